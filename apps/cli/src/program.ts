@@ -1,0 +1,35 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { Command } from 'commander';
+
+/** What `commands/<name>/command.ts` exports. It declares flags only; its action imports the work. */
+interface CommandModule {
+  register: (program: Command) => void;
+}
+
+export async function createProgram(): Promise<Command> {
+  const program = new Command('tranche')
+    .description('Rolls out Kubernetes policies to a fleet, one wave at a time.')
+    .version(packageVersion())
+    .exitOverride();
+  const folder = new URL('commands/', import.meta.url);
+  const modules = await Promise.all(
+    readdirSync(folder).map(
+      (name) => import(new URL(`${name}/command.js`, folder).href) as Promise<CommandModule>,
+    ),
+  );
+  for (const { register } of modules) register(program);
+  addEnvironmentTwins(program);
+  return program;
+}
+
+/** `--redis-url` can also be given as `TRANCHE_REDIS_URL`, and so on for every flag. */
+function addEnvironmentTwins(program: Command): void {
+  for (const option of program.commands.flatMap((command) => command.options)) {
+    option.env(`TRANCHE_${option.name().toUpperCase().replaceAll('-', '_')}`);
+  }
+}
+
+function packageVersion(): string {
+  const manifest = readFileSync(new URL('../../../package.json', import.meta.url), 'utf8');
+  return (JSON.parse(manifest) as { version: string }).version;
+}

@@ -1,0 +1,35 @@
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+
+const { imports } = JSON.parse(readFileSync(new URL('package.json', import.meta.url), 'utf8'));
+
+// Tests import sources where the package imports builds, so a unit test needs no build.
+const alias = Object.entries(imports).map(([name, built]) => ({
+  find: new RegExp(`^${name.replace('*', '(.*)')}$`),
+  replacement: fileURLToPath(
+    new URL(built.replace(/dist\/(\w+\/\w+)\/(.*)\.js$/, '$1/src/$2.ts'), import.meta.url),
+  ).replace('*', '$$1'),
+}));
+
+export default defineConfig({
+  resolve: { alias },
+  test: {
+    projects: [
+      {
+        extends: true,
+        test: { name: 'unit', include: ['{apps,libs}/**/*.test.{ts,tsx}'], testTimeout: 60_000 },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'e2e',
+          include: ['test/e2e/**/*.test.ts'],
+          testTimeout: 120_000,
+          hookTimeout: 180_000,
+          sequence: { groupOrder: 1 },
+        },
+      },
+    ],
+  },
+});
