@@ -1,0 +1,14 @@
+export * from './names.js';
+export type { Bookkeeping, Cohort } from './bookkeeping.js';
+export type { RolloutCheck, RolloutWindow } from './gates.js';
+export type { RolloutOrders } from './orders.js';
+export type {
+  CheckResult,
+  PastRollout,
+  RolloutEvent,
+  RolloutInput,
+  RolloutRecord,
+  WaveStatus,
+} from './policy-rollout.js';
+export type { RolloutSummary } from './progress.js';
+export type { RolloutStrategy } from './strategy.js';

@@ -1,0 +1,107 @@
+/** A Go duration with no sign. */
+export const DURATION_PATTERN = '(([0-9]+(\\.[0-9]*)?|\\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+';
+
+export const STRATEGY_TYPES = ['All', 'Progressive', 'ProgressivePerGroup', 'ManualPerGroup'] as const;
+export type StrategyType = (typeof STRATEGY_TYPES)[number];
+
+/** The field of `rolloutStrategy` that holds each type's settings. */
+export const STRATEGY_BLOCKS = {
+  All: 'all',
+  Progressive: 'progressive',
+  ProgressivePerGroup: 'progressivePerGroup',
+  ManualPerGroup: 'manualPerGroup',
+} as const;
+
+export const ROLLOUT_STATUSES = ['Progressing', 'Succeeded', 'Failed'] as const;
+export type RolloutStatus = (typeof ROLLOUT_STATUSES)[number];
+
+/** Worst first. */
+export const CLUSTER_ROLLOUT_STATUSES = [
+  'Failed',
+  'TimeOut',
+  'Progressing',
+  'ToApply',
+  'Skip',
+  'Succeeded',
+] as const;
+export type ClusterRolloutStatus = (typeof CLUSTER_ROLLOUT_STATUSES)[number];
+
+export const ROLLED_OUT_CONDITION = 'RolledOut';
+
+/** Every reason of the `RolledOut` condition, and whether it lasts until a person acts. */
+export const ROLLOUT_REASONS = {
+  Succeeded: { needsPerson: false },
+  Releasing: { needsPerson: false },
+  WaitingForClusters: { needsPerson: false },
+  Soaking: { needsPerson: false },
+  WaitingForHeartbeat: { needsPerson: false },
+  WaitingForChecks: { needsPerson: false },
+  WaitingForDependency: { needsPerson: false },
+  WaitingForPlacement: { needsPerson: false },
+  OutsideWindow: { needsPerson: false },
+  NoClusters: { needsPerson: false },
+  Disabled: { needsPerson: false },
+  GovernedBySet: { needsPerson: false },
+  WaitingForApproval: { needsPerson: true },
+  Paused: { needsPerson: true },
+  RemovalHeld: { needsPerson: true },
+  Misconfigured: { needsPerson: true },
+  DependencyCycle: { needsPerson: true },
+  StrategyRemoved: { needsPerson: true },
+  InvalidStrategy: { needsPerson: true },
+  TooManyFailures: { needsPerson: true },
+  CheckFailed: { needsPerson: true },
+  NonePassed: { needsPerson: true },
+  Halted: { needsPerson: true },
+  RolledBack: { needsPerson: true },
+  InClusterNamespace: { needsPerson: true },
+} as const;
+export type RolloutReason = keyof typeof ROLLOUT_REASONS;
+
+export const WAVE_STATES = ['Waiting', 'Progressing', 'Soaking', 'Passed', 'Failed'] as const;
+export type WaveState = (typeof WAVE_STATES)[number];
+
+export const ROLLOUT_EVENT_TYPES = [
+  'Started',
+  'Reopened',
+  'WaveReleased',
+  'WavePassed',
+  'ApprovalNeeded',
+  'Approved',
+  'Paused',
+  'Resumed',
+  'Retried',
+  'Halted',
+  'RolledBack',
+  'RemovalHeld',
+  'RemovalConfirmed',
+  'Succeeded',
+] as const;
+export type RolloutEventType = (typeof ROLLOUT_EVENT_TYPES)[number];
+
+/** The bounds that keep a PolicyRollout and a root's status from growing with the fleet. */
+export const ROLLOUT_LIMITS = {
+  waves: 500,
+  statusRows: 1000,
+  /** Clusters in flight that the record names one by one. Beyond it, a wave shares one soak start. */
+  trackedClusters: 500,
+  toleratedClusters: 1000,
+  history: 20,
+  timeline: 100,
+  inputs: 50,
+} as const;
+
+export type RolloutOwnerKind = 'Policy' | 'PolicySet';
+
+/** The name of the PolicyRollout beside a Policy or PolicySet. */
+export function rolloutName(kind: RolloutOwnerKind, name: string): string {
+  return `${kind.toLowerCase()}-${name}`;
+}
+
+export function rolloutOwner(name: string): { kind: RolloutOwnerKind; name: string } | undefined {
+  for (const kind of ['Policy', 'PolicySet'] as const) {
+    const prefix = rolloutName(kind, '');
+    if (name.startsWith(prefix)) return { kind, name: name.slice(prefix.length) };
+  }
+  return undefined;
+}

@@ -1,0 +1,41 @@
+import { z } from 'zod';
+
+const given = {
+  by: z.string().max(512).optional().describe('Who gave the order.'),
+  at: z.string().max(64).optional().describe('When, in RFC 3339.'),
+};
+
+const rolloutUID = z.string().max(64).describe('The rollout that this is for. It counts for no other.');
+
+/** Carried out once. Change `at` to give it again. */
+const singleOrder = z.object({ rolloutUID, ...given });
+
+export const ordersSchema = z
+  .object({
+    paused: z.boolean().optional().describe('Releases nobody while true, through new revisions too.'),
+    pauseOrder: z.object(given).optional().describe('Who last paused or resumed, and when.'),
+    approvals: z
+      .array(
+        z.object({
+          group: z.string().max(512).describe("A group's or a wave's name."),
+          rolloutUID,
+          ...given,
+        }),
+      )
+      .max(1000)
+      .optional()
+      .describe('The groups that may open.'),
+    retry: singleOrder
+      .optional()
+      .describe('Clears a halt and gives failed clusters a new deadline. Change `at` to retry again.'),
+    rollback: singleOrder
+      .optional()
+      .describe('Returns every cluster to the last Succeeded rollout. Change `at` to order it again.'),
+    confirmRemoval: z
+      .object({ token: z.string().max(64).describe('The value of status.removal.token.'), ...given })
+      .optional()
+      .describe('Lets a removal go ahead that maxRemovals holds.'),
+  })
+  .describe("An operator's orders.");
+
+export type RolloutOrders = z.infer<typeof ordersSchema>;

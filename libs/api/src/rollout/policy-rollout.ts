@@ -1,0 +1,140 @@
+import { z } from 'zod';
+import { bookkeepingSchema } from './bookkeeping.js';
+import { ROLLOUT_EVENT_TYPES, ROLLOUT_REASONS, STRATEGY_TYPES, WAVE_STATES } from './names.js';
+import type { RolloutReason } from './names.js';
+import { ordersSchema } from './orders.js';
+import { clusterRolloutStatusSchema, progressFields, summarySchema } from './progress.js';
+
+const time = z.string();
+
+const waveSchema = z.object({
+  name: z.string().describe('Unique in this rollout.'),
+  group: z.string().describe('The decision group that it was cut from.'),
+  state: z.enum(WAVE_STATES).describe('Where the wave stands.'),
+  summary: summarySchema,
+  mandatory: z.boolean().optional().describe('It goes first and tolerates no failure.'),
+  approval: z.enum(['Required', 'Given']).optional().describe('Absent if it needs none.'),
+  releasedAt: time.optional().describe('When its first cluster was released.'),
+  soakEndsAt: time.optional().describe('When the last running soak ends.'),
+  deadlineAt: time.optional().describe('The next deadline of a cluster that has not succeeded.'),
+  passedAt: time.optional().describe('When it first passed.'),
+});
+export type WaveStatus = z.infer<typeof waveSchema>;
+
+const checkResultSchema = z.object({
+  name: z.string().describe('The check.'),
+  wave: z.string().describe('The wave that it ran for.'),
+  result: z.enum(['Passed', 'Failed']).describe('An error, an empty result and NaN are all Failed.'),
+  message: z.string().describe('What was measured.'),
+  at: time.describe('When the latest run began.'),
+  passingSince: time.optional().describe('The first of an unbroken row of passes.'),
+  troubleSince: time.optional().describe('The first failure since it last passed a whole soak.'),
+});
+export type CheckResult = z.infer<typeof checkResultSchema>;
+
+const eventSchema = z.object({
+  id: z.int().describe('Rises by one with each entry.'),
+  at: time.describe('When it happened.'),
+  type: z.enum(ROLLOUT_EVENT_TYPES).describe('What happened.'),
+  rolloutUID: z.string().describe('In which rollout.'),
+  message: z.string().describe('The same in words.'),
+  wave: z.string().optional().describe('The wave or group concerned.'),
+  by: z.string().optional().describe('Who ordered it.'),
+});
+export type RolloutEvent = z.infer<typeof eventSchema>;
+
+const pastRolloutSchema = z.object({
+  rolloutUID: z.string().describe('Its identity.'),
+  revision: z.string().describe('A digest of the policies and overrides that it rolled out.'),
+  startedAt: time.describe('When it started.'),
+  finishedAt: time.describe('When it ended or was replaced.'),
+  outcome: z.enum(['Succeeded', 'Halted', 'RolledBack', 'Superseded']).describe('How it ended.'),
+  message: z.string().describe('Its last message.'),
+});
+export type PastRollout = z.infer<typeof pastRolloutSchema>;
+
+const inputSchema = z.object({
+  apiVersion: z.string().describe('Of the objects that were read.'),
+  kind: z.string().describe('Their kind.'),
+  namespace: z.string().optional().describe('Their namespace.'),
+  name: z.string().optional().describe('Absent for a collection.'),
+  labelSelector: z.string().optional().describe('Narrows a collection.'),
+  version: z.string().describe("The object's version, empty if it is absent, or a digest of a collection's."),
+});
+export type RolloutInput = z.infer<typeof inputSchema>;
+
+const recordSchema = z.object({
+  ...progressFields,
+  rolloutUID: z.string().describe('Identifies the current rollout. Orders are bound to it.'),
+  revision: z.string().describe('A digest of the policies and overrides that it rolls out.'),
+  strategy: z.enum(STRATEGY_TYPES).optional().describe('The type in effect.'),
+  reason: z
+    .enum(Object.keys(ROLLOUT_REASONS) as [RolloutReason, ...RolloutReason[]])
+    .describe('What the rollout waits for, or why it stopped.'),
+  message: z.string().describe('The same in words, naming clusters or groups.'),
+  startedAt: time.describe('When it started.'),
+  finishedAt: time.optional().describe('When it succeeded.'),
+  nextWindowAt: time.optional().describe('When the window that it waits for opens.'),
+  waves: z.array(waveSchema).describe('The waves, in order.'),
+  checks: z.array(checkResultSchema).optional().describe('The latest result of each check for each wave.'),
+  halt: z
+    .object({ at: time.describe('When.'), message: z.string().describe('Why.') })
+    .optional()
+    .describe('Set until a retry or a new rollout.'),
+  rollback: z
+    .object({
+      at: time.describe('When.'),
+      by: z.string().optional().describe('Who ordered it. Absent under onFailure: Rollback.'),
+      refusal: z.string().optional().describe('Why the rollout only halted.'),
+    })
+    .optional()
+    .describe('Set from a rollback until a retry or a new rollout.'),
+  removal: z
+    .object({
+      token: z.string().describe('Put this in spec.confirmRemoval to go ahead.'),
+      clusters: z.int().describe('How many clusters would lose the policy.'),
+    })
+    .optional()
+    .describe('A removal that maxRemovals holds.'),
+  lastSucceeded: z
+    .object({
+      rolloutUID: z.string().describe('Its identity.'),
+      round: z.int().describe('Clusters released in this round or before have finished.'),
+      roots: z.string().describe("A digest of its root policies' content."),
+      revision: z.string().describe('The same with its overrides. Names the stored ControllerRevision.'),
+      at: time.describe('When it succeeded.'),
+      tolerated: z
+        .array(z.object({ cluster: z.string().describe('Its name.'), status: clusterRolloutStatusSchema }))
+        .optional()
+        .describe('The clusters that it moved on without.'),
+    })
+    .optional()
+    .describe('What a rollback or a revert returns to.'),
+  owners: z
+    .array(
+      z.object({
+        kind: z.enum(['Policy', 'PolicySet']).describe('Its kind.'),
+        name: z.string().describe('Its name.'),
+        uid: z.string().describe('Its UID.'),
+        generation: z.int().describe('Its generation.'),
+      }),
+    )
+    .describe('The Policy, or the PolicySet and its members, as this status saw them.'),
+  inputs: z
+    .array(inputSchema)
+    .optional()
+    .describe('The overrides and template inputs, as this status saw them.'),
+  timeline: z.array(eventSchema).optional().describe('The latest events, oldest first, across rollouts.'),
+  history: z.array(pastRolloutSchema).optional().describe('Past rollouts, newest first.'),
+  bookkeeping: bookkeepingSchema,
+});
+
+/** The state of a rollout: a PolicyRollout's status. */
+export type RolloutRecord = z.infer<typeof recordSchema>;
+
+export const policyRolloutSchema = z
+  .object({
+    spec: ordersSchema.optional(),
+    status: recordSchema.optional().describe('The state of the rollout. Only the hub writes it.'),
+  })
+  .describe('The rollout of one Policy or PolicySet: orders in its spec, state in its status.');

@@ -1,0 +1,164 @@
+import { z } from 'zod';
+import { DURATION_PATTERN, STRATEGY_BLOCKS, STRATEGY_TYPES } from './names.js';
+import { checkSchema, windowSchema } from './gates.js';
+
+const rules = (...list: object[]): Record<string, unknown> => ({ 'x-kubernetes-validations': list });
+
+const duration = z
+  .string()
+  .max(32)
+  .regex(new RegExp(`^(0|${DURATION_PATTERN})$`));
+
+const limit = z
+  .string()
+  .max(32)
+  .regex(new RegExp(`^(None|${DURATION_PATTERN})$`))
+  .meta(
+    rules({
+      rule: "self == 'None' || self.matches('[1-9]')",
+      message: 'must be longer than zero; use None to wait for ever',
+    }),
+  );
+
+const count = z.union([z.int().min(0), z.string().regex(/^((100|[0-9]{1,2})%|[0-9]{1,9})$/)]);
+const positiveCount = z.union([z.int().min(1), z.string().regex(/^((100|[1-9][0-9]?)%|[1-9][0-9]{0,8})$/)]);
+
+const pacing = {
+  minSuccessTime: duration
+    .optional()
+    .describe('The soak: how long a cluster must be Succeeded without a break to pass. Default 0.'),
+  progressDeadline: limit
+    .optional()
+    .describe('How long after its release a cluster has to succeed, such as 10m. Default None.'),
+  maxFailures: count
+    .optional()
+    .describe('How many clusters may fail or time out, as a number or a percentage. Default 0.'),
+  timeout: limit
+    .optional()
+    .describe('A deadline after which the rollout always moves on, past mandatory groups too.'),
+};
+
+const timeoutStandsAlone = rules({
+  rule: '!has(self.timeout) || !(has(self.progressDeadline) || has(self.maxFailures))',
+  message: 'timeout cannot stand beside progressDeadline or maxFailures; remove one or the other',
+  fieldPath: '.timeout',
+});
+
+const mandatoryDecisionGroups = z
+  .array(
+    z
+      .object({
+        groupName: z.string().min(1).max(63).optional().describe('The name of a decision group.'),
+        groupIndex: z.int().min(0).optional().describe('Its index from 0. Ignored beside groupName.'),
+      })
+      .meta(
+        rules({
+          rule: 'has(self.groupName) || has(self.groupIndex)',
+          message: 'needs a groupName or a groupIndex',
+        }),
+      ),
+  )
+  .max(100)
+  .optional()
+  .describe('Groups that go first, as listed, and tolerate no failure.');
+
+const perGroup = z.object({ ...pacing, mandatoryDecisionGroups }).meta(timeoutStandsAlone);
+
+const labelSelector = z.object({
+  matchLabels: z.record(z.string(), z.string()).optional().describe('Labels that must all be equal.'),
+  matchExpressions: z
+    .array(
+      z.object({
+        key: z.string().describe('The label.'),
+        operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']).describe('How to test it.'),
+        values: z.array(z.string()).optional().describe('The values for In and NotIn.'),
+      }),
+    )
+    .optional()
+    .describe('Requirements that must all hold.'),
+});
+
+const blockRules = STRATEGY_TYPES.map((type) => ({
+  rule: `!has(self.${STRATEGY_BLOCKS[type]}) || (has(self.type) ? self.type : 'All') == '${type}'`,
+  message: `this block needs type: ${type}; change the type or rename the block`,
+  fieldPath: `.${STRATEGY_BLOCKS[type]}`,
+}));
+
+const hasDeadline = Object.values(STRATEGY_BLOCKS)
+  .map((block) => `self.?${block}.?progressDeadline.orValue('None') != 'None'`)
+  .join(' || ');
+
+// `type` has no server default: only an explicit All releases clusters that a lost strategy left waiting.
+export const rolloutStrategySchema = z
+  .object({
+    type: z.enum(STRATEGY_TYPES).optional().describe('How clusters are released. Default All.'),
+    all: z.object(pacing).meta(timeoutStandsAlone).optional().describe('Settings for All.'),
+    progressive: z
+      .object({
+        ...pacing,
+        mandatoryDecisionGroups,
+        maxConcurrency: positiveCount
+          .optional()
+          .describe('How many clusters may be in flight, as a number or a percentage. Default 1.'),
+      })
+      .meta(timeoutStandsAlone)
+      .optional()
+      .describe('Settings for Progressive, which releases a few clusters at a time.'),
+    progressivePerGroup: perGroup
+      .optional()
+      .describe('Settings for ProgressivePerGroup, which releases one decision group at a time.'),
+    manualPerGroup: perGroup
+      .optional()
+      .describe('Settings for ManualPerGroup, which releases the groups that someone approves.'),
+    waitingClusters: z
+      .enum(['Inform', 'KeepPrevious'])
+      .optional()
+      .describe('What a cluster holds until its turn: the new revision as inform (default), or the old one.'),
+    onFailure: z
+      .enum(['Halt', 'Rollback'])
+      .optional()
+      .describe('What follows a halt: nothing (default), or a rollback. Rollback needs a progressDeadline.'),
+    ignoreClusterRolloutStatus: labelSelector
+      .optional()
+      .describe('Clusters that are released in their turn and never waited for.'),
+    requireApproval: z
+      .array(z.string().min(1).max(253))
+      .max(100)
+      .optional()
+      .describe('Groups or waves that open only once someone approves them.'),
+    windows: z
+      .array(windowSchema)
+      .max(20)
+      .optional()
+      .describe('Maintenance windows. A cluster that any of them covers is released only inside one.'),
+    freezes: z.array(windowSchema).max(20).optional().describe('Times at which nobody is released.'),
+    checks: z
+      .array(checkSchema)
+      .max(10)
+      .optional()
+      .describe("Measurements that must pass through a wave's soak, and again before each later wave."),
+    maxRemovals: count
+      .optional()
+      .describe(
+        'How many clusters, or what percentage, a placement change may take a pruning policy off ' +
+          'before the removal is held for confirmation. Default: no limit.',
+      ),
+  })
+  .meta(
+    rules(
+      ...blockRules,
+      {
+        rule: `self.?onFailure.orValue('Halt') != 'Rollback' || ${hasDeadline}`,
+        message: "Rollback needs a progressDeadline in the type's block",
+        fieldPath: '.onFailure',
+      },
+      {
+        rule: "!has(self.requireApproval) || size(self.requireApproval) == 0 || self.?type.orValue('All') != 'All'",
+        message: 'All has no groups to approve; choose another type',
+        fieldPath: '.requireApproval',
+      },
+    ),
+  )
+  .describe('How a change reaches the placed clusters.');
+
+export type RolloutStrategy = z.infer<typeof rolloutStrategySchema>;
