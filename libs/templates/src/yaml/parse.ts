@@ -1,0 +1,53 @@
+import { LineCounter, parseAllDocuments, type Document } from 'yaml';
+import { Converter, MAX_YAML_DEPTH, YamlError } from './convert.js';
+import type { Dialect } from './scalars.js';
+
+/** The `yaml` package only finds the structure. Types, merges and duplicate keys depend on the dialect. */
+export const yamlOptions = {
+  schema: 'failsafe',
+  merge: false,
+  uniqueKeys: false,
+  resolveKnownTags: false,
+  prettyErrors: false,
+  strict: false,
+  logLevel: 'silent',
+} as const;
+
+export interface YamlDocument {
+  /** Plain JSON; `null` for an empty document. */
+  value: unknown;
+  /** Where its content starts, from 1. */
+  line: number;
+  /** The line of the deepest part of `path` that exists. */
+  lineOf(path: readonly (string | number)[]): number;
+}
+
+/** Every document of a stream. Throws `YamlError`. */
+export function parseYamlDocuments(text: string, dialect: Dialect = 'manifest'): YamlDocument[] {
+  const lines = new LineCounter();
+  return parseAllDocuments(text, { ...yamlOptions, lineCounter: lines }).map((document) => {
+    const [error] = document.errors;
+    if (error) {
+      const tooDeep = /call stack/i.test(error.message);
+      const reason = tooDeep ? `nested more than ${MAX_YAML_DEPTH} levels deep` : error.message;
+      throw new YamlError(reason, lines.linePos(error.pos[0]).line);
+    }
+    const lineOf: YamlDocument['lineOf'] = (path) => lines.linePos(offsetOf(document, path)).line;
+    return { value: new Converter(dialect, lines).convert(document.contents), line: lineOf([]), lineOf };
+  });
+}
+
+/** The one document of `text`, or `null` if there is none. Throws `YamlError`, also for a second document. */
+export function parseYaml(text: string, dialect: Dialect = 'manifest'): unknown {
+  const [first, second] = parseYamlDocuments(text, dialect).filter(({ value }) => value !== null);
+  if (second) throw new YamlError('expected one document, but a second starts here', second.line);
+  return first ? first.value : null;
+}
+
+function offsetOf(document: Document.Parsed, path: readonly (string | number)[]): number {
+  for (let length = path.length; length > 0; length--) {
+    const node = document.getIn(path.slice(0, length), true) as { range?: number[] } | undefined;
+    if (node?.range?.[0] !== undefined) return node.range[0];
+  }
+  return (document.contents ?? document).range[0];
+}
