@@ -1,0 +1,37 @@
+import { Option } from 'commander';
+
+export interface ConnectionOptions {
+  kubeconfig?: string;
+  context?: string;
+}
+
+export interface NamespaceOptions {
+  namespace?: string;
+}
+
+export interface OutputOptions {
+  output?: 'json' | 'yaml';
+}
+
+export function kubeconfigOption(
+  description = 'the kubeconfig to use (default: $KUBECONFIG, then ~/.kube/config)',
+): Option {
+  return new Option('--kubeconfig <file>', description);
+}
+
+export function contextOption(): Option {
+  return new Option('--context <name>', "the kubeconfig's context to use (default: its current one)");
+}
+
+export function namespaceOption(description = "the namespace (default: the context's)"): Option {
+  return new Option('-n, --namespace <name>', description);
+}
+
+export function outputOption(): Option {
+  return new Option('-o, --output <format>', 'print data in place of text').choices(['json', 'yaml']);
+}
+
+/** For `.addHelpText('after', ...)`. */
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
+}

@@ -1,0 +1,28 @@
+import type { OutputOptions } from './options.js';
+import { printable } from './terminal.js';
+
+/** Prints `data` in the format that `-o` asks for, or else `text`, which must already be printable. */
+export async function print({ output }: OutputOptions, data: unknown, text: () => string): Promise<void> {
+  process.stdout.write(`${await formatted(output, data, text)}\n`);
+}
+
+export function warn(message: string): void {
+  process.stderr.write(`tranche: warning: ${printable(message)}\n`);
+}
+
+export function indent(text: string, spaces = 2): string {
+  return text.replace(/^(?=.)/gm, ' '.repeat(spaces));
+}
+
+async function formatted(
+  format: OutputOptions['output'],
+  data: unknown,
+  text: () => string,
+): Promise<string> {
+  if (format === undefined) return text();
+  // The escapes of `printable` are JSON's own, so the data stays the same.
+  if (format === 'json') return printable(JSON.stringify(data, undefined, 2));
+  const { stringify } = await import('yaml');
+  // Kubernetes tools read YAML 1.1, where a bare `yes` is no string.
+  return stringify(data, { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 }).trimEnd();
+}
