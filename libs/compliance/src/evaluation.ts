@@ -1,0 +1,44 @@
+import type { EvaluatedStatus, ObjectRef, RelatedObject, Verdict } from './status.js';
+
+export interface EvaluationOptions {
+  now: () => Date;
+  /** Waits between the attempts to create an object again after its deletion. */
+  sleep?: (durationMs: number) => Promise<void>;
+  /** The cluster's keys, newest first. Asked for only if the policy holds ciphertext. */
+  decryptionKeys?: () => Promise<Buffer[]>;
+  /** Rows kept beside the status, such as those that wait to be pruned. */
+  remembered?: RelatedObject[];
+}
+
+export interface Write {
+  verb: 'create' | 'update' | 'delete';
+  object: ObjectRef;
+}
+
+export interface Evaluated {
+  outcome: 'evaluated';
+  compliant: Verdict;
+  /** Oldest first. A write logs the violation and then the success. */
+  messages: string[];
+  status: EvaluatedStatus;
+  /** A template error, a kind that is not served, or a refused write. */
+  cannotBeApplied: boolean;
+  /** It is not known which objects the policy names, so none has dropped out. */
+  pruningSuspended: boolean;
+  /** Earlier rows that the policy no longer names. */
+  dropped: RelatedObject[];
+  writes: Write[];
+  /** The diffs of entries with `recordDiff: Log`. */
+  loggedDiffs: string[];
+}
+
+/** The cluster did not answer. This is no verdict: try again. */
+export interface Interrupted {
+  outcome: 'interrupted';
+  error: Error;
+  /** The earlier rows and what was created before the failure. Store them, or the policy forgets it. */
+  relatedObjects: RelatedObject[];
+  writes: Write[];
+}
+
+export type Evaluation = Evaluated | Interrupted;
