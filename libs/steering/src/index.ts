@@ -1,1 +1,2 @@
-export {};
+export type * from './rest.js';
+export * from './vocabulary.js';

@@ -1,0 +1,6 @@
+export * from './schemas/clusters.js';
+export * from './schemas/common.js';
+export * from './schemas/diffs.js';
+export * from './schemas/policies.js';
+export * from './schemas/requests.js';
+export * from './schemas/rollouts.js';

@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { CLUSTER_ROLLOUT_STATUSES, ROLLOUT_STATUSES } from '#api/rollout/names';
+import { REST_LIMITS } from '../vocabulary.js';
+import { COMPLIANCE_STATES } from './common.js';
+
+export const namespaceSchema = z
+  .string()
+  .regex(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, 'must be a DNS label, such as prod-1');
+
+export const nameSchema = z
+  .string()
+  .regex(/^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/, "must be a Kubernetes object's name");
+
+const group = z.string().max(512).describe("A group's or a wave's name.");
+const rolloutUID = z.string().min(1).max(64).describe('The order is refused unless this rollout is current.');
+
+// Bodies and queries are strict: a misspelt rolloutUID must not turn into an unbound order.
+export const orderBodySchema = z.strictObject({ rolloutUID: rolloutUID.optional() }).default({});
+export const approveBodySchema = z.strictObject({ group, rolloutUID });
+export const confirmRemovalBodySchema = z.strictObject({
+  token: z.string().min(1).max(64).describe("The rollout's removal.token."),
+  rolloutUID: rolloutUID.optional(),
+});
+
+export const pageQuerySchema = z.strictObject({
+  limit: z.coerce.number().int().min(1).max(REST_LIMITS.maxPageSize).default(REST_LIMITS.defaultPageSize),
+  continue: z.string().max(1024).optional().describe('From the page before.'),
+  search: z.string().max(253).optional().describe('Text that the name must hold.'),
+});
+
+export const rolloutQuerySchema = pageQuerySchema.extend({
+  rolloutStatus: z.enum(ROLLOUT_STATUSES).optional(),
+  needsPerson: z.enum(['true', 'false']).optional(),
+});
+
+export const rolloutClusterQuerySchema = pageQuerySchema.extend({
+  wave: group.optional(),
+  rolloutStatus: z.enum(CLUSTER_ROLLOUT_STATUSES).optional(),
+  compliant: z.enum([...COMPLIANCE_STATES, 'Unknown']).optional(),
+});
+
+export const diffQuerySchema = z.strictObject({
+  wave: group.optional(),
+  cluster: nameSchema.optional().describe('One waiting cluster.'),
+});

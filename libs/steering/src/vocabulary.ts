@@ -1,0 +1,35 @@
+// This file imports nothing, so a browser can load it.
+
+export const ORDER_NAMES = ['approve', 'pause', 'resume', 'retry', 'rollback', 'confirm-removal'] as const;
+export type OrderName = (typeof ORDER_NAMES)[number];
+
+/** The letters of a grid's `states`. Soaking and Passed are both Succeeded. */
+export const CELL_STATES = {
+  ToApply: 'W',
+  Progressing: 'P',
+  Soaking: 'S',
+  Passed: 'D',
+  Failed: 'F',
+  TimeOut: 'T',
+  Skip: 'K',
+} as const;
+
+/** The letters of a grid's `compliance`. */
+export const CELL_COMPLIANCE = { Compliant: 'C', NonCompliant: 'N', Pending: 'P', Unknown: '-' } as const;
+
+export const REST_LIMITS = {
+  bodyBytes: 16 * 1024,
+  tokenLength: 12 * 1024,
+  defaultPageSize: 500,
+  maxPageSize: 5000,
+  diffGroups: 100,
+  /** Each user may spend this many requests at once, and earns `requestsPerSecond` back. */
+  requestBurst: 500,
+  requestsPerSecond: 100,
+  streamsPerUser: 20,
+  streams: 500,
+  /** A stream pings this often. One that is silent for much longer is stale. */
+  pingSeconds: 5,
+  /** How long a verdict on a token or a permission is reused. */
+  reviewCacheSeconds: 5,
+} as const;
