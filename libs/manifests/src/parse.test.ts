@@ -1,0 +1,89 @@
+import { describe, expect, it } from 'vitest';
+import { SAVED_FILES } from '../test/saved-files.js';
+import { MANIFEST_LIMITS, parseManifests } from './index.js';
+
+const THING = 'apiVersion: example.com/v1\nkind: Thing\nmetadata:\n  name: a\n';
+const parse = (content) => parseManifests(content, 'f.yaml');
+
+describe('files as people save them', () => {
+  it.each(SAVED_FILES)('reads %s', (_name, content, specs) => {
+    expect(parse(content).map(({ object }) => object)).toEqual(
+      specs.map((spec) => ({ apiVersion: 'example.com/v1', kind: 'Thing', metadata: { name: 'a' }, spec })),
+    );
+  });
+
+  it.each([
+    ['UTF-16 with no BOM', Buffer.from(THING, 'utf16le')],
+    ['a %YAML directive', `%YAML 1.1\n---\n${THING}`],
+  ])('also reads %s', (_name, content) => {
+    expect(parse(content)).toMatchObject([{ object: { kind: 'Thing' } }]);
+  });
+
+  it('finds nothing in an empty file', () => {
+    expect(parse('')).toEqual([]);
+  });
+});
+
+describe('lines', () => {
+  it('counts from the top of the file, through documents and Lists', () => {
+    const list = 'apiVersion: v1\nkind: List\nitems:\n- apiVersion: v1\n  kind: Secret\n';
+    const [first, second] = parse(`# note\n${THING}---\n${list}`.replaceAll('\n', '\r\n'));
+    expect([first.line, first.lineOf(['metadata', 'name'])]).toEqual([2, 5]);
+    expect([second.line, second.lineOf(['kind'])]).toEqual([10, 11]);
+  });
+
+  it('counts through a stream of JSON objects', () => {
+    const json = JSON.stringify({ apiVersion: 'v1', kind: 'Secret' }, null, 2);
+    const [, second] = parse(`${json}\n\n${json}`);
+    expect([second.line, second.lineOf(['kind'])]).toEqual([6, 8]);
+  });
+});
+
+describe('mistakes', () => {
+  it.each([
+    ['no kind', `${THING}---\napiVersion: v1\n`, 'f.yaml:6: kind: is required, as text'],
+    ['a capital', 'apiVersion: v1\nKind: Secret', 'f.yaml:2: Kind: unknown field; did you mean "kind"?'],
+    [
+      'a number as a name',
+      THING.replace(': a', ': 12'),
+      'f.yaml:4: metadata.name: must be text; put it in quotes',
+    ],
+    ['a list at the top', '- a\n', /^f.yaml:1: expected a Kubernetes object.* found a list$/],
+    ['a tab', `${THING}---\n${THING}\tlabels: {}\n`, /^f.yaml:10: .*[Tt]ab/],
+    ['an open quote', `${THING}  a: "b\nc: d\n`, /^f.yaml:5: Missing closing/],
+    ['an open bracket', `${THING}a: [b\nc: d\n`, /^f.yaml:6: .*end with a \]/],
+    ['an unquoted template', `${THING}a: {{ b }}\n`, /^f.yaml:5: .*quote a value that starts with \{\{/],
+    ['JSON that is cut short', '{\n"kind": "Secret",\n"data": {', /^f.yaml:[34]: /],
+  ])('names the file and line of %s', (_name, content, message) => {
+    expect(() => parse(content)).toThrow(message);
+  });
+
+  it('lists twenty mistakes and counts the rest', () => {
+    expect(() => parse('a: b\n---\n'.repeat(25))).toThrow(/f.yaml:39: .*\nand 5 more$/);
+  });
+});
+
+describe('limits', () => {
+  const laughs = (levels) =>
+    Array.from(
+      { length: levels },
+      (_, n) => `l${n}: &l${n} [${Array(9).fill(n ? `*l${n - 1}` : 'a')}]\n`,
+    ).join('');
+
+  it.each([
+    ['size', Buffer.alloc(MANIFEST_LIMITS.fileBytes + 1), /larger than 64 MiB/],
+    ['brackets', `${THING}a: ${'['.repeat(10_000_000)}`, /^f.yaml:5: nested more than/],
+    ['dashes', `${THING}a:\n${'- '.repeat(5_000_000)}`, /^f.yaml:6: nested more than/],
+    ['JSON depth', `${'{"a":'.repeat(100_000)}1${'}'.repeat(100_000)}`, /nested more than/],
+    [
+      'indentation',
+      Array.from({ length: 3000 }, (_, n) => `${' '.repeat(n)}a:\n`).join(''),
+      /nested more than/,
+    ],
+    ['values in a document', `a: [${'1,'.repeat(MANIFEST_LIMITS.yamlEntries + 1)}]`, /lines and commas/],
+    ['aliases in a document', THING + laughs(12), /aliases expand to more than 100000/],
+    ['aliases in a file', `${THING}${laughs(5)}---\n`.repeat(1000), /aliases expand to more than 500000/],
+  ])('refuses a file past the limit on %s', (_name, content, message) => {
+    expect(() => parse(content)).toThrow(message);
+  });
+});

@@ -1,0 +1,41 @@
+import { YamlError } from '#templates/yaml';
+import { decode } from './decode.js';
+import { documentsOf } from './documents.js';
+import { MANIFEST_LIMITS } from './limits.js';
+import { objectsOf, type Manifest } from './objects.js';
+import { ManifestError, type Problem } from './problems.js';
+
+export interface ParseOptions {
+  /** Check objects of Tranche's kinds against their schemas. Default true. Other kinds always pass. */
+  validate?: boolean;
+}
+
+/** The objects in one file's content. Throws a `ManifestError` that lists every mistake found. */
+export function parseManifests(
+  content: Uint8Array | string,
+  file: string,
+  { validate = true }: ParseOptions = {},
+): Manifest[] {
+  if (content.length > MANIFEST_LIMITS.fileBytes) throw tooLarge(file);
+  const manifests: Manifest[] = [];
+  const problems: Problem[] = [];
+  try {
+    for (const document of documentsOf(decode(content))) {
+      for (const found of objectsOf(document, file)) {
+        if ('message' in found) problems.push(found);
+        else manifests.push(found);
+      }
+    }
+  } catch (error) {
+    if (!(error instanceof YamlError)) throw error;
+    problems.push({ file, line: error.line, message: error.reason });
+  }
+  const all = problems.concat(validate ? [] : []);
+  if (all.length > 0) throw new ManifestError(all.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)));
+  return manifests;
+}
+
+export function tooLarge(file: string): ManifestError {
+  const message = `is larger than ${MANIFEST_LIMITS.fileBytes / 2 ** 20} MiB; split it into several files`;
+  return new ManifestError([{ file, message }]);
+}

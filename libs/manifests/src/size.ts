@@ -1,0 +1,41 @@
+import { CST, Lexer } from 'yaml';
+import { YamlError } from '#templates/yaml';
+import { MANIFEST_LIMITS } from './limits.js';
+
+/** Reads tokens only, so that hostile input is refused before a tree of it fills the memory. */
+export function refuseOversizedYaml(text: string): void {
+  const { depth, yamlEntries } = MANIFEST_LIMITS;
+  if (countLines(text) + count(',', text) > yamlEntries) {
+    throw new YamlError(`this document has over ${yamlEntries} lines and commas; split it, or use JSON`, 1);
+  }
+  let offset = 0;
+  let brackets = 0;
+  let indicatorsInLine = 0;
+  for (const token of new Lexer().lex(text)) {
+    if (token === '[' || token === '{') brackets++;
+    else if (token === ']' || token === '}') brackets = Math.max(brackets - 1, 0);
+    else if (token === '\n') indicatorsInLine = 0;
+    else if (brackets === 0 && /^[-?:]$/.test(token)) indicatorsInLine++;
+    if (brackets + indicatorsInLine > depth) {
+      throw new YamlError(`nested more than ${depth} levels deep`, countLines(text.slice(0, offset)) + 1);
+    }
+    const isMarker = token === CST.SCALAR || token === CST.DOCUMENT || token === CST.FLOW_END;
+    if (!isMarker) offset += token.length;
+  }
+}
+
+export function countValues(value: unknown): number {
+  if (typeof value !== 'object' || value === null) return 1;
+  return Object.values(value).reduce<number>((sum, item) => sum + countValues(item), 1);
+}
+
+/** The number of line breaks. */
+export function countLines(text: string): number {
+  return count('\n', text);
+}
+
+function count(character: string, text: string): number {
+  let found = 0;
+  for (let at = text.indexOf(character); at >= 0; at = text.indexOf(character, at + 1)) found++;
+  return found;
+}
