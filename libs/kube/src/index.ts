@@ -1,1 +1,11 @@
-export {};
+export { backoffMs, pause } from './backoff.js';
+export * from './client.js';
+export * from './discovery.js';
+export { isAlreadyExists, isConflict, isNotFound, isNotServed, KubeError } from './errors.js';
+export * from './informer.js';
+export { loadKubeConfig, type KubeConfig, type KubeConfigSource } from './kubeconfig.js';
+export * from './leader-election.js';
+export { objectKey, parseObjectKey, type ObjectRef } from './paths.js';
+export type * from './requests.js';
+export type { ChangeListener, ChangeSource, Indexer, Transform } from './store.js';
+export type { WatchHealth } from './watch-health.js';
