@@ -23,4 +23,5 @@ export * from './names.js';
 export * from './quantity.js';
 export * from './remediation.js';
 export * from './resources.js';
+export * from './rollout/index.js';
 export * from './selector.js';

@@ -41,6 +41,13 @@ export const kubeObjectSchema = z.object({
   metadata: objectMetaSchema,
 });
 
+export const objectReferenceSchema = z.object({
+  apiVersion: z.string().describe('Its API version.'),
+  kind: z.string().describe('Its kind.'),
+  namespace: z.string().optional().describe('Its namespace, if it has one.'),
+  name: z.string().describe('Its name.'),
+});
+
 const requirementSchema = z.object({
   key: z.string().describe('The key that the requirement applies to.'),
   // A plain string, as in Kubernetes: stored objects with a bad operator must stay readable and editable.

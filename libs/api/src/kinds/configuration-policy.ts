@@ -1,5 +1,11 @@
 import { z } from 'zod';
-import { anyObject, kubeObjectSchema, labelSelectorSchema, timestamp } from './common.js';
+import {
+  anyObject,
+  kubeObjectSchema,
+  labelSelectorSchema,
+  objectReferenceSchema,
+  timestamp,
+} from './common.js';
 import { namespaceSelectorSchema, severitySchema, templateRemediationSchema } from './template-fields.js';
 
 const MUST_HAVE = [
@@ -57,6 +63,8 @@ const objectTemplateSchema = z
     ],
   });
 
+const pruneSchema = z.enum(['DeleteAll', 'DeleteIfCreated', 'None']);
+
 const intervalSchema = z.string().regex(/^(([0-9]+(\.[0-9]+)?(h|m|s|ms|us|ns))+|never|watch)?$/);
 
 const configurationPolicySpecSchema = z
@@ -69,8 +77,7 @@ const configurationPolicySpecSchema = z
       .string()
       .optional()
       .describe('A Go template that renders to the YAML list that object-templates would hold.'),
-    pruneObjectBehavior: z
-      .enum(['DeleteAll', 'DeleteIfCreated', 'None'])
+    pruneObjectBehavior: pruneSchema
       .meta({ default: 'None' })
       .optional()
       .describe('Which objects an enforced policy deletes when it stops managing them.'),
@@ -141,7 +148,20 @@ const compliancyDetailSchema = z.object({
     .describe('The latest outcome.'),
 });
 
+const inventorySchema = z.object({
+  pruneObjectBehavior: pruneSchema.describe('What that spec asked to be pruned.'),
+  objects: z
+    .array(
+      objectReferenceSchema.extend({
+        uid: z.string().optional().describe('Its UID.'),
+        createdByPolicy: z.boolean().optional().describe('Whether this policy created it.'),
+      }),
+    )
+    .describe('The objects.'),
+});
+
 const configurationPolicyStatusSchema = z.object({
+  inventory: inventorySchema.optional().describe('What the last released spec manages. It outlasts a wait.'),
   compliant: z
     .enum(['Compliant', 'Pending', 'NonCompliant', 'Terminating'])
     .optional()
@@ -176,5 +196,6 @@ export type ConfigurationPolicySpec = z.infer<typeof configurationPolicySpecSche
 export type ConfigurationPolicyStatus = z.infer<typeof configurationPolicyStatusSchema>;
 export type ObjectTemplate = z.infer<typeof objectTemplateSchema>;
 export type ServiceAccountSelector = z.infer<typeof serviceAccountSelectorSchema>;
+export type Inventory = z.infer<typeof inventorySchema>;
 export type RelatedObject = z.infer<typeof relatedObjectSchema>;
 export type CompliancyDetail = z.infer<typeof compliancyDetailSchema>;

@@ -73,7 +73,15 @@ export const managedClusterSchema = kubeObjectSchema
       .describe("The hub's view of the cluster."),
     status: managedClusterStatusSchema.optional().describe('What the hub and the agent have observed.'),
   })
-  .describe('A cluster in the fleet. Its name is also the name of its namespace on the hub.');
+  .describe('A cluster in the fleet. Its name is also the name of its namespace on the hub.')
+  .meta({
+    'x-kubernetes-validations': [
+      {
+        rule: "size(self.metadata.name) <= 63 && !self.metadata.name.contains('.')",
+        message: 'metadata.name must be a valid namespace name: at most 63 characters, and no dots',
+      },
+    ],
+  });
 
 export const clusterClaimSchema = kubeObjectSchema
   .extend({

@@ -169,7 +169,7 @@ export const placementDecisionSchema = kubeObjectSchema
           .array(
             z.object({
               clusterName: z.string().describe('The cluster.'),
-              reason: z.string().describe('Why it was selected; normally empty.'),
+              reason: z.string().optional().describe('Why it was selected; normally empty.'),
               score: z.int().optional().describe('Not filled.'),
             }),
           )

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from '../limits.js';
+import { progressFields } from '../rollout/progress.js';
+import { rolloutStrategySchema } from '../rollout/strategy.js';
 import { complianceSchema, conditionsSchema, kubeObjectSchema } from './common.js';
 import { clusterRowSchema } from './policy.js';
 
@@ -16,6 +18,7 @@ const policySetSpecSchema = z
     description: z.string().optional().describe('What the set is for.'),
     policies: z.array(policyName).max(LIMITS.policiesPerSet).describe('Names of Policies in this namespace.'),
     orderPolicies: z.boolean().optional().describe('Makes each member depend on the one before it.'),
+    rolloutStrategy: rolloutStrategySchema.optional(),
     exclusions: z
       .array(exclusionSchema)
       .max(LIMITS.policiesPerSet)
@@ -36,7 +39,11 @@ const policySetSpecSchema = z
 const policySetStatusSchema = z.object({
   compliant: complianceSchema.optional().describe('The worst state of any member.'),
   statusMessage: z.string().optional().describe('Which members are pending, disabled, silent or missing.'),
-  observedGeneration: z.int().optional().describe('The generation that this status describes.'),
+  ...progressFields,
+  annotations: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe('The annotations that every cluster echoes.'),
   conditions: conditionsSchema.optional(),
   placement: z
     .array(

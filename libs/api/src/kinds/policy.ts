@@ -1,6 +1,15 @@
 import { z } from 'zod';
 import { LIMITS } from '../limits.js';
-import { anyObject, complianceSchema, conditionsSchema, kubeObjectSchema, timestamp } from './common.js';
+import { clusterRolloutStatusSchema, progressFields } from '../rollout/progress.js';
+import { rolloutStrategySchema } from '../rollout/strategy.js';
+import {
+  anyObject,
+  complianceSchema,
+  conditionsSchema,
+  kubeObjectSchema,
+  objectReferenceSchema,
+  timestamp,
+} from './common.js';
 
 const dependencySchema = z.object({
   apiVersion: z.string().optional().describe('The API version of the object depended on.'),
@@ -53,12 +62,32 @@ const policySpecSchema = z.object({
     })
     .optional()
     .describe('How hub templates are rendered.'),
+  rolloutStrategy: rolloutStrategySchema.optional(),
 });
 
 const historyEntrySchema = z.object({
   lastTimestamp: timestamp.optional().describe('When the result was recorded.'),
   message: z.string().optional().describe('The result, starting with the state.'),
   eventName: z.string().optional().describe('A unique name for the entry.'),
+});
+
+const objectDiffSchema = z.object({
+  object: objectReferenceSchema.describe('The object.'),
+  reason: z.string().describe('How it violates the template.'),
+  diff: z.string().optional().describe('What enforcing would change.'),
+});
+
+const lastReleasedSchema = z.object({
+  compliant: complianceSchema.optional().describe('The state of the policy.'),
+  templates: z
+    .array(
+      z.object({
+        kind: z.string().describe('The kind of the template.'),
+        name: z.string().describe('Its name.'),
+        compliant: complianceSchema.optional().describe('Its state.'),
+      }),
+    )
+    .describe('The state of each template.'),
 });
 
 const templateDetailsSchema = z.object({
@@ -68,6 +97,8 @@ const templateDetailsSchema = z.object({
     .describe('Identifies the template.'),
   compliant: complianceSchema.optional().describe('The state of the template.'),
   history: z.array(historyEntrySchema).optional().describe('The latest results, newest first.'),
+  objects: z.int().optional().describe('How many objects the template checked.'),
+  diffs: z.array(objectDiffSchema).optional().describe('Objects that violate it.'),
 });
 
 const placementStatusSchema = z.object({
@@ -86,10 +117,7 @@ export const clusterRowSchema = z.object({
   clustername: z.string().describe('The cluster.'),
   clusternamespace: z.string().describe('Its namespace on the hub.'),
   compliant: complianceSchema.optional().describe('Its state. Absent until it reports on what it now holds.'),
-  rolloutStatus: z
-    .enum(['ToApply', 'Progressing', 'Succeeded', 'Failed', 'TimeOut', 'Skip'])
-    .optional()
-    .describe('Where it stands in the rollout.'),
+  rolloutStatus: clusterRolloutStatusSchema.optional(),
   remainingBindings: z
     .array(z.object({ placementBinding: z.string().describe('The binding.') }))
     .optional()
@@ -98,7 +126,7 @@ export const clusterRowSchema = z.object({
 
 const policyStatusSchema = z.object({
   compliant: complianceSchema.optional().describe('The worst state of any cluster, or of any template.'),
-  observedGeneration: z.int().optional().describe('The generation that this status describes.'),
+  ...progressFields,
   conditions: conditionsSchema.optional(),
   rolloutStatus: z
     .enum(['ToApply', 'Progressing', 'Succeeded', 'Failed'])
@@ -110,8 +138,11 @@ const policyStatusSchema = z.object({
   annotations: z
     .record(z.string(), z.string())
     .optional()
-    .describe("Replica only: the root's annotations, as in effect on the cluster."),
+    .describe("The root's annotations, as in effect on the cluster, or on every cluster."),
   details: z.array(templateDetailsSchema).optional().describe('Replica only: one entry for each template.'),
+  lastReleased: lastReleasedSchema
+    .optional()
+    .describe('Replica only: the last result before it began to wait, which its dependents see.'),
 });
 
 export const policySchema = kubeObjectSchema
@@ -129,4 +160,6 @@ export type PolicyDependency = z.infer<typeof dependencySchema>;
 export type PolicyPlacementStatus = z.infer<typeof placementStatusSchema>;
 export type PolicyClusterStatus = z.infer<typeof clusterRowSchema>;
 export type TemplateDetails = z.infer<typeof templateDetailsSchema>;
+export type ObjectDiff = z.infer<typeof objectDiffSchema>;
+export type LastReleased = z.infer<typeof lastReleasedSchema>;
 export type HistoryEntry = z.infer<typeof historyEntrySchema>;

@@ -5,6 +5,7 @@ export type { RolloutOrders } from './orders.js';
 export type {
   CheckResult,
   PastRollout,
+  PolicyRollout,
   RolloutEvent,
   RolloutInput,
   RolloutRecord,

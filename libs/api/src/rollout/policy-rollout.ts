@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { kubeObjectSchema } from '../kinds/common.js';
 import { bookkeepingSchema } from './bookkeeping.js';
 import { ROLLOUT_EVENT_TYPES, ROLLOUT_REASONS, STRATEGY_TYPES, WAVE_STATES } from './names.js';
 import type { RolloutReason } from './names.js';
@@ -132,9 +133,11 @@ const recordSchema = z.object({
 /** The state of a rollout: a PolicyRollout's status. */
 export type RolloutRecord = z.infer<typeof recordSchema>;
 
-export const policyRolloutSchema = z
-  .object({
+export const policyRolloutSchema = kubeObjectSchema
+  .extend({
     spec: ordersSchema.optional(),
     status: recordSchema.optional().describe('The state of the rollout. Only the hub writes it.'),
   })
   .describe('The rollout of one Policy or PolicySet: orders in its spec, state in its status.');
+
+export type PolicyRollout = z.infer<typeof policyRolloutSchema>;

@@ -85,7 +85,10 @@ const blockRules = STRATEGY_TYPES.map((type) => ({
 }));
 
 const hasDeadline = Object.values(STRATEGY_BLOCKS)
-  .map((block) => `self.?${block}.?progressDeadline.orValue('None') != 'None'`)
+  .map(
+    (block) =>
+      `(has(self.${block}) && has(self.${block}.progressDeadline) && self.${block}.progressDeadline != 'None')`,
+  )
   .join(' || ');
 
 // `type` has no server default: only an explicit All releases clusters that a lost strategy left waiting.
@@ -148,12 +151,12 @@ export const rolloutStrategySchema = z
     rules(
       ...blockRules,
       {
-        rule: `self.?onFailure.orValue('Halt') != 'Rollback' || ${hasDeadline}`,
+        rule: `!has(self.onFailure) || self.onFailure != 'Rollback' || ${hasDeadline}`,
         message: "Rollback needs a progressDeadline in the type's block",
         fieldPath: '.onFailure',
       },
       {
-        rule: "!has(self.requireApproval) || size(self.requireApproval) == 0 || self.?type.orValue('All') != 'All'",
+        rule: "!has(self.requireApproval) || size(self.requireApproval) == 0 || (has(self.type) && self.type != 'All')",
         message: 'All has no groups to approve; choose another type',
         fieldPath: '.requireApproval',
       },
