@@ -9,7 +9,6 @@ const cohortSchema = z.object({
     .array(
       z.object({
         cluster: z.string().describe('Its name.'),
-        grantedAt: time.optional().describe('When its release was decided, until its replica shows it.'),
         soakingSince: time.optional().describe('When the hub saw it succeed.'),
         regressedAt: time
           .optional()
@@ -45,6 +44,7 @@ export const bookkeepingSchema = z
       .describe('Set while clusters wait, so that losing the strategy does not release them.'),
     cohorts: z.array(cohortSchema).optional().describe('Soaks and deadlines of released clusters.'),
     seenVersion: z.string().optional().describe('The replica resourceVersion up to which cohorts hold.'),
+    releasing: z.array(z.string()).optional().describe('Clusters that Progressive was about to release.'),
     checksDueAt: time.optional().describe('Checks must pass again after this before the next wave opens.'),
     retryingSince: time.optional().describe('Set until every failed cluster has its new stamp.'),
     retry: z.string().optional().describe('The last retry order that was carried out.'),

@@ -31,7 +31,6 @@ export const ROLLED_OUT_CONDITION = 'RolledOut';
 /** Every reason of the `RolledOut` condition, and whether it lasts until a person acts. */
 export const ROLLOUT_REASONS = {
   Succeeded: { needsPerson: false },
-  Releasing: { needsPerson: false },
   WaitingForClusters: { needsPerson: false },
   Soaking: { needsPerson: false },
   WaitingForHeartbeat: { needsPerson: false },
@@ -45,6 +44,7 @@ export const ROLLOUT_REASONS = {
   WaitingForApproval: { needsPerson: true },
   Paused: { needsPerson: true },
   RemovalHeld: { needsPerson: true },
+  ReplicaRefused: { needsPerson: true },
   Misconfigured: { needsPerson: true },
   DependencyCycle: { needsPerson: true },
   StrategyRemoved: { needsPerson: true },
@@ -104,4 +104,9 @@ export function rolloutOwner(name: string): { kind: RolloutOwnerKind; name: stri
     if (name.startsWith(prefix)) return { kind, name: name.slice(prefix.length) };
   }
   return undefined;
+}
+
+/** Tells one retry or rollback order from the next. The record keeps the key of the last that it carried out. */
+export function orderKey(order: { rolloutUID: string; at?: string }): string {
+  return `${order.rolloutUID}@${order.at ?? ''}`;
 }

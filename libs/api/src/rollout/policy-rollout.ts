@@ -121,6 +121,10 @@ const recordSchema = z.object({
       }),
     )
     .describe('The Policy, or the PolicySet and its members, as this status saw them.'),
+  governedBy: z
+    .array(z.string())
+    .optional()
+    .describe('The rollouts of sets whose strategy replaces this one on some clusters.'),
   inputs: z
     .array(inputSchema)
     .optional()

@@ -1,0 +1,89 @@
+import type { CheckResult, RolloutRecord } from '#api';
+import type { WaveStanding } from './board.js';
+import type { Check, Strategy } from './strategy.js';
+import { covers } from './waves.js';
+import { msOf, timeOf } from './words.js';
+
+/** One check of one wave. */
+export interface WaveCheck {
+  check: Check;
+  wave: WaveStanding;
+  result: CheckResult | undefined;
+  /** It has passed without a break for a whole soak. */
+  satisfied: boolean;
+}
+
+export interface CheckRun {
+  check: Check;
+  wave: string;
+}
+
+/** Waves in which every cluster finished an earlier round have nothing new to measure. */
+export function waveChecks(
+  waves: readonly WaveStanding[],
+  strategy: Strategy,
+  record: RolloutRecord,
+): WaveCheck[] {
+  if (strategy.checks.length === 0) return [];
+  const results = new Map(record.checks?.map((result) => [`${result.name} ${result.wave}`, result]));
+  return waves
+    .filter((wave) => wave.clusters.some(({ released, finished }) => released && !finished))
+    .flatMap((wave) =>
+      strategy.checks
+        .filter(({ groups }) => covers(groups, wave))
+        .map((check) => {
+          const stored = results.get(`${check.name} ${wave.name}`);
+          const satisfied = stored !== undefined && Date.parse(stored.at) >= soakEndMs(stored, strategy);
+          return {
+            check,
+            wave,
+            satisfied,
+            result: satisfied ? { ...stored, troubleSince: undefined } : stored,
+          };
+        }),
+    );
+}
+
+function soakEndMs({ passingSince }: CheckResult, { soakMs }: Strategy): number {
+  return (msOf(passingSince) ?? Infinity) + soakMs;
+}
+
+/** Whether the check has a pass from after the moment at which the next wave became due. */
+export function isFresh({ result, satisfied }: WaveCheck, dueAtMs: number): boolean {
+  return satisfied && (msOf(result?.at) ?? -Infinity) >= dueAtMs;
+}
+
+/** When the check should run next; Infinity if nothing hangs on it. */
+export function nextRunMs(entry: WaveCheck, strategy: Strategy, dueAtMs: number | undefined): number {
+  const { check, wave, result, satisfied } = entry;
+  if (satisfied && dueAtMs !== undefined && !isFresh(entry, dueAtMs)) return dueAtMs;
+  const soaking = wave.awaited.every(({ status }) => status === 'Succeeded');
+  const wanted = result?.result === 'Failed' || (soaking && (!satisfied || wave.awaited.length > 0));
+  if (!wanted) return Infinity;
+  if (!result) return -Infinity;
+  return Math.min(
+    Date.parse(result.at) + check.intervalMs,
+    satisfied ? Infinity : soakEndMs(result, strategy),
+  );
+}
+
+export interface Measurement {
+  name: string;
+  wave: string;
+  passed: boolean;
+  message: string;
+  /** When the run began, so that a slow answer never passes for a later one. */
+  startedAtMs: number;
+}
+
+/** The record with one more measurement in it. */
+export function recordCheck(record: RolloutRecord, measurement: Measurement): RolloutRecord {
+  const { name, wave, passed, message } = measurement;
+  const at = timeOf(measurement.startedAtMs);
+  const before = record.checks?.find((result) => result.name === name && result.wave === wave);
+  if (before && before.at > at) return record;
+  const result: CheckResult = passed
+    ? { ...before, name, wave, at, message, result: 'Passed', passingSince: before?.passingSince ?? at }
+    : { name, wave, at, message, result: 'Failed', troubleSince: before?.troubleSince ?? at };
+  return { ...record, checks: [...(record.checks ?? []).filter((other) => other !== before), result] };
+}

@@ -1,0 +1,162 @@
+import { ROLLOUT_LIMITS, type RolloutReason, type RolloutStatus } from '#api';
+import { describeCycle } from './blockers.js';
+import type { Board } from './board.js';
+import type { WaveCheck } from './checks.js';
+import type { Draft } from './draft.js';
+import type { Wait } from './gate.js';
+import {
+  describeHalt,
+  describeNonePassed,
+  describePause,
+  describeSuccess,
+  describeWait,
+} from './messages.js';
+import type { Headline } from './messages.js';
+import { isRolledBack } from './orders.js';
+import type { Past } from './slots.js';
+import type { Blocker, Snapshot } from './snapshot.js';
+import type { Standing } from './standing.js';
+import { progressOf, summarize } from './summary.js';
+import { listOf, timeOf } from './words.js';
+import { canRestore, type Write } from './writes.js';
+
+/** What a pass found. */
+export interface Situation {
+  board: Board;
+  clusters: readonly Standing[];
+  /** Those that wait for their turn. */
+  waiting: readonly Standing[];
+  blockers: readonly Blocker[];
+  checks: readonly WaveCheck[];
+  past: Past;
+  writes: readonly Write[];
+  wait: Wait | undefined;
+  /** Failures beyond the budget, or a failing check. */
+  trouble?: Headline;
+  /** Why a removal is held. */
+  removal?: string;
+}
+
+const FAILED: ReadonlySet<RolloutReason> = new Set([
+  'Halted',
+  'RolledBack',
+  'InvalidStrategy',
+  'TooManyFailures',
+  'CheckFailed',
+  'NonePassed',
+]);
+
+/** Ends the rollout if nothing is left to wait for, and says where it stands. */
+export function conclude(draft: Draft, snapshot: Snapshot, situation: Situation): void {
+  const { record } = draft;
+  const { board, clusters, wait, removal } = situation;
+  let headline = whyNotDone(draft, snapshot, situation);
+  if (!headline && !record.finishedAt) finish(draft, situation);
+  headline ??= { reason: 'Succeeded', message: describeSuccess(clusters) };
+
+  const status: RolloutStatus = headline.reason === 'Succeeded' ? 'Succeeded' : 'Progressing';
+  record.rolloutStatus = FAILED.has(headline.reason) ? 'Failed' : status;
+  record.reason = removal && record.rolloutStatus !== 'Failed' ? 'RemovalHeld' : headline.reason;
+  const cycle = snapshot.cycle && status !== 'Succeeded' && headline.reason !== 'DependencyCycle';
+  record.message = [removal, headline.message, cycle && describeCycle(snapshot.cycle ?? [])]
+    .filter(Boolean)
+    .join('. ');
+  record.summary = summarize(board.skipped.length > 0 ? clusters.concat(board.skipped) : clusters);
+  record.progress = progressOf(record.summary);
+  const opening = headline.reason === 'OutsideWindow' && wait?.for === 'Window' ? wait.opening : undefined;
+  record.nextWindowAt = opening?.certain ? timeOf(opening.untilMs) : undefined;
+  if (headline.reason === 'WaitingForApproval' && wait)
+    askForApproval(draft, wait.wave.name, headline.message);
+}
+
+function whyNotDone(
+  { record, nowMs }: Draft,
+  snapshot: Snapshot,
+  situation: Situation,
+): Headline | undefined {
+  const { board, clusters, waiting, blockers, checks, wait, trouble } = situation;
+  if (record.halt)
+    return describeHalt(record, isRolledBack(record) && snapshot.restored ? unrestored(situation) : []);
+  if (blockers[0]?.reason === 'InvalidStrategy') return blockers[0];
+  if (clusters.length === 0) {
+    const empty = whyNoClusters(snapshot, situation);
+    const isHistory = record.finishedAt && empty.reason !== 'GovernedBySet' && empty.reason !== 'Disabled';
+    return isHistory ? undefined : empty;
+  }
+  if (record.finishedAt) return undefined;
+  if (trouble) return trouble;
+  if (blockers[0]) return blockers[0];
+  if (snapshot.orders.paused && waiting.length > 0)
+    return describePause(waiting, snapshot.orders.pauseOrder?.by);
+  if (wait) return describeWait(wait, board, checks, nowMs);
+  if (!clusters.some(({ passed }) => passed)) {
+    const undecided = clusters.filter(({ status }) => status === 'Progressing' || status === 'Succeeded');
+    if (undecided.length === 0) return describeNonePassed(clusters);
+    const message = `Waits for one of ${listOf(undecided.map(({ target }) => target.name))} to pass`;
+    return { reason: 'WaitingForClusters', message };
+  }
+  return unsettled(snapshot, situation);
+}
+
+/** The end is final, so it waits for decisions that are being written and for replicas that change hands. */
+function unsettled({ blockers, recordUID }: Snapshot, { writes }: Situation): Headline | undefined {
+  const adopted = writes.filter(({ slot }) => slot.replica?.release?.record !== recordUID);
+  if (adopted.length > 0) {
+    const message = `Takes over the replicas on ${listOf(adopted.map(({ target }) => target.name))}`;
+    return { reason: 'WaitingForClusters', message };
+  }
+  return blockers.find(({ reason }) => reason === 'WaitingForPlacement');
+}
+
+function whyNoClusters({ facts, blockers }: Snapshot, { board }: Situation): Headline {
+  if (facts.governedBy)
+    return { reason: 'GovernedBySet', message: `Rolled out by ${listOf(facts.governedBy)}` };
+  const offline = board.skipped.map(({ target }) => target.name);
+  const why =
+    offline.length > 0
+      ? `${listOf(offline)} dropped out while offline`
+      : 'bind it to a placement that selects some';
+  return (
+    blockers[0] ?? board.blockers[0] ?? { reason: 'NoClusters', message: `No cluster is placed: ${why}` }
+  );
+}
+
+function unrestored({ clusters, past }: Situation): Standing[] {
+  return clusters.filter(
+    ({ target, released }) =>
+      !released && target.slots.some((slot) => !slot.noWayBack && !canRestore(target, slot, past)),
+  );
+}
+
+function finish(draft: Draft, { board, clusters }: Situation): void {
+  const { record, nowMs } = draft;
+  const { rolloutUID, revision, bookkeeping } = record;
+  const away = [...board.skipped, ...board.absent].filter(({ progress }) => progress && !progress.passed);
+  const tolerated = [
+    ...away.map(({ target }) => ({ cluster: target.name, status: 'Skip' as const })),
+    ...clusters
+      .filter(({ status }) => status !== 'Succeeded')
+      .map(({ target, status }) => ({ cluster: target.name, status })),
+  ].slice(0, ROLLOUT_LIMITS.toleratedClusters);
+  record.finishedAt = timeOf(nowMs);
+  record.lastSucceeded = {
+    rolloutUID,
+    revision,
+    round: bookkeeping.round,
+    roots: bookkeeping.fingerprint.roots,
+    at: record.finishedAt,
+    tolerated: tolerated.length > 0 ? tolerated : undefined,
+  };
+  bookkeeping.cohorts = bookkeeping.seenVersion = bookkeeping.newcomersOnly = undefined;
+  draft.note('Succeeded', describeSuccess(clusters));
+}
+
+/** Once for each wave of a round, however often its gate closes and opens again. */
+function askForApproval(draft: Draft, wave: string, message: string): void {
+  const latest = draft.record.timeline?.findLast(
+    (event) =>
+      ['Started', 'Reopened'].includes(event.type) ||
+      (event.type === 'ApprovalNeeded' && event.wave === wave),
+  );
+  if (latest?.type !== 'ApprovalNeeded') draft.note('ApprovalNeeded', message, { wave });
+}

@@ -1,0 +1,174 @@
+import { parseDurationMs, selectorProblem, STRATEGY_BLOCKS, STRATEGY_TYPES } from '#api';
+import type { LabelSelector, RolloutCheck, RolloutStrategy, RolloutWindow, StrategyType } from '#api';
+import { parseCount, resolveCount, type Count } from './count.js';
+import { windowProblem, type Window } from './windows.js';
+
+export type WaitingMode = NonNullable<RolloutStrategy['waitingClusters']>;
+export type MandatoryGroup = { groupName?: string; groupIndex?: number };
+export type Check = RolloutCheck & { intervalMs: number };
+
+/** A `rolloutStrategy` with its defaults filled in and its texts parsed. */
+export interface Strategy {
+  type: StrategyType;
+  /** False when All applies only because no type is given. */
+  explicit: boolean;
+  /** Why the strategy makes no sense. It then releases nothing. */
+  problem?: string;
+  soakMs: number;
+  /** Infinity for None. */
+  deadlineMs: number;
+  /** The deadline is a `timeout`: past it, the rollout moves on whatever happened. */
+  movesOn: boolean;
+  maxFailures: Count;
+  maxConcurrency: Count;
+  mandatory: readonly MandatoryGroup[];
+  waitingClusters: WaitingMode;
+  rollsBack: boolean;
+  ignored?: LabelSelector;
+  requireApproval: readonly string[];
+  windows: readonly Window[];
+  freezes: readonly Window[];
+  checks: readonly Check[];
+  maxRemovals?: Count;
+}
+
+const DEFAULTS: Strategy = {
+  type: 'All',
+  explicit: false,
+  soakMs: 0,
+  deadlineMs: Infinity,
+  movesOn: false,
+  maxFailures: { clusters: 0 },
+  maxConcurrency: { clusters: 1 },
+  mandatory: [],
+  waitingClusters: 'Inform',
+  rollsBack: false,
+  requireApproval: [],
+  windows: [],
+  freezes: [],
+  checks: [],
+};
+
+const DEFAULT_CHECK_INTERVAL = '30s';
+const MIN_CHECK_INTERVAL_MS = 1000;
+
+class Refusal extends Error {}
+
+function refuse(field: string, reason: string): never {
+  throw new Refusal(`spec.rolloutStrategy.${field}: ${reason}`);
+}
+
+/** Trusts nothing, since an older CRD lets anything through. A mistake never falls back to All. */
+export function readStrategy(given: RolloutStrategy | undefined): Strategy {
+  try {
+    return given ? parse(given) : DEFAULTS;
+  } catch (error) {
+    const problem = error instanceof Refusal ? error.message : 'spec.rolloutStrategy: is malformed';
+    return { ...DEFAULTS, type: 'ManualPerGroup', explicit: true, waitingClusters: 'KeepPrevious', problem };
+  }
+}
+
+function parse(given: RolloutStrategy): Strategy {
+  const type = oneOf('type', given.type, STRATEGY_TYPES);
+  for (const other of STRATEGY_TYPES) {
+    if (other !== type && given[STRATEGY_BLOCKS[other]] !== undefined) {
+      refuse(STRATEGY_BLOCKS[other], `this block needs type: ${other}; change the type or rename the block`);
+    }
+  }
+  const strategy: Strategy = {
+    ...DEFAULTS,
+    ...pacing(STRATEGY_BLOCKS[type], given[STRATEGY_BLOCKS[type]] ?? {}),
+    ...gates(given),
+    type,
+    explicit: given.type !== undefined,
+    waitingClusters: oneOf('waitingClusters', given.waitingClusters, ['Inform', 'KeepPrevious']),
+    rollsBack: oneOf('onFailure', given.onFailure, ['Halt', 'Rollback']) === 'Rollback',
+    ignored: ignoredClusters(given.ignoreClusterRolloutStatus),
+  };
+  if (strategy.rollsBack && (strategy.movesOn || strategy.deadlineMs === Infinity)) {
+    refuse('onFailure', "Rollback needs a progressDeadline in the type's block");
+  }
+  if (type === 'All' && groupsNamedBy(strategy).length + strategy.mandatory.length > 0) {
+    refuse('type', 'All has no groups for approvals, windows or checks to name; choose another type');
+  }
+  return strategy;
+}
+
+/** Every group or wave name that a gate refers to. */
+export function groupsNamedBy({ requireApproval, windows, freezes, checks }: Strategy): string[] {
+  return [...requireApproval, ...[...windows, ...freezes, ...checks].flatMap(({ groups }) => groups ?? [])];
+}
+
+function pacing(name: string, block: NonNullable<RolloutStrategy['progressive']>): Partial<Strategy> {
+  const { timeout, progressDeadline, maxFailures, mandatoryDecisionGroups: mandatory = [] } = block;
+  const movesOn = timeout !== undefined;
+  if (movesOn && (progressDeadline !== undefined || maxFailures !== undefined)) {
+    refuse(`${name}.timeout`, 'cannot stand beside progressDeadline or maxFailures; remove one or the other');
+  }
+  const maxConcurrency = count(`${name}.maxConcurrency`, block.maxConcurrency ?? 1);
+  if (resolveCount(maxConcurrency, 1) === 0) refuse(`${name}.maxConcurrency`, 'must be at least 1 or 1%');
+  if (mandatory.some(({ groupName, groupIndex = -1 }) => !groupName && groupIndex < 0)) {
+    refuse(`${name}.mandatoryDecisionGroups`, 'each entry needs a groupName, or a groupIndex from 0');
+  }
+  const deadline = timeout ?? progressDeadline ?? 'None';
+  const deadlineField = `${name}.${movesOn ? 'timeout' : 'progressDeadline'}`;
+  return {
+    soakMs: duration(`${name}.minSuccessTime`, block.minSuccessTime ?? '0', 0),
+    deadlineMs: deadline === 'None' ? Infinity : duration(deadlineField, deadline, 1),
+    movesOn,
+    maxFailures: count(`${name}.maxFailures`, maxFailures ?? 0),
+    maxConcurrency,
+    mandatory,
+  };
+}
+
+function gates(given: RolloutStrategy): Partial<Strategy> {
+  const checks = (given.checks ?? []).map((check, index) => {
+    const field = `checks[${index}]`;
+    if (!check.prometheus === !check.http) refuse(field, 'needs exactly one of prometheus and http');
+    if (given.checks?.findIndex(({ name }) => name === check.name) !== index) {
+      refuse(`${field}.name`, `"${check.name}" is used twice; rename one`);
+    }
+    const interval = check.interval ?? DEFAULT_CHECK_INTERVAL;
+    return { ...check, intervalMs: duration(`${field}.interval`, interval, MIN_CHECK_INTERVAL_MS) };
+  });
+  return {
+    checks,
+    requireApproval: given.requireApproval ?? [],
+    windows: (given.windows ?? []).map((entry, index) => window(`windows[${index}]`, entry)),
+    freezes: (given.freezes ?? []).map((entry, index) => window(`freezes[${index}]`, entry)),
+    maxRemovals: given.maxRemovals === undefined ? undefined : count('maxRemovals', given.maxRemovals),
+  };
+}
+
+function window(field: string, given: RolloutWindow): Window {
+  const { schedule, timeZone = 'UTC', groups } = given;
+  const parsed = { schedule, timeZone, groups, durationMs: duration(`${field}.duration`, given.duration, 1) };
+  const problem = windowProblem(parsed);
+  if (problem) throw new Refusal(`spec.rolloutStrategy.${field}.${problem}`);
+  return parsed;
+}
+
+/** An empty selector would ignore the whole fleet and so open every gate. It is taken as no selector. */
+function ignoredClusters(selector: LabelSelector | undefined): LabelSelector | undefined {
+  const problem = selectorProblem(selector);
+  if (problem) refuse('ignoreClusterRolloutStatus', problem);
+  const terms = Object.keys(selector?.matchLabels ?? {}).length + (selector?.matchExpressions?.length ?? 0);
+  return terms > 0 ? selector : undefined;
+}
+
+/** The first choice is the default. */
+function oneOf<T extends string>(field: string, value: T | undefined, choices: readonly [T, ...T[]]): T {
+  if (value === undefined) return choices[0];
+  return choices.includes(value) ? value : refuse(field, `"${value}" is not one of ${choices.join(', ')}`);
+}
+
+function duration(field: string, text: string, leastMs: number): number {
+  const ms = parseDurationMs(String(text));
+  if (ms === undefined) refuse(field, `"${text}" is not a duration; write it like 90s or 1h30m`);
+  return ms >= leastMs ? Math.ceil(ms) : refuse(field, `"${text}" is too short; use at least ${leastMs}ms`);
+}
+
+function count(field: string, value: number | string): Count {
+  return parseCount(value) ?? refuse(field, `"${value}" is not a count from 0 or a percentage up to 100%`);
+}

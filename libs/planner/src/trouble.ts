@@ -1,0 +1,46 @@
+import { findBreach, type Board, type WaveStanding } from './board.js';
+import type { WaveCheck } from './checks.js';
+import type { Draft } from './draft.js';
+import { describeBreach, describeFailedCheck, type Headline } from './messages.js';
+import { rollBack } from './orders.js';
+import type { Snapshot } from './snapshot.js';
+import { isFailing } from './standing.js';
+import { msOf } from './words.js';
+
+interface Trouble {
+  headline: Headline | undefined;
+  waves: Set<WaveStanding>;
+  /** When a failing check will halt the rollout. */
+  haltsAtMs: number;
+}
+
+/** Finds failures beyond the budget, and halts if they are past their deadline. */
+export function judge(draft: Draft, snapshot: Snapshot, board: Board, checks: readonly WaveCheck[]): Trouble {
+  const { record, nowMs } = draft;
+  const { strategy } = snapshot;
+  const { newcomersOnly = false } = record.bookkeeping;
+  const breach = findBreach(board, strategy, newcomersOnly);
+  const failedChecks = checks.filter(({ result }) => result?.result === 'Failed');
+  const waves = new Set(failedChecks.map(({ wave }) => wave));
+  for (const wave of breach ? board.waves : []) {
+    if (breach?.wave ? wave === breach.wave : wave.clusters.some(isFailing)) waves.add(wave);
+  }
+  const troubleSinceMs = Math.min(
+    ...failedChecks.map(({ result }) => msOf(result?.troubleSince) ?? Infinity),
+  );
+  const haltsAtMs = strategy.movesOn ? Infinity : troubleSinceMs + strategy.deadlineMs;
+
+  let headline: Headline | undefined;
+  if (breach && (breach.halts || !failedChecks[0])) {
+    headline = { reason: 'TooManyFailures', message: describeBreach(breach, board) };
+  } else if (failedChecks[0]) {
+    headline = { reason: 'CheckFailed', message: describeFailedCheck(failedChecks[0], board) };
+  }
+  // Half-written decisions shrink waves, and with them the budgets.
+  const settled = !snapshot.blockers.some(({ reason }) => reason === 'WaitingForPlacement');
+  if (headline && !record.halt && settled && (breach?.halts || nowMs >= haltsAtMs)) {
+    draft.halt(headline.message);
+    if (strategy.rollsBack && !newcomersOnly) rollBack(draft);
+  }
+  return { headline, waves, haltsAtMs };
+}
