@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Dispatcher } from 'undici';
 import { KubeError, unreachableError, type Refusal } from './errors.js';
 
@@ -36,6 +37,8 @@ export class Exchange implements Dispatcher.DispatchHandler {
     private readonly reject: (error: Error) => void,
   ) {
     this.#timer = setTimeout(this.#timeOut, options.timeoutMs);
+    // One signal commonly covers far more requests than the ten at which Node suspects a leak.
+    if (options.signal) setMaxListeners(0, options.signal);
     options.signal?.addEventListener('abort', this.#abort);
   }
 

@@ -1,0 +1,45 @@
+import { parseDurationMs } from '#api';
+import type { HubOptions } from '#hub';
+import { CliError } from '../../errors.js';
+
+/** A flag reaches `HubOptions` under its own name, unless it has to be parsed. */
+export interface HubFlags extends Omit<HubOptions, 'listen' | 'removalGraceMs' | 'sweepIntervalMs'> {
+  listen: string;
+  removalGrace: string;
+  sweepInterval: string;
+}
+
+const DAY_MS = 86_400_000;
+
+export async function run({ listen, removalGrace, sweepInterval, ...flags }: HubFlags): Promise<void> {
+  const options: HubOptions = {
+    ...flags,
+    listen: parseAddress(listen),
+    removalGraceMs: parseDuration('--removal-grace', removalGrace, 0),
+    sweepIntervalMs: parseDuration('--sweep-interval', sweepInterval, 1000),
+  };
+  const stopRequested = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
+  const hub = await (await import('#hub')).startHub(options);
+  await stopRequested;
+  await hub.stop();
+  // A call to a server that has gone silent must not keep a stopped hub alive.
+  setTimeout(() => process.exit(), 500).unref();
+}
+
+function parseAddress(text: string): HubOptions['listen'] {
+  const [, ipv6, host, port] = /^(?:\[([^\]]+)\]|([^:/]*)):(\d+)$/.exec(text) ?? [];
+  if (port === undefined || Number(port) > 65_535) {
+    throw new CliError(`--listen must be HOST:PORT, such as 127.0.0.1:8080, not "${text}"`);
+  }
+  return { host: ipv6 ?? (host || undefined), port: Number(port) };
+}
+
+function parseDuration(flag: string, text: string, leastMs: number): number {
+  const durationMs = parseDurationMs(text);
+  if (durationMs === undefined || durationMs < leastMs || durationMs > DAY_MS) {
+    throw new CliError(
+      `${flag} must be a duration from ${leastMs / 1000}s to 24h, such as 90s, not "${text}"`,
+    );
+  }
+  return durationMs;
+}

@@ -1,0 +1,17 @@
+import { Module } from '@nestjs/common';
+import { CacheModule } from './cache/cache.module.js';
+import { HealthModule } from './health/health.module.js';
+import { MetricsModule } from './metrics/metrics.module.js';
+import { QueueModule } from './queue/queue.module.js';
+
+@Module({
+  imports: [
+    // What these four provide is global, as is everything in `ProcessModule`.
+    HealthModule,
+    MetricsModule,
+    CacheModule,
+    QueueModule,
+    // One module for each feature.
+  ],
+})
+export class AppModule {}

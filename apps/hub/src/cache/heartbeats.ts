@@ -1,0 +1,66 @@
+import { Injectable } from '@nestjs/common';
+import { CLUSTER_LEASE_NAME, KINDS, type KubeObject } from '#api';
+import type { Informer } from '#kube';
+import { HubCache } from './hub-cache.js';
+
+interface ClusterLease extends KubeObject {
+  spec?: { renewTime?: string };
+}
+
+interface Heartbeat {
+  cluster: string;
+  /** By the agent's clock, so it is only ever compared for equality. */
+  renewTime?: string;
+  seenAtMs?: number;
+}
+
+/** For this long after an outage, the watch is taken to be delivering what happened during it. */
+const BACKLOG_MS = 1000;
+
+/** When the hub last saw each cluster's agent renew its Lease, by the hub's clock. */
+@Injectable()
+export class Heartbeats {
+  readonly #leases: Informer<ClusterLease, Heartbeat>;
+
+  constructor(cache: HubCache) {
+    this.#leases = cache.add<ClusterLease, Heartbeat>(KINDS.Lease, {
+      fieldSelector: `metadata.name=${CLUSTER_LEASE_NAME}`,
+      transform: ({ metadata, spec }, previous, { listed }) => {
+        if (previous && previous.renewTime === spec?.renewTime) return previous;
+        const seenAtMs = listed || this.#isCatchingUp() ? previous?.seenAtMs : Date.now();
+        return { cluster: metadata.namespace ?? '', renewTime: spec?.renewTime, seenAtMs };
+      },
+    });
+  }
+
+  has(cluster: string): boolean {
+    return this.#get(cluster) !== undefined;
+  }
+
+  /**
+   * Undefined until the hub has seen a renewal, or the Lease's creation, as it happened. One that it finds
+   * in a list or after an outage may be old, and so cannot show that the cluster outlived a soak.
+   */
+  renewedAtMs(cluster: string): number | undefined {
+    return this.#get(cluster)?.seenAtMs;
+  }
+
+  /** Runs when `has` or `renewedAtMs` changes for a cluster, except as the cache first fills. */
+  onChange(listener: (cluster: string) => void): void {
+    void this.#leases.synced.then(() =>
+      this.#leases.onChange((next, previous) => {
+        const heartbeat = next ?? previous;
+        const changed = !next || !previous || next.seenAtMs !== previous.seenAtMs;
+        if (heartbeat && changed) listener(heartbeat.cluster);
+      }),
+    );
+  }
+
+  #get(cluster: string): Heartbeat | undefined {
+    return this.#leases.get({ namespace: cluster, name: CLUSTER_LEASE_NAME });
+  }
+
+  #isCatchingUp(): boolean {
+    return Date.now() - (this.#leases.health.lastOutageEndedAtMs ?? 0) < BACKLOG_MS;
+  }
+}

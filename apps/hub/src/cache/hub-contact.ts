@@ -1,0 +1,54 @@
+import { Injectable } from '@nestjs/common';
+import type { WatchHealth } from '#kube';
+import { Readiness } from '../health/readiness.js';
+
+interface Watch {
+  readonly resource: { kind: string };
+  readonly hasSynced: boolean;
+  readonly health: WatchHealth;
+  onHealthChange(listener: () => void): void;
+}
+
+/** Whether the hub can see its API server. What it could not see must not be held against a cluster. */
+@Injectable()
+export class HubContact {
+  readonly #watches: Watch[] = [];
+  readonly #listeners: (() => void)[] = [];
+  #wasConnected = false;
+
+  constructor(readiness: Readiness) {
+    readiness.add('API server', () => this.#problem());
+  }
+
+  /** Every cache is following the server. */
+  get connected(): boolean {
+    return this.#watches.every((watch) => watch.health.connected);
+  }
+
+  /** An outage that the hub found when it started counts. A restart of the hub is none. */
+  get lastOutageEndedAtMs(): number | undefined {
+    const times = this.#watches.flatMap((watch) => watch.health.lastOutageEndedAtMs ?? []);
+    return times.length > 0 ? Math.max(...times) : undefined;
+  }
+
+  /** Runs whenever `connected` changes. */
+  onChange(listener: () => void): void {
+    this.#listeners.push(listener);
+  }
+
+  follow(watch: Watch): void {
+    this.#watches.push(watch);
+    watch.onHealthChange(() => {
+      if (this.connected === this.#wasConnected) return;
+      this.#wasConnected = this.connected;
+      for (const listener of this.#listeners) listener();
+    });
+  }
+
+  #problem(): string | undefined {
+    const behind = this.#watches.filter((watch) => !watch.hasSynced || !watch.health.connected);
+    if (behind.length === 0) return undefined;
+    const error = behind.find((watch) => watch.health.error)?.health.error;
+    return error?.message ?? `still reading ${behind.map((watch) => watch.resource.kind).join(', ')}`;
+  }
+}

@@ -1,0 +1,23 @@
+import type { LogLevel } from '#telemetry';
+
+/** Injects the `HubOptions`. */
+export const HUB_OPTIONS = Symbol('HubOptions');
+
+export interface HubOptions {
+  kubeconfig?: string;
+  context?: string;
+  /** Port 0 takes any free port. No host means every address. */
+  listen: { host?: string; port: number };
+  tlsCertFile?: string;
+  tlsKeyFile?: string;
+  /** Without it the queue is embedded, and only the hub that holds the Lease works. */
+  redisUrl?: string;
+  redisCaFile?: string;
+  redisPrefix?: string;
+  /** Of the hub's Lease. The kubeconfig's by default. */
+  namespace?: string;
+  placement: 'builtin' | 'external';
+  removalGraceMs: number;
+  sweepIntervalMs: number;
+  logLevel: LogLevel;
+}

@@ -1,0 +1,167 @@
+import { randomUUID } from 'node:crypto';
+import { Queue, Worker, type Job, type JobsOptions } from 'bullmq';
+import type { Redis } from 'ioredis';
+import { pause } from '#kube';
+import type { Lane } from './lane.js';
+
+export interface RedisLink {
+  redis: Redis;
+  prefix: string;
+  onError: (error: Error) => void;
+  /** Runs after each attempt to add jobs, with the error if Redis refused them. */
+  onSent: (error?: Error) => void;
+}
+
+interface Pass {
+  jobId?: string;
+  controller: AbortController;
+  /** Fires when the lock has run out unrenewed, as after a freeze or with a silent Redis. */
+  expiry: NodeJS.Timeout;
+}
+
+/** A killed hub's job resumes once its lock has run out and a check has seen that: 8 s + 2 × 1.5 s. */
+const LOCK_MS = 8000;
+const STALL_CHECK_MS = 1500;
+/** A wake-up's backup is due this much after the wake-up, whose owner cancels it if still alive. */
+const BACKUP_LAG_MS = 2000;
+const BATCH_SIZE = 250;
+const KEPT_EVENTS = 100;
+const RESEND_MS = 1000;
+
+/**
+ * One kind's work in BullMQ. A `reconcile` job never has a delay or attempts: BullMQ keeps one follow-up
+ * for a running job, so a delayed one would swallow an event. A `wake` job only enqueues its key.
+ */
+export class BullLane {
+  readonly #queue: Queue<string>;
+  readonly #worker: Worker<string>;
+  readonly #passes = new Set<Pass>();
+  #sending?: Promise<void>;
+  #draining = false;
+
+  constructor(
+    private readonly lane: Lane,
+    private readonly link: RedisLink,
+  ) {
+    const name = encodeURIComponent(lane.kind);
+    const shared = { connection: link.redis, prefix: link.prefix };
+    this.#queue = new Queue(name, {
+      ...shared,
+      skipMetasUpdate: true,
+      defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
+    });
+    this.#worker = new Worker(name, (job) => this.#process(job), {
+      ...shared,
+      concurrency: lane.concurrency,
+      lockDuration: LOCK_MS,
+      lockRenewTime: LOCK_MS / 4,
+      stalledInterval: STALL_CHECK_MS,
+      maxStalledCount: Number.MAX_SAFE_INTEGER,
+      runRetryDelay: RESEND_MS,
+    });
+    this.#queue.on('error', link.onError);
+    this.#worker.on('error', link.onError);
+    this.#worker.on('locksRenewed', ({ jobIds }) =>
+      this.#passesOf(jobIds).forEach((pass) => pass.expiry.refresh()),
+    );
+    this.#worker.on('lockRenewalFailed', (jobIds) => this.#passesOf(jobIds).forEach(loseLock));
+  }
+
+  /** BullMQ caps its event log only when a queue is made, which an emptied Redis forgets. */
+  connected(): void {
+    this.link.redis
+      .hset(this.#queue.toKey('meta'), 'opts.maxLenEvents', KEPT_EVENTS)
+      .catch(this.link.onError);
+    this.collect();
+  }
+
+  /** One batch is on its way at a time, and keys that fall due meanwhile coalesce in the lane. */
+  collect(): void {
+    this.#sending ??= new Promise(setImmediate).then(() => this.#send());
+  }
+
+  backUp(key: string, timeMs: number): (() => void) | undefined {
+    if (!this.#isConnected()) return undefined;
+    const jobId = randomUUID();
+    const delay = Math.ceil(Math.max(timeMs - Date.now(), 0)) + BACKUP_LAG_MS;
+    const added = this.#queue.add('wake', key, { jobId, delay }).catch(this.link.onError);
+    return () => {
+      if (this.#isConnected()) added.then(() => this.#queue.remove(jobId)).catch(this.link.onError);
+    };
+  }
+
+  setPaused(paused: boolean): void {
+    if (this.#draining || paused === this.#worker.isPaused()) return;
+    (paused ? this.#worker.pause(true) : this.#worker.resume()).catch(this.link.onError);
+  }
+
+  waitingCount(): Promise<number> {
+    return this.#queue.getWaitingCount();
+  }
+
+  abortPasses(reason: string): void {
+    for (const { controller } of this.#passes) controller.abort(new Error(reason));
+  }
+
+  /** Takes no more jobs, and gives back the keys whose passes it cuts short. */
+  async drain(): Promise<void> {
+    this.setPaused(true);
+    this.#draining = true;
+    this.abortPasses('the hub is stopping');
+    await this.lane.idle();
+    await this.#sending;
+  }
+
+  async close(): Promise<void> {
+    await this.#worker.close(!this.#isConnected() || this.#passes.size > 0);
+    await this.#sending;
+    await this.#queue.close();
+  }
+
+  async #send(): Promise<void> {
+    while (this.lane.dueCount > 0 && this.#isConnected()) {
+      const keys = this.lane.take(BATCH_SIZE);
+      try {
+        await this.#queue.addBulk(
+          keys.map((key) => ({ name: 'reconcile', data: key, opts: oneAtATime(key) })),
+        );
+        this.link.onSent();
+      } catch (error) {
+        this.link.onSent(error as Error);
+        if (this.#draining) break;
+        for (const key of keys) this.lane.enqueue(key);
+        await pause(RESEND_MS);
+      }
+    }
+    this.#sending = undefined;
+  }
+
+  async #process({ id: jobId, name, data: key }: Job<string>): Promise<void> {
+    if (name === 'wake' || this.#draining || this.#worker.isPaused()) return this.lane.enqueue(key);
+    const pass: Pass = {
+      jobId,
+      controller: new AbortController(),
+      expiry: setTimeout(() => loseLock(pass), LOCK_MS),
+    };
+    this.#passes.add(pass);
+    await this.lane.run(key, pass.controller.signal);
+    clearTimeout(pass.expiry);
+    this.#passes.delete(pass);
+  }
+
+  #passesOf(jobIds: string[]): Pass[] {
+    return [...this.#passes].filter(({ jobId }) => jobId !== undefined && jobIds.includes(jobId));
+  }
+
+  #isConnected(): boolean {
+    return this.link.redis.status === 'ready';
+  }
+}
+
+function oneAtATime(key: string): JobsOptions {
+  return { deduplication: { id: `key/${key}`, keepLastIfActive: true } };
+}
+
+function loseLock({ controller }: Pass): void {
+  controller.abort(new Error("the hub lost the key's lock"));
+}

@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import { LeaderElection, type KubeClient } from '#kube';
+import type { Logger } from '#telemetry';
+import { throttledWarning } from '../logging.js';
+import { waitAtMost, type Backend } from './backend.js';
+import type { Lane } from './lane.js';
+
+const LEASE_NAME = 'tranche-hub';
+const STOP_PATIENCE_MS = 2000;
+
+/** Runs keys in this process, for as long as it holds the hub's Lease. */
+export class EmbeddedBackend implements Backend {
+  readonly #election: LeaderElection;
+  readonly #passes = new Set<AbortController>();
+  #lanes: readonly Lane[] = [];
+  #paused = false;
+  #stopped = false;
+  #scheduled = false;
+
+  constructor(
+    client: KubeClient,
+    private readonly namespace: string,
+    private readonly log: Logger,
+  ) {
+    this.#election = new LeaderElection(client, {
+      namespace,
+      name: LEASE_NAME,
+      identity: `${hostname()}_${randomUUID()}`,
+      onChange: (leading) => this.#onElection(leading),
+      onError: throttledWarning(log, `cannot use Lease ${namespace}/${LEASE_NAME}`),
+    });
+  }
+
+  get working(): boolean {
+    return this.#election.leading;
+  }
+
+  get problem(): string | undefined {
+    const { error, holder, leading } = this.#election;
+    if (leading) return undefined;
+    if (error) return `cannot use Lease ${this.namespace}/${LEASE_NAME}: ${error.message}`;
+    return holder === undefined ? 'nobody holds the Lease yet' : undefined;
+  }
+
+  start(lanes: readonly Lane[]): void {
+    this.#lanes = lanes;
+    this.#election.start();
+  }
+
+  /** Waits for the event loop's next turn, so a burst of events makes one pass and I/O is never starved. */
+  collect(): void {
+    if (this.#scheduled) return;
+    this.#scheduled = true;
+    setImmediate(() => {
+      this.#scheduled = false;
+      if (this.#paused || this.#stopped || !this.working) return;
+      for (const lane of this.#lanes) {
+        for (const key of lane.take(lane.concurrency - lane.runningCount)) void this.#run(lane, key);
+      }
+    });
+  }
+
+  setPaused(paused: boolean): void {
+    this.#paused = paused;
+    this.collect();
+  }
+
+  depth(lane: Lane): Promise<number> {
+    return Promise.resolve(this.working ? lane.dueCount : 0);
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    this.#abortPasses('the hub is stopping');
+    await waitAtMost(STOP_PATIENCE_MS, Promise.all(this.#lanes.map((lane) => lane.idle())));
+    await this.#election.stop();
+  }
+
+  async #run(lane: Lane, key: string): Promise<void> {
+    const pass = new AbortController();
+    this.#passes.add(pass);
+    await lane.run(key, pass.signal);
+    this.#passes.delete(pass);
+    this.collect();
+  }
+
+  #onElection(leading: boolean): void {
+    if (this.#stopped) return;
+    if (leading) {
+      this.log.info('took the Lease; working');
+      for (const lane of this.#lanes) lane.sweep();
+      this.collect();
+    } else {
+      this.log.warn('lost the Lease; standing by');
+      this.#abortPasses('the hub lost its Lease');
+    }
+  }
+
+  #abortPasses(reason: string): void {
+    for (const pass of this.#passes) pass.abort(new Error(reason));
+  }
+}

@@ -1,0 +1,44 @@
+import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { SchedulerRegistry } from '@nestjs/schedule';
+import { HubCache } from '../cache/hub-cache.js';
+import { HubContact } from '../cache/hub-contact.js';
+import { Readiness } from '../health/readiness.js';
+import { HUB_OPTIONS, type HubOptions } from '../options.js';
+import { WorkQueue } from './work-queue.js';
+
+/** Lets the queue work only from caches that are full and current, and sweeps it. */
+@Injectable()
+export class QueueDriver implements OnApplicationBootstrap, OnModuleDestroy {
+  #sweptOutageMs?: number;
+
+  constructor(
+    private readonly queue: WorkQueue,
+    private readonly cache: HubCache,
+    private readonly contact: HubContact,
+    private readonly scheduler: SchedulerRegistry,
+    readiness: Readiness,
+    @Inject(HUB_OPTIONS) private readonly options: HubOptions,
+  ) {
+    readiness.add('queue', () => queue.problem);
+  }
+
+  onApplicationBootstrap(): void {
+    const sweep = (): void => this.queue.sweep();
+    this.scheduler.addInterval('sweep', setInterval(sweep, this.options.sweepIntervalMs));
+    this.contact.onChange(() => this.#followContact());
+    void this.cache.synced.then(() => this.queue.start());
+  }
+
+  onModuleDestroy(): Promise<void> {
+    return this.queue.stop();
+  }
+
+  /** A replica that is cut off from the API server must leave the work to those that are not. */
+  #followContact(): void {
+    const { connected, lastOutageEndedAtMs } = this.contact;
+    this.queue.setPaused(!connected);
+    if (!connected || lastOutageEndedAtMs === this.#sweptOutageMs) return;
+    this.#sweptOutageMs = lastOutageEndedAtMs;
+    this.queue.sweep();
+  }
+}
