@@ -20,6 +20,7 @@ export * from './duration.js';
 export * from './json.js';
 export * from './limits.js';
 export * from './names.js';
+export * from './near-miss.js';
 export * from './quantity.js';
 export * from './remediation.js';
 export * from './resources.js';

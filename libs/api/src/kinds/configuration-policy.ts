@@ -1,11 +1,5 @@
 import { z } from 'zod';
-import {
-  anyObject,
-  kubeObjectSchema,
-  labelSelectorSchema,
-  objectReferenceSchema,
-  timestamp,
-} from './common.js';
+import { anyObject, kubeObjectSchema, labelSelectorSchema, timestamp } from './common.js';
 import { namespaceSelectorSchema, severitySchema, templateRemediationSchema } from './template-fields.js';
 
 const MUST_HAVE = [
@@ -150,14 +144,7 @@ const compliancyDetailSchema = z.object({
 
 const inventorySchema = z.object({
   pruneObjectBehavior: pruneSchema.describe('What that spec asked to be pruned.'),
-  objects: z
-    .array(
-      objectReferenceSchema.extend({
-        uid: z.string().optional().describe('Its UID.'),
-        createdByPolicy: z.boolean().optional().describe('Whether this policy created it.'),
-      }),
-    )
-    .describe('The objects.'),
+  objects: z.array(relatedObjectSchema).describe('The objects.'),
 });
 
 const configurationPolicyStatusSchema = z.object({

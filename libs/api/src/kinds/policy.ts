@@ -82,8 +82,7 @@ const lastReleasedSchema = z.object({
   templates: z
     .array(
       z.object({
-        kind: z.string().describe('The kind of the template.'),
-        name: z.string().describe('Its name.'),
+        name: z.string().describe('The name of the template.'),
         compliant: complianceSchema.optional().describe('Its state.'),
       }),
     )

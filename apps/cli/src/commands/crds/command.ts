@@ -1,0 +1,11 @@
+import type { Command } from 'commander';
+import { examples } from '../../options.js';
+
+export function register(program: Command): void {
+  program
+    .command('crds')
+    .helpGroup('Run and install:')
+    .description('print every CRD, for the hub and managed clusters alike, as YAML')
+    .addHelpText('after', examples('tranche crds | kubectl apply --server-side -f -'))
+    .action(async () => (await import('./run.js')).run());
+}

@@ -1,0 +1,897 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: policies.policy.open-cluster-management.io
+spec:
+  group: policy.open-cluster-management.io
+  scope: Namespaced
+  names:
+    kind: Policy
+    listKind: PolicyList
+    plural: policies
+    singular: policy
+    shortNames:
+      - plc
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Remediation action
+          type: string
+          jsonPath: .spec.remediationAction
+        - name: Compliance state
+          type: string
+          jsonPath: .status.compliant
+        - name: Rollout
+          type: string
+          jsonPath: .status.rolloutStatus
+        - name: Progress
+          type: string
+          jsonPath: .status.progress
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="RolledOut")].reason
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="RolledOut")].message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            apiVersion:
+              type: string
+              description: The API group and version of this object.
+            kind:
+              type: string
+              description: The kind of this object.
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                disabled:
+                  type: boolean
+                  description: Removes the policy from every cluster when true.
+                remediationAction:
+                  description: Whether to report or to correct. Replaces each template's own action, except informOnly.
+                  type: string
+                  enum:
+                    - Inform
+                    - inform
+                    - Enforce
+                    - enforce
+                policy-templates:
+                  maxItems: 500
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      objectDefinition:
+                        type: object
+                        description: The template to deliver, such as a ConfigurationPolicy.
+                        x-kubernetes-preserve-unknown-fields: true
+                      extraDependencies:
+                        description: What this template needs on a cluster, beyond spec.dependencies.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            apiVersion:
+                              description: The API version of the object depended on.
+                              type: string
+                            kind:
+                              description: "Its kind: Policy, PolicySet or the kind of a template."
+                              type: string
+                            name:
+                              type: string
+                              description: Its name.
+                            namespace:
+                              description: Its namespace. For a Policy, this policy's by default.
+                              type: string
+                            compliance:
+                              type: string
+                              enum:
+                                - Compliant
+                                - NonCompliant
+                                - Pending
+                              description: The state that it must be in.
+                          required:
+                            - name
+                            - compliance
+                      ignorePending:
+                        description: Counts the template as Compliant while it waits for its dependencies.
+                        type: boolean
+                      executionTier:
+                        description: Tiers run in rising order; under enforce, each once the lower ones are Compliant. Default 0.
+                        type: integer
+                    required:
+                      - objectDefinition
+                  description: What to check or enforce on each cluster.
+                dependencies:
+                  description: What must hold on a cluster before any template is applied there.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      apiVersion:
+                        description: The API version of the object depended on.
+                        type: string
+                      kind:
+                        description: "Its kind: Policy, PolicySet or the kind of a template."
+                        type: string
+                      name:
+                        type: string
+                        description: Its name.
+                      namespace:
+                        description: Its namespace. For a Policy, this policy's by default.
+                        type: string
+                      compliance:
+                        type: string
+                        enum:
+                          - Compliant
+                          - NonCompliant
+                          - Pending
+                        description: The state that it must be in.
+                    required:
+                      - name
+                      - compliance
+                copyPolicyMetadata:
+                  description: When false, only the policy API group's labels and annotations reach replicas. Default true.
+                  type: boolean
+                hubTemplateOptions:
+                  description: How hub templates are rendered.
+                  type: object
+                  properties:
+                    serviceAccountName:
+                      description: A ServiceAccount in this namespace whose rights hub templates' look-ups use.
+                      type: string
+                rolloutStrategy:
+                  type: object
+                  properties:
+                    type:
+                      description: How clusters are released. Default All.
+                      type: string
+                      enum:
+                        - All
+                        - Progressive
+                        - ProgressivePerGroup
+                        - ManualPerGroup
+                    all:
+                      description: Settings for All.
+                      type: object
+                      properties:
+                        minSuccessTime:
+                          description: "The soak: how long a cluster must be Succeeded without a break to pass. Default 0."
+                          type: string
+                          maxLength: 32
+                          pattern: ^(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                        progressDeadline:
+                          description: How long after its release a cluster has to succeed, such as 10m. Default None.
+                          type: string
+                          maxLength: 32
+                          pattern: ^(None|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                          x-kubernetes-validations:
+                            - rule: self == 'None' || self.matches('[1-9]')
+                              message: must be longer than zero; use None to wait for ever
+                        maxFailures:
+                          minimum: 0
+                          pattern: ^((100|[0-9]{1,2})%|[0-9]{1,9})$
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          x-kubernetes-int-or-string: true
+                          description: How many clusters may fail or time out, as a number or a percentage. Default 0.
+                        timeout:
+                          description: A deadline after which the rollout always moves on, past mandatory groups too.
+                          type: string
+                          maxLength: 32
+                          pattern: ^(None|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                          x-kubernetes-validations:
+                            - rule: self == 'None' || self.matches('[1-9]')
+                              message: must be longer than zero; use None to wait for ever
+                      x-kubernetes-validations:
+                        - rule: "!has(self.timeout) || !(has(self.progressDeadline) || has(self.maxFailures))"
+                          message: timeout cannot stand beside progressDeadline or maxFailures; remove one or the other
+                          fieldPath: .timeout
+                    progressive:
+                      description: Settings for Progressive, which releases a few clusters at a time.
+                      type: object
+                      properties:
+                        minSuccessTime:
+                          description: "The soak: how long a cluster must be Succeeded without a break to pass. Default 0."
+                          type: string
+                          maxLength: 32
+                          pattern: ^(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                        progressDeadline:
+                          description: How long after its release a cluster has to succeed, such as 10m. Default None.
+                          type: string
+                          maxLength: 32
+                          pattern: ^(None|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                          x-kubernetes-validations:
+                            - rule: self == 'None' || self.matches('[1-9]')
+                              message: must be longer than zero; use None to wait for ever
+                        maxFailures:
+                          minimum: 0
+                          pattern: ^((100|[0-9]{1,2})%|[0-9]{1,9})$
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          x-kubernetes-int-or-string: true
+                          description: How many clusters may fail or time out, as a number or a percentage. Default 0.
+                        timeout:
+                          description: A deadline after which the rollout always moves on, past mandatory groups too.
+                          type: string
+                          maxLength: 32
+                          pattern: ^(None|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                          x-kubernetes-validations:
+                            - rule: self == 'None' || self.matches('[1-9]')
+                              message: must be longer than zero; use None to wait for ever
+                        mandatoryDecisionGroups:
+                          description: Groups that go first, as listed, and tolerate no failure.
+                          maxItems: 100
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              groupName:
+                                description: The name of a decision group.
+                                type: string
+                                minLength: 1
+                                maxLength: 63
+                              groupIndex:
+                                description: Its index from 0. Ignored beside groupName.
+                                type: integer
+                                minimum: 0
+                            x-kubernetes-validations:
+                              - rule: has(self.groupName) || has(self.groupIndex)
+                                message: needs a groupName or a groupIndex
+                        maxConcurrency:
+                          minimum: 1
+                          pattern: ^((100|[1-9][0-9]?)%|[1-9][0-9]{0,8})$
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          x-kubernetes-int-or-string: true
+                          description: How many clusters may be in flight, as a number or a percentage. Default 1.
+                      x-kubernetes-validations:
+                        - rule: "!has(self.timeout) || !(has(self.progressDeadline) || has(self.maxFailures))"
+                          message: timeout cannot stand beside progressDeadline or maxFailures; remove one or the other
+                          fieldPath: .timeout
+                    progressivePerGroup:
+                      description: Settings for ProgressivePerGroup, which releases one decision group at a time.
+                      type: object
+                      properties:
+                        minSuccessTime:
+                          description: "The soak: how long a cluster must be Succeeded without a break to pass. Default 0."
+                          type: string
+                          maxLength: 32
+                          pattern: ^(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                        progressDeadline:
+                          description: How long after its release a cluster has to succeed, such as 10m. Default None.
+                          type: string
+                          maxLength: 32
+                          pattern: ^(None|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                          x-kubernetes-validations:
+                            - rule: self == 'None' || self.matches('[1-9]')
+                              message: must be longer than zero; use None to wait for ever
+                        maxFailures:
+                          minimum: 0
+                          pattern: ^((100|[0-9]{1,2})%|[0-9]{1,9})$
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          x-kubernetes-int-or-string: true
+                          description: How many clusters may fail or time out, as a number or a percentage. Default 0.
+                        timeout:
+                          description: A deadline after which the rollout always moves on, past mandatory groups too.
+                          type: string
+                          maxLength: 32
+                          pattern: ^(None|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                          x-kubernetes-validations:
+                            - rule: self == 'None' || self.matches('[1-9]')
+                              message: must be longer than zero; use None to wait for ever
+                        mandatoryDecisionGroups:
+                          description: Groups that go first, as listed, and tolerate no failure.
+                          maxItems: 100
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              groupName:
+                                description: The name of a decision group.
+                                type: string
+                                minLength: 1
+                                maxLength: 63
+                              groupIndex:
+                                description: Its index from 0. Ignored beside groupName.
+                                type: integer
+                                minimum: 0
+                            x-kubernetes-validations:
+                              - rule: has(self.groupName) || has(self.groupIndex)
+                                message: needs a groupName or a groupIndex
+                      x-kubernetes-validations:
+                        - rule: "!has(self.timeout) || !(has(self.progressDeadline) || has(self.maxFailures))"
+                          message: timeout cannot stand beside progressDeadline or maxFailures; remove one or the other
+                          fieldPath: .timeout
+                    manualPerGroup:
+                      description: Settings for ManualPerGroup, which releases the groups that someone approves.
+                      type: object
+                      properties:
+                        minSuccessTime:
+                          description: "The soak: how long a cluster must be Succeeded without a break to pass. Default 0."
+                          type: string
+                          maxLength: 32
+                          pattern: ^(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                        progressDeadline:
+                          description: How long after its release a cluster has to succeed, such as 10m. Default None.
+                          type: string
+                          maxLength: 32
+                          pattern: ^(None|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                          x-kubernetes-validations:
+                            - rule: self == 'None' || self.matches('[1-9]')
+                              message: must be longer than zero; use None to wait for ever
+                        maxFailures:
+                          minimum: 0
+                          pattern: ^((100|[0-9]{1,2})%|[0-9]{1,9})$
+                          anyOf:
+                            - type: integer
+                            - type: string
+                          x-kubernetes-int-or-string: true
+                          description: How many clusters may fail or time out, as a number or a percentage. Default 0.
+                        timeout:
+                          description: A deadline after which the rollout always moves on, past mandatory groups too.
+                          type: string
+                          maxLength: 32
+                          pattern: ^(None|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                          x-kubernetes-validations:
+                            - rule: self == 'None' || self.matches('[1-9]')
+                              message: must be longer than zero; use None to wait for ever
+                        mandatoryDecisionGroups:
+                          description: Groups that go first, as listed, and tolerate no failure.
+                          maxItems: 100
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              groupName:
+                                description: The name of a decision group.
+                                type: string
+                                minLength: 1
+                                maxLength: 63
+                              groupIndex:
+                                description: Its index from 0. Ignored beside groupName.
+                                type: integer
+                                minimum: 0
+                            x-kubernetes-validations:
+                              - rule: has(self.groupName) || has(self.groupIndex)
+                                message: needs a groupName or a groupIndex
+                      x-kubernetes-validations:
+                        - rule: "!has(self.timeout) || !(has(self.progressDeadline) || has(self.maxFailures))"
+                          message: timeout cannot stand beside progressDeadline or maxFailures; remove one or the other
+                          fieldPath: .timeout
+                    waitingClusters:
+                      description: "What a cluster holds until its turn: the new revision as inform (default), or the old one."
+                      type: string
+                      enum:
+                        - Inform
+                        - KeepPrevious
+                    onFailure:
+                      description: "What follows a halt: nothing (default), or a rollback. Rollback needs a progressDeadline."
+                      type: string
+                      enum:
+                        - Halt
+                        - Rollback
+                    ignoreClusterRolloutStatus:
+                      description: Clusters that are released in their turn and never waited for.
+                      type: object
+                      properties:
+                        matchLabels:
+                          description: Labels that must all be equal.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        matchExpressions:
+                          description: Requirements that must all hold.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              key:
+                                type: string
+                                description: The label.
+                              operator:
+                                type: string
+                                enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                description: How to test it.
+                              values:
+                                description: The values for In and NotIn.
+                                type: array
+                                items:
+                                  type: string
+                            required:
+                              - key
+                              - operator
+                    requireApproval:
+                      description: Groups or waves that open only once someone approves them.
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                        maxLength: 253
+                    windows:
+                      description: Maintenance windows. A cluster that any of them covers is released only inside one.
+                      maxItems: 20
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          schedule:
+                            type: string
+                            maxLength: 128
+                            description: "When it opens: a five-field cron expression."
+                          duration:
+                            type: string
+                            maxLength: 32
+                            pattern: ^(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+$
+                            description: How long it stays open, such as 4h.
+                          timeZone:
+                            description: The IANA time zone of the schedule. Default UTC.
+                            type: string
+                            maxLength: 64
+                          groups:
+                            description: "The groups or waves that this covers. Default: all."
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 253
+                        required:
+                          - schedule
+                          - duration
+                    freezes:
+                      description: Times at which nobody is released.
+                      maxItems: 20
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          schedule:
+                            type: string
+                            maxLength: 128
+                            description: "When it opens: a five-field cron expression."
+                          duration:
+                            type: string
+                            maxLength: 32
+                            pattern: ^(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+$
+                            description: How long it stays open, such as 4h.
+                          timeZone:
+                            description: The IANA time zone of the schedule. Default UTC.
+                            type: string
+                            maxLength: 64
+                          groups:
+                            description: "The groups or waves that this covers. Default: all."
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 253
+                        required:
+                          - schedule
+                          - duration
+                    checks:
+                      description: Measurements that must pass through a wave's soak, and again before each later wave.
+                      maxItems: 10
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            description: A name that is unique in this strategy.
+                          groups:
+                            description: "The groups or waves that this covers. Default: all."
+                            maxItems: 100
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 253
+                          interval:
+                            description: The time between two runs. Default 30s, at least 1s.
+                            type: string
+                            maxLength: 32
+                            pattern: ^(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+$
+                          secretName:
+                            description: A Secret in this namespace that holds a token, or a username and a password.
+                            type: string
+                            maxLength: 253
+                          prometheus:
+                            description: Passes when a Prometheus query stays within a threshold.
+                            type: object
+                            properties:
+                              url:
+                                type: string
+                                maxLength: 2048
+                                pattern: ^https?:\/\/[^\s]+$
+                                description: The server's base URL.
+                              query:
+                                type: string
+                                minLength: 1
+                                maxLength: 4096
+                                description: An instant query. Every sample must be in bounds.
+                              min:
+                                description: The lowest value that passes.
+                                type: number
+                              max:
+                                description: The highest value that passes.
+                                type: number
+                            required:
+                              - url
+                              - query
+                            x-kubernetes-validations:
+                              - rule: has(self.min) || has(self.max)
+                                message: needs min or max
+                          http:
+                            description: Passes when an HTTP call gives the expected status.
+                            type: object
+                            properties:
+                              url:
+                                type: string
+                                maxLength: 2048
+                                pattern: ^https?:\/\/[^\s]+$
+                                description: The URL to call.
+                              method:
+                                description: Default GET. POST sends the wave as JSON.
+                                type: string
+                                enum:
+                                  - GET
+                                  - POST
+                              expectStatus:
+                                description: "Default: any 2xx."
+                                type: integer
+                                minimum: 100
+                                maximum: 599
+                            required:
+                              - url
+                        required:
+                          - name
+                        x-kubernetes-validations:
+                          - rule: has(self.prometheus) != has(self.http)
+                            message: needs exactly one of prometheus and http
+                    maxRemovals:
+                      minimum: 0
+                      pattern: ^((100|[0-9]{1,2})%|[0-9]{1,9})$
+                      anyOf:
+                        - type: integer
+                        - type: string
+                      x-kubernetes-int-or-string: true
+                      description: "How many clusters, or what percentage, a placement change may take a pruning policy off before the removal is held for confirmation. Default: no limit."
+                  x-kubernetes-validations:
+                    - rule: "!has(self.all) || (has(self.type) ? self.type : 'All') == 'All'"
+                      message: "this block needs type: All; change the type or rename the block"
+                      fieldPath: .all
+                    - rule: "!has(self.progressive) || (has(self.type) ? self.type : 'All') == 'Progressive'"
+                      message: "this block needs type: Progressive; change the type or rename the block"
+                      fieldPath: .progressive
+                    - rule: "!has(self.progressivePerGroup) || (has(self.type) ? self.type : 'All') == 'ProgressivePerGroup'"
+                      message: "this block needs type: ProgressivePerGroup; change the type or rename the block"
+                      fieldPath: .progressivePerGroup
+                    - rule: "!has(self.manualPerGroup) || (has(self.type) ? self.type : 'All') == 'ManualPerGroup'"
+                      message: "this block needs type: ManualPerGroup; change the type or rename the block"
+                      fieldPath: .manualPerGroup
+                    - rule: "!has(self.onFailure) || self.onFailure != 'Rollback' || (has(self.all) && has(self.all.progressDeadline) && self.all.progressDeadline != 'None') || (has(self.progressive) && has(self.progressive.progressDeadline) && self.progressive.progressDeadline != 'None') || (has(self.progressivePerGroup) && has(self.progressivePerGroup.progressDeadline) && self.progressivePerGroup.progressDeadline != 'None') || (has(self.manualPerGroup) && has(self.manualPerGroup.progressDeadline) && self.manualPerGroup.progressDeadline != 'None')"
+                      message: Rollback needs a progressDeadline in the type's block
+                      fieldPath: .onFailure
+                    - rule: "!has(self.requireApproval) || size(self.requireApproval) == 0 || (has(self.type) && self.type != 'All')"
+                      message: All has no groups to approve; choose another type
+                      fieldPath: .requireApproval
+                  description: How a change reaches the placed clusters.
+              required:
+                - disabled
+                - policy-templates
+              description: What to deliver, and how to roll it out.
+            status:
+              description: Compliance and rollout progress.
+              type: object
+              properties:
+                compliant:
+                  description: The worst state of any cluster, or of any template.
+                  type: string
+                  enum:
+                    - Compliant
+                    - NonCompliant
+                    - Pending
+                observedGeneration:
+                  description: The generation that this status describes.
+                  type: integer
+                rolloutStatus:
+                  description: Where the rollout stands. On a replica, Failed means that it cannot be applied.
+                  type: string
+                  enum:
+                    - ToApply
+                    - Progressing
+                    - Succeeded
+                    - Failed
+                summary:
+                  type: object
+                  properties:
+                    clusters:
+                      type: integer
+                      description: All clusters.
+                    toApply:
+                      type: integer
+                      description: Waiting for their turn.
+                    progressing:
+                      type: integer
+                      description: Released, with no result yet.
+                    succeeded:
+                      type: integer
+                      description: Released and Compliant.
+                    failed:
+                      type: integer
+                      description: Could not apply the policy, or NonCompliant past their deadline.
+                    timeOut:
+                      type: integer
+                      description: Silent, Pending or unreachable past their deadline.
+                    skipped:
+                      type: integer
+                      description: Dropped from the placement while offline.
+                  required:
+                    - clusters
+                    - toApply
+                    - progressing
+                    - succeeded
+                    - failed
+                    - timeOut
+                    - skipped
+                  description: Clusters by rollout status. Exact at any fleet size.
+                progress:
+                  description: Succeeded clusters out of all, such as 3/10.
+                  type: string
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                        description: What the condition is about.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        description: Why, as one word for programs.
+                      message:
+                        type: string
+                        description: Why, for people.
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When the status last changed.
+                      observedGeneration:
+                        description: The generation that the condition describes.
+                        type: integer
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                  description: The latest observations of this object.
+                placement:
+                  description: "Root only: the bindings that place it."
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      placementBinding:
+                        description: The binding.
+                        type: string
+                      placement:
+                        description: The Placement that it names, if that exists.
+                        type: string
+                      placementRule:
+                        description: The PlacementRule that it names, if that exists.
+                        type: string
+                      policySet:
+                        description: The set through which it binds the policy.
+                        type: string
+                      exclusions:
+                        description: Clusters that the set excludes for this policy.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            clusterName:
+                              type: string
+                              description: The cluster.
+                          required:
+                            - clusterName
+                      decisions:
+                        description: Not filled; see the PlacementDecisions.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                status:
+                  description: "Root only: up to 1,000 clusters, the worst first."
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      clustername:
+                        type: string
+                        description: The cluster.
+                      clusternamespace:
+                        type: string
+                        description: Its namespace on the hub.
+                      compliant:
+                        description: Its state. Absent until it reports on what it now holds.
+                        type: string
+                        enum:
+                          - Compliant
+                          - NonCompliant
+                          - Pending
+                      rolloutStatus:
+                        type: string
+                        enum:
+                          - Failed
+                          - TimeOut
+                          - Progressing
+                          - ToApply
+                          - Skip
+                          - Succeeded
+                        description: Where this cluster stands in the rollout.
+                      remainingBindings:
+                        description: Bindings that still deliver the policy although a set excludes the cluster.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            placementBinding:
+                              type: string
+                              description: The binding.
+                          required:
+                            - placementBinding
+                    required:
+                      - clustername
+                      - clusternamespace
+                lastReplicated:
+                  description: "Replica only: the stamp of the spec that was evaluated."
+                  type: string
+                annotations:
+                  description: The root's annotations, as in effect on the cluster, or on every cluster.
+                  type: object
+                  additionalProperties:
+                    type: string
+                details:
+                  description: "Replica only: one entry for each template."
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      templateMeta:
+                        description: Identifies the template.
+                        type: object
+                        properties:
+                          name:
+                            description: The name of the template.
+                            type: string
+                        x-kubernetes-preserve-unknown-fields: true
+                      compliant:
+                        description: The state of the template.
+                        type: string
+                        enum:
+                          - Compliant
+                          - NonCompliant
+                          - Pending
+                      history:
+                        description: The latest results, newest first.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            lastTimestamp:
+                              description: When the result was recorded.
+                              type: string
+                              format: date-time
+                            message:
+                              description: The result, starting with the state.
+                              type: string
+                            eventName:
+                              description: A unique name for the entry.
+                              type: string
+                      objects:
+                        description: How many objects the template checked.
+                        type: integer
+                      diffs:
+                        description: Objects that violate it.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            object:
+                              type: object
+                              properties:
+                                apiVersion:
+                                  type: string
+                                  description: Its API version.
+                                kind:
+                                  type: string
+                                  description: Its kind.
+                                namespace:
+                                  description: Its namespace, if it has one.
+                                  type: string
+                                name:
+                                  type: string
+                                  description: Its name.
+                              required:
+                                - apiVersion
+                                - kind
+                                - name
+                              description: The object.
+                            reason:
+                              type: string
+                              description: How it violates the template.
+                            diff:
+                              description: What enforcing would change.
+                              type: string
+                          required:
+                            - object
+                            - reason
+                lastReleased:
+                  description: "Replica only: the last result before it began to wait, which its dependents see."
+                  type: object
+                  properties:
+                    compliant:
+                      description: The state of the policy.
+                      type: string
+                      enum:
+                        - Compliant
+                        - NonCompliant
+                        - Pending
+                    templates:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            description: The name of the template.
+                          compliant:
+                            description: Its state.
+                            type: string
+                            enum:
+                              - Compliant
+                              - NonCompliant
+                              - Pending
+                        required:
+                          - name
+                      description: The state of each template.
+                  required:
+                    - templates
+          description: A group of templates that are checked or enforced on the clusters that it is bound to.
+          required:
+            - spec

@@ -1,0 +1,725 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: policyrollouts.tranche.dev
+spec:
+  group: tranche.dev
+  scope: Namespaced
+  names:
+    kind: PolicyRollout
+    listKind: PolicyRolloutList
+    plural: policyrollouts
+    singular: policyrollout
+    shortNames:
+      - pro
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Rollout
+          type: string
+          jsonPath: .status.rolloutStatus
+        - name: Progress
+          type: string
+          jsonPath: .status.progress
+        - name: Reason
+          type: string
+          jsonPath: .status.reason
+        - name: Message
+          type: string
+          jsonPath: .status.message
+          priority: 1
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            apiVersion:
+              type: string
+              description: The API group and version of this object.
+            kind:
+              type: string
+              description: The kind of this object.
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                paused:
+                  description: Releases nobody while true, through new revisions too.
+                  type: boolean
+                pauseOrder:
+                  description: Who last paused or resumed, and when.
+                  type: object
+                  properties:
+                    by:
+                      description: Who gave the order.
+                      type: string
+                      maxLength: 512
+                    at:
+                      description: When, in RFC 3339.
+                      type: string
+                      maxLength: 64
+                approvals:
+                  description: The groups that may open.
+                  maxItems: 1000
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      group:
+                        type: string
+                        maxLength: 512
+                        description: A group's or a wave's name.
+                      rolloutUID:
+                        type: string
+                        maxLength: 64
+                        description: The rollout that this is for. It counts for no other.
+                      by:
+                        description: Who gave the order.
+                        type: string
+                        maxLength: 512
+                      at:
+                        description: When, in RFC 3339.
+                        type: string
+                        maxLength: 64
+                    required:
+                      - group
+                      - rolloutUID
+                retry:
+                  description: Clears a halt and gives failed clusters a new deadline. Change `at` to retry again.
+                  type: object
+                  properties:
+                    rolloutUID:
+                      type: string
+                      maxLength: 64
+                      description: The rollout that this is for. It counts for no other.
+                    by:
+                      description: Who gave the order.
+                      type: string
+                      maxLength: 512
+                    at:
+                      description: When, in RFC 3339.
+                      type: string
+                      maxLength: 64
+                  required:
+                    - rolloutUID
+                rollback:
+                  description: Returns every cluster to the last Succeeded rollout. Change `at` to order it again.
+                  type: object
+                  properties:
+                    rolloutUID:
+                      type: string
+                      maxLength: 64
+                      description: The rollout that this is for. It counts for no other.
+                    by:
+                      description: Who gave the order.
+                      type: string
+                      maxLength: 512
+                    at:
+                      description: When, in RFC 3339.
+                      type: string
+                      maxLength: 64
+                  required:
+                    - rolloutUID
+                confirmRemoval:
+                  description: Lets a removal go ahead that maxRemovals holds.
+                  type: object
+                  properties:
+                    token:
+                      type: string
+                      maxLength: 64
+                      description: The value of status.removal.token.
+                    by:
+                      description: Who gave the order.
+                      type: string
+                      maxLength: 512
+                    at:
+                      description: When, in RFC 3339.
+                      type: string
+                      maxLength: 64
+                  required:
+                    - token
+              description: An operator's orders.
+            status:
+              description: The state of the rollout. Only the hub writes it.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The generation that this status describes.
+                  type: integer
+                rolloutStatus:
+                  description: Where the rollout stands.
+                  type: string
+                  enum:
+                    - Progressing
+                    - Succeeded
+                    - Failed
+                summary:
+                  type: object
+                  properties:
+                    clusters:
+                      type: integer
+                      description: All clusters.
+                    toApply:
+                      type: integer
+                      description: Waiting for their turn.
+                    progressing:
+                      type: integer
+                      description: Released, with no result yet.
+                    succeeded:
+                      type: integer
+                      description: Released and Compliant.
+                    failed:
+                      type: integer
+                      description: Could not apply the policy, or NonCompliant past their deadline.
+                    timeOut:
+                      type: integer
+                      description: Silent, Pending or unreachable past their deadline.
+                    skipped:
+                      type: integer
+                      description: Dropped from the placement while offline.
+                  required:
+                    - clusters
+                    - toApply
+                    - progressing
+                    - succeeded
+                    - failed
+                    - timeOut
+                    - skipped
+                  description: Clusters by rollout status. Exact at any fleet size.
+                progress:
+                  description: Succeeded clusters out of all, such as 3/10.
+                  type: string
+                rolloutUID:
+                  type: string
+                  description: Identifies the current rollout. Orders are bound to it.
+                revision:
+                  type: string
+                  description: A digest of the policies and overrides that it rolls out.
+                strategy:
+                  description: The type in effect.
+                  type: string
+                  enum:
+                    - All
+                    - Progressive
+                    - ProgressivePerGroup
+                    - ManualPerGroup
+                reason:
+                  type: string
+                  enum:
+                    - Succeeded
+                    - WaitingForClusters
+                    - Soaking
+                    - WaitingForHeartbeat
+                    - WaitingForChecks
+                    - WaitingForDependency
+                    - WaitingForPlacement
+                    - OutsideWindow
+                    - NoClusters
+                    - Disabled
+                    - GovernedBySet
+                    - WaitingForApproval
+                    - Paused
+                    - RemovalHeld
+                    - ReplicaRefused
+                    - Misconfigured
+                    - DependencyCycle
+                    - StrategyRemoved
+                    - InvalidStrategy
+                    - TooManyFailures
+                    - CheckFailed
+                    - NonePassed
+                    - Halted
+                    - RolledBack
+                    - InClusterNamespace
+                  description: What the rollout waits for, or why it stopped.
+                message:
+                  type: string
+                  description: The same in words, naming clusters or groups.
+                startedAt:
+                  type: string
+                  description: When it started.
+                finishedAt:
+                  description: When it succeeded.
+                  type: string
+                nextWindowAt:
+                  description: When the window that it waits for opens.
+                  type: string
+                waves:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        description: Unique in this rollout.
+                      group:
+                        type: string
+                        description: The decision group that it was cut from.
+                      state:
+                        type: string
+                        enum:
+                          - Waiting
+                          - Progressing
+                          - Soaking
+                          - Passed
+                          - Failed
+                        description: Where the wave stands.
+                      summary:
+                        type: object
+                        properties:
+                          clusters:
+                            type: integer
+                            description: All clusters.
+                          toApply:
+                            type: integer
+                            description: Waiting for their turn.
+                          progressing:
+                            type: integer
+                            description: Released, with no result yet.
+                          succeeded:
+                            type: integer
+                            description: Released and Compliant.
+                          failed:
+                            type: integer
+                            description: Could not apply the policy, or NonCompliant past their deadline.
+                          timeOut:
+                            type: integer
+                            description: Silent, Pending or unreachable past their deadline.
+                          skipped:
+                            type: integer
+                            description: Dropped from the placement while offline.
+                        required:
+                          - clusters
+                          - toApply
+                          - progressing
+                          - succeeded
+                          - failed
+                          - timeOut
+                          - skipped
+                        description: Clusters by rollout status. Exact at any fleet size.
+                      mandatory:
+                        description: It goes first and tolerates no failure.
+                        type: boolean
+                      approval:
+                        description: Absent if it needs none.
+                        type: string
+                        enum:
+                          - Required
+                          - Given
+                      releasedAt:
+                        description: When its first cluster was released.
+                        type: string
+                      soakEndsAt:
+                        description: When the last running soak ends.
+                        type: string
+                      deadlineAt:
+                        description: The next deadline of a cluster that has not succeeded.
+                        type: string
+                      passedAt:
+                        description: When it first passed.
+                        type: string
+                    required:
+                      - name
+                      - group
+                      - state
+                      - summary
+                  description: The waves, in order.
+                checks:
+                  description: The latest result of each check for each wave.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        description: The check.
+                      wave:
+                        type: string
+                        description: The wave that it ran for.
+                      result:
+                        type: string
+                        enum:
+                          - Passed
+                          - Failed
+                        description: An error, an empty result and NaN are all Failed.
+                      message:
+                        type: string
+                        description: What was measured.
+                      at:
+                        type: string
+                        description: When the latest run began.
+                      passingSince:
+                        description: The first of an unbroken row of passes.
+                        type: string
+                      troubleSince:
+                        description: The first failure since it last passed a whole soak.
+                        type: string
+                    required:
+                      - name
+                      - wave
+                      - result
+                      - message
+                      - at
+                halt:
+                  description: Set until a retry or a new rollout.
+                  type: object
+                  properties:
+                    at:
+                      type: string
+                      description: When.
+                    message:
+                      type: string
+                      description: Why.
+                  required:
+                    - at
+                    - message
+                rollback:
+                  description: Set from a rollback until a retry or a new rollout.
+                  type: object
+                  properties:
+                    at:
+                      type: string
+                      description: When.
+                    by:
+                      description: "Who ordered it. Absent under onFailure: Rollback."
+                      type: string
+                    refusal:
+                      description: Why the rollout only halted.
+                      type: string
+                  required:
+                    - at
+                removal:
+                  description: A removal that maxRemovals holds.
+                  type: object
+                  properties:
+                    token:
+                      type: string
+                      description: Put this in spec.confirmRemoval to go ahead.
+                    clusters:
+                      type: integer
+                      description: How many clusters would lose the policy.
+                  required:
+                    - token
+                    - clusters
+                lastSucceeded:
+                  description: What a rollback or a revert returns to.
+                  type: object
+                  properties:
+                    rolloutUID:
+                      type: string
+                      description: Its identity.
+                    round:
+                      type: integer
+                      description: Clusters released in this round or before have finished.
+                    roots:
+                      type: string
+                      description: A digest of its root policies' content.
+                    revision:
+                      type: string
+                      description: The same with its overrides. Names the stored ControllerRevision.
+                    at:
+                      type: string
+                      description: When it succeeded.
+                    tolerated:
+                      description: The clusters that it moved on without.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          cluster:
+                            type: string
+                            description: Its name.
+                          status:
+                            type: string
+                            enum:
+                              - Failed
+                              - TimeOut
+                              - Progressing
+                              - ToApply
+                              - Skip
+                              - Succeeded
+                            description: Where this cluster stands in the rollout.
+                        required:
+                          - cluster
+                          - status
+                  required:
+                    - rolloutUID
+                    - round
+                    - roots
+                    - revision
+                    - at
+                owners:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      kind:
+                        type: string
+                        enum:
+                          - Policy
+                          - PolicySet
+                        description: Its kind.
+                      name:
+                        type: string
+                        description: Its name.
+                      uid:
+                        type: string
+                        description: Its UID.
+                      generation:
+                        type: integer
+                        description: Its generation.
+                    required:
+                      - kind
+                      - name
+                      - uid
+                      - generation
+                  description: The Policy, or the PolicySet and its members, as this status saw them.
+                governedBy:
+                  description: The rollouts of sets whose strategy replaces this one on some clusters.
+                  type: array
+                  items:
+                    type: string
+                inputs:
+                  description: The overrides and template inputs, as this status saw them.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      apiVersion:
+                        type: string
+                        description: Of the objects that were read.
+                      kind:
+                        type: string
+                        description: Their kind.
+                      namespace:
+                        description: Their namespace.
+                        type: string
+                      name:
+                        description: Absent for a collection.
+                        type: string
+                      labelSelector:
+                        description: Narrows a collection.
+                        type: string
+                      version:
+                        type: string
+                        description: The object's version, empty if it is absent, or a digest of a collection's.
+                    required:
+                      - apiVersion
+                      - kind
+                      - version
+                timeline:
+                  description: The latest events, oldest first, across rollouts.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      id:
+                        type: integer
+                        description: Rises by one with each entry.
+                      at:
+                        type: string
+                        description: When it happened.
+                      type:
+                        type: string
+                        enum:
+                          - Started
+                          - Reopened
+                          - WaveReleased
+                          - WavePassed
+                          - ApprovalNeeded
+                          - Approved
+                          - Paused
+                          - Resumed
+                          - Retried
+                          - Halted
+                          - RolledBack
+                          - RemovalHeld
+                          - RemovalConfirmed
+                          - Succeeded
+                        description: What happened.
+                      rolloutUID:
+                        type: string
+                        description: In which rollout.
+                      message:
+                        type: string
+                        description: The same in words.
+                      wave:
+                        description: The wave or group concerned.
+                        type: string
+                      by:
+                        description: Who ordered it.
+                        type: string
+                    required:
+                      - id
+                      - at
+                      - type
+                      - rolloutUID
+                      - message
+                history:
+                  description: Past rollouts, newest first.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      rolloutUID:
+                        type: string
+                        description: Its identity.
+                      revision:
+                        type: string
+                        description: A digest of the policies and overrides that it rolled out.
+                      startedAt:
+                        type: string
+                        description: When it started.
+                      finishedAt:
+                        type: string
+                        description: When it ended or was replaced.
+                      outcome:
+                        type: string
+                        enum:
+                          - Succeeded
+                          - Halted
+                          - RolledBack
+                          - Superseded
+                        description: How it ended.
+                      message:
+                        type: string
+                        description: Its last message.
+                    required:
+                      - rolloutUID
+                      - revision
+                      - startedAt
+                      - finishedAt
+                      - outcome
+                      - message
+                bookkeeping:
+                  type: object
+                  properties:
+                    round:
+                      type: integer
+                      description: Rises with each new rollout, and each time that newcomers reopen one.
+                    newcomersOnly:
+                      description: This round reopened a finished rollout.
+                      type: boolean
+                    fingerprint:
+                      type: object
+                      properties:
+                        roots:
+                          type: string
+                          description: A digest of the root policies' content.
+                        sources:
+                          type: string
+                          description: The same, with their overrides.
+                        buckets:
+                          type: string
+                          description: Digests of the clusters' own inputs and revisions, in 64 parts.
+                      required:
+                        - roots
+                        - sources
+                        - buckets
+                      description: Tells a change that starts a rollout from a change of the fleet.
+                    holding:
+                      description: Set while clusters wait, so that losing the strategy does not release them.
+                      type: string
+                      enum:
+                        - Inform
+                        - KeepPrevious
+                    cohorts:
+                      description: Soaks and deadlines of released clusters.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          wave:
+                            type: string
+                            description: The wave in which these clusters were released.
+                          releasedBy:
+                            type: string
+                            description: The latest stamp among them.
+                          open:
+                            description: Those that have not passed. Unless `crowd` is set, all others have.
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                cluster:
+                                  type: string
+                                  description: Its name.
+                                soakingSince:
+                                  description: When the hub saw it succeed.
+                                  type: string
+                                regressedAt:
+                                  description: When it regressed after passing. Its deadline runs from here.
+                                  type: string
+                              required:
+                                - cluster
+                          crowd:
+                            description: Stands in for `open` when there are too many to name.
+                            type: object
+                            properties:
+                              soakingSince:
+                                description: The latest soak start among them.
+                                type: string
+                              regressedAt:
+                                description: Set if all that are not soaking had passed before.
+                                type: string
+                        required:
+                          - wave
+                          - releasedBy
+                    seenVersion:
+                      description: The replica resourceVersion up to which cohorts hold.
+                      type: string
+                    releasing:
+                      description: Clusters that Progressive was about to release.
+                      type: array
+                      items:
+                        type: string
+                    checksDueAt:
+                      description: Checks must pass again after this before the next wave opens.
+                      type: string
+                    retryingSince:
+                      description: Set until every failed cluster has its new stamp.
+                      type: string
+                    retry:
+                      description: The last retry order that was carried out.
+                      type: string
+                    rollback:
+                      description: The last rollback order that was carried out.
+                      type: string
+                    paused:
+                      description: The pause as the timeline last showed it.
+                      type: boolean
+                    approvals:
+                      description: The approvals that the timeline has shown.
+                      type: array
+                      items:
+                        type: string
+                    removalConfirmedAt:
+                      description: Clusters that had left by then may lose their replica.
+                      type: string
+                    clusterSets:
+                      description: Cluster sets through which it has been placed.
+                      type: array
+                      items:
+                        type: string
+                  required:
+                    - round
+                    - fingerprint
+                  description: The hub's own notes, by which it resumes after a restart.
+              required:
+                - rolloutUID
+                - revision
+                - reason
+                - message
+                - startedAt
+                - waves
+                - owners
+                - bookkeeping
+          description: "The rollout of one Policy or PolicySet: orders in its spec, state in its status."

@@ -1,0 +1,5 @@
+export { customResourceDefinitions, type CustomResourceDefinition } from './crds/definitions.js';
+export type { OpenApiSchema } from './crds/openapi.js';
+export { crdToYaml } from './crds/yaml.js';
+export type { FieldPath, ValidationIssue } from './validation/issue.js';
+export { validate, withDefaults } from './validation/validate.js';
