@@ -1,1 +1,15 @@
-export {};
+export { startCluster, type Cluster, type ClusterOptions } from './cluster.js';
+export { installCrds } from './crds.js';
+export { startPlayground, type Playground } from './playground.js';
+export { freePort } from './ports.js';
+export { markAvailable, registerCluster, type Registration } from './registration.js';
+export { Sandbox } from './sandbox.js';
+export type { AuditEvent } from './servers/audit.js';
+export { startEtcd, type Etcd } from './servers/etcd.js';
+export { startRedis, type Redis } from './servers/redis.js';
+export type { Service } from './service.js';
+export { SimulatedAgents } from './simulation/agents.js';
+export { addSimulatedClusters, SIMULATED_LABEL, simulatedClusters } from './simulation/fleet.js';
+export { healthyCluster, isWaiting, stampOf, type Report, type Script } from './simulation/report.js';
+export { MissingToolsError, resolveTool, resolveTools } from './tools/resolve.js';
+export * from './tranche.js';

@@ -1,0 +1,73 @@
+import { KINDS, type KubeObject } from '#api';
+import { Discovery, KubeClient } from '#kube';
+import { installCrds } from './crds.js';
+import { pollUntil } from './poll.js';
+import type { Sandbox } from './sandbox.js';
+import { startApiServer, type ApiServer, type ApiServerOptions } from './servers/api-server.js';
+import type { Etcd } from './servers/etcd.js';
+
+/** Long enough for a CRD earlier in the same apply to be served. */
+const NEW_KIND_PATIENCE_MS = 10_000;
+
+export interface ClusterOptions extends ApiServerOptions {
+  /** Install Tranche's CRDs. Default true. */
+  crds?: boolean;
+}
+
+export interface Cluster extends ApiServer {
+  /** Acts as `admin`. */
+  client: KubeClient;
+  /** Like `kubectl apply --server-side --force-conflicts`, in order. Gives the objects as stored. */
+  apply: (objects: KubeObject[]) => Promise<KubeObject[]>;
+  /** Creates the ServiceAccount if need be, and gives a token for it. */
+  serviceAccountToken: (namespace: string, name: string) => Promise<string>;
+}
+
+export async function startCluster(
+  sandbox: Sandbox,
+  { crds = true, ...options }: ClusterOptions & { name: string; etcd: Pick<Etcd, 'endpoint'> },
+): Promise<Cluster> {
+  const server = await startApiServer(sandbox, options);
+  const client = KubeClient.fromKubeconfig({ kubeconfig: server.kubeconfig() });
+  sandbox.defer(() => client.close());
+  if (crds) await installCrds(client);
+
+  const discovery = new Discovery(client);
+  const apply: Cluster['apply'] = async (objects) => {
+    const stored: KubeObject[] = [];
+    for (const object of objects) stored.push(await applyObject(client, discovery, object));
+    return stored;
+  };
+  const serviceAccountToken: Cluster['serviceAccountToken'] = async (namespace, name) => {
+    await apply([{ apiVersion: 'v1', kind: KINDS.ServiceAccount.kind, metadata: { namespace, name } }]);
+    const reply = await client.request<{ status: { token: string } }>({
+      method: 'POST',
+      path: `/api/v1/namespaces/${namespace}/serviceaccounts/${name}/token`,
+      body: { spec: {} },
+    });
+    return reply.status.token;
+  };
+  return { ...server, client, apply, serviceAccountToken };
+}
+
+async function applyObject(
+  client: KubeClient,
+  discovery: Discovery,
+  object: KubeObject,
+): Promise<KubeObject> {
+  const { apiVersion, kind } = object;
+  const resource = await pollUntil(
+    `the server to serve ${kind} (${apiVersion})`,
+    () => discovery.resolve(apiVersion, kind),
+    NEW_KIND_PATIENCE_MS,
+  );
+  // What another server set, as in the output of `kubectl get`, would be refused here.
+  const { resourceVersion, uid, managedFields, ...metadata } = object.metadata;
+  metadata.namespace = resource.namespaced ? (metadata.namespace ?? 'default') : undefined;
+  return client.patch(
+    resource,
+    metadata,
+    { ...object, metadata },
+    { type: 'apply', force: true, fieldManager: 'kubectl', fieldValidation: 'Strict' },
+  );
+}

@@ -1,0 +1,139 @@
+import {
+  DEFAULT_LEASE_DURATION_SECONDS,
+  KINDS,
+  LABELS,
+  parseDurationMs,
+  sameJson,
+  STRATEGY_BLOCKS,
+  type Policy,
+} from '#api';
+import { Informer, isConflict, isNotFound, objectKey, type KubeClient } from '#kube';
+import { KeyQueue } from './key-queue.js';
+import { renewLease } from './leases.js';
+import { healthyCluster, stampOf, statusFor, type Script } from './report.js';
+
+/** After a soak the hub waits for a sign of life, which an agent gives this long after its end. */
+const RENEWALS_AFTER_SOAK_MS = [1000, 2000, 4000, 8000];
+const BY_CLUSTER = 'cluster';
+
+interface Seen {
+  replica: Policy;
+  stampSeenAtMs: number;
+}
+
+export interface SimulationOptions {
+  script?: Script;
+  /** A request failed, and will be tried again. */
+  onError?: (error: unknown) => void;
+}
+
+/**
+ * Any number of agents that speak the real protocol to the hub, over one shared watch, but evaluate
+ * nothing: a script says what each reports.
+ */
+export class SimulatedAgents {
+  readonly #connected = new Map<string, { leaseDurationSeconds: number }>();
+  readonly #replicas: Informer<Policy, Seen>;
+  readonly #reports: KeyQueue;
+  readonly #renewals: KeyQueue;
+  #script: Script;
+
+  constructor(
+    private readonly hub: KubeClient,
+    { script = healthyCluster, onError = () => undefined }: SimulationOptions = {},
+  ) {
+    this.#script = script;
+    this.#reports = new KeyQueue((key) => this.#report(key), onError);
+    this.#renewals = new KeyQueue((cluster) => this.#renew(cluster), onError);
+    this.#replicas = new Informer<Policy, Seen>(hub, KINDS.Policy, {
+      labelSelector: LABELS.rootPolicy,
+      transform: remember,
+      indexes: { [BY_CLUSTER]: ({ replica }) => [clusterOf(replica)] },
+      onError,
+    });
+    this.#replicas.onChange((seen) => {
+      if (seen) this.#reports.add(objectKey(seen.replica.metadata));
+    });
+    this.#replicas.start();
+  }
+
+  /** Starts reporting for a cluster, and renewing its lease. */
+  connect(cluster: string, leaseDurationSeconds = DEFAULT_LEASE_DURATION_SECONDS): void {
+    const connection = { leaseDurationSeconds };
+    this.#connected.set(cluster, connection);
+    const periodMs = leaseDurationSeconds * 1000;
+    const beat = (nextInMs: number): void => {
+      if (this.#connected.get(cluster) !== connection) return;
+      this.#renewals.add(cluster);
+      this.#renewals.after(nextInMs, () => beat(periodMs));
+    };
+    // Clusters that connect together must not go on renewing together.
+    beat(Math.random() * periodMs);
+    this.#reconsider(this.#replicas.byIndex(BY_CLUSTER, cluster));
+  }
+
+  /** The cluster falls silent: no reports, no renewals. */
+  disconnect(cluster: string): void {
+    this.#connected.delete(cluster);
+  }
+
+  /** Replaces the script, and asks it about every replica. */
+  setScript(script: Script): void {
+    this.#script = script;
+    this.#reconsider(this.#replicas.list());
+  }
+
+  stop(): void {
+    this.#replicas.stop();
+    this.#reports.stop();
+    this.#renewals.stop();
+  }
+
+  #reconsider(all: Seen[]): void {
+    for (const { replica } of all) this.#reports.add(objectKey(replica.metadata));
+  }
+
+  async #report(key: string): Promise<void> {
+    const seen = this.#replicas.get(key);
+    if (!seen) return;
+    const { replica, stampSeenAtMs } = seen;
+    const cluster = clusterOf(replica);
+    const report = this.#connected.has(cluster) && this.#script(replica, cluster);
+    if (!report) return;
+    const status = statusFor(replica, report);
+    if (sameJson(status, replica.status)) return;
+    const dueInMs = stampSeenAtMs + (report.afterMs ?? 0) - Date.now();
+    if (dueInMs > 0) return this.#reports.addAfter(key, dueInMs);
+
+    const reported: Policy = { ...replica, status };
+    try {
+      await this.hub.withoutReplies().updateStatus(KINDS.Policy, reported);
+    } catch (error) {
+      // The watch is about to bring the newer replica, or its deletion.
+      if (isConflict(error) || isNotFound(error)) return;
+      throw error;
+    }
+    const soakMs = status.rolloutStatus === 'Succeeded' ? soakMsOf(replica) : 0;
+    if (soakMs > 0) for (const ms of RENEWALS_AFTER_SOAK_MS) this.#renewals.addAfter(cluster, soakMs + ms);
+  }
+
+  async #renew(cluster: string): Promise<void> {
+    const connection = this.#connected.get(cluster);
+    if (connection) await renewLease(this.hub, cluster, connection.leaseDurationSeconds);
+  }
+}
+
+function remember(raw: Policy, previous: Seen | undefined): Seen {
+  const { managedFields, ...metadata } = raw.metadata;
+  const isSameStamp = previous !== undefined && stampOf(previous.replica) === stampOf(raw);
+  return { replica: { ...raw, metadata }, stampSeenAtMs: isSameStamp ? previous.stampSeenAtMs : Date.now() };
+}
+
+function clusterOf(replica: Policy): string {
+  return replica.metadata.namespace ?? '';
+}
+
+function soakMsOf({ spec: { rolloutStrategy } }: Policy): number {
+  const pacing = rolloutStrategy?.[STRATEGY_BLOCKS[rolloutStrategy.type ?? 'All']];
+  return parseDurationMs(pacing?.minSuccessTime ?? '0') ?? 0;
+}

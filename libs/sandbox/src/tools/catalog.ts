@@ -1,0 +1,28 @@
+export const KUBERNETES_MINOR = '1.34';
+
+export interface Tool {
+  /** File names, the preferred one first. */
+  executables: string[];
+  condaPackage: string;
+  /** Whether the Kubernetes project's envtest archive holds it. */
+  inEnvtest: boolean;
+}
+
+export const TOOLS = {
+  etcd: { executables: ['etcd'], condaPackage: 'etcd', inEnvtest: true },
+  'kube-apiserver': {
+    executables: ['kube-apiserver'],
+    condaPackage: `kubernetes-server=${KUBERNETES_MINOR}`,
+    inEnvtest: true,
+  },
+  kubectl: {
+    executables: ['kubectl'],
+    condaPackage: `kubernetes-client=${KUBERNETES_MINOR}`,
+    inEnvtest: true,
+  },
+  redis: { executables: ['valkey-server', 'redis-server'], condaPackage: 'valkey-server', inEnvtest: false },
+  helm: { executables: ['helm'], condaPackage: 'kubernetes-helm', inEnvtest: false },
+  prometheus: { executables: ['prometheus'], condaPackage: 'prometheus', inEnvtest: false },
+} satisfies Record<string, Tool>;
+
+export type ToolName = keyof typeof TOOLS;

@@ -1,0 +1,72 @@
+import { fileURLToPath } from 'node:url';
+import { freePort, LOOPBACK } from './ports.js';
+import type { Sandbox } from './sandbox.js';
+import { answersOk } from './servers/probes.js';
+import type { Service } from './service.js';
+
+export const TRANCHE_BIN = fileURLToPath(new URL('../../../bin/tranche.js', import.meta.url));
+
+interface ProcessOptions {
+  /** More flags. */
+  args?: string[];
+  env?: NodeJS.ProcessEnv;
+}
+
+export interface HubOptions extends ProcessOptions {
+  kubeconfig: string;
+  redisUrl?: string;
+  port?: number;
+  /** The path that must answer 200 before the start counts as done. Default `/readyz`. */
+  readyPath?: string;
+}
+
+export interface Hub {
+  url: string;
+  service: Service;
+}
+
+export async function startHub(sandbox: Sandbox, options: HubOptions): Promise<Hub> {
+  const { kubeconfig, redisUrl, args = [], readyPath = '/readyz' } = options;
+  const listen = `${LOOPBACK}:${options.port ?? (await freePort())}`;
+  const url = `http://${listen}`;
+  const queue = redisUrl ? ['--redis-url', redisUrl] : [];
+  const service = await sandbox.start({
+    name: 'hub',
+    command: process.execPath,
+    args: [TRANCHE_BIN, 'hub', '--kubeconfig', kubeconfig, '--listen', listen, ...queue, ...args],
+    env: { ...withoutFlagTwins(), ...options.env },
+    isReady: () => answersOk(url + readyPath),
+  });
+  return { url, service };
+}
+
+export interface AgentOptions extends ProcessOptions {
+  clusterName: string;
+  hubKubeconfig: string;
+  kubeconfig: string;
+}
+
+/** Resolves once the process runs. An agent opens no port, so only its lease shows that it works. */
+export function startAgent(sandbox: Sandbox, options: AgentOptions): Promise<Service> {
+  const { clusterName, hubKubeconfig, kubeconfig, args = [] } = options;
+  const flags = [
+    '--cluster-name',
+    clusterName,
+    '--hub-kubeconfig',
+    hubKubeconfig,
+    '--kubeconfig',
+    kubeconfig,
+  ];
+  return sandbox.start({
+    name: `agent-${clusterName}`,
+    command: process.execPath,
+    args: [TRANCHE_BIN, 'agent', ...flags, ...args],
+    env: { ...withoutFlagTwins(), ...options.env },
+  });
+}
+
+/** Unsets the shell's `TRANCHE_*` variables, which could point a sandboxed hub at a real Redis. */
+export function withoutFlagTwins(): NodeJS.ProcessEnv {
+  const twins = Object.keys(process.env).filter((name) => name.startsWith('TRANCHE_'));
+  return Object.fromEntries(twins.map((name) => [name, undefined]));
+}

@@ -1,0 +1,4 @@
+import { afterAll } from 'vitest';
+import { killUnfinishedRuns } from './cli.js';
+
+afterAll(killUnfinishedRuns);

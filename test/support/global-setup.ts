@@ -1,0 +1,6 @@
+import { resolveTools } from '#sandbox';
+
+/** Fetches missing servers once, so that no test spends its time limit on a download. */
+export default async function setUp(): Promise<void> {
+  await resolveTools(['etcd', 'kube-apiserver', 'kubectl', 'redis'], { onDownload: console.log });
+}

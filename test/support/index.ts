@@ -1,0 +1,6 @@
+export { healthyCluster, isWaiting, resolveTool, stampOf, type Report, type Script } from '#sandbox';
+export * from './builders.js';
+export * from './cli.js';
+export * from './fleet.js';
+export * from './polling.js';
+export * from './world.js';
