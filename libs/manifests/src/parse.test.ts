@@ -63,6 +63,31 @@ describe('mistakes', () => {
   });
 });
 
+describe('validation', () => {
+  const MISSPELT = `${THING}---
+apiVersion: cluster.open-cluster-management.io/v1beta1
+kind: Placement
+metadata: {name: fleet}
+spec:
+  tolerations:
+    - operator: Exist
+  decisionStrategy:
+    groupStrategy:
+      DecisionGroups:
+        - groupName: canary
+`;
+
+  it('names the file, line, object and field, and suggests the near miss', () => {
+    expect(() => parse(MISSPELT)).toThrow(
+      /^f.yaml:11: Placement fleet: spec.tolerations\[0\].operator: .*did you mean "Exists"\?\nf.yaml:14: Placement fleet: spec.decisionStrategy.groupStrategy.DecisionGroups: .*did you mean "decisionGroups"\?$/,
+    );
+  });
+
+  it('can be left out', () => {
+    expect(parseManifests(MISSPELT, 'f.yaml', { validate: false })).toHaveLength(2);
+  });
+});
+
 describe('limits', () => {
   const laughs = (levels) =>
     Array.from(

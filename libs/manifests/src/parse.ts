@@ -1,9 +1,10 @@
+import { validate as issuesOf } from '#api/schemas';
 import { YamlError } from '#templates/yaml';
 import { decode } from './decode.js';
 import { documentsOf } from './documents.js';
 import { MANIFEST_LIMITS } from './limits.js';
 import { objectsOf, type Manifest } from './objects.js';
-import { ManifestError, type Problem } from './problems.js';
+import { ManifestError, problemAt, type Problem } from './problems.js';
 
 export interface ParseOptions {
   /** Check objects of Tranche's kinds against their schemas. Default true. Other kinds always pass. */
@@ -30,9 +31,13 @@ export function parseManifests(
     if (!(error instanceof YamlError)) throw error;
     problems.push({ file, line: error.line, message: error.reason });
   }
-  const all = problems.concat(validate ? [] : []);
+  const all = problems.concat(validate ? manifests.flatMap(schemaProblems) : []);
   if (all.length > 0) throw new ManifestError(all.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)));
   return manifests;
+}
+
+function schemaProblems(manifest: Manifest): Problem[] {
+  return issuesOf(manifest.object).map(({ path, message }) => problemAt(manifest, path, message));
 }
 
 export function tooLarge(file: string): ManifestError {
