@@ -1,3 +1,5 @@
+import { groupOf } from '#api';
+import { DELETION_ERROR, OUTCOMES } from './findings.js';
 import type { ObjectRef, RelatedObject } from './status.js';
 
 export interface PruneTarget {
@@ -15,15 +17,19 @@ export const NO_NAME = '-';
 /** An object's identity, the same under every version of its API group. */
 export function objectKey(object: ObjectRef | PruneTarget): string {
   const { name, namespace = '' } = 'metadata' in object ? object.metadata : object;
-  const group = object.apiVersion.slice(0, Math.max(0, object.apiVersion.indexOf('/')));
-  return [group, object.kind, namespace, name].join('/');
+  return [groupOf(object.apiVersion), object.kind, namespace, name].join('/');
 }
 
-const UNWANTED = ['Resource not found as expected', 'Resource found but should not exist', 'K8s deletion'];
+const UNWANTED = [
+  OUTCOMES.missingAsExpected,
+  OUTCOMES.found,
+  OUTCOMES.deleted,
+  { rowReason: DELETION_ERROR },
+];
 
 /** Whether the row's policy wants the object to exist. */
 export function manages(row: RelatedObject): boolean {
-  return row.object.metadata.name !== NO_NAME && !UNWANTED.some((reason) => row.reason.startsWith(reason));
+  return row.object.metadata.name !== NO_NAME && !UNWANTED.some(({ rowReason }) => row.reason === rowReason);
 }
 
 /** Which of these rows' objects `pruneObjectBehavior` deletes once their policy lets go of them. */

@@ -1,16 +1,13 @@
+import type { RelatedObject } from '#api';
+
+export type { RelatedObject };
+
 export type Verdict = 'Compliant' | 'NonCompliant';
 
 export interface ObjectRef {
   apiVersion: string;
   kind: string;
   metadata: { name: string; namespace?: string };
-}
-
-export interface RelatedObject {
-  object: ObjectRef;
-  compliant: Verdict;
-  reason: string;
-  properties?: { createdByPolicy?: boolean; uid?: string; diff?: string; matchesAfterDryRun?: boolean };
 }
 
 export interface EntryCondition {

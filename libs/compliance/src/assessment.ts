@@ -1,0 +1,93 @@
+import type { KubeObject } from '#api';
+import { recordedDiff } from './comparison/diff.js';
+import { metadataProblem } from './comparison/metadata.js';
+import {
+  changesNothing,
+  matches,
+  mergeObject,
+  statusMatches,
+  withWantedStatus,
+} from './comparison/objects.js';
+import { OUTCOMES, UPDATE_ERROR, violation, type Finding, type Outcome } from './findings.js';
+import { isRefusal, type ClusterReader, type Refusal } from './port.js';
+import { serverText } from './secrecy.js';
+import type { Target } from './targets/target.js';
+
+/** The write that would put an object right. */
+export type Remedy =
+  | { verb: 'create' }
+  | { verb: 'delete'; live: KubeObject }
+  /** `invalid`: the server would refuse `merged`, most often for a change to an immutable field. */
+  | { verb: 'update'; live: KubeObject; merged: KubeObject; invalid: boolean };
+
+export interface Assessment {
+  finding: Finding;
+  remedy?: Remedy;
+}
+
+export function findingFor(target: Target, outcome: Outcome, live = target.live): Finding {
+  const { resource, namespace, name, secrecy } = target;
+  return { outcome, subject: { resource, namespace, name }, live, sensitive: secrecy !== 'none' };
+}
+
+/** Judges one named object. It can only read, so it is all that inform ever runs. */
+export async function assess(target: Target, reader: ClusterReader): Promise<Assessment> {
+  const { live } = target;
+  if (target.entry.type === 'mustnothave') {
+    if (!live) return { finding: findingFor(target, OUTCOMES.missingAsExpected) };
+    return { finding: findingFor(target, OUTCOMES.found), remedy: { verb: 'delete', live } };
+  }
+  if (!live) return { finding: findingFor(target, OUTCOMES.notFound), remedy: { verb: 'create' } };
+
+  const problem = metadataProblem(target, live, target.secrecy === 'anywhere');
+  if (problem) return { finding: cannotUpdate(target, problem) };
+  if (matches(target, live, 'nothing')) return { finding: judgeStatus(target, live, OUTCOMES.asSpecified) };
+  return assessByDryRun(target, live, reader);
+}
+
+async function assessByDryRun(target: Target, live: KubeObject, reader: ClusterReader): Promise<Assessment> {
+  const merged = mergeObject(target, live);
+  let reply: KubeObject | undefined;
+  try {
+    reply = await reader.dryRunUpdate(target.resource, merged);
+  } catch (error) {
+    if (!isRefusal(error) || isStale(error, target)) throw error;
+    if (error.reason !== 'Invalid') return { finding: updateRefused(target, error) };
+  }
+  if (reply && changesNothing(target, live, reply)) {
+    const finding = judgeStatus(target, live, OUTCOMES.asSpecified);
+    return { finding: { ...finding, matchesAfterDryRun: finding.outcome.compliant || undefined } };
+  }
+  return {
+    finding: mismatch(target, live, reply ?? merged),
+    remedy: { verb: 'update', live, merged, invalid: !reply },
+  };
+}
+
+/** Whether a refusal means only that the object is no longer as it was read. */
+export function isStale(error: unknown, { live }: Target): boolean {
+  return live ? isRefusal(error, 'Conflict', 'NotFound') : isRefusal(error, 'AlreadyExists');
+}
+
+/** For an object that is right in all else: `status` is compared, but no write can change it. */
+export function judgeStatus(target: Target, live: KubeObject, success: Outcome): Finding {
+  return statusMatches(target, live) ? findingFor(target, success, live) : mismatch(target, live, live);
+}
+
+function mismatch(target: Target, live: KubeObject, updated: KubeObject): Finding {
+  const { secrecy, entry } = target;
+  return {
+    ...findingFor(target, OUTCOMES.notAsSpecified, live),
+    ...recordedDiff(live, withWantedStatus(target, updated), { secrecy, recordDiff: entry.recordDiff }),
+  };
+}
+
+export function updateRefused(target: Target, refusal: Refusal): Finding {
+  const text = serverText(refusal, target.secrecy);
+  return cannotUpdate(target, `Error updating the object \`${target.name}\`, the error is \`${text}\``);
+}
+
+export function cannotUpdate(target: Target, message: string): Finding {
+  const finding = findingFor(target, violation(UPDATE_ERROR, message));
+  return { ...finding, before: OUTCOMES.notAsSpecified, refused: true };
+}

@@ -1,0 +1,147 @@
+import { ANNOTATIONS, canonicalJson, isKind, isRecord, KINDS, sameJson, type KubeObject } from '#api';
+import { field, merge, satisfies, type Fields, type Rules } from './values.js';
+
+/** A rendered `objectDefinition`, and how strictly to read it. */
+export interface Wanted {
+  definition: Fields;
+  exact: boolean;
+  exactMetadata: boolean;
+}
+
+const METADATA_MAPS = ['labels', 'annotations'] as const;
+const NOT_BODY = ['apiVersion', 'kind', 'metadata', 'status'];
+const FILLED_BY_CONTROLLER = ['secrets', 'imagePullSecrets'];
+
+/** One top-level key, or one of the metadata's two maps, that the definition has a say in. */
+interface Part {
+  key: string;
+  wanted: unknown;
+  live: unknown;
+  exact: boolean;
+}
+
+function bodyParts({ definition, exact }: Wanted, live: KubeObject): Part[] {
+  const body = isKind(live, KINDS.Secret) ? foldStringData(definition) : definition;
+  const spared = isKind(live, KINDS.ServiceAccount) ? FILLED_BY_CONTROLLER : [];
+  const surplus = exact ? Object.keys(live).filter((key) => !spared.includes(key)) : [];
+  return [...new Set([...Object.keys(body), ...surplus])]
+    .filter((key) => !NOT_BODY.includes(key))
+    .map((key) => ({ key, wanted: field(body, key), live: field(live, key), exact }));
+}
+
+function metadataParts({ definition, exactMetadata }: Wanted, live: KubeObject): Part[] {
+  return METADATA_MAPS.flatMap((key) => {
+    const wanted = field(definition.metadata, key);
+    if (wanted == null) return [];
+    const current = live.metadata[key];
+    const whole = key === 'annotations' && isRecord(wanted) ? withSystemAnnotations(wanted, live) : wanted;
+    return [{ key, wanted: whole, live: current, exact: exactMetadata }];
+  });
+}
+
+/** Annotations that belong to kubectl or to OpenShift stay as they are, even under mustonlyhave. */
+function withSystemAnnotations(wanted: Fields, live: KubeObject): Fields {
+  const kept = Object.entries(live.metadata.annotations ?? {}).filter(
+    ([key]) =>
+      key === ANNOTATIONS.lastApplied ||
+      (isKind(live, KINDS.Namespace) && key.startsWith('openshift.io/sa.scc.')),
+  );
+  return { ...Object.fromEntries(kept), ...omit(wanted, ANNOTATIONS.lastApplied) };
+}
+
+/** A server never returns `stringData`: it encodes it into `data`. */
+export function foldStringData<T extends object>(secret: T): T {
+  const { stringData, ...rest } = secret as Fields;
+  if (!isRecord(stringData)) return secret;
+  const encoded = Object.entries(stringData).map(([key, value]): [string, unknown] => [
+    key,
+    typeof value === 'object' ? value : Buffer.from(`${value as string}`).toString('base64'),
+  ]);
+  return {
+    ...rest,
+    data: { ...(isRecord(rest.data) ? rest.data : {}), ...Object.fromEntries(encoded) },
+  } as T;
+}
+
+/** Whether everything but `status` is as wanted. */
+export function matches(wanted: Wanted, live: KubeObject, absent: Rules['absent']): boolean {
+  return [...bodyParts(wanted, live), ...metadataParts(wanted, live)].every((part) =>
+    satisfies(part.wanted, part.live, { exact: part.exact, absent }),
+  );
+}
+
+export function hasStatus({ definition }: Wanted): boolean {
+  return definition.status != null;
+}
+
+export function statusMatches(wanted: Wanted, live: KubeObject, absent: Rules['absent'] = 'zeros'): boolean {
+  const rules = { exact: wanted.exact, absent };
+  return !hasStatus(wanted) || satisfies(wanted.definition.status, field(live, 'status'), rules);
+}
+
+/** The match of a definition with no name: local, final, and blind to `metadataComplianceType`. */
+export function matchesSearch({ definition, exact }: Wanted, live: KubeObject): boolean {
+  const wanted = { definition, exact, exactMetadata: exact };
+  return (
+    matches(wanted, live, 'zerosAndMaps') &&
+    statusMatches(wanted, live, 'zerosAndMaps') &&
+    !hasSurplusSecretKeys(definition, live)
+  );
+}
+
+function hasSurplusSecretKeys(definition: Fields, live: KubeObject): boolean {
+  const data = field(live, 'data');
+  if (!isKind(live, KINDS.Secret) || !isRecord(definition.stringData) || !isRecord(data)) return false;
+  const wanted = foldStringData(definition).data;
+  return Object.keys(data).some((key) => field(wanted, key) === undefined);
+}
+
+/** The live object as it should be. Its `status` is never touched. */
+export function mergeObject(wanted: Wanted, live: KubeObject): KubeObject {
+  const metadata = withParts(live.metadata, metadataParts(wanted, live));
+  return withParts({ ...live, metadata }, bodyParts(wanted, live));
+}
+
+function withParts<T extends object>(object: T, parts: Part[]): T {
+  const merged = parts.map(({ key, wanted, live, exact }) => [key, merge(wanted, live, exact)] as const);
+  const entries = new Map<string, unknown>([...Object.entries(object), ...merged]);
+  return Object.fromEntries([...entries].filter(([, value]) => value !== undefined)) as T;
+}
+
+/** For a diff: the object with the status that it should have. */
+export function withWantedStatus(wanted: Wanted, object: KubeObject): KubeObject {
+  if (statusMatches(wanted, object)) return object;
+  const part = { key: 'status', wanted: wanted.definition.status, live: field(object, 'status') };
+  return withParts(object, [{ ...part, exact: wanted.exact }]);
+}
+
+/** Without what changes on any write. */
+export function comparable(object: KubeObject): KubeObject {
+  const { managedFields, generation, annotations: all, ...metadata } = object.metadata;
+  const annotations = omit(all ?? {}, ANNOTATIONS.lastApplied);
+  return { ...object, metadata: Object.keys(annotations).length ? { ...metadata, annotations } : metadata };
+}
+
+function omit<V>(map: Record<string, V>, unwanted: string): Record<string, V> {
+  return Object.fromEntries(Object.entries(map).filter(([key]) => key !== unwanted));
+}
+
+/** Whether the dry run's reply shows that an update would achieve nothing. */
+export function changesNothing(wanted: Wanted, live: KubeObject, reply: KubeObject): boolean {
+  const [before, after] = [comparable(live), comparable(reply)];
+  if (sameJson(before, after)) return true;
+  // A list item that the server rewrites, say by dropping `key: ""`, never pairs with its own stored copy.
+  // Appending one more copy would not help either, and would go on for ever.
+  const onlyRepeats =
+    canonicalJson(after).length > canonicalJson(before).length && sameJson(asSets(before), asSets(after));
+  return onlyRepeats && !wanted.exact && !matches(wanted, reply, 'zeros');
+}
+
+function asSets(value: unknown): unknown {
+  if (Array.isArray(value)) {
+    const items = new Map(value.map(asSets).map((item) => [canonicalJson(item), item]));
+    return [...items.keys()].sort().map((key) => items.get(key));
+  }
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, asSets(item)]));
+}

@@ -1,0 +1,135 @@
+import { ANNOTATIONS, isKind, KINDS, type ConfigurationPolicy, type KubeObject } from '#api';
+import {
+  compileObject,
+  compileRaw,
+  decrypt,
+  hasEncrypted,
+  hasTemplate,
+  TemplateError,
+  type EncryptionKeys,
+  type RenderOptions,
+  type Template,
+} from '#templates';
+import { mapStrings } from '#templates/json';
+import { parseYaml, YamlError } from '#templates/yaml';
+import type { Entry } from './entries.js';
+import type { EvaluationOptions } from './evaluation.js';
+import { PolicyFault, TEMPLATE_ERROR } from './findings.js';
+import { lookupThrough } from './lookup.js';
+import type { ClusterReader } from './port.js';
+
+export interface Rendered {
+  value: unknown;
+  skipped: boolean;
+  sensitive: boolean;
+}
+
+/** What a managed template knows of the object at hand. */
+export interface ObjectContext {
+  ObjectNamespace?: string;
+  ObjectName?: string;
+  Object?: KubeObject | Record<string, never>;
+}
+
+/** Decrypts and renders the managed templates of one policy, for one evaluation. */
+export class Renderer {
+  readonly #disabled: boolean;
+  readonly #compiled = new Map<Entry, Template>();
+  /** Renderings that read no context, so that `now` or `randAlpha` gives every namespace the same value. */
+  readonly #shared = new Map<Entry, Rendered>();
+
+  constructor(
+    private readonly policy: ConfigurationPolicy,
+    private readonly reader: ClusterReader,
+    private readonly options: EvaluationOptions,
+  ) {
+    this.#disabled = /^(true|t|1)$/i.test(policy.metadata.annotations?.[ANNOTATIONS.disableTemplates] ?? '');
+  }
+
+  /** Whether rendering may change the value. */
+  changes(value: unknown): boolean {
+    return hasEncrypted(value) || (!this.#disabled && hasTemplate(value, 'managed'));
+  }
+
+  refuseHubTemplates(value: unknown): void {
+    if (this.#disabled || !hasTemplate(value, 'hub')) return;
+    throw new PolicyFault(
+      'Hub template resolution failure',
+      `policy ${this.policy.metadata.name} still holds a hub template, which is rendered only inside a Policy on the hub`,
+    );
+  }
+
+  async renderRaw(text: string): Promise<Rendered> {
+    try {
+      if (!this.changes(text) || this.#disabled) return await this.#decryptOnly(parseYaml(text));
+      return await compileRaw(text).render(this.#renderOptions({}));
+    } catch (error) {
+      if (error instanceof YamlError) throw rawSyntaxFault(error.reason, error.line);
+      if (error instanceof TemplateError && error.kind === 'output') {
+        throw rawSyntaxFault(error.reason, error.place.line);
+      }
+      throw this.#asFault(error, 'object-templates-raw');
+    }
+  }
+
+  async renderEntry(entry: Entry, context: ObjectContext): Promise<Rendered> {
+    if (entry.rendered || !this.changes(entry.definition)) {
+      return { value: entry.definition, skipped: false, sensitive: entry.sensitive };
+    }
+    try {
+      if (this.#disabled) return await this.#decryptOnly(entry.definition);
+      return this.#shared.get(entry) ?? (await this.#render(entry, context));
+    } catch (error) {
+      throw this.#asFault(error, `at index ${entry.index}`);
+    }
+  }
+
+  async #render(entry: Entry, context: ObjectContext): Promise<Rendered> {
+    const template = this.#compiled.get(entry) ?? compileObject(entry.definition, 'managed');
+    this.#compiled.set(entry, template);
+    const rendering = await template.render(this.#renderOptions(context));
+    if (rendering.contextRead.size === 0) this.#shared.set(entry, rendering);
+    const readOwnSecret = rendering.contextRead.has('Object') && isKind(entry.definition, KINDS.Secret);
+    return { ...rendering, sensitive: rendering.sensitive || readOwnSecret };
+  }
+
+  async #decryptOnly(value: unknown): Promise<Rendered> {
+    if (!hasEncrypted(value)) return { value, skipped: false, sensitive: false };
+    const keys = await this.#keys();
+    if (!keys) throw new TemplateError('decryption', 'this cluster has no encryption key');
+    return { value: mapStrings(value, (text) => decrypt(text, keys)), skipped: false, sensitive: true };
+  }
+
+  #renderOptions(context: ObjectContext): RenderOptions {
+    return {
+      context,
+      lookup: lookupThrough(this.reader),
+      keys: () => this.#keys(),
+      now: () => this.options.now().getTime(),
+    };
+  }
+
+  async #keys(): Promise<EncryptionKeys | undefined> {
+    const iv = this.policy.metadata.annotations?.[ANNOTATIONS.encryptionIv];
+    const [key, previousKey] = (await this.options.decryptionKeys?.()) ?? [];
+    return key && iv ? { key, previousKey, iv: Buffer.from(iv, 'base64') } : undefined;
+  }
+
+  #asFault(error: unknown, where: string): unknown {
+    if (!(error instanceof TemplateError)) return error;
+    const template = `${where} in policy ${this.policy.metadata.name}`;
+    return new PolicyFault(TEMPLATE_ERROR, `failed to resolve the template ${template}: ${error.message}`);
+  }
+}
+
+/** Worded as Go's YAML parser words it, since alerts may match on that. */
+function rawSyntaxFault(reason: string, line: number | undefined): PolicyFault {
+  const anchor = /alias \*(\S+) has no anchor/.exec(reason)?.[1];
+  const problem = anchor
+    ? `unknown anchor '${anchor}' referenced`
+    : `${line ? `line ${line}: ` : ''}${reason}`;
+  return new PolicyFault(
+    TEMPLATE_ERROR,
+    `Error parsing object-templates-raw YAML: error converting YAML to JSON: yaml: ${problem}`,
+  );
+}
