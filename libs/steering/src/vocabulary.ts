@@ -26,6 +26,11 @@ export const REST_LIMITS = {
   /** Each user may spend this many requests at once, and earns `requestsPerSecond` back. */
   requestBurst: 500,
   requestsPerSecond: 100,
+  /** What a route that reads replicas live counts for. */
+  liveReadCost: 20,
+  /** Each address may present this many bad tokens at once, and earns `badTokensPerSecond` back. */
+  badTokenBurst: 100,
+  badTokensPerSecond: 10,
   streamsPerUser: 20,
   streams: 500,
   /** A stream pings this often. One that is silent for much longer is stale. */

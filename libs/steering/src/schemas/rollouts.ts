@@ -84,7 +84,7 @@ export const orderResultSchema = z
 export const rolloutClusterSchema = z
   .object({
     name: z.string(),
-    wave: z.string(),
+    wave: z.string().describe('Empty for a cluster that is skipped. Those come last.'),
     rolloutStatus: clusterRolloutStatusSchema,
     compliant,
     released: z.boolean(),
