@@ -8,4 +8,8 @@ export const LIMITS = {
   rulesPerOverride: 100,
   /** Decision groups that one Placement may yield. */
   groupsPerPlacement: 2000,
+  /** The length of one CEL expression in a Placement. */
+  celCharacters: 4096,
+  /** Turns of all its loops together, for one cluster. */
+  celLoopSteps: 10_000,
 } as const;

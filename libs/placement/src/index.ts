@@ -1,1 +1,16 @@
-export {};
+export {
+  boundCondition,
+  boundSets,
+  BUILT_IN_SETS,
+  DEFAULT_SET,
+  emptySetCondition,
+  isMember,
+} from './cluster-sets.js';
+export { fleetOf, isDecisionOf, type Fleet } from './fleet.js';
+export type { DecisionGroup } from './groups.js';
+export { isPlacementRule, schedulePlacementRule } from './placement-rule.js';
+export { readDecisions, type Decided, type DecisionProblem } from './read-decisions.js';
+export { isScheduledElsewhere, schedule } from './schedule.js';
+export { schedulePlacement, type PlacementResult } from './schedule-placement.js';
+export { desiredTaints, isAutomaticTaint } from './taints.js';
+export { wouldSelect } from './would-select.js';

@@ -1,0 +1,48 @@
+import { compareNames, KINDS, matchesSelector, selectorProblem } from '#api';
+import type { ManagedCluster, Placement, PlacementRule, PlacementRuleStatus } from '#api';
+import { allocatable } from './prioritizers.js';
+
+export function isPlacementRule(placement: Placement | PlacementRule): placement is PlacementRule {
+  return placement.kind === KINDS.PlacementRule.kind;
+}
+
+export function ruleProblem({ spec }: PlacementRule): string | undefined {
+  const problem = spec.clusters?.length ? undefined : selectorProblem(spec.clusterSelector);
+  return problem && `spec.clusterSelector: ${problem}`;
+}
+
+export function ruleMatches({ spec }: PlacementRule, { metadata, status }: ManagedCluster): boolean {
+  const picked = spec.clusters?.length
+    ? spec.clusters.some(({ name }) => name === (metadata.labels?.name ?? metadata.name))
+    : matchesSelector(spec.clusterSelector, metadata.labels);
+  const contradicted = spec.clusterConditions?.some((wanted) =>
+    status?.conditions?.some((actual) => actual.type === wanted.type && actual.status !== wanted.status),
+  );
+  return picked && !contradicted && !metadata.deletionTimestamp;
+}
+
+export function schedulePlacementRule(
+  rule: PlacementRule,
+  clusters: readonly ManagedCluster[],
+): PlacementRuleStatus {
+  const observedGeneration = rule.metadata.generation;
+  // A rule has no condition to report a mistake in, so its last good decisions stand.
+  if (ruleProblem(rule)) return { ...rule.status, observedGeneration };
+
+  const { clusterReplicas, resourceHint } = rule.spec;
+  const current = new Set(rule.status?.decisions?.map(({ clusterName }) => clusterName));
+  const merit = (cluster: ManagedCluster): number => {
+    if (!resourceHint?.type) return Number(current.has(cluster.metadata.name));
+    return (allocatable(cluster, resourceHint.type) ?? 0) * (resourceHint.order === 'asc' ? -1 : 1);
+  };
+  const names = clusters
+    .filter((cluster) => ruleMatches(rule, cluster))
+    .map((cluster) => ({ name: cluster.metadata.name, merit: merit(cluster) }))
+    .sort((a, b) => b.merit - a.merit || compareNames(a.name, b.name))
+    .slice(0, clusterReplicas)
+    .map(({ name }) => name);
+  return {
+    observedGeneration,
+    decisions: names.sort().map((name) => ({ clusterName: name, clusterNamespace: name })),
+  };
+}
