@@ -1,4 +1,5 @@
 import { parseYamlDocuments, YamlError, type YamlDocument } from '#templates/yaml';
+import { lineOfToken } from './tokens.js';
 
 const UNCLOSED_QUOTE = /Missing closing/;
 const UNCLOSED_BRACKET = /sufficiently indented/;
@@ -20,7 +21,14 @@ export function parseLeniently(text: string): YamlDocument[] {
       attempt = error instanceof YamlError ? indentOffendingLine(attempt, error) : undefined;
     }
   }
-  throw firstError;
+  throw firstError instanceof YamlError ? atOpeningQuote(text, firstError) : firstError;
+}
+
+/** The parser reports an unclosed string where it gave up, which may be the end of the file. */
+function atOpeningQuote(text: string, error: YamlError): YamlError {
+  if (!UNCLOSED_QUOTE.test(error.reason)) return error;
+  const line = lineOfToken(text, (token) => /^["']/.test(token) && !token.endsWith(token.charAt(0)));
+  return new YamlError(error.reason, line ?? error.line);
 }
 
 function indentOffendingLine(text: string, { reason, line }: YamlError): string | undefined {

@@ -1,6 +1,6 @@
-import { CST, Lexer } from 'yaml';
 import { YamlError } from '#templates/yaml';
 import { MANIFEST_LIMITS } from './limits.js';
+import { lineOfToken } from './tokens.js';
 
 /** Reads tokens only, so that hostile input is refused before a tree of it fills the memory. */
 export function refuseOversizedYaml(text: string): void {
@@ -8,20 +8,16 @@ export function refuseOversizedYaml(text: string): void {
   if (countLines(text) + count(',', text) > yamlEntries) {
     throw new YamlError(`this document has over ${yamlEntries} lines and commas; split it, or use JSON`, 1);
   }
-  let offset = 0;
   let brackets = 0;
   let indicatorsInLine = 0;
-  for (const token of new Lexer().lex(text)) {
+  const line = lineOfToken(text, (token) => {
     if (token === '[' || token === '{') brackets++;
     else if (token === ']' || token === '}') brackets = Math.max(brackets - 1, 0);
     else if (token === '\n') indicatorsInLine = 0;
     else if (brackets === 0 && /^[-?:]$/.test(token)) indicatorsInLine++;
-    if (brackets + indicatorsInLine > depth) {
-      throw new YamlError(`nested more than ${depth} levels deep`, countLines(text.slice(0, offset)) + 1);
-    }
-    const isMarker = token === CST.SCALAR || token === CST.DOCUMENT || token === CST.FLOW_END;
-    if (!isMarker) offset += token.length;
-  }
+    return brackets + indicatorsInLine > depth;
+  });
+  if (line) throw new YamlError(`nested more than ${depth} levels deep`, line);
 }
 
 export function countValues(value: unknown): number {
