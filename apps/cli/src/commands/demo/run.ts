@@ -1,0 +1,85 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readManifests } from '#manifests';
+import { startPlayground, type Playground, type Sandbox } from '#sandbox';
+import { paint } from '../../colour.js';
+import { CliError, EXIT_FAILED } from '../../errors.js';
+import { indent } from '../../output.js';
+import { table } from '../../table.js';
+import { examplePath, inSandbox, keepRunning, say, sayStep } from '../sandbox/session.js';
+import { createBoard } from './board.js';
+import type { DemoOptions } from './command.js';
+import { describeDeployment, observe, type View } from './observe.js';
+import { faultOfBadChange, faultOfGoodChange, versionOf } from './verdicts.js';
+
+const FRAME_MS = 200;
+const PATIENCE_MS = 90_000;
+
+export async function run({ keep }: DemoOptions): Promise<void> {
+  const start = Date.now();
+  await inSandbox(async (sandbox) => {
+    heading('1. Start a hub and three clusters, each on a real API server');
+    const playground = await startPlayground(sandbox, { clusters: 3, onProgress: sayStep });
+
+    heading('2. A good change goes through canary, stage and prod');
+    const good = await applyAndWatch(sandbox, playground, examplePath());
+    demand(faultOfGoodChange(good));
+
+    heading('3. A bad change, which scales the Deployment to zero, halts at the canary');
+    const bad = await applyAndWatch(sandbox, playground, examplePath('changes/web-scaled-to-zero.yaml'));
+    demand(faultOfBadChange(good, bad));
+    say(`\n${indent(paint('warning', violations(bad).join('\n')))}`);
+
+    heading("4. Read Deployment shop/web from each cluster's own API server");
+    say(indent(evidence(good, bad)));
+
+    const seconds = Math.round((Date.now() - start) / 1000);
+    const moral = 'The good change reached every cluster in turn. The bad one never left the canary.';
+    say(`\n${paint('good', `✔ ${moral}`)} ${paint('faint', `(${seconds}s)`)}\n`);
+    if (keep) await keepRunning(sandbox, playground);
+    else say(paint('faint', 'Run it again with --keep to explore the clusters and the dashboard.'));
+  });
+}
+
+/** Applies files as a user would, and shows the rollout until it succeeds or halts. */
+async function applyAndWatch(sandbox: Sandbox, playground: Playground, path: string): Promise<View> {
+  say(`  ${paint('faint', `apply -f ${path}`)}\n`);
+  await playground.hubCluster.apply((await readManifests([path])).map(({ object }) => object));
+  const board = createBoard();
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    for (const service of sandbox.services) service.assertRunning();
+    const view = await observe(playground);
+    board.show(view);
+    if (view.rollout?.rolloutStatus === 'Succeeded' || view.rollout?.halt) return view;
+    if (Date.now() > deadline) demand(`the rollout is stuck: ${view.rollout?.message ?? 'it never started'}`);
+    await sleep(FRAME_MS);
+  }
+}
+
+function violations({ rollout, clusters: [canary] }: View): string[] {
+  const violated = canary?.replica?.status?.details?.filter(({ compliant }) => compliant === 'NonCompliant');
+  return [
+    ...(violated ?? []).map(({ templateMeta, history }) => `${templateMeta?.name}: ${history?.[0]?.message}`),
+    rollout?.halt?.message ?? '',
+  ];
+}
+
+function evidence(before: View, after: View): string {
+  const rows = after.clusters.map((cluster, index) => {
+    const [then, now] = [versionOf(before.clusters[index]), versionOf(cluster)];
+    const verdict =
+      then === now
+        ? ({ text: 'untouched', tone: 'good' } as const)
+        : ({ text: 'changed', tone: 'bad' } as const);
+    return [cluster.name, describeDeployment(cluster.deployment), `${then} → ${now}`, verdict];
+  });
+  return table(['CLUSTER', 'RUNS', 'RESOURCE VERSION', ''], rows);
+}
+
+function heading(text: string): void {
+  say(`\n${paint('strong', text)}\n`);
+}
+
+function demand(fault: string | undefined): void {
+  if (fault) throw new CliError(`the demo failed: ${fault}`, EXIT_FAILED);
+}

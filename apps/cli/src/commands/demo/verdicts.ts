@@ -1,0 +1,38 @@
+import { isWaiting, stampOf } from '#sandbox';
+import type { ClusterView, View } from './observe.js';
+
+/** Why the clusters do not show a good change that went through them in order, if they do not. */
+export function faultOfGoodChange({ rollout, clusters }: View): string | undefined {
+  if (rollout?.rolloutStatus !== 'Succeeded') return `the good change did not succeed: ${rollout?.message}`;
+  let previous = '';
+  for (const { name, deployment } of clusters) {
+    const created = deployment?.metadata.creationTimestamp;
+    if (!created) return `${name} has no Deployment, although the rollout succeeded`;
+    // Timestamps are whole seconds, and the soak between two waves is longer than one.
+    if (created <= previous) return `${name} got its Deployment before its turn`;
+    previous = created;
+  }
+  return undefined;
+}
+
+/** Why the clusters do not show a bad change that reached the first of them and no other, if they do not. */
+export function faultOfBadChange(before: View, after: View): string | undefined {
+  if (!after.rollout?.halt) return `the bad change did not halt: ${after.rollout?.message}`;
+  for (const [index, cluster] of after.clusters.entries()) {
+    const changed = versionOf(cluster) !== versionOf(before.clusters[index]);
+    if (index === 0 && !changed) return `the bad change never reached ${cluster.name}`;
+    if (index > 0 && changed) return `the bad change altered the Deployment on ${cluster.name}`;
+    if (index > 0 && !sawAndHeldBack(cluster)) return `${cluster.name} did not report the change as waiting`;
+  }
+  return undefined;
+}
+
+export function versionOf(cluster: ClusterView | undefined): string | undefined {
+  return cluster?.deployment?.metadata.resourceVersion;
+}
+
+/** An untouched cluster proves nothing unless its agent was alive and knew of the change. */
+function sawAndHeldBack({ replica }: ClusterView): boolean {
+  if (!replica || !isWaiting(replica)) return false;
+  return replica.status?.lastReplicated === stampOf(replica) && replica.status?.compliant === 'NonCompliant';
+}

@@ -1,0 +1,40 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import { filenameOption, recursiveOption, type FileOptions } from '../../file-options.js';
+import { examples } from '../../options.js';
+
+export interface SandboxOptions extends Partial<FileOptions> {
+  clusters: number;
+  simulated: number;
+  port?: number;
+}
+
+export function register(program: Command): void {
+  program
+    .command('sandbox')
+    .helpGroup('Run and install:')
+    .summary('run a throw-away hub and fleet on this machine')
+    .description(
+      'Runs a hub and a fleet on real local API servers, until Ctrl-C. It needs no containers, ' +
+        'touches no cluster of yours and leaves nothing behind.',
+    )
+    .option('--clusters <count>', 'clusters with an API server and an agent each', between(0, 20), 3)
+    .option('--simulated <count>', 'light clusters that only report to the hub', between(0, 50_000), 0)
+    .option('--port <number>', "the dashboard's port on loopback (default: a free one)", between(1, 65_535))
+    .addOption(filenameOption('files or folders to apply to the hub once it is up'))
+    .addOption(recursiveOption())
+    .addHelpText(
+      'after',
+      examples(
+        'tranche sandbox -f examples/',
+        'tranche sandbox --clusters 0 --simulated 1000 -f examples/fleet.yaml examples/network-policy.yaml',
+      ),
+    )
+    .action(async (options: SandboxOptions) => (await import('./run.js')).run(options));
+}
+
+function between(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
