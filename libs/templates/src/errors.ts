@@ -22,3 +22,14 @@ export class TemplateError extends Error {
 export class LookupRefusedError extends Error {
   override readonly name = 'LookupRefusedError';
 }
+
+/** A `TemplateError` that does not know its line yet. */
+export class Fault extends Error {
+  constructor(
+    reason: string,
+    readonly kind: TemplateError['kind'] = 'execution',
+    options?: ErrorOptions,
+  ) {
+    super(reason, options);
+  }
+}

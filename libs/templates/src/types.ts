@@ -49,6 +49,8 @@ export interface Rendering {
   skipped: boolean;
   /** A Secret was read or a value decrypted. On a managed cluster, keep `value` out of diffs and messages. */
   sensitive: boolean;
+  /** The secret values themselves, for scrubbing them from text that others wrote. Never log this. */
+  secrets: ReadonlySet<string>;
   /** `value` holds ciphertext made with `keys`, so the cluster needs the key and the IV. */
   encrypted: boolean;
   /** The clock or the random source was used, so another rendering may differ. */

@@ -1,5 +1,6 @@
-import { LineCounter, parseAllDocuments, type Document } from 'yaml';
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, type Document } from 'yaml';
 import { Converter, MAX_YAML_DEPTH, YamlError } from './convert.js';
+import { reindentContinuations } from './reindent.js';
 import type { Dialect } from './scalars.js';
 
 /** The `yaml` package only finds the structure. Types, merges and duplicate keys depend on the dialect. */
@@ -24,6 +25,16 @@ export interface YamlDocument {
 
 /** Every document of a stream. Throws `YamlError`. */
 export function parseYamlDocuments(text: string, dialect: Dialect = 'manifest'): YamlDocument[] {
+  try {
+    return parseStrictly(text, dialect);
+  } catch (error) {
+    const reindented = error instanceof YamlError ? reindentContinuations(text) : text;
+    if (reindented === text) throw error;
+    return parseStrictly(reindented, dialect);
+  }
+}
+
+function parseStrictly(text: string, dialect: Dialect): YamlDocument[] {
   const lines = new LineCounter();
   return parseAllDocuments(text, { ...yamlOptions, lineCounter: lines }).map((document) => {
     const [error] = document.errors;
@@ -44,10 +55,17 @@ export function parseYaml(text: string, dialect: Dialect = 'manifest'): unknown 
   return first ? first.value : null;
 }
 
+/** An entry of a map is where its key is. */
 function offsetOf(document: Document.Parsed, path: readonly (string | number)[]): number {
-  for (let length = path.length; length > 0; length--) {
-    const node = document.getIn(path.slice(0, length), true) as { range?: number[] } | undefined;
-    if (node?.range?.[0] !== undefined) return node.range[0];
+  let node: unknown = document.contents;
+  let offset = (document.contents ?? document).range[0];
+  for (const step of path) {
+    const pair = isMap(node)
+      ? node.items.findLast(({ key }) => isScalar(key) && key.source === String(step))
+      : undefined;
+    node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+    const start = pair?.key ?? node;
+    if (isNode(start)) offset = start.range?.[0] ?? offset;
   }
-  return (document.contents ?? document).range[0];
+  return offset;
 }
