@@ -34,7 +34,10 @@ export function* objectsOf(document: YamlDocument, file: string): Generator<Mani
       }
     } else {
       const fault = faultOfHeader(value);
-      if (fault) return yield problem(fault.path, fault.message);
+      if (fault) {
+        yield problem(fault.path, fault.message);
+        return;
+      }
       yield {
         object: { ...value, metadata: value.metadata ?? {} } as KubeObject,
         file,

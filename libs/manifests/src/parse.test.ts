@@ -83,6 +83,13 @@ spec:
     );
   });
 
+  it("fills in a server's defaults and drops null fields", () => {
+    const cluster =
+      'apiVersion: cluster.open-cluster-management.io/v1\nkind: ManagedCluster\nmetadata: {name: a}\n';
+    const [{ object }] = parse(`${cluster}spec:\n  hubAcceptsClient: true\n  taints:\n`);
+    expect(object.spec).toEqual({ hubAcceptsClient: true, leaseDurationSeconds: 60 });
+  });
+
   it('can be left out', () => {
     expect(parseManifests(MISSPELT, 'f.yaml', { validate: false })).toHaveLength(2);
   });

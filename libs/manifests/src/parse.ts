@@ -1,4 +1,4 @@
-import { validate as issuesOf } from '#api/schemas';
+import { validate as issuesOf, withDefaults } from '#api/schemas';
 import { YamlError } from '#templates/yaml';
 import { decode } from './decode.js';
 import { documentsOf } from './documents.js';
@@ -7,7 +7,10 @@ import { objectsOf, type Manifest } from './objects.js';
 import { ManifestError, problemAt, type Problem } from './problems.js';
 
 export interface ParseOptions {
-  /** Check objects of Tranche's kinds against their schemas. Default true. Other kinds always pass. */
+  /**
+   * Treat objects of Tranche's kinds as an API server would: refuse invalid ones, drop null fields and
+   * fill in defaults. Default true. Other kinds always pass as they are.
+   */
   validate?: boolean;
 }
 
@@ -33,6 +36,7 @@ export function parseManifests(
   }
   const all = problems.concat(validate ? manifests.flatMap(schemaProblems) : []);
   if (all.length > 0) throw new ManifestError(all.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)));
+  if (validate) for (const manifest of manifests) manifest.object = withDefaults(manifest.object);
   return manifests;
 }
 

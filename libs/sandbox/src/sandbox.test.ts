@@ -16,18 +16,21 @@ function newSandbox() {
   return sandbox;
 }
 
-it.each(['SIGINT', 'SIGKILL'])("leaves nothing behind when its owner's process group gets %s", async (signal) => {
-  const owner = spawn(process.execPath, ['--import', 'tsx', DOOMED], { detached: true });
-  onTestFinished(() => void owner.kill('SIGKILL'));
-  const { directory, pid } = JSON.parse((await once(owner.stdout, 'data'))[0]);
-  const grandchild = Number(readFileSync(join(directory, 'child'), 'utf8'));
-  const remains = () => [isAlive(pid), isAlive(grandchild), existsSync(directory)];
-  expect(remains()).toEqual([true, true, true]);
+it.each(['SIGINT', 'SIGKILL'])(
+  "leaves nothing behind when its owner's process group gets %s",
+  async (signal) => {
+    const owner = spawn(process.execPath, ['--import', 'tsx', DOOMED], { detached: true });
+    onTestFinished(() => void owner.kill('SIGKILL'));
+    const { directory, pid } = JSON.parse((await once(owner.stdout, 'data'))[0]);
+    const grandchild = Number(readFileSync(join(directory, 'child'), 'utf8'));
+    const remains = () => [isAlive(pid), isAlive(grandchild), existsSync(directory)];
+    expect(remains()).toEqual([true, true, true]);
 
-  process.kill(-owner.pid, signal);
+    process.kill(-owner.pid, signal);
 
-  await expect.poll(remains, { timeout: 30_000 }).toEqual([false, false, false]);
-});
+    await expect.poll(remains, { timeout: 30_000 }).toEqual([false, false, false]);
+  },
+);
 
 it('has removed its processes and files by the time that stop resolves', async () => {
   const sandbox = newSandbox();
@@ -45,7 +48,11 @@ it('ends a start that is under way, and refuses later ones', async () => {
 
 it.each([
   ['exits', shell('echo bad flag >&2; exit 1'), /shell has stopped.*\nbad flag/],
-  ['does not exist', { name: 'ghost', command: '/no/such/program', args: [] }, /ghost has stopped.*\n.*ENOENT/],
+  [
+    'does not exist',
+    { name: 'ghost', command: '/no/such/program', args: [] },
+    /ghost has stopped.*\n.*ENOENT/,
+  ],
 ])('says why when a server %s', async (_name, spec, message) => {
   await expect(newSandbox().start({ ...spec, isReady: async () => false })).rejects.toThrow(message);
 });

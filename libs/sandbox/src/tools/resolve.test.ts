@@ -36,7 +36,9 @@ function publishRelease({ hash }: { hash?: string } = {}) {
 beforeEach(async () => {
   sandbox = new Sandbox();
   served = new Map();
-  server = createServer(({ url }, response) => response.writeHead(served.has(url) ? 200 : 404).end(served.get(url)));
+  server = createServer(({ url }, response) =>
+    response.writeHead(served.has(url) ? 200 : 404).end(served.get(url)),
+  );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   env = {
     PATH: '',
