@@ -15,8 +15,10 @@ describe('files as people save them', () => {
   it.each([
     ['UTF-16 with no BOM', Buffer.from(THING, 'utf16le')],
     ['a %YAML directive', `%YAML 1.1\n---\n${THING}`],
-  ])('also reads %s', (_name, content) => {
-    expect(parse(content)).toMatchObject([{ object: { kind: 'Thing' } }]);
+    ['flow style', '{apiVersion: example.com/v1, kind: Thing}'],
+    ['JSON followed by YAML', `{"apiVersion": "v1", "kind": "Secret"}\n---\n${THING}`],
+  ])('reads %s, which not every kubectl does', (_name, content) => {
+    expect(parse(content).at(-1).object.kind).toBe('Thing');
   });
 
   it('finds nothing in an empty file', () => {

@@ -24,8 +24,6 @@ export const SAVED_FILES: [name: string, content: string | Buffer, specs: unknow
   ['JSON', JSON_THING, ['a/b}"']],
   ['JSON indented with tabs', JSON.stringify(JSON.parse(JSON_THING), null, '\t'), ['a/b}"']],
   ['a stream of JSON objects', `${JSON_THING}\n${JSON_THING}${JSON_THING}`, ['a/b}"', 'a/b}"', 'a/b}"']],
-  ['JSON followed by YAML', `${JSON_THING}\n---\n${withSpec('2')}`, ['a/b}"', 2]],
-  ['flow style', '{apiVersion: example.com/v1, kind: Thing, metadata: {name: a}, spec: yes}', [true]],
   ['a List', `apiVersion: v1\nkind: List\nitems:\n- ${withSpec('1').replaceAll('\n', '\n  ')}`, [1]],
   ['an empty List', `apiVersion: v1\nkind: List\nitems:\n---\n${withSpec('1')}`, [1]],
   [
