@@ -3,6 +3,7 @@ import { CacheModule } from './cache/cache.module.js';
 import { HealthModule } from './health/health.module.js';
 import { MetricsModule } from './metrics/metrics.module.js';
 import { QueueModule } from './queue/queue.module.js';
+import { RenderingModule } from './rendering/rendering.module.js';
 
 @Module({
   imports: [
@@ -12,6 +13,7 @@ import { QueueModule } from './queue/queue.module.js';
     CacheModule,
     QueueModule,
     // One module for each feature.
+    RenderingModule,
   ],
 })
 export class AppModule {}

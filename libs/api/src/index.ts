@@ -26,3 +26,4 @@ export * from './remediation.js';
 export * from './resources.js';
 export * from './rollout/index.js';
 export * from './selector.js';
+export * from './selector-text.js';

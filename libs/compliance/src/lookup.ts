@@ -1,7 +1,6 @@
-import { compareNames, matchesSelector, type Resource } from '#api';
+import { compareNames, matchesSelector, type Resource, parseSelector } from '#api';
 import { LookupRefusedError, type Lookup, type LookupTarget } from '#templates';
 import { isRefusal, type ClusterReader } from './port.js';
-import { parseSelector } from './selector-text.js';
 
 /** Lets managed templates read anything that the reader can. */
 export function lookupThrough(reader: ClusterReader): Lookup {

@@ -13,6 +13,8 @@ export interface InformerOptions<T, Stored = T> extends Selection, StoreOptions<
   watchSeconds?: number;
   /** The longest wait between two attempts. */
   maxBackoffMs?: number;
+  /** Runs each time that the server accepts a watch. */
+  onWatchOpen?: () => void;
 }
 
 const WATCH_SECONDS = 30;
@@ -121,6 +123,7 @@ export class Informer<T extends KubeObject = KubeObject, Stored = T> extends Sto
       onOpen: () => {
         this.#heardAtMs = Date.now();
         this.#tracker.connected(this.#heardAtMs);
+        this.options.onWatchOpen?.();
       },
       onEvent: (event) => {
         this.#heardAtMs = Date.now();

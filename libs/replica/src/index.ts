@@ -1,1 +1,12 @@
-export {};
+export { lookupUser } from './hub-templates/lookup.js';
+export { inputsAreCurrent, inputVersion, liveInputReader, nameSelector } from './inputs.js';
+export type { InputReader, InputTarget } from './inputs.js';
+export { keyFingerprint, newClusterKey, throwawayKeys } from './keys.js';
+export { clusterLabels, COPY_ANNOTATIONS } from './metadata.js';
+export { overrideProblem } from './overrides/rule.js';
+export { copySource } from './overrides/stage.js';
+export { createRenderer } from './renderer.js';
+export type { Renderer } from './renderer.js';
+export { sourceDigest } from './revision.js';
+export { staticObjects } from './static-objects.js';
+export type * from './types.js';

@@ -1,4 +1,5 @@
-import { selectorProblem, type LabelSelector, type SelectorRequirement } from '#api';
+import type { LabelSelector, SelectorRequirement } from './kinds/common.js';
+import { selectorProblem } from './selector.js';
 
 const EXISTENCE = /^(!?)\s*([^\s!=()]+)$/;
 const EQUALITY = /^([^\s!=()]+)\s*(==|=|!=)\s*(\S*)$/;

@@ -1,0 +1,50 @@
+import { Injectable } from '@nestjs/common';
+import { KINDS, setCondition, type PolicyOverride } from '#api';
+import { KubeClient, objectKey } from '#kube';
+import { overrideProblem } from '#replica';
+import { HubCache } from '../cache/hub-cache.js';
+import { WorkQueue } from '../queue/work-queue.js';
+
+const KIND = 'override';
+
+/** Says on each PolicyOverride whether it compiles, so that a mistake shows even where it selects nobody. */
+@Injectable()
+export class OverrideStatus {
+  constructor(
+    private readonly client: KubeClient,
+    private readonly cache: HubCache,
+    queue: WorkQueue,
+  ) {
+    queue.register(KIND, {
+      reconcile: (key, signal) => this.#reconcile(key, signal),
+      keys: () =>
+        cache.overrides
+          .list()
+          .filter(isUnchecked)
+          .map(({ metadata }) => objectKey(metadata)),
+    });
+    cache.overrides.onChange((next) => {
+      if (next && isUnchecked(next)) queue.enqueue(KIND, objectKey(next.metadata));
+    });
+  }
+
+  async #reconcile(key: string, signal: AbortSignal): Promise<void> {
+    const override = this.cache.overrides.get(key);
+    if (!override || !isUnchecked(override)) return;
+    const problem = overrideProblem(override);
+    const verdict = problem
+      ? ({ status: 'False', reason: 'Invalid', message: problem } as const)
+      : ({ status: 'True', reason: 'Valid', message: 'Its selectors, paths and values compile' } as const);
+    const status = {
+      observedGeneration: override.metadata.generation,
+      conditions: setCondition(override.status?.conditions, { type: 'Valid', ...verdict }, Date.now()),
+    };
+    this.cache.overrides.absorb(
+      await this.client.updateStatus(KINDS.PolicyOverride, { ...override, status }, { signal }),
+    );
+  }
+}
+
+function isUnchecked({ metadata, status }: PolicyOverride): boolean {
+  return status?.observedGeneration !== metadata.generation;
+}

@@ -1,0 +1,103 @@
+import { setImmediate } from 'node:timers/promises';
+import { sameJson, type PolicySet, type RolloutInput } from '#api';
+import { objectKey, type Discovery, type Informer } from '#kube';
+import {
+  createRenderer,
+  type ClusterKeys,
+  type Copy,
+  type CopyRequest,
+  type CopySource,
+  type Renderer,
+} from '#replica';
+import { HubSnapshot } from './hub-snapshot.js';
+import type { ObjectWatches } from './object-watches.js';
+
+export interface SessionSurroundings {
+  discovery: Discovery;
+  watches: ObjectWatches;
+  keys: ClusterKeys;
+  policySets: Informer<PolicySet>;
+}
+
+/** Rendering a large fleet gives way this often, so that gates and heartbeats are not kept waiting. */
+const SLICE_MS = 10;
+
+/** The copies of one source, for as long as nothing that they were made from changes. */
+export class RenderSession {
+  readonly #renderer: Renderer;
+  readonly #snapshot: HubSnapshot;
+  readonly #sets = new Map<string, readonly string[] | undefined>();
+  #stale = false;
+  #usesKeys = false;
+
+  constructor(
+    source: CopySource,
+    { keys, policySets, ...server }: SessionSurroundings,
+    private readonly onChange: () => void,
+  ) {
+    this.#snapshot = new HubSnapshot(source.root, server, () => this.#expire());
+    this.#renderer = createRenderer(source, {
+      objects: this.#snapshot,
+      now: Date.now,
+      setMembers: (namespace, name) => {
+        const key = objectKey({ namespace, name });
+        if (!this.#sets.has(key)) this.#sets.set(key, policySets.get(key)?.spec.policies);
+        return this.#sets.get(key);
+      },
+      keys: {
+        obtain: (cluster) => keys.obtain(cluster),
+        peek: (cluster) => {
+          this.#usesKeys = true;
+          return keys.peek(cluster);
+        },
+      },
+    });
+  }
+
+  get stale(): boolean {
+    return this.#stale;
+  }
+
+  get inputs(): RolloutInput[] {
+    return this.#snapshot.inputs;
+  }
+
+  /** One at a time, so that each cluster can share the renderings of those before it. */
+  async render(requests: readonly CopyRequest[]): Promise<Copy[]> {
+    const copies: Copy[] = [];
+    let sliceEndsMs = performance.now() + SLICE_MS;
+    for (const request of requests) {
+      const copy = this.#renderer.render(request);
+      copies.push(copy instanceof Promise ? await copy : copy);
+      if (copy instanceof Promise && performance.now() > sliceEndsMs) {
+        await setImmediate();
+        sliceEndsMs = performance.now() + SLICE_MS;
+      }
+    }
+    return copies;
+  }
+
+  setChanged(key: string, members: readonly string[] | undefined): void {
+    if (this.#sets.has(key) && !sameJson(this.#sets.get(key), members)) this.#expire();
+  }
+
+  keyChanged(cluster: string): void {
+    if (!this.#usesKeys) return;
+    this.#renderer.forget(cluster);
+    this.onChange();
+  }
+
+  clusterDeleted(cluster: string): void {
+    this.#renderer.forget(cluster);
+  }
+
+  close(): void {
+    this.#snapshot.close();
+  }
+
+  #expire(): void {
+    if (this.#stale) return;
+    this.#stale = true;
+    this.onChange();
+  }
+}

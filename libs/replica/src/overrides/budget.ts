@@ -1,0 +1,21 @@
+import { CopyFault } from '../fault.js';
+
+/** What all the overrides together may spend on one cluster's copy of one policy. */
+export const OVERRIDE_LIMITS = { steps: 2_000_000, patches: 10_000, addedBytes: 1_048_576 } as const;
+
+const REMEDIES: Record<keyof typeof OVERRIDE_LIMITS, string> = {
+  steps: 'JSONPath steps; use fewer ".." and nested filters',
+  patches: 'patch operations; narrow the select',
+  addedBytes: 'bytes of added values; patch in less',
+};
+
+export class Budget {
+  readonly #left: Record<keyof typeof OVERRIDE_LIMITS, number> = { ...OVERRIDE_LIMITS };
+
+  spend(what: keyof typeof OVERRIDE_LIMITS, amount = 1): void {
+    this.#left[what] -= amount;
+    if (this.#left[what] < 0) {
+      throw new CopyFault(`the overrides need more than ${OVERRIDE_LIMITS[what]} ${REMEDIES[what]}`);
+    }
+  }
+}

@@ -1,0 +1,68 @@
+import { createCipheriv, createHash } from 'node:crypto';
+import type { ManagedCluster, Policy } from '#api';
+import type { EncryptionKeys, Sources } from '#templates';
+import { ReadLog } from './reads.js';
+import type { CopyChange, HubObjects } from './types.js';
+
+/** The first step in the path of every read of the cluster's own ManagedCluster. */
+export const OWN_CLUSTER = 'cluster';
+
+export interface PassInputs {
+  root: Policy;
+  cluster: ManagedCluster;
+  objects: HubObjects;
+  keys: EncryptionKeys;
+  nowMs: number;
+  /** Fixes every random value. */
+  seed: string;
+  trace?: (change: CopyChange) => void;
+}
+
+/** One run of the stages for one cluster: a pure function of its inputs, which notes the ones that it uses. */
+export class Pass {
+  readonly log = new ReadLog();
+  /** The digest of each override that changed something, in order. */
+  readonly applied: string[] = [];
+  /** The clock or the random source was used. */
+  volatile = false;
+  encrypted = false;
+  #stream: ReturnType<typeof createCipheriv> | undefined;
+
+  readonly sources: Required<Sources> = {
+    now: () => {
+      this.volatile = true;
+      return this.inputs.nowMs;
+    },
+    randomBytes: (count) => {
+      this.volatile = true;
+      this.#stream ??= createCipheriv(
+        'aes-256-ctr',
+        createHash('sha256').update(this.inputs.seed).digest(),
+        Buffer.alloc(16),
+      );
+      return this.#stream.update(Buffer.alloc(count));
+    },
+  };
+
+  constructor(readonly inputs: PassInputs) {}
+
+  /** The fields of `.` that hub templates and overrides have in common. Each is logged when it is read. */
+  context(): { ManagedClusterName: string; ManagedClusterLabels: object; PolicyMetadata: object } {
+    const { name, namespace, labels = {}, annotations = {} } = this.inputs.root.metadata;
+    const { log } = this;
+    const own = this.inputs.cluster;
+    let cluster: ManagedCluster | undefined;
+    let policy: object | undefined;
+    return {
+      get ManagedClusterName() {
+        return (cluster ??= log.view(own, [OWN_CLUSTER])).metadata.name;
+      },
+      get ManagedClusterLabels() {
+        return (cluster ??= log.view(own, [OWN_CLUSTER])).metadata.labels ?? {};
+      },
+      get PolicyMetadata() {
+        return (policy ??= log.view({ name, namespace, labels, annotations }, ['policy']));
+      },
+    };
+  }
+}

@@ -1,0 +1,207 @@
+import { ANNOTATIONS, digest, LIMITS } from '#api';
+import type { ManagedCluster, Policy } from '#api';
+import { clusterDigest } from './cluster-digest.js';
+import { buildFrame, faultyContent, renderedContent } from './frame.js';
+import type { Frame } from './frame.js';
+import { encryptionKeys, keyFingerprint, LOST_KEYS, REVISION_KEYS } from './keys.js';
+import { COPY_ANNOTATIONS } from './metadata.js';
+import type { PassInputs } from './pass.js';
+import { STAGES } from './pipeline.js';
+import { enforcement, FAULT, runSteps, sizeProblem } from './rendering.js';
+import type { Rendering } from './rendering.js';
+import { revisionOf } from './revision.js';
+import { SharedRenderings } from './sharing.js';
+import type { ClusterStep, Definition } from './stage.js';
+import type { Copy, CopyChange, CopyContent, CopyRequest, CopySource, RenderEnvironment } from './types.js';
+
+/** How many shared renderings keep their output. Any other is rendered again when it is written. */
+const MAX_KEPT_OUTPUTS = 32;
+
+/**
+ * Makes clusters' copies of one source, and remembers them. It takes its environment to stand still:
+ * when a looked-up object or a PolicySet changes, make a new one.
+ */
+export class Renderer {
+  readonly #root: Policy;
+  readonly #environment: RenderEnvironment;
+  readonly #refusal: string | undefined;
+  readonly #steps: readonly ClusterStep[];
+  readonly #variants = new Map<string, Variant>();
+  readonly #shared = new SharedRenderings();
+  readonly #outputs = new Map<Rendering, readonly Definition[]>();
+
+  constructor(source: CopySource, environment: RenderEnvironment) {
+    this.#root = source.root;
+    this.#environment = environment;
+    this.#refusal = limitProblem(source.root);
+    this.#steps = STAGES.flatMap((stage) =>
+      stage.scope === 'cluster' && !this.#refusal ? (stage.prepare(source) ?? []) : [],
+    );
+  }
+
+  /**
+   * Answers at once for a plain policy, with one object for the whole fleet, and for a cluster that it has
+   * seen before. Rejects only on a transient failure; a fault in the policy is the copy's `error`.
+   */
+  render(request: CopyRequest): Copy | Promise<Copy> {
+    const variant = this.#variantFor(request);
+    if (this.#steps.length === 0) return (variant.plain ??= this.#plainCopy(variant.frame));
+    const { cluster } = request;
+    const known = variant.copies.get(cluster.metadata.name);
+    if (known?.cluster === cluster) return known.copy;
+    return this.#clusterCopy(variant.frame, request).then((copy) => {
+      variant.copies.set(cluster.metadata.name, { cluster, copy });
+      return copy;
+    });
+  }
+
+  /** Forgets a cluster's copy, because its key has changed or it has gone. */
+  forget(cluster: string): void {
+    for (const { copies } of this.#variants.values()) copies.delete(cluster);
+  }
+
+  /** A cluster's copy with its content, and what each stage did to it, in order. */
+  async trace(request: CopyRequest): Promise<{ copy: Copy; content: CopyContent; changes: CopyChange[] }> {
+    const changes: CopyChange[] = [];
+    const trace = (change: CopyChange): void => void changes.push(change);
+    const frame = this.#frameFor(request, trace);
+    const copy = await this.render(request);
+    let content: CopyContent;
+    if (this.#steps.length === 0) {
+      content = await copy.content();
+    } else {
+      const { rendering } = await this.#survey(request.cluster);
+      const { cluster } = request;
+      content = await this.#build({ frame, cluster, rendering, revision: copy.revision }, { trace });
+    }
+    const rank = ({ stage }: CopyChange): number => STAGES.findIndex(({ name }) => name === stage);
+    return { copy, content, changes: changes.sort((a, b) => rank(a) - rank(b)) };
+  }
+
+  #variantFor(request: CopyRequest): Variant {
+    const key = request.enforce ? `+${request.after ?? ''}` : (request.after ?? '');
+    let variant = this.#variants.get(key);
+    if (!variant) this.#variants.set(key, (variant = { frame: this.#frameFor(request), copies: new Map() }));
+    return variant;
+  }
+
+  #frameFor({ enforce, after }: CopyRequest, trace?: (change: CopyChange) => void): Frame {
+    const setMembers = this.#environment.setMembers.bind(this.#environment);
+    return buildFrame({ root: this.#root, enforce, after, setMembers }, trace);
+  }
+
+  #plainCopy(frame: Frame): Copy {
+    const error = this.#refusal && this.#attributed(this.#refusal);
+    const content = Promise.resolve(error ? faultyContent(frame, error) : frame.content);
+    return {
+      revision: revisionOf(frame.revision, error && FAULT),
+      clusterDigest: '',
+      enforces: enforcement(frame.content.spec).asWritten,
+      ...(error && { error }),
+      dependsOn: frame.dependsOn,
+      metadataDigest: frame.metadataDigest,
+      content: () => content,
+    };
+  }
+
+  async #clusterCopy(frame: Frame, { cluster, enforce }: CopyRequest): Promise<Copy> {
+    const rendering = await this.#renderingFor(cluster);
+    const error = rendering.error && this.#attributed(rendering.error);
+    const revision = revisionOf(frame.revision, rendering.difference);
+    const key = rendering.encrypted ? await this.#environment.keys.peek(cluster.metadata.name) : undefined;
+    const extra = error ?? (key && keyFingerprint(key.key));
+    return {
+      revision,
+      clusterDigest: clusterDigest(cluster, rendering.clusterReads),
+      enforces: enforce ? rendering.enforces.overridden : rendering.enforces.asWritten,
+      ...(error && { error }),
+      dependsOn: frame.dependsOn,
+      metadataDigest: extra ? digest([frame.metadataDigest, extra]) : frame.metadataDigest,
+      content: (present) => this.#content({ frame, cluster, rendering, revision }, present),
+    };
+  }
+
+  async #renderingFor(cluster: ManagedCluster): Promise<Rendering> {
+    const variant = this.#steps.map((step) => step.variantOf?.(cluster)).join();
+    const found = this.#shared.find(cluster, variant);
+    if (found) return found;
+    const { rendering, definitions } = await this.#survey(cluster);
+    const shared = this.#shared.add(rendering, variant);
+    if (shared && !rendering.encrypted && this.#outputs.size < MAX_KEPT_OUTPUTS) {
+      this.#outputs.set(rendering, definitions);
+    }
+    return rendering;
+  }
+
+  /** The run that decides the revision. It needs no real key, so it can be made for clusters that wait. */
+  #survey(cluster: ManagedCluster): ReturnType<typeof runSteps> {
+    const nowMs = this.#environment.now();
+    return this.#run({ cluster, keys: REVISION_KEYS, nowMs, seed: cluster.metadata.name });
+  }
+
+  #run(inputs: Omit<PassInputs, 'root' | 'objects'>): ReturnType<typeof runSteps> {
+    return runSteps(this.#steps, { ...inputs, root: this.#root, objects: this.#environment.objects });
+  }
+
+  async #content(draft: Draft, present: Pick<Policy, 'metadata'> | undefined): Promise<CopyContent> {
+    const { frame, rendering, revision } = draft;
+    if (rendering.error) return faultyContent(frame, this.#attributed(rendering.error));
+    if (rendering.difference === undefined) return frame.content;
+    const kept = this.#outputs.get(rendering);
+    if (kept) return renderedContent(frame, kept);
+    const annotations = present?.metadata.annotations ?? {};
+    const pinnedMs = Date.parse(annotations[COPY_ANNOTATIONS.renderedAt] ?? '');
+    const isRewrite = annotations[ANNOTATIONS.revision] === revision && !Number.isNaN(pinnedMs);
+    return this.#build(draft, isRewrite ? { nowMs: pinnedMs } : {});
+  }
+
+  /** The run whose output is delivered. */
+  async #build(draft: Draft, given: Partial<Pick<PassInputs, 'nowMs' | 'trace'>>): Promise<CopyContent> {
+    const { frame, cluster, rendering, revision } = draft;
+    const { name } = cluster.metadata;
+    const key = rendering.encrypted ? await this.#environment.keys.obtain(name) : undefined;
+    const keys = key ? encryptionKeys(key.key, revision) : undefined;
+    const nowMs = given.nowMs ?? rendering.volatileAtMs ?? this.#environment.now();
+    // The revision is no secret, so a random value that is to be encrypted needs more than that.
+    const seed = `${revision} ${name} ${key ? Buffer.from(key.seed).toString('hex') : ''}`;
+    const built = await this.#run({ ...given, cluster, keys: keys ?? LOST_KEYS, nowMs, seed });
+
+    const volatile = rendering.volatileAtMs !== undefined;
+    const strayed = volatile && built.rendering.difference !== rendering.difference;
+    const error =
+      built.rendering.error ?? (strayed || (built.rendering.encrypted && !keys) ? STRAYED : undefined);
+    if (error) return faultyContent(frame, this.#attributed(error));
+    return renderedContent(frame, built.definitions, { keys, nowMs: volatile ? nowMs : undefined });
+  }
+
+  #attributed(problem: string): string {
+    return `Policy ${this.#root.metadata.namespace}/${this.#root.metadata.name}: ${problem}`;
+  }
+}
+
+/** Such a copy would hold a value that its revision does not cover, and a change to it would skip the waves. */
+const STRAYED =
+  'a random value decides which inputs its templates read or which overrides match; remove that choice';
+
+interface Variant {
+  frame: Frame;
+  plain?: Copy;
+  copies: Map<string, { cluster: ManagedCluster; copy: Copy }>;
+}
+
+interface Draft {
+  frame: Frame;
+  cluster: ManagedCluster;
+  rendering: Rendering;
+  revision: string;
+}
+
+function limitProblem({ spec }: Policy): string | undefined {
+  const count = spec['policy-templates'].length;
+  if (count <= LIMITS.templatesPerPolicy) return sizeProblem(JSON.stringify(spec));
+  return `the policy has ${count} templates, and at most ${LIMITS.templatesPerPolicy} are allowed; split it`;
+}
+
+export function createRenderer(source: CopySource, environment: RenderEnvironment): Renderer {
+  return new Renderer(source, environment);
+}
