@@ -72,7 +72,7 @@ export class Renderer {
     } else {
       const { rendering } = await this.#survey(request.cluster);
       const { cluster } = request;
-      content = await this.#build({ frame, cluster, rendering, revision: copy.revision }, { trace });
+      content = await this.#build({ frame, cluster, rendering, revision: copy.revision }, trace);
     }
     const rank = ({ stage }: CopyChange): number => STAGES.findIndex(({ name }) => name === stage);
     return { copy, content, changes: changes.sort((a, b) => rank(a) - rank(b)) };
@@ -117,7 +117,7 @@ export class Renderer {
       ...(error && { error }),
       dependsOn: frame.dependsOn,
       metadataDigest: extra ? digest([frame.metadataDigest, extra]) : frame.metadataDigest,
-      content: (present) => this.#content({ frame, cluster, rendering, revision }, present),
+      content: () => this.#content({ frame, cluster, rendering, revision }),
     };
   }
 
@@ -143,28 +143,33 @@ export class Renderer {
     return runSteps(this.#steps, { ...inputs, root: this.#root, objects: this.#environment.objects });
   }
 
-  async #content(draft: Draft, present: Pick<Policy, 'metadata'> | undefined): Promise<CopyContent> {
-    const { frame, rendering, revision } = draft;
+  async #content(draft: Draft): Promise<CopyContent> {
+    const { frame, rendering } = draft;
     if (rendering.error) return faultyContent(frame, this.#attributed(rendering.error));
     if (rendering.difference === undefined) return frame.content;
     const kept = this.#outputs.get(rendering);
-    if (kept) return renderedContent(frame, kept);
-    const annotations = present?.metadata.annotations ?? {};
-    const pinnedMs = Date.parse(annotations[COPY_ANNOTATIONS.renderedAt] ?? '');
-    const isRewrite = annotations[ANNOTATIONS.revision] === revision && !Number.isNaN(pinnedMs);
-    return this.#build(draft, isRewrite ? { nowMs: pinnedMs } : {});
+    return kept ? renderedContent(frame, kept) : this.#build(draft);
+  }
+
+  /** A rewrite under the same revision must show the same time, or it would change the cluster out of turn. */
+  async #timeFor({ cluster, rendering, revision }: Draft): Promise<number> {
+    if (rendering.volatileAtMs === undefined) return this.#environment.now();
+    const annotations = (await this.#environment.replicaAnnotations?.(cluster.metadata.name)) ?? {};
+    const writtenMs = Date.parse(annotations[COPY_ANNOTATIONS.renderedAt] ?? '');
+    const isRewrite = annotations[ANNOTATIONS.revision] === revision && !Number.isNaN(writtenMs);
+    return isRewrite ? writtenMs : rendering.volatileAtMs;
   }
 
   /** The run whose output is delivered. */
-  async #build(draft: Draft, given: Partial<Pick<PassInputs, 'nowMs' | 'trace'>>): Promise<CopyContent> {
+  async #build(draft: Draft, trace?: PassInputs['trace']): Promise<CopyContent> {
     const { frame, cluster, rendering, revision } = draft;
     const { name } = cluster.metadata;
     const key = rendering.encrypted ? await this.#environment.keys.obtain(name) : undefined;
     const keys = key ? encryptionKeys(key.key, revision) : undefined;
-    const nowMs = given.nowMs ?? rendering.volatileAtMs ?? this.#environment.now();
+    const nowMs = await this.#timeFor(draft);
     // The revision is no secret, so a random value that is to be encrypted needs more than that.
     const seed = `${revision} ${name} ${key ? Buffer.from(key.seed).toString('hex') : ''}`;
-    const built = await this.#run({ ...given, cluster, keys: keys ?? LOST_KEYS, nowMs, seed });
+    const built = await this.#run({ cluster, keys: keys ?? LOST_KEYS, nowMs, seed, trace });
 
     const volatile = rendering.volatileAtMs !== undefined;
     const strayed = volatile && built.rendering.difference !== rendering.difference;

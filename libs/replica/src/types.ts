@@ -30,11 +30,8 @@ export interface Copy {
   dependsOn: readonly string[];
   /** Changes when the replica must be rewritten under the same revision. */
   metadataDigest: string;
-  /**
-   * Built on demand, and shared between clusters: never change it. Pass the cluster's present replica,
-   * so that a rewrite under the same revision keeps the time that templates read from `now`.
-   */
-  content(present?: Pick<Policy, 'metadata'>): Promise<CopyContent>;
+  /** Built on demand, and shared between clusters: never change it. The same at every rewrite of a revision. */
+  content(): Promise<CopyContent>;
 }
 
 export interface CopyContent {
@@ -87,4 +84,6 @@ export interface RenderEnvironment {
   keys: ClusterKeys;
   /** Milliseconds since the epoch. */
   now(): number;
+  /** The annotations of the cluster's replica, if it has one. Asked only where templates use the clock or chance. */
+  replicaAnnotations?(cluster: string): Promise<Record<string, string> | undefined>;
 }

@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { digest, KINDS, ROLLOUT_LIMITS, type Policy, type RolloutInput } from '#api';
-import { Discovery, objectKey } from '#kube';
+import { Discovery, KubeClient, objectKey } from '#kube';
 import {
   copySource,
   inputsAreCurrent,
@@ -32,6 +32,7 @@ export class Copies implements OnModuleDestroy {
   readonly #listeners: Listener[] = [];
 
   constructor(
+    private readonly client: KubeClient,
     private readonly cache: HubCache,
     private readonly discovery: Discovery,
     private readonly watches: ObjectWatches,
@@ -121,11 +122,11 @@ export class Copies implements OnModuleDestroy {
     this.#sessions.set(objectKey(root.metadata), sessions);
     const key = sourceKey(source);
     const known = sessions.get(key);
-    const { discovery, watches, keys, cache } = this;
+    const { client, discovery, watches, keys, cache } = this;
     const session =
       known && !known.stale
         ? known
-        : new RenderSession(source, { discovery, watches, keys, policySets: cache.policySets }, () =>
+        : new RenderSession(source, { client, discovery, watches, keys, policySets: cache.policySets }, () =>
             this.#notify(root),
           );
     const retired = known?.stale ? [known] : [];

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
-import { sameJson, type PolicySet, type RolloutInput } from '#api';
-import { objectKey, type Discovery, type Informer } from '#kube';
+import { KINDS, replicaName, sameJson, type PolicySet, type RolloutInput } from '#api';
+import { objectKey, type Discovery, type Informer, type KubeClient } from '#kube';
 import {
   createRenderer,
   type ClusterKeys,
@@ -13,6 +13,7 @@ import { HubSnapshot } from './hub-snapshot.js';
 import type { ObjectWatches } from './object-watches.js';
 
 export interface SessionSurroundings {
+  client: KubeClient;
   discovery: Discovery;
   watches: ObjectWatches;
   keys: ClusterKeys;
@@ -32,13 +33,18 @@ export class RenderSession {
 
   constructor(
     source: CopySource,
-    { keys, policySets, ...server }: SessionSurroundings,
+    { client, keys, policySets, ...server }: SessionSurroundings,
     private readonly onChange: () => void,
   ) {
     this.#snapshot = new HubSnapshot(source.root, server, () => this.#expire());
     this.#renderer = createRenderer(source, {
       objects: this.#snapshot,
       now: Date.now,
+      replicaAnnotations: async (namespace) => {
+        const name = replicaName(source.root.metadata.namespace ?? '', source.root.metadata.name);
+        return (await client.get(KINDS.Policy, { namespace, name }, { metadataOnly: true }))?.metadata
+          .annotations;
+      },
       setMembers: (namespace, name) => {
         const key = objectKey({ namespace, name });
         if (!this.#sets.has(key)) this.#sets.set(key, policySets.get(key)?.spec.policies);
