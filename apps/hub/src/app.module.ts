@@ -4,6 +4,7 @@ import { HealthModule } from './health/health.module.js';
 import { MetricsModule } from './metrics/metrics.module.js';
 import { QueueModule } from './queue/queue.module.js';
 import { RenderingModule } from './rendering/rendering.module.js';
+import { RolloutsModule } from './rollouts/rollouts.module.js';
 
 @Module({
   imports: [
@@ -14,6 +15,7 @@ import { RenderingModule } from './rendering/rendering.module.js';
     QueueModule,
     // One module for each feature.
     RenderingModule,
+    RolloutsModule,
   ],
 })
 export class AppModule {}

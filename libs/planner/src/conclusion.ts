@@ -58,7 +58,12 @@ export function conclude(draft: Draft, snapshot: Snapshot, situation: Situation)
   record.rolloutStatus = FAILED.has(headline.reason) ? 'Failed' : status;
   record.reason = removal && record.rolloutStatus !== 'Failed' ? 'RemovalHeld' : headline.reason;
   const cycle = snapshot.cycle && status !== 'Succeeded' && headline.reason !== 'DependencyCycle';
-  record.message = [removal, headline.message, cycle && describeCycle(snapshot.cycle ?? [])]
+  record.message = [
+    removal,
+    headline.message,
+    snapshot.departures?.kept,
+    cycle && describeCycle(snapshot.cycle ?? []),
+  ]
     .filter(Boolean)
     .join('. ');
   record.summary = summarize(board.skipped.length > 0 ? clusters.concat(board.skipped) : clusters);

@@ -33,7 +33,7 @@ export function startsRollout(before: Fingerprint, now: Fingerprint): boolean {
   for (let at = 0; at < now.buckets.length; at += 2 * HALF) {
     const same = (from: number): boolean =>
       before.buckets.slice(from, from + HALF) === now.buckets.slice(from, from + HALF);
-    if (same(at) && !same(at + HALF)) return true;
+    if (!same(at + HALF) && (same(at) || before.sources !== now.sources)) return true;
   }
   return false;
 }

@@ -8,7 +8,7 @@ export { plan, type Plan } from './plan.js';
 export type * from './snapshot.js';
 export type { Standing } from './standing.js';
 export { readStrategy, type Check, type Strategy } from './strategy.js';
-export { progressOf, summarize } from './summary.js';
+export { countOf, progressOf, summarize } from './summary.js';
 export { covers, cutWaves, type PlacementGroups, type WaveCut } from './waves.js';
 export { listOf, plural } from './words.js';
 export type { Write } from './writes.js';

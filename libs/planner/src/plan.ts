@@ -1,4 +1,4 @@
-import type { RolloutEvent, RolloutRecord } from '#api';
+import type { Bookkeeping, RolloutEvent, RolloutRecord } from '#api';
 import { findBlockers, holdingAfter, strandedClusters, waitingMode } from './blockers.js';
 import { layOut, placedClusters, type Board } from './board.js';
 import { nextRunMs, waveChecks, type CheckRun } from './checks.js';
@@ -27,6 +27,8 @@ export interface Plan {
   restoring: boolean;
   /** No write may begin after this, because a window closes. */
   validUntilMs: number;
+  /** New stamps must be no earlier, or the record would take them for releases that it has accounted for. */
+  earliestStampMs: number;
   /** Clusters whose replica is to be deleted. */
   removals: readonly string[];
   /** Checks to run now. `recordCheck` takes their results. */
@@ -98,12 +100,14 @@ export function plan(snapshot: Snapshot, nowMs: number): Plan {
   const runs = (record.halt ?? record.finishedAt) ? [] : checks;
   const runAtMs = runs.map((entry) => nextRunMs(entry, strategy, msOf(bookkeeping.checksDueAt)));
   const timers = [removals.wakeAtMs, gate.opensAtMs, trouble.haltsAtMs, snapshot.quietUntilMs, ...runAtMs];
+  timers.push(...snapshot.blockers.map(({ untilMs = Infinity }) => untilMs));
   return {
     record,
     events: draft.events,
     writes,
     restoring: restored !== undefined,
     validUntilMs: restored ? Infinity : gate.validUntilMs,
+    earliestStampMs: latestAccountedMs(bookkeeping) + 1,
     removals: removals.clusters,
     checkRuns: runs.flatMap(({ check, wave }, at) =>
       (runAtMs[at] ?? 0) <= nowMs ? { check, wave: wave.name } : [],
@@ -111,6 +115,10 @@ export function plan(snapshot: Snapshot, nowMs: number): Plan {
     board,
     wakeAtMs: awaitsCopies ? nowMs : nextWakeMs(clusters, timers, nowMs),
   };
+}
+
+function latestAccountedMs({ cohorts = [], retryingSince }: Bookkeeping): number {
+  return Math.max(msOf(retryingSince) ?? 0, ...cohorts.map(({ releasedBy }) => Date.parse(releasedBy)));
 }
 
 function slotsTaken(turns: ReadonlyMap<Standing, Turn>): string[] | undefined {

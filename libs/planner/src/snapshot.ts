@@ -129,6 +129,8 @@ export interface Blocker {
   message: string;
   /** It stops All too. */
   always?: boolean;
+  /** When it lifts by itself. */
+  untilMs?: number;
 }
 
 export interface Departures {
@@ -138,4 +140,6 @@ export interface Departures {
   graceMs: number;
   /** `maxRemovals`, if the policy prunes. */
   limit?: Count;
+  /** Why other replicas stay on clusters that are not placed. */
+  kept?: string;
 }

@@ -19,6 +19,10 @@ export function summarize(clusters: readonly { status: ClusterRolloutStatus }[])
   return summary;
 }
 
+export function countOf(summary: RolloutSummary, status: ClusterRolloutStatus): number {
+  return summary[FIELDS[status]];
+}
+
 export function progressOf({ succeeded, clusters }: RolloutSummary): string {
   return `${succeeded}/${clusters}`;
 }

@@ -1,1 +1,20 @@
-export {};
+export { isReachable } from './availability.js';
+export * from './content.js';
+export type { Grace } from './departures.js';
+export type { Observed } from './fleet.js';
+export { hubObjectsFrom, type HubObjects } from './hub-objects.js';
+export { delivers, type Reach, type Route } from './reach.js';
+export * from './replica-state.js';
+export { buildReplica, type ReplicaOrder } from './replica-writing.js';
+export {
+  policyStatus,
+  progressStatus,
+  rowsOf,
+  worstHeadline,
+  type Headline,
+  type Row,
+} from './root-status.js';
+export type { Selection } from './selection.js';
+export { policySetStatus } from './set-status.js';
+export { ownersOf, takeSnapshot, type SnapshotInputs } from './snapshot.js';
+export { Targeting, type Member, type Rollout } from './targeting.js';

@@ -1,0 +1,14 @@
+import { rolloutName, type RolloutOwnerKind } from '#api';
+
+/** The queue's kinds. Both are keyed `namespace/<name of the PolicyRollout>`. */
+export const ROLLOUT_WORK = 'rollout';
+export const STATUS_WORK = 'root-status';
+
+export function rolloutKey(namespace: string, kind: RolloutOwnerKind, name: string): string {
+  return `${namespace}/${rolloutName(kind, name)}`;
+}
+
+export function splitKey(key: string): { namespace: string; name: string } {
+  const slash = key.indexOf('/');
+  return { namespace: key.slice(0, slash), name: key.slice(slash + 1) };
+}

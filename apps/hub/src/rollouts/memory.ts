@@ -1,0 +1,93 @@
+import { Injectable } from '@nestjs/common';
+import type { RolloutRecord } from '#api';
+import type { Plan } from '#planner';
+
+export interface WriteFailure {
+  sinceMs: number;
+  attempts: number;
+  retryAtMs: number;
+  /** Set when the API server refuses to release the cluster, as opposed to failing for now. */
+  refusal?: string;
+}
+
+/** What this hub remembers of one rollout between passes. Losing it costs time, and never safety. */
+export class RolloutMemory {
+  /** A record that changed too little to be stored yet, and the resourceVersion that it follows. */
+  unsaved?: { after: string | undefined; record: RolloutRecord };
+  savedAtMs = 0;
+  passedAtMs = 0;
+  /** When the latest report, heartbeat or timer called for a pass. */
+  calledAtMs = 0;
+  clusters = 0;
+  /** Clusters in flight. The pass that follows the last one's report is not held back. */
+  unreported = new Set<string>();
+  /** Clusters whose soak is over, and whose next heartbeat will pass them. */
+  silent = new Set<string>();
+  /** Something happened that may close the gate, so the writes under way must stop. */
+  interrupted = false;
+  failures = new Map<string, WriteFailure>();
+  #rolloutUID?: string;
+
+  get retryAtMs(): number {
+    return [...this.failures.values()].reduce((first, { retryAtMs }) => Math.min(first, retryAtMs), Infinity);
+  }
+
+  learn({ board, record, writes, removals }: Plan): void {
+    const nowMs = Date.now();
+    this.clusters = record.summary?.clusters ?? 0;
+    this.unreported = new Set();
+    this.silent = new Set();
+    for (const { target, released, status, soakEndsAtMs = Infinity } of board.waves.flatMap(
+      ({ awaited }) => awaited,
+    )) {
+      if (released && status === 'Progressing') this.unreported.add(target.name);
+      if (soakEndsAtMs <= nowMs) this.silent.add(target.name);
+    }
+    if (this.#rolloutUID !== record.rolloutUID) this.failures.clear();
+    this.#rolloutUID = record.rolloutUID;
+    if (this.failures.size > 0)
+      this.keepFailures(new Set([...writes.map(({ target }) => target.name), ...removals]));
+  }
+
+  /** Forgets the failures of clusters that need no write any more. */
+  keepFailures(clusters: { has(cluster: string): boolean }): void {
+    for (const cluster of this.failures.keys()) if (!clusters.has(cluster)) this.failures.delete(cluster);
+  }
+}
+
+@Injectable()
+export class Memories {
+  readonly #rollouts = new Map<string, RolloutMemory>();
+  /** By policy and cluster: when this hub found that the cluster had left. */
+  readonly #departures = new Map<string, Map<string, number>>();
+
+  of(key: string): RolloutMemory {
+    let memory = this.#rollouts.get(key);
+    if (!memory) this.#rollouts.set(key, (memory = new RolloutMemory()));
+    return memory;
+  }
+
+  all(): Iterable<[string, RolloutMemory]> {
+    return this.#rollouts;
+  }
+
+  forget(key: string): void {
+    this.#rollouts.delete(key);
+  }
+
+  /** Starts the grace period if it is not running. */
+  leftAtMs(policy: string, cluster: string): number {
+    const left = this.#departures.get(policy) ?? new Map<string, number>();
+    const atMs = left.get(cluster) ?? Date.now();
+    this.#departures.set(policy, left.set(cluster, atMs));
+    return atMs;
+  }
+
+  /** Ends grace periods, so that the next departure gets a whole one. With no clusters, all the policy's. */
+  forgetDepartures(policy: string, clusters?: Iterable<string>): void {
+    const left = this.#departures.get(policy);
+    if (!left) return;
+    for (const cluster of clusters ?? left.keys()) left.delete(cluster);
+    if (left.size === 0) this.#departures.delete(policy);
+  }
+}

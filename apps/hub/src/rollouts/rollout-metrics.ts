@@ -1,0 +1,77 @@
+import { Injectable } from '@nestjs/common';
+import { CLUSTER_ROLLOUT_STATUSES, ROLLOUT_STATUSES, type RolloutRecord } from '#api';
+import { countOf } from '#planner';
+import { Metrics } from '#telemetry';
+import { HubCache } from '../cache/hub-cache.js';
+
+/** Gauges read from the stored records at each scrape, so every hub gives the same. None has a cluster's name. */
+@Injectable()
+export class RolloutMetrics {
+  constructor(metrics: Metrics, cache: HubCache) {
+    const records = (): (RolloutRecord & { labels: { namespace: string; rollout: string } })[] =>
+      cache.rollouts
+        .list()
+        .flatMap(({ metadata: { namespace = '', name }, status }) =>
+          status && status.reason !== 'GovernedBySet'
+            ? { ...status, labels: { namespace, rollout: name } }
+            : [],
+        );
+    metrics.gauge({
+      name: 'tranche_rollouts',
+      help: 'Rollouts by status.',
+      labelNames: ['status'],
+      collect: (gauge) => {
+        for (const status of ROLLOUT_STATUSES) gauge.set({ status }, 0);
+        for (const { rolloutStatus } of records()) gauge.inc({ status: rolloutStatus });
+      },
+    });
+    metrics.gauge({
+      name: 'tranche_rollout_info',
+      help: '1 for each rollout, with the reason of its RolledOut condition.',
+      labelNames: ['namespace', 'rollout', 'status', 'reason'],
+      collect: (gauge) => {
+        for (const { labels, rolloutStatus, reason } of records())
+          gauge.set({ ...labels, status: rolloutStatus, reason }, 1);
+      },
+    });
+    metrics.gauge({
+      name: 'tranche_rollout_clusters',
+      help: "A rollout's clusters by status.",
+      labelNames: ['namespace', 'rollout', 'status'],
+      collect: (gauge) => {
+        for (const { labels, summary } of records()) {
+          for (const status of CLUSTER_ROLLOUT_STATUSES)
+            gauge.set({ ...labels, status }, summary ? countOf(summary, status) : 0);
+        }
+      },
+    });
+    metrics.gauge({
+      name: 'tranche_halted_unenforced_clusters',
+      help: 'Clusters that a halted rollout leaves at inform, where drift is not repaired.',
+      labelNames: ['namespace', 'rollout'],
+      collect: (gauge) => {
+        for (const { labels, reason, summary, bookkeeping } of records()) {
+          if (reason === 'Halted' && bookkeeping.holding !== 'KeepPrevious')
+            gauge.set(labels, summary?.toApply ?? 0);
+        }
+      },
+    });
+    metrics.gauge({
+      name: 'policy_governance_info',
+      help: 'The compliance of each enabled root policy, as in OCM: 0 is Compliant, 1 NonCompliant, -1 anything else.',
+      labelNames: ['type', 'policy', 'policy_namespace', 'cluster_namespace'],
+      collect: (gauge) => {
+        for (const { metadata, spec, status } of cache.policies.list()) {
+          if (spec.disabled || cache.clusters.get(metadata.namespace ?? '')) continue;
+          const labels = {
+            type: 'root',
+            policy: metadata.name,
+            policy_namespace: metadata.namespace,
+            cluster_namespace: '<null>',
+          };
+          gauge.set(labels, ['Compliant', 'NonCompliant'].indexOf(status?.compliant ?? ''));
+        }
+      },
+    });
+  }
+}

@@ -1,0 +1,67 @@
+import { Injectable } from '@nestjs/common';
+import { clusterViews, type ClusterView } from '#planner';
+import { Catalog } from './catalog.js';
+import { splitKey } from './keys.js';
+import { Planning, type Planned } from './planning.js';
+import { Records } from './records.js';
+
+/** A view is dropped after this long, so that deadlines show as they pass and an idle hub holds none. */
+const KEEP_MS = 1000;
+
+interface View {
+  planned: Promise<Planned | undefined>;
+  clusters?: readonly ClusterView[];
+}
+
+/** Where every cluster of a rollout stands, worked out from this hub's caches. Any hub can answer. */
+@Injectable()
+export class RolloutViews {
+  readonly #views = new Map<string, View>();
+  readonly #listeners = new Set<(namespace: string, name: string) => void>();
+
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly records: Records,
+    private readonly planning: Planning,
+  ) {}
+
+  /** Complete, in wave order. Undefined if there is no such rollout. */
+  async clusters(namespace: string, name: string): Promise<readonly ClusterView[] | undefined> {
+    const view = this.#view(`${namespace}/${name}`);
+    const planned = await view.planned;
+    return planned && (view.clusters ??= clusterViews(planned.plan.board));
+  }
+
+  /** A plan to look at. Nothing of it is stored or acted on. */
+  planned(key: string): Promise<Planned | undefined> {
+    return this.#view(key).planned;
+  }
+
+  /** The listener runs whenever a rollout's clusters may have changed, which is often. */
+  onChange(listener: (namespace: string, name: string) => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  invalidate(key: string): void {
+    this.#views.delete(key);
+    if (this.#listeners.size === 0) return;
+    const { namespace, name } = splitKey(key);
+    for (const listener of this.#listeners) listener(namespace, name);
+  }
+
+  #view(key: string): View {
+    const known = this.#views.get(key);
+    if (known) return known;
+    const view = { planned: this.#plan(key) };
+    this.#views.set(key, view);
+    setTimeout(() => this.#views.get(key) === view && this.#views.delete(key), KEEP_MS).unref();
+    return view;
+  }
+
+  async #plan(key: string): Promise<Planned | undefined> {
+    const entry = this.records.latest(key) && (await this.catalog.entry(key));
+    const basis = this.records.latest(key);
+    return entry && basis?.status ? this.planning.run(entry, basis) : undefined;
+  }
+}

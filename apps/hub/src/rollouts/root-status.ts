@@ -1,0 +1,191 @@
+import { Injectable } from '@nestjs/common';
+import { KINDS, rolloutOwner, sameJson, type Policy, type PolicySet, type RolloutOwnerKind } from '#api';
+import { KubeClient, type Informer } from '#kube';
+import type { Board } from '#planner';
+import {
+  policySetStatus,
+  policyStatus,
+  progressStatus,
+  rowsOf,
+  SEAL_ANNOTATION,
+  worstHeadline,
+} from '#targeting';
+import type { Headline, Row } from '#targeting';
+import { HubCache } from '../cache/hub-cache.js';
+import { WorkQueue } from '../queue/work-queue.js';
+import { Catalog } from './catalog.js';
+import { rolloutKey, splitKey, STATUS_WORK } from './keys.js';
+import { RolloutViews } from './rollout-views.js';
+
+const LEAST_INTERVAL_MS = 1000;
+/** A status with 1,000 rows is a heavy write, so one that only counts progress is made less often. */
+const INTERVAL_MS_PER_CLUSTER = 5;
+const LONGEST_INTERVAL_MS = 5000;
+
+type Root = Policy | PolicySet;
+
+const IN_CLUSTER_NAMESPACE: Headline = {
+  rolloutStatus: 'Failed',
+  reason: 'InClusterNamespace',
+  message:
+    "This namespace is a managed cluster's, so nothing in it is delivered. Move this to another namespace",
+};
+
+/** Writes the status of root Policies and PolicySets. It has its own lane, so no gate waits for it. */
+@Injectable()
+export class RootStatus {
+  /** When each status last changed, by any hub's hand. */
+  readonly #writtenAtMs = new Map<string, number>();
+  /** When this hub last worked each one out. */
+  readonly #checkedAtMs = new Map<string, number>();
+
+  constructor(
+    private readonly queue: WorkQueue,
+    private readonly client: KubeClient,
+    private readonly cache: HubCache,
+    private readonly catalog: Catalog,
+    private readonly views: RolloutViews,
+  ) {
+    // Every pass over a rollout asks for its status, so the sweep need not.
+    queue.register(STATUS_WORK, { keys: () => [], reconcile: (key, signal) => this.#reconcile(key, signal) });
+    this.#follow('Policy', cache.policies);
+    this.#follow('PolicySet', cache.policySets);
+  }
+
+  /** Asks for the statuses that show a rollout: its owner's, and those of the members or the sets around it. */
+  request(key: string): void {
+    const { namespace, name } = splitKey(key);
+    const owner = rolloutOwner(name);
+    if (!owner) return;
+    const sets = this.catalog.objects.policySets(namespace);
+    const set =
+      owner.kind === 'PolicySet' ? sets.find(({ metadata }) => metadata.name === owner.name) : undefined;
+    const policies = owner.kind === 'Policy' ? [owner.name] : (set?.spec.policies ?? []);
+    const around = sets.filter(
+      (other) => other === set || other.spec.policies.some((policy) => policies.includes(policy)),
+    );
+    for (const policy of policies) this.#schedule(rolloutKey(namespace, 'Policy', policy));
+    for (const { metadata } of around) this.#schedule(rolloutKey(namespace, 'PolicySet', metadata.name));
+  }
+
+  #schedule(key: string): void {
+    const dueAtMs = this.#dueAtMs(key);
+    if (dueAtMs > Date.now()) this.queue.enqueueAt(STATUS_WORK, key, dueAtMs);
+    else this.queue.enqueue(STATUS_WORK, key);
+  }
+
+  #dueAtMs(key: string): number {
+    const shown = this.#root(key)?.status;
+    const record = this.cache.rollouts.get(key)?.status;
+    const earliestMs = (this.#writtenAtMs.get(key) ?? 0) + LEAST_INTERVAL_MS;
+    if (record && record.reason !== 'GovernedBySet' && record.rolloutStatus !== shown?.rolloutStatus)
+      return earliestMs;
+    const clusters = Math.max(shown?.summary?.clusters ?? 0, record?.summary?.clusters ?? 0);
+    const restMs = Math.min(LONGEST_INTERVAL_MS, clusters * INTERVAL_MS_PER_CLUSTER);
+    return Math.max(earliestMs, (this.#checkedAtMs.get(key) ?? 0) + restMs);
+  }
+
+  #follow<T extends Root>(kind: RolloutOwnerKind, informer: Informer<T>): void {
+    informer.onChange((next, previous, source) => {
+      const { namespace = '', name } = (next ?? (previous as T)).metadata;
+      const key = rolloutKey(namespace, kind, name);
+      if (!next) {
+        this.#writtenAtMs.delete(key);
+        this.#checkedAtMs.delete(key);
+      } else if (previous && next.metadata.generation !== previous.metadata.generation) {
+        this.#checkedAtMs.delete(key);
+      } else if (previous && (source === 'write' || !sameJson(next.status, previous.status))) {
+        this.#writtenAtMs.set(key, Date.now());
+      }
+    });
+  }
+
+  #root(key: string): Root | undefined {
+    const { namespace, name } = splitKey(key);
+    const owner = rolloutOwner(name);
+    return (
+      owner &&
+      this.cache[owner.kind === 'Policy' ? 'policies' : 'policySets'].get({ namespace, name: owner.name })
+    );
+  }
+
+  async #reconcile(key: string, signal: AbortSignal): Promise<{ wakeAtMs: number } | void> {
+    const root = this.#root(key);
+    // A replica that lost its label looks like a root until the hub has put that back.
+    if (!root || root.metadata.annotations?.[SEAL_ANNOTATION]) return;
+    const wakeAtMs = this.#dueAtMs(key);
+    if (wakeAtMs > Date.now()) return { wakeAtMs };
+    const status = await this.#statusOf(root);
+    if (!status) return;
+    this.#checkedAtMs.set(key, Date.now());
+    if (sameJson(status, root.status ?? {})) return;
+    if (isSet(root)) {
+      this.cache.policySets.absorb(
+        await this.client.updateStatus(KINDS.PolicySet, { ...root, status } as PolicySet, { signal }),
+      );
+    } else {
+      this.cache.policies.absorb(
+        await this.client.updateStatus(KINDS.Policy, { ...root, status } as Policy, { signal }),
+      );
+    }
+  }
+
+  /** Undefined while a record is behind. The pass that brings it up to date asks again. */
+  async #statusOf(root: Root): Promise<Root['status']> {
+    const { namespace = '', name } = root.metadata;
+    const targeting = this.catalog.targeting(namespace);
+    if (targeting.isClusterNamespace) return progressStatus(root, [], IN_CLUSTER_NAMESPACE, Date.now());
+
+    const policies = isSet(root) ? root.spec.policies.filter((policy) => targeting.root(policy)) : [name];
+    const shown = new Map<string, { rows: Row[]; headlines: Headline[] }>();
+    for (const policy of policies) {
+      const own = rolloutKey(namespace, 'Policy', policy);
+      const governors = targeting.rollout(splitKey(own).name)?.governedBy ?? [];
+      const parts = await Promise.all(
+        [own, ...governors.map((set) => `${namespace}/${set}`)].map((key) => this.#part(key)),
+      );
+      if (!parts.every((part) => part !== undefined)) return undefined;
+      shown.set(policy, {
+        rows: rowsOf(
+          policy,
+          parts.map(({ board }) => board),
+        ),
+        headlines: parts.map(({ headline }) => headline),
+      });
+    }
+    const rowsOfMember = (policy: string): Row[] => shown.get(policy)?.rows ?? [];
+    const own =
+      isSet(root) &&
+      root.spec.rolloutStrategy &&
+      (await this.#part(rolloutKey(namespace, 'PolicySet', name)));
+    if (isSet(root) && root.spec.rolloutStrategy && !own) return undefined;
+    const headline = own
+      ? own.headline
+      : worstHeadline([...shown.values()].flatMap(({ headlines }) => headlines));
+    if (isSet(root))
+      return policySetStatus(targeting, root, rowsOfMember, headline ?? NO_MEMBERS, Date.now());
+    return headline && policyStatus(root, targeting.reach(name), rowsOfMember(name), headline, Date.now());
+  }
+
+  /** The words come from the stored record, so a root never claims what a restart could take back. */
+  async #part(key: string): Promise<{ board: Board; headline: Headline } | undefined> {
+    const planned = await this.views.planned(key);
+    const stored = this.cache.rollouts.get(key)?.status;
+    if (!planned || !stored) return undefined;
+    const { board, record } = planned.plan;
+    const agree = (['rolloutUID', 'rolloutStatus', 'owners'] as const).every((field) =>
+      sameJson(record[field], stored[field]),
+    );
+    return agree ? { board, headline: stored } : undefined;
+  }
+}
+
+const NO_MEMBERS: Headline = {
+  rolloutStatus: 'Progressing',
+  reason: 'NoClusters',
+  message: 'No member of the set exists',
+};
+
+function isSet(root: Root): root is PolicySet {
+  return root.kind === KINDS.PolicySet.kind;
+}

@@ -1,0 +1,122 @@
+import { digest, ROLLOUT_LIMITS, type Bookkeeping, type Policy, type RolloutInput } from '#api';
+import { BucketSums } from '#planner';
+import { sourceDigest, type Copy, type CopyRequest, type CopySource } from '#replica';
+import { findCycle } from './cycles.js';
+import type { Rollout, Targeting } from './targeting.js';
+
+/** What makes copies: the hub's rendering service, or the same from files. */
+export interface Rendering {
+  sourceOf(root: Policy): CopySource;
+  render(
+    source: CopySource,
+    requests: readonly CopyRequest[],
+  ): Promise<{ copies: Copy[]; inputs: RolloutInput[] }>;
+}
+
+/** One policy's copy for each cluster that it reaches, or that dropped out offline. */
+export interface PolicyContent {
+  source: CopySource;
+  copies: ReadonlyMap<string, Copy>;
+  inputs: readonly RolloutInput[];
+  /** The root policies that it depends on anywhere, as `namespace/name`. */
+  dependsOn: readonly string[];
+}
+
+/** What a rollout delivers. It changes only with the hub's objects, never with a report. */
+export interface RolloutContent {
+  rollout: Rollout;
+  /** By member name. */
+  members: ReadonlyMap<string, PolicyContent>;
+  /** By `namespace/name`: the policies that the members depend on. */
+  dependencies: ReadonlyMap<string, PolicyContent>;
+  cycle?: readonly string[];
+  fingerprint: Bookkeeping['fingerprint'];
+  inputs: RolloutInput[];
+}
+
+export async function renderPolicy(
+  targeting: Targeting,
+  source: CopySource,
+  rendering: Rendering,
+): Promise<PolicyContent> {
+  const { name } = source.root.metadata;
+  const reach = targeting.reach(name);
+  const ordered = reach.routes.some(({ set }) => set?.spec.orderPolicies);
+  const requests = [...reach.clusters.keys(), ...reach.offline.keys()].flatMap((clusterName) => {
+    const cluster = targeting.objects.cluster(clusterName);
+    const after = ordered ? targeting.predecessor(name, clusterName) : undefined;
+    return cluster ? { cluster, enforce: reach.enforced.has(clusterName), after } : [];
+  });
+  const { copies, inputs } = await rendering.render(source, requests);
+  return {
+    source,
+    inputs,
+    copies: new Map(copies.map((copy, index) => [requests[index]?.cluster.metadata.name ?? '', copy])),
+    dependsOn: [...new Set([...new Set(copies)].flatMap(({ dependsOn }) => dependsOn))],
+  };
+}
+
+/** @param contentOf Gives a root policy's content by `namespace/name`, or undefined if it does not exist. */
+export async function gatherContent(
+  targeting: Targeting,
+  rollout: Rollout,
+  contentOf: (policy: string) => Promise<PolicyContent | undefined>,
+): Promise<RolloutContent> {
+  const keyOf = (name: string): string => `${rollout.namespace}/${name}`;
+  const starts = rollout.members.map(({ root }) => keyOf(root.metadata.name));
+  const reached = new Map<string, PolicyContent>();
+  const keys = new Set(starts);
+  for (const key of keys) {
+    const content = await contentOf(key);
+    if (!content) continue;
+    reached.set(key, content);
+    for (const dependency of content.dependsOn) keys.add(dependency);
+  }
+  const members = new Map(
+    starts.flatMap((key) => {
+      const content = reached.get(key);
+      return content ? [[content.source.root.metadata.name, content] as const] : [];
+    }),
+  );
+  const inputs = new Map(
+    [...members.values()].flatMap((member) => member.inputs.map((input) => [digest(input), input])),
+  );
+  return {
+    rollout,
+    members,
+    dependencies: reached,
+    cycle: findCycle(starts, (policy) => reached.get(policy)?.dependsOn ?? []),
+    fingerprint: fingerprintOf(targeting, rollout, members),
+    inputs: [...inputs.values()].slice(0, ROLLOUT_LIMITS.inputs * 10),
+  };
+}
+
+/** Stored, and compared after an upgrade: what goes into these digests must never change. */
+function fingerprintOf(
+  targeting: Targeting,
+  { name, owner, members: listed }: Rollout,
+  members: ReadonlyMap<string, PolicyContent>,
+): Bookkeeping['fingerprint'] {
+  const sources = [...members.values()].map(({ source }) => source);
+  const ordered = 'orderPolicies' in owner.spec && owner.spec.orderPolicies === true;
+  const digests = sources.map(({ root }) => sourceDigest(root));
+  const roots = digest([ordered, ordered ? digests : digests.sort()]);
+  const overrides = sources.flatMap(({ overrides }) =>
+    overrides.map(({ metadata, spec }) => digest([metadata.name, spec])),
+  );
+
+  const buckets = new BucketSums();
+  for (const { root, reach } of listed) {
+    const policy = root.metadata.name;
+    const isOrdered = reach.routes.some(({ set }) => set?.spec.orderPolicies);
+    for (const [clusterName, copy] of members.get(policy)?.copies ?? []) {
+      const cluster =
+        reach.clusters.get(clusterName) === name ? targeting.objects.cluster(clusterName) : undefined;
+      if (!cluster) continue;
+      const after = isOrdered ? targeting.predecessor(policy, clusterName) : '';
+      const own = `${policy} ${reach.enforced.has(clusterName)} ${after} ${copy.clusterDigest} ${cluster.metadata.uid}`;
+      buckets.add(clusterName, own, copy.revision);
+    }
+  }
+  return { roots, sources: digest([roots, overrides.sort()]), buckets: buckets.toString() };
+}

@@ -1,0 +1,103 @@
+import { compareNames, rolloutName, type PlacementBinding, type PolicySet } from '#api';
+import type { Selection } from './selection.js';
+
+/** One way in which a binding names a policy: directly, or through a set. */
+export interface Route {
+  binding: string;
+  selection: Selection;
+  set?: PolicySet;
+  /** `subFilter: restricted`: it adds no clusters. */
+  restricted: boolean;
+  /** It overrides the remediation to enforce. */
+  enforce: boolean;
+  /** Clusters that the set keeps this policy from. */
+  excluded: ReadonlySet<string>;
+  /** The rollout that governs what it delivers. */
+  rollout: string;
+}
+
+/** Where one policy goes. */
+export interface Reach {
+  /** By binding name. */
+  routes: readonly Route[];
+  /** Each placed cluster, and the name of the rollout that governs the policy there. */
+  clusters: ReadonlyMap<string, string>;
+  /** The same for clusters that dropped out only for being unreachable or unavailable. */
+  offline: ReadonlyMap<string, string>;
+  /** Clusters on which a binding overrides the remediation. */
+  enforced: ReadonlySet<string>;
+}
+
+export function routesOf(
+  policy: string,
+  bindings: readonly PlacementBinding[],
+  sets: readonly PolicySet[],
+  select: (binding: PlacementBinding) => Selection | undefined,
+): Route[] {
+  const holders = sets.filter(({ spec }) => spec.policies.includes(policy));
+  return bindings
+    .toSorted((a, b) => compareNames(a.metadata.name, b.metadata.name))
+    .flatMap((binding) =>
+      binding.subjects.flatMap(({ kind, name }) => {
+        const set = kind === 'PolicySet' ? holders.find(({ metadata }) => metadata.name === name) : undefined;
+        const selection = set || (kind === 'Policy' && name === policy) ? select(binding) : undefined;
+        if (!selection) return [];
+        return {
+          binding: binding.metadata.name,
+          selection,
+          set,
+          restricted: binding.subFilter === 'restricted',
+          enforce: binding.bindingOverrides?.remediationAction?.toLowerCase() === 'enforce',
+          excluded: new Set(
+            set?.spec.exclusions?.find(({ policyName }) => policyName === policy)?.clusterNames,
+          ),
+          rollout: set?.spec.rolloutStrategy ? rolloutName('PolicySet', name) : rolloutName('Policy', policy),
+        };
+      }),
+    );
+}
+
+/** Whether the route brings the policy to the cluster. */
+export function delivers(route: Route, cluster: string): boolean {
+  return !route.restricted && route.selection.clusters.has(cluster) && !route.excluded.has(cluster);
+}
+
+/** The routes that deliver, in the order in which they claim a cluster: sets with a strategy by name, then the rest. */
+export function byPrecedence(routes: readonly Route[]): Route[] {
+  const isOwn = ({ set }: Route): number => Number(!set?.spec.rolloutStrategy);
+  return routes
+    .filter(({ restricted }) => !restricted)
+    .sort((a, b) => isOwn(a) - isOwn(b) || compareNames(a.rollout, b.rollout));
+}
+
+export function reachOf(routes: readonly Route[]): Reach {
+  const clusters = new Map<string, string>();
+  const offline = new Map<string, string>();
+  const enforced = new Set<string>();
+  const ordered = byPrecedence(routes);
+  for (const { selection, excluded, rollout } of ordered) {
+    for (const cluster of selection.clusters) {
+      if (!excluded.has(cluster) && !clusters.has(cluster)) clusters.set(cluster, rollout);
+    }
+  }
+  const claimed = new Set<string>();
+  for (const { selection, excluded, rollout } of ordered) {
+    // A set keeps a cluster that dropped out of its placement offline, even where another binding tolerates that.
+    for (const cluster of selection.offline) {
+      if (excluded.has(cluster) || claimed.has(cluster)) continue;
+      claimed.add(cluster);
+      const holder = ordered.find((route) => delivers(route, cluster));
+      const outranked =
+        holder && ordered.indexOf(holder) < ordered.findIndex((route) => route.rollout === rollout);
+      if (outranked || holder?.rollout === rollout) continue;
+      clusters.delete(cluster);
+      offline.set(cluster, rollout);
+    }
+  }
+  for (const { selection, excluded } of routes.filter(({ enforce }) => enforce)) {
+    for (const cluster of [...selection.clusters, ...selection.offline]) {
+      if (!excluded.has(cluster)) enforced.add(cluster);
+    }
+  }
+  return { routes, clusters, offline, enforced };
+}

@@ -1,0 +1,187 @@
+import { compareNames, replicaName, rolloutName, rolloutOwner } from '#api';
+import type { PlacementBinding, Policy, PolicySet } from '#api';
+import { cutWaves, readStrategy, type Blocker, type Strategy, type WaveCut } from '#planner';
+import type { HubObjects } from './hub-objects.js';
+import { byPrecedence, delivers, reachOf, routesOf, type Reach, type Route } from './reach.js';
+import { readSelection, type Selection } from './selection.js';
+
+const MAX_LABEL_VALUE = 63;
+
+export interface Member {
+  root: Policy;
+  reach: Reach;
+}
+
+/** What one PolicyRollout rolls out, and to whom. */
+export interface Rollout {
+  namespace: string;
+  name: string;
+  owner: Policy | PolicySet;
+  strategy: Strategy;
+  /** The policies that exist, disabled ones too, in the set's order. */
+  members: readonly Member[];
+  /** Only the clusters that this rollout governs. */
+  waves: readonly WaveCut[];
+  blockers: readonly Blocker[];
+  /** For a Policy: the rollouts of sets that govern it on some cluster. */
+  governedBy: readonly string[];
+}
+
+/**
+ * Works out which policies of one namespace reach which clusters, and under which rollout. It remembers its
+ * answers, so make a new one when the objects change.
+ */
+export class Targeting {
+  readonly #selections = new Map<string, Selection | undefined>();
+  readonly #reaches = new Map<string, Reach>();
+  readonly #rollouts = new Map<string, Rollout | undefined>();
+
+  constructor(
+    readonly objects: HubObjects,
+    readonly namespace: string,
+  ) {}
+
+  /** Policies in a cluster's namespace are never delivered: that namespace is for replicas. */
+  get isClusterNamespace(): boolean {
+    return this.objects.cluster(this.namespace) !== undefined;
+  }
+
+  root(name: string): Policy | undefined {
+    const root = this.objects.policy(this.namespace, name);
+    return root?.metadata.deletionTimestamp ? undefined : root;
+  }
+
+  set(name: string): PolicySet | undefined {
+    return this.#sets().find(({ metadata }) => metadata.name === name);
+  }
+
+  /** Undefined for a binding that is inert. */
+  selection({ placementRef }: PlacementBinding): Selection | undefined {
+    const key = `${placementRef.apiGroup} ${placementRef.kind} ${placementRef.name}`;
+    return remember(this.#selections, key, () => readSelection(this.objects, this.namespace, placementRef));
+  }
+
+  /** A policy that is missing or disabled has its routes, and no clusters. */
+  reach(policy: string): Reach {
+    return remember(this.#reaches, policy, () => {
+      const bindings = this.objects.bindings(this.namespace);
+      const routes = routesOf(policy, bindings, this.#sets(), (binding) => this.selection(binding));
+      const root = this.root(policy);
+      return root && !root.spec.disabled && !this.isClusterNamespace
+        ? reachOf(routes)
+        : { ...reachOf([]), routes };
+    });
+  }
+
+  /** By the PolicyRollout's name. Undefined if there should be none. */
+  rollout(name: string): Rollout | undefined {
+    return remember(this.#rollouts, name, () => {
+      const ref = rolloutOwner(name);
+      if (!ref || this.isClusterNamespace) return undefined;
+      const root = ref.kind === 'Policy' ? this.root(ref.name) : undefined;
+      if (root) return this.#describe(name, root, [ref.name]);
+      const set = ref.kind === 'PolicySet' ? this.set(ref.name) : undefined;
+      return set?.spec.rolloutStrategy && this.#describe(name, set, [...new Set(set.spec.policies)]);
+    });
+  }
+
+  /** Under `orderPolicies`, the member that this one depends on there: the nearest before it that the cluster gets. */
+  predecessor(policy: string, cluster: string): string | undefined {
+    let first: PolicySet | undefined;
+    for (const route of this.reach(policy).routes) {
+      const { set } = route;
+      if (!set?.spec.orderPolicies || (first && compareNames(first.metadata.name, set.metadata.name) <= 0))
+        continue;
+      const offline =
+        !route.restricted && !route.excluded.has(cluster) && route.selection.offline.includes(cluster);
+      if (delivers(route, cluster) || offline) first = set;
+    }
+    const before = first?.spec.policies.slice(0, first.spec.policies.indexOf(policy));
+    return before?.findLast((name) => {
+      const { clusters, offline } = this.reach(name);
+      return !this.root(name) || clusters.has(cluster) || offline.has(cluster);
+    });
+  }
+
+  #sets(): PolicySet[] {
+    return this.objects.policySets(this.namespace).filter(({ metadata }) => !metadata.deletionTimestamp);
+  }
+
+  #describe(name: string, owner: Policy | PolicySet, policies: readonly string[]): Rollout {
+    const strategy = readStrategy(owner.spec.rolloutStrategy);
+    const members = policies.flatMap((policy) => {
+      const root = this.root(policy);
+      return root ? { root, reach: this.reach(policy) } : [];
+    });
+    const own = new Map<Selection, { route: Route; reach: Reach }[]>();
+    for (const { reach } of members) {
+      for (const route of byPrecedence(reach.routes).filter(({ rollout }) => rollout === name)) {
+        own.set(route.selection, [...(own.get(route.selection) ?? []), { route, reach }]);
+      }
+    }
+    const placements = [...own].map(([selection, ways]) => {
+      const governed = (cluster: string): boolean =>
+        ways.some(({ route, reach }) => reach.clusters.get(cluster) === name && !route.excluded.has(cluster));
+      const groups = selection.groups.map((group) => ({
+        ...group,
+        clusters: group.clusters.filter(governed),
+      }));
+      return { ...selection, groups };
+    });
+    const { waves, blockers: unknownGroups } = cutWaves(strategy, placements);
+    const blockers = [
+      ...disabled(owner),
+      ...members.flatMap(({ root }) => overlongName(root)),
+      ...[...own.keys()].flatMap(({ problem }) => problem ?? []),
+      ...members.flatMap(({ reach }) => contested(reach, name)),
+      ...policies.filter((policy) => !this.root(policy)).map(missingMember),
+      ...unknownGroups,
+    ];
+    const governors = members.flatMap(({ reach }) => [
+      ...new Set([...reach.clusters.values(), ...reach.offline.values()]),
+    ]);
+    const isPolicy = name === rolloutName('Policy', owner.metadata.name);
+    const governedBy = isPolicy ? governors.filter((other) => other !== name).sort(compareNames) : [];
+    return { namespace: this.namespace, name, owner, strategy, members, waves, blockers, governedBy };
+  }
+}
+
+function remember<T>(answers: Map<string, T>, key: string, work: () => T): T {
+  if (!answers.has(key)) answers.set(key, work());
+  return answers.get(key) as T;
+}
+
+function disabled({ spec }: Policy | PolicySet): Blocker[] {
+  const message = 'The policy is disabled, so no cluster has it';
+  return 'disabled' in spec && spec.disabled ? [{ reason: 'Disabled', message, always: true }] : [];
+}
+
+/** A replica's name is also the value of a label. */
+function overlongName({ metadata: { namespace = '', name } }: Policy): Blocker[] {
+  const message = `The namespace and name of ${name} together are over ${MAX_LABEL_VALUE - 1} characters. Shorten one`;
+  return replicaName(namespace, name).length > MAX_LABEL_VALUE
+    ? [{ reason: 'Misconfigured', message, always: true }]
+    : [];
+}
+
+function missingMember(policy: string): Blocker {
+  return {
+    reason: 'Misconfigured',
+    message: `Member ${policy} does not exist. Create it, or take it out of the set`,
+  };
+}
+
+/** While the placement of a set that comes first is in doubt, any cluster may turn out to be that set's. */
+function contested(reach: Reach, rollout: string): Blocker[] {
+  const routes = byPrecedence(reach.routes);
+  const first = routes.findIndex((route) => route.rollout === rollout);
+  return (first < 0 ? routes : routes.slice(0, first)).flatMap(({ selection: { problem }, set }) =>
+    problem && set?.spec.rolloutStrategy
+      ? {
+          ...problem,
+          message: `${problem.message}. PolicySet ${set.metadata.name} depends on it`,
+          always: true,
+        }
+      : [],
+  );
+}
