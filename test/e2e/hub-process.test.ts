@@ -1,7 +1,7 @@
 import { createServer } from 'node:tls';
 import { Redis } from 'ioredis';
 import { Agent, request } from 'undici';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { CLUSTER_LEASE_NAME, KINDS } from '#api';
 import { KubeClient } from '#kube';
 import { installCrds } from '#sandbox';
@@ -14,10 +14,9 @@ import { selfSigned } from '../support/certificates.js';
 import { FaultProxy, startRelay } from '../support/fault-proxy.js';
 import { eventually, object, tranche, useWorld } from '../support/index.js';
 
-// The first test installs the CRDs, under a running hub.
 const world = useWorld({ crds: false });
 const text = async (hub, path) => (await fetch(hub.url + path)).text();
-const isWorking = async (hub) => (await text(hub, '/metrics')).includes('tranche_queue_working 1');
+const isWorking = async (hub) => /^tranche_queue_working 1$/m.test(await text(hub, '/metrics'));
 const jsonLines = (log) =>
   log
     .trim()
@@ -30,7 +29,7 @@ async function startProxy() {
   return proxy;
 }
 
-describe('the hub', () => {
+describe('a hub on a bare cluster', () => {
   it('waits for its API server and then for its CRDs, with one line for each', async () => {
     const proxy = await startProxy();
     proxy.inject('cut');
@@ -53,6 +52,10 @@ describe('the hub', () => {
     const lease = await world.client.get(KINDS.Lease, { namespace: 'default', name: 'tranche-hub' });
     expect(lease).toMatchObject({ spec: { holderIdentity: '' } });
   });
+});
+
+describe('the hub', () => {
+  beforeAll(() => installCrds(world.client));
 
   it('stands by, ready, until the working hub is killed', async () => {
     const first = await world.startHub();
@@ -141,6 +144,8 @@ describe('the hub', () => {
 });
 
 describe("the hub's caches", () => {
+  beforeAll(() => installCrds(world.client));
+
   function startCaches(proxy) {
     const client = KubeClient.fromKubeconfig({ kubeconfig: proxy.kubeconfig('hub') });
     const contact = new HubContact(new Readiness());

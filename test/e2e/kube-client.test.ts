@@ -1,6 +1,10 @@
+import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { createConnection } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
 import { afterAll, afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { KINDS } from '#api';
 import { Discovery, Informer, isAlreadyExists, isConflict, KubeClient } from '#kube';
@@ -70,7 +74,7 @@ describe('requests', () => {
     expect(await client.list(ConfigMap, { namespace })).toEqual([kept]);
   });
 
-  it('lists every page, on one connection, and can leave out all but metadata', async () => {
+  it('lists every page, reusing its connections, and can leave out all but metadata', async () => {
     for (const name of 'abcde') await world.client.create(ConfigMap, configMap(name, { big: 'text' }));
     const items = await client.list(ConfigMap, { namespace, pageSize: 1, metadataOnly: true });
     expect(items.map((item) => item.metadata.name).join('')).toBe('abcde');
@@ -203,6 +207,29 @@ describe('authentication', () => {
     onTestFinished(() => pod.close());
     expect(await whoIs(pod)).toBe(`system:serviceaccount:${namespace}:robot`);
     expect(pod.defaultNamespace).toBe(namespace);
+  });
+
+  it("tunnels through the kubeconfig's proxy-url", async () => {
+    const tunnels = [];
+    const gateway = createServer().on('connect', (request, near) => {
+      tunnels.push(request.url);
+      near.write('HTTP/1.1 200 OK\r\n\r\n');
+      pipeline(
+        near,
+        createConnection(Number(new URL(world.api.url).port), '127.0.0.1'),
+        near,
+        () => undefined,
+      );
+    });
+    const port = await freePort();
+    await once(gateway.listen(port, '127.0.0.1'), 'listening');
+    onTestFinished(() => void gateway.close());
+    const cluster = {
+      'certificate-authority-data': btoa(world.api.ca),
+      'proxy-url': `http://127.0.0.1:${port}`,
+    };
+    expect(await whoIs(connect({ token: world.api.token('bob') }, cluster))).toBe('bob');
+    expect(tunnels).toEqual([new URL(world.api.url).host]);
   });
 
   it('impersonates', async () => {

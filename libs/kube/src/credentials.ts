@@ -20,6 +20,8 @@ interface PluginOutput {
 }
 
 const REREAD_MS = 30_000;
+/** Long enough for a person to log in through a browser. */
+const PLUGIN_PATIENCE_MS = 120_000;
 /** A server that refuses everything must not make every request run the plug-in. */
 const MIN_AGE_FOR_RENEWAL_MS = 1000;
 
@@ -71,10 +73,18 @@ export class CredentialSource {
     const output: PluginOutput = { headers: {} };
     if (!user.exec && !user.authProvider) return output;
     const plugin = (this.#plugin ??= await choosePlugin(user));
-    await plugin.applyAuthentication(withExecInfo(this.config), output).catch((error: unknown) => {
+    let timer: NodeJS.Timeout | undefined;
+    try {
+      await new Promise((resolve, reject) => {
+        timer = setTimeout(() => reject(new Error('its plug-in did not answer')), PLUGIN_PATIENCE_MS);
+        plugin.applyAuthentication(withExecInfo(this.config), output).then(resolve, reject);
+      });
+    } catch (error) {
       // JSON.parse quotes its input, which may be a token.
       throw error instanceof SyntaxError ? new Error('its plug-in printed no ExecCredential') : error;
-    });
+    } finally {
+      clearTimeout(timer);
+    }
     return output;
   }
 }

@@ -1,6 +1,6 @@
 import { parseDurationMs } from '#api';
 import type { HubOptions } from '#hub';
-import { CliError } from '../../errors.js';
+import { CliError, EXIT_FAILED } from '../../errors.js';
 
 /** A flag reaches `HubOptions` under its own name, unless it has to be parsed. */
 export interface HubFlags extends Omit<HubOptions, 'listen' | 'removalGraceMs' | 'sweepIntervalMs'> {
@@ -10,6 +10,7 @@ export interface HubFlags extends Omit<HubOptions, 'listen' | 'removalGraceMs' |
 }
 
 const DAY_MS = 86_400_000;
+const STOP_PATIENCE_MS = 15_000;
 
 export async function run({ listen, removalGrace, sweepInterval, ...flags }: HubFlags): Promise<void> {
   const options: HubOptions = {
@@ -21,8 +22,9 @@ export async function run({ listen, removalGrace, sweepInterval, ...flags }: Hub
   const stopRequested = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
   const hub = await (await import('#hub')).startHub(options);
   await stopRequested;
+  // A call to a server or a plug-in that has gone silent must not keep the hub from ending.
+  setTimeout(() => process.exit(EXIT_FAILED), STOP_PATIENCE_MS).unref();
   await hub.stop();
-  // A call to a server that has gone silent must not keep a stopped hub alive.
   setTimeout(() => process.exit(), 500).unref();
 }
 
