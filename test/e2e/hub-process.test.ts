@@ -23,6 +23,9 @@ const jsonLines = (log) =>
     .split('\n')
     .map((line) => JSON.parse(line));
 
+let installed: Promise<void> | undefined;
+const installCrdsOnce = () => (installed ??= installCrds(world.client));
+
 async function startProxy() {
   const proxy = await FaultProxy.start(world.api);
   onTestFinished(() => proxy.stop());
@@ -45,7 +48,7 @@ describe('a hub on a bare cluster', () => {
       expect.stringContaining('does not serve'),
     ]);
 
-    await installCrds(world.client);
+    await installCrdsOnce();
     await eventually(async () => (await fetch(`${hub.url}/readyz`)).ok);
     expect(await text(hub, '/metrics')).toMatch(/^tranche_api_writes_total\{resource="leases"\} [1-9]/m);
     expect(await hub.service.stop()).toEqual({ code: 0, signal: null });
@@ -55,7 +58,7 @@ describe('a hub on a bare cluster', () => {
 });
 
 describe('the hub', () => {
-  beforeAll(() => installCrds(world.client));
+  beforeAll(installCrdsOnce);
 
   it('stands by, ready, until the working hub is killed', async () => {
     const first = await world.startHub();
@@ -144,7 +147,7 @@ describe('the hub', () => {
 });
 
 describe("the hub's caches", () => {
-  beforeAll(() => installCrds(world.client));
+  beforeAll(installCrdsOnce);
 
   function startCaches(proxy) {
     const client = KubeClient.fromKubeconfig({ kubeconfig: proxy.kubeconfig('hub') });
