@@ -73,26 +73,16 @@ describe('the hub', () => {
     const redis = await world.redis();
     const relay = await startRelay(Number(new URL(redis.url).port), createServer({ cert, key }));
     onTestFinished(relay.stop);
-    const hub = tranche(
-      [
-        'hub',
-        '--listen',
-        '127.0.0.1:0',
-        '--tls-cert-file',
-        certFile,
-        '--tls-key-file',
-        keyFile,
-        '--log-level',
-        'debug',
-      ],
-      {
-        env: {
-          TRANCHE_KUBECONFIG: world.api.kubeconfig('hub'),
-          TRANCHE_REDIS_URL: `rediss://hub:hunter%402@127.0.0.1:${relay.port}/1`,
-          TRANCHE_REDIS_CA_FILE: certFile,
-        },
-      },
-    );
+    const flags = {
+      kubeconfig: world.api.kubeconfig('hub'),
+      listen: '127.0.0.1:0',
+      'tls-cert-file': certFile,
+      'tls-key-file': keyFile,
+      'redis-url': `rediss://hub:hunter%402@127.0.0.1:${relay.port}/1`,
+      'redis-ca-file': certFile,
+      'log-level': 'debug',
+    };
+    const hub = tranche(['hub', ...Object.entries(flags).map(([name, value]) => `--${name}=${value}`)]);
     const { url } = await eventually(
       () => jsonLines(hub.output.stdout).find(({ msg }) => msg === 'listening') ?? false,
     );
