@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { Command } from 'commander';
+import { Subcommand } from './subcommand.js';
 
 /** What `commands/<name>/command.ts` exports. It declares flags only; its action imports the work. */
 interface CommandModule {
@@ -11,6 +12,7 @@ export async function createProgram(): Promise<Command> {
     .description('Rolls out Kubernetes policies to a fleet, one wave at a time.')
     .version(packageVersion())
     .exitOverride();
+  program.createCommand = (name) => new Subcommand(name);
   const folder = new URL('commands/', import.meta.url);
   const modules = await Promise.all(
     readdirSync(folder).map(
@@ -18,15 +20,7 @@ export async function createProgram(): Promise<Command> {
     ),
   );
   for (const { register } of modules) register(program);
-  addEnvironmentTwins(program);
   return program;
-}
-
-/** `--redis-url` can also be given as `TRANCHE_REDIS_URL`, and so on for every flag. */
-function addEnvironmentTwins(program: Command): void {
-  for (const option of program.commands.flatMap((command) => command.options)) {
-    option.env(`TRANCHE_${option.name().toUpperCase().replaceAll('-', '_')}`);
-  }
 }
 
 function packageVersion(): string {
