@@ -1,7 +1,9 @@
 import { Module } from '@nestjs/common';
 import { CacheModule } from './cache/cache.module.js';
+import { ClustersModule } from './clusters/clusters.module.js';
 import { HealthModule } from './health/health.module.js';
 import { MetricsModule } from './metrics/metrics.module.js';
+import { PlacementsModule } from './placements/placements.module.js';
 import { QueueModule } from './queue/queue.module.js';
 import { RenderingModule } from './rendering/rendering.module.js';
 import { RolloutsModule } from './rollouts/rollouts.module.js';
@@ -16,6 +18,8 @@ import { RolloutsModule } from './rollouts/rollouts.module.js';
     // One module for each feature.
     RenderingModule,
     RolloutsModule,
+    ClustersModule,
+    PlacementsModule,
   ],
 })
 export class AppModule {}

@@ -2,7 +2,7 @@ import { LIMITS } from '#api';
 import type { ManagedCluster, PlacementSpec } from '#api';
 import { compileClusterSelector } from './cluster-selector.js';
 import { Misconfigured } from './misconfigured.js';
-import type { AddOnScores } from './scores.js';
+import { NO_SCORES } from './scores.js';
 
 export interface DecisionGroup {
   index: number;
@@ -14,10 +14,15 @@ export interface DecisionGroup {
 
 const FIELD = 'spec.decisionStrategy.groupStrategy';
 
-/** Gives a function that cuts the selected clusters into groups, none of them empty. Both throw `Misconfigured`. */
-export function compileGrouping(
-  spec: PlacementSpec,
-): (selected: readonly ManagedCluster[], scores: AddOnScores) => DecisionGroup[] {
+export interface Grouping {
+  /** The position of the first declared group that claims the cluster, or -1. */
+  claimant: (cluster: ManagedCluster) => number;
+  /** No group that it gives is empty. Throws `Misconfigured` if there are too many. */
+  cut: (selected: readonly ManagedCluster[]) => DecisionGroup[];
+}
+
+/** Throws `Misconfigured`. */
+export function compileGrouping(spec: PlacementSpec): Grouping {
   const { decisionGroups, clustersPerDecisionGroup } = spec.decisionStrategy?.groupStrategy ?? {};
   const sizeFor = compileGroupSize(clustersPerDecisionGroup ?? '100%');
   const declared = (decisionGroups ?? []).map(
@@ -30,12 +35,12 @@ export function compileGrouping(
     },
   );
 
-  return (selected, scores) => {
-    const named = declared.map((group) => ({ ...group, members: [] as string[] }));
+  const claimant: Grouping['claimant'] = (cluster) =>
+    declared.findIndex(({ claims }) => claims(cluster, NO_SCORES));
+  const cut: Grouping['cut'] = (selected) => {
+    const named = declared.map(({ name }) => ({ name, members: [] as string[] }));
     const rest = { name: '', members: [] as string[] };
-    for (const cluster of selected) {
-      (named.find(({ claims }) => claims(cluster, scores)) ?? rest).members.push(cluster.metadata.name);
-    }
+    for (const cluster of selected) (named[claimant(cluster)] ?? rest).members.push(cluster.metadata.name);
     const size = sizeFor(selected.length);
     const pieces = [...named, rest].flatMap(({ name, members }) =>
       chunks(members.sort(), size).map((clusters) => ({ name, clusters })),
@@ -46,6 +51,7 @@ export function compileGrouping(
     }
     return pieces.map((piece, index) => ({ index, ...piece }));
   };
+  return { claimant, cut };
 }
 
 function compileGroupSize(setting: number | string): (selected: number) => number {

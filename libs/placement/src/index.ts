@@ -12,5 +12,6 @@ export { isPlacementRule, schedulePlacementRule } from './placement-rule.js';
 export { readDecisions, type Decided, type DecisionProblem } from './read-decisions.js';
 export { isScheduledElsewhere, schedule } from './schedule.js';
 export { schedulePlacement, type PlacementResult } from './schedule-placement.js';
-export { desiredTaints, isAutomaticTaint } from './taints.js';
+export { isAffectedBy, readsScores } from './standing.js';
+export { retimeTaints, withDesiredTaints } from './taints.js';
 export { wouldSelect } from './would-select.js';

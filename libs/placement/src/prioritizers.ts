@@ -59,10 +59,11 @@ const BUILT_IN = new Map<string, Scorer>([
   ['ResourceAllocatableMemory', byAllocatable('memory')],
 ]);
 
-/** Gives a function that sorts clusters, the best first and ties by name. Throws `Misconfigured`. */
-export function compileRanking({
-  prioritizerPolicy,
-}: PlacementSpec): (input: RankingInput) => ManagedCluster[] {
+/** Sorts clusters, the best first and ties by name. */
+export type Ranking = (input: RankingInput) => ManagedCluster[];
+
+/** Throws `Misconfigured`. */
+export function compileRanking({ prioritizerPolicy }: PlacementSpec): Ranking {
   const mode = prioritizerPolicy?.mode || 'Additive';
   if (mode !== 'Additive' && mode !== 'Exact') {
     throw new Misconfigured('spec.prioritizerPolicy.mode', `"${mode}" is not a mode; use Additive or Exact`);

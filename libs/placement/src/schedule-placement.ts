@@ -1,14 +1,13 @@
 import type { ManagedCluster, ManagedClusterSet, Placement, PlacementDecision, PlacementStatus } from '#api';
-import { compilePredicates } from './cluster-selector.js';
 import { boundSets, isMember, narrowSets, setProblem } from './cluster-sets.js';
+import { compiledSpec } from './compiled-spec.js';
 import { storeGroups } from './decisions.js';
 import { clustersIn, isDecisionOf, type Fleet } from './fleet.js';
-import { compileGrouping, type DecisionGroup } from './groups.js';
+import type { DecisionGroup } from './groups.js';
 import { Misconfigured, orMisconfigured } from './misconfigured.js';
 import { placementConditions } from './outcome.js';
-import { compileRanking } from './prioritizers.js';
 import { AddOnScores } from './scores.js';
-import { checkTolerations, toleratedUntilMs } from './taints.js';
+import { toleratedUntilMs } from './taints.js';
 
 export interface PlacementResult {
   status: PlacementStatus;
@@ -70,8 +69,9 @@ function checkSet(set: ManagedClusterSet): void {
 function select(placement: Placement, fleet: Fleet, nowMs: number): Selection {
   const { spec } = placement;
   const tolerations = spec.tolerations ?? [];
-  checkTolerations(tolerations);
-  const [matches, rank, group] = [compilePredicates(spec), compileRanking(spec), compileGrouping(spec)];
+  const compiled = compiledSpec(spec);
+  if (compiled instanceof Misconfigured) throw compiled;
+  const { matches, rank, grouping } = compiled;
 
   const scores = new AddOnScores(fleet.scores ?? [], nowMs);
   const existing = fleet.decisions ?? [];
@@ -91,5 +91,5 @@ function select(placement: Placement, fleet: Fleet, nowMs: number): Selection {
     const otherDecisions = existing.filter((decision) => !isDecisionOf(placement, decision));
     clusters = rank({ clusters, selectedNow, otherDecisions, scores }).slice(0, spec.numberOfClusters);
   }
-  return { groups: group(clusters, scores), expiryMs: Math.min(expiryMs, scores.firstExpiryMs) };
+  return { groups: grouping.cut(clusters), expiryMs: Math.min(expiryMs, scores.firstExpiryMs) };
 }

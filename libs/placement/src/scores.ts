@@ -28,3 +28,5 @@ export class AddOnScores {
     return status?.scores ?? [];
   }
 }
+
+export const NO_SCORES = new AddOnScores([], 0);

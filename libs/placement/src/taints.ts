@@ -7,7 +7,7 @@ export function isAutomaticTaint({ key }: Taint): boolean {
 }
 
 /** The taints that a cluster should have: its own, the one that its availability calls for, all with a time. */
-export function desiredTaints(cluster: ManagedCluster, nowMs: number): Taint[] {
+function desiredTaints(cluster: ManagedCluster, nowMs: number): Taint[] {
   const available =
     findCondition(cluster.status?.conditions, CLUSTER_CONDITIONS.available)?.status ?? 'Unknown';
   const key = { True: undefined, False: TAINTS.unavailable, Unknown: TAINTS.unreachable }[available];
@@ -16,6 +16,28 @@ export function desiredTaints(cluster: ManagedCluster, nowMs: number): Taint[] {
   );
   if (key && !taints.some((taint) => taint.key === key)) taints.push({ key, effect: 'NoSelect' });
   return taints.map((taint) => (taint.timeAdded ? taint : { ...taint, timeAdded: kubeTime(nowMs) }));
+}
+
+/** The cluster itself if its taints are as they should be, else a copy in which they are. */
+export function withDesiredTaints(cluster: ManagedCluster, nowMs: number): ManagedCluster {
+  const taints = desiredTaints(cluster, nowMs);
+  const current = cluster.spec?.taints ?? [];
+  const same = taints.length === current.length && taints.every((taint, index) => taint === current[index]);
+  return same ? cluster : { ...cluster, spec: { ...cluster.spec, taints } };
+}
+
+/**
+ * Mends the times in an edited list of taints. A file that is applied again has none, and must not restart a
+ * toleration; a taint whose value or effect changed is a new one, and must not keep the old time.
+ */
+export function retimeTaints(before: readonly Taint[], after: readonly Taint[]): Taint[] {
+  return after.map((taint) => {
+    const namesakes = before.filter(({ key }) => key === taint.key);
+    const same = namesakes.find(({ value, effect }) => value === taint.value && effect === taint.effect);
+    if (same) return taint.timeAdded ? taint : { ...taint, timeAdded: same.timeAdded };
+    const inherited = namesakes.some(({ timeAdded }) => timeAdded === taint.timeAdded);
+    return inherited ? { ...taint, timeAdded: undefined } : taint;
+  });
 }
 
 export function checkTolerations(tolerations: readonly Toleration[]): void {

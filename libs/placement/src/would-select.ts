@@ -1,15 +1,12 @@
 import { CLUSTER_CONDITIONS, setCondition } from '#api';
-import type { ManagedCluster, ManagedClusterSet, Placement, PlacementRule, PlacementSpec } from '#api';
-import { compilePredicates, type ClusterTest } from './cluster-selector.js';
+import type { ManagedCluster, ManagedClusterSet, Placement, PlacementRule } from '#api';
 import { narrowSets } from './cluster-sets.js';
-import { Misconfigured, orMisconfigured } from './misconfigured.js';
+import { compiledSpec } from './compiled-spec.js';
+import { Misconfigured } from './misconfigured.js';
 import { isPlacementRule, ruleMatches } from './placement-rule.js';
 import { isCandidate } from './schedule-placement.js';
-import { AddOnScores } from './scores.js';
+import { NO_SCORES } from './scores.js';
 import { isAutomaticTaint, toleratedUntilMs } from './taints.js';
-
-const NO_SCORES = new AddOnScores([], 0);
-const compiled = new WeakMap<PlacementSpec, ClusterTest | Misconfigured>();
 
 /**
  * Whether a Placement or rule would keep a cluster, from these sets, if the cluster were reachable and
@@ -25,13 +22,12 @@ export function wouldSelect(
   if (isPlacementRule(placement)) return ruleMatches(placement, healthy);
 
   const { spec } = placement;
-  const matches = compiled.get(spec) ?? orMisconfigured(() => compilePredicates(spec));
-  compiled.set(spec, matches);
+  const compiled = compiledSpec(spec);
   return (
-    !(matches instanceof Misconfigured) &&
+    !(compiled instanceof Misconfigured) &&
     isCandidate(healthy, narrowSets(sets, spec.clusterSets)) &&
     toleratedUntilMs(healthy, spec.tolerations ?? [], { alreadySelected: true, nowMs }) > nowMs &&
-    matches(healthy, NO_SCORES)
+    compiled.matches(healthy, NO_SCORES)
   );
 }
 
