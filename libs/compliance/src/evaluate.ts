@@ -103,7 +103,9 @@ async function evaluateEntry(pass: Pass, entry: Entry, renderer: Renderer): Prom
   // A name that came out empty turns the entry into a search, whose matches the policy never meant to own.
   const hasName = field(entry.definition.metadata, 'name') !== undefined;
   const blank = hasName && found.targets.some(({ name }) => !name);
-  return { findings: blank ? findings.map(({ live, ...finding }) => finding) : findings, blank };
+  const disowned = (finding: Finding): Finding =>
+    finding.live && pass.ownership.owns(finding.live) ? finding : { ...finding, live: undefined };
+  return { findings: blank ? findings.map(disowned) : findings, blank };
 }
 
 /** Turns the policy's own faults, and reads that it may not make, into a violation. The rest is transient. */

@@ -1,6 +1,7 @@
 export { evaluateCertificates, type CertificateEvaluation } from './certificates/evaluate.js';
 export { evaluate, inspect } from './evaluate.js';
 export type { Evaluated, Evaluation, EvaluationOptions, Interrupted, Write } from './evaluation.js';
+export { BUILT_IN_KINDS } from './offline/built-in-kinds.js';
 export { OfflineCluster } from './offline/offline-cluster.js';
 export { isRefusal, Refusal, refusalFor, type ClusterPort, type ClusterReader } from './port.js';
 export { duePruning, manages, objectKey, type PruneTarget } from './pruning.js';
