@@ -1,10 +1,14 @@
+import { backoffMs } from '#kube';
+import type { Logger } from '#telemetry/logger';
+
 /** Handles one key. Resolves to the milliseconds after which it wants to run again, if it does. */
 export type Work = (key: string) => Promise<number | undefined>;
 
 const SLOTS = 8;
 /** A pass that takes longer gives up its slot, so that stuck keys cannot starve the others. */
 const SLOT_HELD_MS = 250;
-const MAX_RETRY_MS = 5000;
+const FIRST_RETRY_MS = 250;
+const MAX_RETRY_MS = 4000;
 /** A key may run this many times in a row, and from then on once in `STEADY_PACE_MS`. */
 const BURST = 20;
 const STEADY_PACE_MS = 500;
@@ -16,11 +20,6 @@ interface Entry {
   /** When the runs so far are paid off at the steady pace. */
   paidAtMs: number;
   timer?: { handle: NodeJS.Timeout; atMs: number };
-}
-
-/** Doubles from 250 ms with each failure in a row. */
-export function backoffMs(failures: number, limitMs: number): number {
-  return Math.min(limitMs, 250 * 2 ** (failures - 1));
 }
 
 /** The shortest of the delays that are given. */
@@ -37,8 +36,9 @@ export class WorkQueue {
   #stopped = false;
 
   constructor(
+    private readonly log: Logger,
+    private readonly failureMessage: string,
     private readonly work: Work,
-    private readonly onFailure: (key: string, error: unknown, failures: number) => void,
   ) {}
 
   /** Keys are collected, and none runs, until this is called. */
@@ -103,8 +103,11 @@ export class WorkQueue {
       delayMs = await Promise.resolve(key).then(this.work);
       entry.failures = 0;
     } catch (error) {
-      this.onFailure(key, error, ++entry.failures);
-      delayMs = backoffMs(entry.failures, MAX_RETRY_MS) * (0.75 + Math.random() / 4);
+      const failures = ++entry.failures;
+      // Only failures 1, 2, 4, 8... are logged, so that a long outage does not flood the log.
+      if (Number.isInteger(Math.log2(failures)))
+        this.log.warn({ key, failures, err: error }, this.failureMessage);
+      delayMs = backoffMs(entry.failures, FIRST_RETRY_MS, MAX_RETRY_MS);
     }
     const { again } = entry;
     entry.running = undefined;

@@ -28,14 +28,6 @@ export async function run({ listen, removalGrace, sweepInterval, ...flags }: Hub
   setTimeout(() => process.exit(), 500).unref();
 }
 
-function parseAddress(text: string): HubOptions['listen'] {
-  const [, ipv6, host, port] = /^(?:\[([^\]]+)\]|([^:/]*)):(\d+)$/.exec(text) ?? [];
-  if (port === undefined || Number(port) > 65_535) {
-    throw new CliError(`--listen must be HOST:PORT, such as 127.0.0.1:8080, not "${text}"`);
-  }
-  return { host: ipv6 ?? (host || undefined), port: Number(port) };
-}
-
 function parseDuration(flag: string, text: string, leastMs: number): number {
   const durationMs = parseDurationMs(text);
   if (durationMs === undefined || durationMs < leastMs || durationMs > DAY_MS) {

@@ -1,0 +1,55 @@
+import { isKind, KINDS, type KubeObject, type Resource } from '#api';
+import { refusalFor, type ClusterPort } from '#compliance';
+import { Discovery, isNotServed, KubeError, pause, type KubeClient } from '#kube';
+
+/** How long after we create a CRD its kind may still be missing from discovery. */
+const ESTABLISHING_MS = 3000;
+const STRICT = { fieldValidation: 'Strict' } as const;
+
+/** A cluster as it is now: every call is a request, and nothing is watched. */
+export function directCluster(client: KubeClient, discovery = new Discovery(client)): ClusterPort {
+  let establishedByMs = 0;
+
+  async function ask<T>(resource: Resource, request: Promise<T>): Promise<T> {
+    try {
+      return await request;
+    } catch (error) {
+      // The CRD went away after the kind was resolved. The next evaluation will find that out.
+      if (isNotServed(error)) discovery.forget(resource.apiVersion);
+      if (isNotServed(error) || !(error instanceof KubeError)) throw error;
+      throw refusalFor(error.status, error.reason, error.message) ?? error;
+    }
+  }
+
+  return {
+    async resolve(apiVersion, kind) {
+      for (;;) {
+        const resource = await discovery.resolve(apiVersion, kind);
+        if (resource || performance.now() > establishedByMs) return resource;
+        await pause(100);
+      }
+    },
+    get: (resource, name, namespace) => ask(resource, client.get(resource, { name, namespace })).then(slim),
+    list: async (resource, namespace) =>
+      (await ask(resource, client.list(resource, { namespace }))).map(slim),
+    dryRunUpdate: (resource, object) =>
+      ask(resource, client.update(resource, object, { ...STRICT, dryRun: true })).then(slim),
+    async create(resource, object, options) {
+      const created = await ask(resource, client.create(resource, object, { ...STRICT, ...options }));
+      if (isKind(created, KINDS.CustomResourceDefinition))
+        establishedByMs = performance.now() + ESTABLISHING_MS;
+      return slim(created);
+    },
+    update: (resource, object) => ask(resource, client.update(resource, object, STRICT)).then(slim),
+    async delete(resource, { metadata }) {
+      await ask(resource, client.delete(resource, metadata, { preconditions: { uid: metadata.uid } }));
+    },
+  };
+}
+
+/** `managedFields` is often half of an object, and a PUT without it leaves the stored value alone. */
+function slim<T extends KubeObject | undefined>(object: T): T {
+  if (!object) return object;
+  const { managedFields, ...metadata } = object.metadata;
+  return { ...object, metadata };
+}

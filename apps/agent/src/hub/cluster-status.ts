@@ -1,0 +1,96 @@
+import { CLUSTER_CONDITIONS, findCondition, KINDS, sameJson, setCondition } from '#api';
+import type { ClusterClaim, Condition, ManagedCluster, ManagedClusterStatus } from '#api';
+import { KubeError, type Informer } from '#kube';
+import { follow, HUB_CALL, type Context } from '../context.js';
+import { WorkQueue } from '../work-queue.js';
+import { claimFacts, nodeResources, resourceFacts, type Node, type NodeResources } from './cluster-facts.js';
+
+const UNAVAILABLE_AFTER_MS = 20_000;
+const PROBE_MS = 2000;
+const UNAVAILABLE = 'ManagedClusterKubeAPIServerUnavailable';
+
+/** Reports the cluster's claims, version, capacity and health on its ManagedCluster, when they change. */
+export class ClusterStatus {
+  readonly queue: WorkQueue;
+  readonly #nodes: Informer<Node, NodeResources>;
+  readonly #claims: Informer<ClusterClaim>;
+  /** Unknown at the start and after a lost watch, which is also all that an upgrade shows of itself. */
+  #version?: string;
+  #downSinceMs?: number;
+
+  constructor(
+    private readonly context: Context,
+    private readonly cluster: Informer<ManagedCluster>,
+  ) {
+    this.queue = new WorkQueue(context.log, 'cannot report on the ManagedCluster', () => this.#report());
+    const wake = (): void => this.queue.add(context.clusterName);
+    this.#nodes = follow(context, 'local', KINDS.Node, { transform: nodeResources, pageSize: 50 });
+    this.#claims = follow(context, 'local', KINDS.ClusterClaim);
+    for (const cache of [this.#nodes, this.#claims, cluster]) {
+      cache.onChange((next: unknown, previous: unknown) => sameJson(next, previous) || wake());
+      void cache.synced.then(wake);
+    }
+    this.#nodes.onHealthChange(({ connected }) => {
+      if (!connected) this.#version = undefined;
+      wake();
+    });
+  }
+
+  start(): void {
+    this.#nodes.start();
+    this.#claims.start();
+    this.queue.start();
+  }
+
+  async #report(): Promise<number | undefined> {
+    const problem = this.#version === undefined ? await this.#probe() : undefined;
+    this.#downSinceMs = problem ? (this.#downSinceMs ?? performance.now()) : undefined;
+    const cluster = this.cluster.get(this.context.clusterName);
+    const status: ManagedClusterStatus = {
+      ...cluster?.status,
+      ...(this.#nodes.hasSynced && resourceFacts(this.#nodes.list())),
+      ...(this.#claims.hasSynced && claimFacts(this.#claims.list())),
+      ...(this.#version && { version: { kubernetes: this.#version } }),
+      conditions: this.#conditions(cluster?.status?.conditions, problem),
+    };
+    if (cluster && !sameJson(status, cluster.status ?? {})) {
+      this.cluster.absorb(
+        await this.context.hub.updateStatus(KINDS.ManagedCluster, { ...cluster, status }, HUB_CALL),
+      );
+    }
+    return problem ? PROBE_MS : undefined;
+  }
+
+  /** Resolves to what is wrong with the cluster's API server, if anything is. */
+  async #probe(): Promise<string | undefined> {
+    try {
+      const reply = await this.context.local.request<{ gitVersion: string }>({
+        path: '/version',
+        timeoutMs: 5000,
+      });
+      this.#version = reply.gitVersion;
+      return undefined;
+    } catch (error) {
+      if (error instanceof KubeError && error.transient) return error.message;
+      throw error;
+    }
+  }
+
+  /** The hub sets Available from the lease. The agent only sets it False, and takes that back. */
+  #conditions(conditions: Condition[] | undefined, problem: string | undefined): Condition[] | undefined {
+    const type = CLUSTER_CONDITIONS.available;
+    const saidUnavailable = findCondition(conditions, type)?.reason === UNAVAILABLE;
+    const isDown = performance.now() - (this.#downSinceMs ?? Infinity) >= UNAVAILABLE_AFTER_MS;
+    if (isDown && !saidUnavailable) {
+      const message = `The cluster's API server does not answer its agent: ${problem}`;
+      return setCondition(conditions, { type, status: 'False', reason: UNAVAILABLE, message }, Date.now());
+    }
+    if (problem || !saidUnavailable) return conditions;
+    const message = "The cluster's API server answers again.";
+    return setCondition(
+      conditions,
+      { type, status: 'True', reason: 'ManagedClusterAvailable', message },
+      Date.now(),
+    );
+  }
+}

@@ -1,0 +1,102 @@
+import { compareNames, groupOf, isKind, KINDS, POLICY_GROUP } from '#api';
+import type { LastReleased, PolicyDependency, Unstructured } from '#api';
+import { isRefusal, type ClusterReader } from '#compliance';
+import { dependencyState } from '../templates/foreign-status.js';
+import { pending, type Outcome } from '../templates/outcome.js';
+import { isNative } from '../templates/template-kinds.js';
+import type { TemplatePlan } from './plan.js';
+import type { Services } from './services.js';
+
+/** Policies that arrive together are evaluated together, and a Pending in between would be noise. */
+const UNDECIDED_PATIENCE_MS = 2000;
+
+export interface DependencyView {
+  services: Services;
+  /** For targets that the agent does not evaluate itself. */
+  cluster: ClusterReader;
+  /** The policy's own templates, and what this pass has found for them so far. */
+  plans: TemplatePlan[];
+  outcomes: Map<TemplatePlan, Outcome>;
+}
+
+/** The Pending outcome of a template whose dependencies are not all met. */
+export async function unmetDependencies(
+  plan: TemplatePlan,
+  view: DependencyView,
+): Promise<Outcome | undefined> {
+  const unmet: string[] = [];
+  let undecided = false;
+  for (const dependency of plan.dependencies) {
+    const state = await stateOf(dependency, view);
+    undecided ||= state === 'undecided';
+    if (state !== dependency.compliance) unmet.push(`${dependency.kind ?? ''} ${dependency.name}`.trim());
+  }
+  if (unmet.length === 0) return undefined;
+  const count = `${unmet.length} ${unmet.length === 1 ? 'is' : 'are'}`;
+  const text = `Dependencies were not satisfied: ${count} still pending (${unmet.sort(compareNames).join(', ')})`;
+  return {
+    ...pending(text, plan.ignorePending),
+    provisionalMs: undecided ? UNDECIDED_PATIENCE_MS : undefined,
+  };
+}
+
+/** The Pending outcome of a template that comes after a tier which is not yet Compliant. */
+export function unmetTiers(
+  plan: TemplatePlan,
+  { plans, outcomes }: Pick<DependencyView, 'plans' | 'outcomes'>,
+): Outcome | undefined {
+  const open = plans.filter(
+    (other) => other.tier < plan.tier && outcomes.get(other)?.compliant !== 'Compliant',
+  );
+  if (open.length === 0) return undefined;
+  const tier = Math.min(...open.map((other) => other.tier));
+  const names = open.filter((other) => other.tier === tier).map(({ name }) => name);
+  return pending(`Execution tier ${tier} is not yet Compliant (${names.join(', ')})`, plan.ignorePending);
+}
+
+async function stateOf(dependency: PolicyDependency, view: DependencyView): Promise<string | undefined> {
+  const { apiVersion = '', kind = '', name } = dependency;
+  const { store } = view.services;
+  if (isKind(dependency, KINDS.Policy)) {
+    const result = resultOf(name, view.services);
+    return result === 'undecided' ? result : result?.compliant;
+  }
+  if (!isNative(dependency)) return liveState(dependency, view);
+
+  const sibling = view.plans.find((plan) => plan.name === name && plan.definition.kind === kind);
+  if (sibling) {
+    const outcome = view.outcomes.get(sibling);
+    if (outcome?.provisionalMs) return 'undecided';
+    return outcome?.held ? undefined : outcome?.compliant;
+  }
+  const object = store.get({ apiVersion, kind }, name);
+  const owner = object && store.ownerOf(object);
+  if (!owner) return dependencyState(apiVersion, object);
+  const result = resultOf(owner, view.services);
+  return result === 'undecided'
+    ? result
+    : result?.templates.find((template) => template.name === name)?.compliant;
+}
+
+function resultOf(policy: string, { replicas, results }: Services): LastReleased | 'undecided' | undefined {
+  const delivery = replicas.get(policy);
+  if (delivery?.state === 'unsettled') return 'undecided';
+  return delivery?.replica && delivery.state === 'present' ? results.visible(delivery.replica) : undefined;
+}
+
+async function liveState(
+  { apiVersion = '', kind = '', namespace, name }: PolicyDependency,
+  { cluster, services }: DependencyView,
+): Promise<string | undefined> {
+  const { clusterName } = services.context;
+  const isPolicyKind = groupOf(apiVersion) === POLICY_GROUP && kind.endsWith('Policy');
+  try {
+    const resource = await cluster.resolve(apiVersion, kind);
+    const object =
+      resource && (await cluster.get(resource, name, isPolicyKind ? clusterName : namespace || clusterName));
+    return dependencyState(apiVersion, object as Unstructured | undefined);
+  } catch (error) {
+    if (isRefusal(error)) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,57 @@
+import { isKind, KINDS, type RelatedObject, type Unstructured } from '#api';
+import { manages, objectKey, type PruneTarget } from '#compliance';
+import { recordOf, recordsOf, textOf } from '../fields.js';
+
+/** A template that may still want an object which another one is about to prune. */
+export interface Claimant {
+  /** Absent if its policy has dropped it. */
+  definition?: Unstructured;
+  /** It enforces, or will once it is released. An inform template claims only what it names outright. */
+  manages: boolean;
+  rows: RelatedObject[];
+  /** Whether `rows` comes from this definition. If not, a name with no namespace stands for all of them. */
+  evaluated: boolean;
+}
+
+const ANY_NAMESPACE = '*';
+
+/** Tells which objects the claimants want to exist. In doubt it says yes: a leftover is the lesser harm. */
+export function claimsOf(claimants: Claimant[]): (target: PruneTarget) => boolean {
+  const keys = new Set(claimants.flatMap(claimedKeys));
+  return (target) => keys.has(objectKey(target)) || keys.has(anywhere(target));
+}
+
+function claimedKeys({ definition, manages: isManager, rows, evaluated }: Claimant): string[] {
+  const named = definition ? namedObjects(definition) : [];
+  const names = new Set(named.map(anywhere));
+  const related = rows
+    .filter(manages)
+    .map(({ object: { metadata, ...type } }) => ({ ...type, ...metadata, uid: '' }))
+    .filter((target) => isManager || names.has(anywhere(target)));
+  return [
+    ...related.map(objectKey),
+    ...named.map((target) => (target.namespace || evaluated ? objectKey(target) : anywhere(target))),
+  ];
+}
+
+function anywhere(target: PruneTarget): string {
+  return objectKey({ ...target, namespace: ANY_NAMESPACE });
+}
+
+function namedObjects(definition: Unstructured): PruneTarget[] {
+  if (!isKind(definition, KINDS.ConfigurationPolicy)) return [];
+  return recordsOf(recordOf(definition.spec)['object-templates'])
+    .filter(({ complianceType }) => textOf(complianceType).toLowerCase() !== 'mustnothave')
+    .map(({ objectDefinition }) => {
+      const { apiVersion, kind, metadata } = recordOf(objectDefinition);
+      const { name, namespace } = recordOf(metadata);
+      const place = textOf(namespace).includes('{{') ? '' : textOf(namespace);
+      return {
+        apiVersion: textOf(apiVersion),
+        kind: textOf(kind),
+        name: textOf(name),
+        namespace: place,
+        uid: '',
+      };
+    });
+}

@@ -1,0 +1,53 @@
+import { once, setMaxListeners } from 'node:events';
+import { Discovery, KubeClient, pause } from '#kube';
+import { createLogger, type LogLevel } from '#telemetry/logger';
+import { Agent } from './agent.js';
+import { serve, type Address } from './endpoints.js';
+
+export interface AgentOptions {
+  clusterName: string;
+  hubKubeconfig: string;
+  hubContext?: string;
+  /** Of the agent's own cluster. By default found as kubectl finds it, or else the pod's service account. */
+  kubeconfig?: string;
+  context?: string;
+  listen?: Address;
+  logLevel?: LogLevel;
+}
+
+/** Well within the 30 s that Kubernetes gives a pod. */
+const DRAIN_MS = 5000;
+
+/** Runs an agent until `stopping` aborts. Rejects with one line on what an operator has to mend. */
+export async function runAgent(options: AgentOptions, stopping: AbortSignal): Promise<void> {
+  const { clusterName, listen } = options;
+  setMaxListeners(0, stopping);
+  // With nobody to read them, metrics are not worth their memory.
+  const metrics = listen && (await import('./metrics.js')).createMetrics(() => agent.readings);
+  const connect = (kubeconfig?: string, context?: string): KubeClient =>
+    KubeClient.fromKubeconfig({
+      kubeconfig,
+      context,
+      userAgent: 'tranche-agent',
+      onRequest: metrics?.onRequest,
+    });
+  const hub = connect(options.hubKubeconfig, options.hubContext);
+  const local = connect(options.kubeconfig, options.context);
+  const log = createLogger({ name: 'agent', level: options.logLevel }).child({ cluster: clusterName });
+  const context = { clusterName, hub, local, discovery: new Discovery(local), log, stopping };
+  const agent: Agent = new Agent(context, metrics?.count ?? (() => undefined));
+
+  const server = listen && metrics && (await serve(listen, metrics.registry, () => agent.ready));
+  if (server) log.info({ address: server.address() }, 'listening');
+  const stopped: Promise<unknown> = stopping.aborted ? Promise.resolve() : once(stopping, 'abort');
+  try {
+    await Promise.race([stopped, agent.start().then(() => stopped)]);
+  } finally {
+    const drained = new AbortController();
+    await Promise.race([agent.stop(), pause(DRAIN_MS, drained.signal)]);
+    drained.abort();
+    server?.close().closeAllConnections();
+    await Promise.all([hub.close(), local.close()]);
+  }
+  log.info('stopped');
+}

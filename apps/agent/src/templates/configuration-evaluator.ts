@@ -1,0 +1,269 @@
+import {
+  KINDS,
+  sameJson,
+  type ConfigurationPolicy,
+  type ConfigurationPolicyStatus,
+  type Inventory,
+  type RelatedObject,
+} from '#api';
+import { evaluate, inspect, objectKey, selectNamespaces } from '#compliance';
+import type { ClusterPort, Evaluated, Evaluation, EvaluationOptions } from '#compliance';
+import { backoffMs } from '#kube';
+import { guarded } from '../cluster/guarded.js';
+import { Observer } from '../cluster/observer.js';
+import type { Assignment, Evaluator, EvaluatorTools } from './evaluator.js';
+import { Fights } from './fights.js';
+import { intervalOf } from './interval.js';
+import { adoptedInventory, leftovers, nextInventory, pruneBehaviorOf } from './inventory.js';
+import type { Outcome } from './outcome.js';
+
+/** No watch shows when a refused write would be accepted, so it is tried again at least this often. */
+const MAX_WRITE_RETRY_MS = 15_000;
+const MAX_READ_RETRY_MS = 300_000;
+
+interface LastRun {
+  version: string;
+  outcome: Outcome;
+  /** On the monotonic clock. */
+  dueAtMs: number;
+  /** Whether any change that the observer sees makes it due, or only one of the selected namespaces. */
+  watching: boolean;
+  /** It was enforced, and is sure of which objects it names. */
+  mayPrune: boolean;
+}
+
+/** Decides when a ConfigurationPolicy is evaluated, and keeps its inventory. */
+export class ConfigurationEvaluator implements Evaluator {
+  inventory: Inventory;
+  /** Its objects are being pruned, and some are slow to go. */
+  terminating = false;
+  #evaluated: ConfigurationPolicyStatus;
+  /** Whether `#evaluated` comes from enforcing. A preview's rows must never pass for managed objects. */
+  #enforced = false;
+  #adopted: boolean;
+  #last?: LastRun;
+  #neverRan = true;
+  #failures = 0;
+  #namespaces?: string[];
+  #keyVersion?: { used: string | undefined };
+  readonly #fights = new Fights();
+  readonly #observer: Observer;
+
+  constructor(
+    stored: ConfigurationPolicy,
+    private readonly tools: EvaluatorTools,
+    wake: () => void,
+  ) {
+    const { inventory, ...evaluated } = stored.status ?? {};
+    this.#evaluated = evaluated;
+    this.#adopted = !inventory;
+    this.inventory = inventory ?? adoptedInventory(stored);
+    this.#observer = new Observer(tools.direct, tools.watches, wake);
+  }
+
+  get status(): ConfigurationPolicyStatus {
+    return {
+      ...this.#evaluated,
+      inventory: this.inventory,
+      ...(this.terminating && { compliant: 'Terminating' }),
+    };
+  }
+
+  get related(): RelatedObject[] {
+    return this.#evaluated.relatedObjects ?? [];
+  }
+
+  get dueInMs(): number | undefined {
+    const dueAtMs = this.#last?.dueAtMs ?? Infinity;
+    return dueAtMs === Infinity ? undefined : dueAtMs - performance.now();
+  }
+
+  /** What the enforced spec no longer names. */
+  get leftovers(): RelatedObject[] {
+    return this.#last?.mayPrune ? leftovers(this.inventory, this.related) : [];
+  }
+
+  /** Whether `related` shows all that this version names. */
+  knows(version: string): boolean {
+    return this.#last?.version === version && !this.#last.outcome.failed;
+  }
+
+  async run(assignment: Assignment): Promise<Outcome> {
+    const policy = assignment.definition as ConfigurationPolicy;
+    if (this.#neverRan && assignment.reported) await this.#resume(policy, assignment.version);
+    this.#neverRan = false;
+    const last = this.#last;
+    const isNew = last?.version !== assignment.version;
+    if (isNew) this.#fights.clear();
+    if (isNew || this.#observer.outdated) this.#failures = 0;
+    // Unset until the run is through, so that after a failure the template is due.
+    this.#last &&= { ...this.#last, dueAtMs: 0, mayPrune: false };
+    if (last && !isNew && !(await this.#isDue(last, policy))) return (this.#last = last).outcome;
+
+    const followsSelector = policy.spec.evaluationInterval && policy.spec.namespaceSelector;
+    if (followsSelector) this.#namespaces = await selection(policy, this.tools.direct);
+    const watches = [undefined, 'Compliant'].some((state) => intervalOf(policy.spec, state) === 'watch');
+    const result = watches
+      ? await this.#observer.round(() => this.#evaluate(assignment, this.#observer, isNew), { fresh: isNew })
+      : await this.#evaluate(assignment, this.tools.direct, isNew);
+    return this.#conclude(assignment, result);
+  }
+
+  suspend(): void {
+    this.#last = undefined;
+    this.#neverRan = false;
+    this.#observer.close();
+  }
+
+  /** A restart is no reason to evaluate before the interval is over. */
+  async #resume(policy: ConfigurationPolicy, version: string): Promise<void> {
+    const { compliant, history, lastEvaluated = '', lastEvaluatedGeneration } = this.#evaluated;
+    const interval = intervalOf(policy.spec, compliant);
+    const sinceMs = Date.now() - Date.parse(lastEvaluated);
+    const message = history?.[0]?.message;
+    const isVerdict = compliant === 'Compliant' || compliant === 'NonCompliant';
+    const isCurrent = lastEvaluatedGeneration === policy.metadata.generation && sinceMs >= 0;
+    const isSettled = !this.#adopted && leftovers(this.inventory, this.related).length === 0;
+    if (interval === 'watch' || !message || !isVerdict || !isCurrent || !isSettled) return;
+    await this.#selectionChanged(policy);
+    const outcome = { compliant, messages: [message], related: this.related };
+    const dueAtMs = performance.now() + interval - sinceMs;
+    this.#last = { version, outcome, dueAtMs, watching: false, mayPrune: false };
+  }
+
+  async #isDue({ dueAtMs, watching }: LastRun, policy: ConfigurationPolicy): Promise<boolean> {
+    const keysChanged = this.#keyVersion && this.#keyVersion.used !== this.tools.keyVersion();
+    if (keysChanged || dueAtMs <= performance.now()) return true;
+    return this.#observer.outdated && (watching || this.#selectionChanged(policy));
+  }
+
+  /** Leaves the observer watching the namespaces and nothing else. */
+  async #selectionChanged(policy: ConfigurationPolicy): Promise<boolean> {
+    const before = this.#namespaces;
+    this.#namespaces = await this.#observer.round(() => selection(policy, this.#observer));
+    return !sameJson(before, this.#namespaces);
+  }
+
+  async #evaluate(assignment: Assignment, port: ClusterPort, isNew: boolean): Promise<Evaluated> {
+    const policy = assignment.definition as ConfigurationPolicy;
+    const options = this.#options(assignment, isNew);
+    const isEnforce = !assignment.waiting && policy.spec.remediationAction?.toLowerCase() === 'enforce';
+    this.tools.count('evaluations');
+    if (!assignment.waiting)
+      this.inventory = { ...this.inventory, pruneObjectBehavior: pruneBehaviorOf(policy.spec) };
+
+    // In a truce the object is only looked at, so that the report still tells of the drift.
+    if (!isEnforce || this.#fights.truceMs(performance.now()) > 0) {
+      const result = this.#record(await inspect({ ...policy, status: this.#evaluated }, port, options));
+      this.#enforced = false;
+      if (!assignment.waiting && !isEnforce) this.#takeInventory();
+      return { ...result, pruningSuspended: true };
+    }
+
+    const status = {
+      ...this.#evaluated,
+      relatedObjects: this.#enforced ? this.related : this.inventory.objects,
+    };
+    const attempt = await evaluate({ ...policy, status }, guarded(port, assignment.mayWrite), options);
+    this.#enforced = true;
+    this.#noteWrites(policy, attempt);
+    this.#evaluated =
+      attempt.outcome === 'evaluated'
+        ? attempt.status
+        : { ...status, relatedObjects: attempt.relatedObjects };
+    this.#takeInventory();
+    const result = this.#record(attempt);
+    const settles = result.writes.length > 0 && port === this.#observer;
+    return settles ? this.#settle(policy, result, options) : result;
+  }
+
+  /** Looks again after writing, so that "found as specified" goes into the same report as the write. */
+  async #settle(
+    policy: ConfigurationPolicy,
+    written: Evaluated,
+    options: EvaluationOptions,
+  ): Promise<Evaluated> {
+    if (written.cannotBeApplied) return written;
+    const again = await inspect({ ...policy, status: this.#evaluated }, this.#observer, options);
+    // Content that is rendered anew each time, such as the time of day, never matches what was written.
+    if (again.outcome !== 'evaluated' || again.compliant !== 'Compliant') return written;
+    this.#record(again);
+    this.#takeInventory();
+    return { ...written, compliant: again.compliant, messages: [...written.messages, ...again.messages] };
+  }
+
+  #options({ createdBySiblings }: Assignment, isNew: boolean): EvaluationOptions {
+    this.#keyVersion = undefined;
+    return {
+      now: () => new Date(),
+      remembered: [...createdBySiblings(), ...this.inventory.objects],
+      decryptionKeys: async () => {
+        const keys = await this.tools.decryptionKeys({ fresh: isNew });
+        this.#keyVersion = { used: this.tools.keyVersion() };
+        return keys;
+      },
+    };
+  }
+
+  #record(result: Evaluation): Evaluated {
+    if (result.outcome === 'interrupted') throw result.error;
+    this.#evaluated = result.status;
+    return result;
+  }
+
+  /** What another agent related to and we do not was not dropped by any change, so adoption prunes nothing. */
+  #takeInventory(): void {
+    const inventory = this.#adopted ? { ...this.inventory, objects: [] } : this.inventory;
+    this.inventory = nextInventory(inventory, this.related);
+    this.#adopted = false;
+  }
+
+  #noteWrites({ metadata }: ConfigurationPolicy, { writes }: Evaluation): void {
+    const { log, count } = this.tools;
+    const template = metadata.name;
+    const objects = writes.map(({ verb, object }) => ({ verb, object: objectKey(object) }));
+    for (const write of objects) log.info({ template, ...write }, 'enforced');
+    this.#fights.record(
+      objects.map(({ object }) => object),
+      performance.now(),
+    );
+    const truceMs = Math.round(this.#fights.truceMs(performance.now()));
+    if (truceMs === 0) return;
+    count('fights');
+    log.warn(
+      { template, truceMs },
+      'another controller keeps undoing this template, so its writes are spaced out',
+    );
+  }
+
+  async #conclude(assignment: Assignment, result: Evaluated): Promise<Outcome> {
+    const policy = assignment.definition as ConfigurationPolicy;
+    const { compliant, messages, cannotBeApplied: failed, pruningSuspended, loggedDiffs } = result;
+    for (const diff of loggedDiffs)
+      this.tools.log.info({ template: policy.metadata.name, diff }, 'difference');
+
+    const interval = intervalOf(policy.spec, compliant);
+    const watching = interval === 'watch';
+    let delayMs = watching ? Infinity : interval;
+    const truceMs = this.#fights.truceMs(performance.now());
+    if (truceMs > 0 && compliant !== 'Compliant') delayMs = Math.min(delayMs, truceMs);
+    if (failed && watching) {
+      delayMs = backoffMs(++this.#failures, 250, this.#enforced ? MAX_WRITE_RETRY_MS : MAX_READ_RETRY_MS);
+    }
+    if (!watching && (await this.#selectionChanged(policy)) && policy.spec.namespaceSelector) delayMs = 0;
+
+    const outcome = { compliant, messages, failed, related: this.related };
+    this.#last = {
+      version: assignment.version,
+      outcome: { ...outcome, messages: messages.slice(-1) },
+      dueAtMs: performance.now() + delayMs,
+      watching,
+      mayPrune: !pruningSuspended,
+    };
+    return outcome;
+  }
+}
+
+async function selection({ spec }: ConfigurationPolicy, port: ClusterPort): Promise<string[] | undefined> {
+  return spec.namespaceSelector && selectNamespaces(spec.namespaceSelector, await port.list(KINDS.Namespace));
+}

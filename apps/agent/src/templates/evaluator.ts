@@ -1,0 +1,42 @@
+import type { RelatedObject, Unstructured } from '#api';
+import type { ClusterPort } from '#compliance';
+import type { Logger } from '#telemetry/logger';
+import type { Watches } from '../cluster/watches.js';
+import type { Outcome } from './outcome.js';
+
+/** What a template is to be judged by. */
+export interface Assignment {
+  /** The spec as the policy gives it, so that an edit of the local object changes nothing. */
+  definition: Unstructured;
+  /** A new version is evaluated at once, whatever the interval. */
+  version: string;
+  /** This version was already reported before the agent started. */
+  reported: boolean;
+  waiting: boolean;
+  /** Asked before each write. */
+  mayWrite: () => boolean;
+  /** What the policy's other templates created: an object that moves between them is still the policy's. */
+  createdBySiblings: () => RelatedObject[];
+}
+
+/** Evaluates one template of a kind that the agent knows, and holds its status between passes. */
+export interface Evaluator {
+  /** Newer than the stored one while a write is outstanding. */
+  readonly status: object;
+  /** When it next wants a pass, if nothing changes before then. */
+  readonly dueInMs: number | undefined;
+  /** Evaluates if that is due, and else repeats the last outcome. Throws when the cluster does not answer. */
+  run(assignment: Assignment): Promise<Outcome>;
+  /** Ends its watches. The next run evaluates afresh. */
+  suspend(): void;
+}
+
+export interface EvaluatorTools {
+  direct: ClusterPort;
+  watches: Watches;
+  log: Logger;
+  decryptionKeys: (options: { fresh: boolean }) => Promise<Buffer[]>;
+  /** Changes when the keys do. */
+  keyVersion: () => string | undefined;
+  count: (event: 'evaluations' | 'fights' | 'prunes') => void;
+}

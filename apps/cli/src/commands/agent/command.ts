@@ -1,0 +1,32 @@
+import { Option, type Command } from 'commander';
+import { contextOption, examples, kubeconfigOption } from '../../options.js';
+import type { AgentFlags } from './run.js';
+
+export function register(program: Command): void {
+  program
+    .command('agent')
+    .helpGroup('Run and install:')
+    .description("Run a cluster's agent, which enforces its policies and reports to the hub")
+    .requiredOption('--cluster-name <name>', "the name of the cluster's ManagedCluster on the hub")
+    .requiredOption('--hub-kubeconfig <file>', 'how to reach the hub')
+    .option('--hub-context <name>', "that kubeconfig's context to use (default: its current one)")
+    .addOption(
+      kubeconfigOption(
+        "the cluster's own kubeconfig (default: $KUBECONFIG, ~/.kube/config, then in-cluster)",
+      ),
+    )
+    .addOption(contextOption())
+    .option('--listen <host:port>', 'serve /healthz, /readyz and /metrics here (default: open no port)')
+    .addOption(
+      new Option('--log-level <level>', 'the least severe level to log')
+        .choices(['debug', 'info', 'warn', 'error'])
+        .default('info'),
+    )
+    .addHelpText(
+      'after',
+      examples(
+        'tranche agent --cluster-name prod-1 --hub-kubeconfig hub.kubeconfig --kubeconfig prod-1.kubeconfig',
+      ),
+    )
+    .action(async (flags: AgentFlags) => (await import('./run.js')).run(flags));
+}
