@@ -43,11 +43,21 @@ export function plansOf(replica: Policy): TemplatePlan[] {
 
 function planTemplates(replica: Policy): TemplatePlan[] {
   const planned = replica.spec['policy-templates'].map((template, index) => plan(replica, template, index));
+  const fault = policyFault(planned);
+  return fault ? planned.map((each) => ({ ...each, fault })) : planned;
+}
+
+/** A fault that stops every template. After an error on the hub, even their names may be unrendered. */
+function policyFault(planned: TemplatePlan[]): string | undefined {
+  const hubError = planned
+    .map(({ definition }) => textOf(definition.metadata.annotations?.[ANNOTATIONS.hubTemplatesError]))
+    .find(Boolean);
   const names = planned.map(({ name }) => name);
   const repeated = names.find((name, index) => names.indexOf(name) < index);
-  if (repeated === undefined) return planned;
-  const fault = `There are duplicate names in configurationpolicies, please check the policy: ${repeated}`;
-  return planned.map((each) => ({ ...each, fault }));
+  return (
+    hubError ??
+    (repeated && `There are duplicate names in configurationpolicies, please check the policy: ${repeated}`)
+  );
 }
 
 function plan(replica: Policy, template: PolicyTemplate, index: number): TemplatePlan {
@@ -116,7 +126,7 @@ function faultOf({ apiVersion, kind, metadata }: Unstructured, index: number): s
   if (!apiVersion || !kind)
     return `Failed to decode policy template: ${field} needs an apiVersion and a kind`;
   if (!metadata.name) return `Failed to parse or get name from policy template: set ${field}.metadata.name`;
-  return textOf(metadata.annotations?.[ANNOTATIONS.hubTemplatesError]) || undefined;
+  return undefined;
 }
 
 /** Within the policy's own list the first word on a target stands. A template may not contradict it. */

@@ -126,7 +126,8 @@ export class PolicyReconciler {
       ({ failed, held, compliant, provisionalMs }) =>
         !failed && !provisionalMs && (!held || compliant === 'Compliant'),
     );
-    const mayLetGo = !isWaiting(replica) && (isApplied || !prune);
+    const isSound = plansOf(replica).every(({ fault }) => !fault);
+    const mayLetGo = !isWaiting(replica) && (prune ? isApplied : isSound);
     const order = {
       version: versionOf(replica),
       mayWrite: () => replicas.isCurrent(replica) && !context.stopping.aborted,
