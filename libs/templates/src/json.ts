@@ -23,9 +23,19 @@ export function mapStrings(value: unknown, change: (text: string) => string): un
   );
 }
 
-/** Whether any key or string inside `value` passes `test`. */
+/** Whether any key or string inside `value` passes `test`. It does not recurse, so any depth is safe. */
 export function someString(value: unknown, test: (text: string) => boolean): boolean {
-  if (typeof value === 'string') return test(value);
-  if (Array.isArray(value)) return value.some((item) => someString(item, test));
-  return isJsonObject(value) && Object.keys(value).some((key) => test(key) || someString(value[key], test));
+  const pending = [value];
+  while (pending.length > 0) {
+    const next = pending.pop();
+    if (typeof next === 'string' && test(next)) return true;
+    if (Array.isArray(next)) for (const item of next) pending.push(item);
+    else if (isJsonObject(next)) for (const key of Object.keys(next)) pending.push(key, next[key]);
+  }
+  return false;
+}
+
+export function isNestedDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((item) => isNestedDeeperThan(item, levels - 1));
 }

@@ -1,6 +1,12 @@
 import { FieldReader } from './document/fields.js';
 import { ciphertextsIn, parseOutput, render, type Plan } from './document/render.js';
-import { cutAtFields, placeInObject, writeSource, type Source } from './document/source.js';
+import {
+  checkObjectNesting,
+  cutAtFields,
+  placeInObject,
+  writeSource,
+  type Source,
+} from './document/source.js';
 import { unquote } from './document/unquote.js';
 import { TemplateError } from './errors.js';
 import { FUNCTIONS } from './functions/tables.js';
@@ -82,7 +88,7 @@ export function compileRaw(source: string): Template {
   );
   const ciphertexts = ciphertextsIn(source);
   const dialect = hasTemplate(source, 'managed') || ciphertexts.size > 0 ? 'rendered' : 'manifest';
-  const parsed = new RecentResults<unknown>(0);
+  const parsed = new RecentResults<unknown>(REMEMBERED_OUTPUT_SIZE);
   const plan: Plan = {
     mode: 'managed',
     definitions,
@@ -99,6 +105,7 @@ export function compileRaw(source: string): Template {
 /** Parses without rendering. In managed mode a string is raw text, and each hub action stands for some value. */
 export function checkTemplate(value: unknown, mode: Mode): TemplateError | undefined {
   try {
+    checkObjectNesting(value);
     const checked = mode === 'managed' ? mapStrings(value, withoutHubActions) : value;
     if (typeof checked !== 'string') compileObject(checked, mode);
     else parse(checked, DELIMITERS[mode], mode === 'hub' ? FUNCTIONS.hub : FUNCTIONS.raw);

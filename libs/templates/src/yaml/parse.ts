@@ -1,4 +1,4 @@
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, type Document } from 'yaml';
+import { isMap, isNode, isScalar, isSeq, Lexer, LineCounter, parseAllDocuments, type Document } from 'yaml';
 import { Converter, MAX_YAML_DEPTH, YamlError } from './convert.js';
 import { reindentContinuations } from './reindent.js';
 import type { Dialect } from './scalars.js';
@@ -14,6 +14,9 @@ export const yamlOptions = {
   logLevel: 'silent',
 } as const;
 
+/** The parser is slow and needs memory for every token, and a short template can print a great many. */
+const MAX_RENDERED_TOKENS = 300_000;
+
 export interface YamlDocument {
   /** Plain JSON; `null` for an empty document. */
   value: unknown;
@@ -25,12 +28,21 @@ export interface YamlDocument {
 
 /** Every document of a stream. Throws `YamlError`. */
 export function parseYamlDocuments(text: string, dialect: Dialect = 'manifest'): YamlDocument[] {
+  if (dialect === 'rendered') checkTokens(text);
   try {
     return parseStrictly(text, dialect);
   } catch (error) {
     const reindented = error instanceof YamlError ? reindentContinuations(text) : text;
     if (reindented === text) throw error;
     return parseStrictly(reindented, dialect);
+  }
+}
+
+function checkTokens(text: string): void {
+  if (text.length < MAX_RENDERED_TOKENS / 2) return;
+  const tokens = new Lexer().lex(text);
+  for (let count = 0; !tokens.next().done; count++) {
+    if (count > MAX_RENDERED_TOKENS) throw new YamlError(`it has more than ${MAX_RENDERED_TOKENS} tokens`, 1);
   }
 }
 

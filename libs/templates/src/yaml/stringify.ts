@@ -90,7 +90,9 @@ function compareKeys(a: string, b: string): number {
 function scalar(value: unknown, indent: number): string {
   if (typeof value === 'string') {
     const isBlock = value.includes('\n') && /[^\n\t ]/.test(value) && !UNPRINTABLE.test(value);
-    return isBlock ? literalBlock(value, indent) : `${inlineString(value)}\n`;
+    // Go quotes a text with a space at the end of a line, but that would escape the quotes in its actions.
+    const isClean = !/ $/m.test(value) || value.includes('{{');
+    return isBlock && isClean ? literalBlock(value, indent) : `${inlineString(value)}\n`;
   }
   if (value instanceof NumberText) return `${value.text}\n`;
   return `${typeof value === 'bigint' ? value : (JSON.stringify(value) ?? 'null')}\n`;

@@ -1,0 +1,125 @@
+import { createRequire } from 'node:module';
+import type { Matcher, RE2JS } from 're2js';
+import { Fault } from '../errors.js';
+import { checkSize, limitFault, LIMITS } from '../limits.js';
+import { RecentResults } from '../recent.js';
+import type { Run } from '../run.js';
+import { nilIfEmpty, stringList } from '../values/value.js';
+import { fn, orElse, withMust, type Functions } from './define.js';
+
+const compiled = new RecentResults<RE2JS>(50_000);
+
+/** re2js loads on first use, because most templates have no regex. */
+function compile(run: Run, pattern: string): RE2JS {
+  if (pattern.length > LIMITS.regexSize)
+    throw limitFault(`a regex is longer than ${LIMITS.regexSize} characters`);
+  run.spend(pattern.length);
+  const regex = compiled.get(
+    pattern,
+    () => {
+      const re2 = createRequire(import.meta.url)('re2js') as { RE2JS: typeof RE2JS };
+      try {
+        return re2.RE2JS.compile(pattern);
+      } catch (error) {
+        throw new Fault((error as Error).message);
+      }
+    },
+    (result) => 1000 + result.programSize(),
+  );
+  run.spend(regex.programSize());
+  return regex;
+}
+
+/** Matches as Go finds them: an empty one that touches the one before it does not count. */
+function* matches(run: Run, pattern: string, text: string): Generator<Matcher> {
+  const regex = compile(run, pattern);
+  run.spend((regex.programSize() * text.length) / 32);
+  const matcher = regex.matcher(text);
+  let previousEnd = -1;
+  for (let from = 0; from <= text.length && matcher.find(from);) {
+    const [start, end] = [matcher.start(), matcher.end()];
+    if (end > previousEnd) yield matcher;
+    previousEnd = end;
+    from = end > start ? end : end + ((text.codePointAt(end) ?? 0) > 0xffff ? 2 : 1);
+    // Each search is linear, but every one may read to the end of the text, and re2js does not say how far it read.
+    run.spend(4 + (text.length - end) / 4096);
+    run.checkTime();
+  }
+}
+
+function findAll(run: Run, pattern: string, text: string, limit: number): string[] {
+  const found: string[] = [];
+  for (const match of matches(run, pattern, text)) {
+    if (found.length === limit || found.push(match.group() ?? '') === limit) break;
+  }
+  return found;
+}
+
+function replaceAll(run: Run, pattern: string, text: string, replace: (match: Matcher) => string): string {
+  let [result, at] = ['', 0];
+  for (const match of matches(run, pattern, text)) {
+    result += text.slice(at, match.start()) + replace(match);
+    checkSize(result.length);
+    at = match.end();
+  }
+  return result + text.slice(at);
+}
+
+/** `$1`, `${1}`, `$name` and `$$`. A name runs as far as it can, so `$1x` is a group that does not exist. */
+function expand(run: Run, template: string, match: Matcher): string {
+  let size = 0;
+  run.spend(template.length / 8);
+  return template.replace(/\$(?:\$|\{(\w+)\}|(\w+))/g, (_all, braced?: string, bare?: string) => {
+    const name = braced ?? bare;
+    if (name === undefined) return '$';
+    const named = match.pattern().namedGroups() as Record<string, number>;
+    const group = /^(?:0|[1-9]\d*)$/.test(name)
+      ? Number(name)
+      : Object.hasOwn(named, name)
+        ? named[name]
+        : undefined;
+    const text = group !== undefined && group <= match.groupCount() ? (match.group(group) ?? '') : '';
+    checkSize((size += text.length));
+    return text;
+  });
+}
+
+function split(run: Run, pattern: string, text: string, limit: number): string[] {
+  if (limit === 0) return nilIfEmpty([]);
+  if (text === '' && pattern !== '') return [''];
+  const pieces: string[] = [];
+  let [at, lastStart] = [0, 0];
+  for (const match of matches(run, pattern, text)) {
+    if (pieces.length === limit - 1) break;
+    lastStart = match.start();
+    if (match.end() > 0) pieces.push(text.slice(at, lastStart));
+    at = match.end();
+  }
+  return lastStart === text.length ? pieces : [...pieces, text.slice(at)];
+}
+
+function isMatch(run: Run, pattern: string, text: string): boolean {
+  return findAll(run, pattern, text, 1).length > 0;
+}
+
+export const regex: Functions = {
+  ...withMust({
+    regexMatch: fn(['run', 'string', 'string'], isMatch),
+    regexFind: fn(
+      ['run', 'string', 'string'],
+      (run, pattern, text) => findAll(run, pattern, text, 1)[0] ?? '',
+    ),
+    regexFindAll: fn(['run', 'string', 'string', 'int'], (...args) =>
+      nilIfEmpty(stringList(findAll(...args))),
+    ),
+    regexSplit: fn(['run', 'string', 'string', 'int'], (...args) => stringList(split(...args))),
+    regexReplaceAll: fn(['run', 'string', 'string', 'string'], (run, pattern, text, template) =>
+      replaceAll(run, pattern, text, (match) => expand(run, template, match)),
+    ),
+    regexReplaceAllLiteral: fn(['run', 'string', 'string', 'string'], (run, pattern, text, literal) =>
+      replaceAll(run, pattern, text, () => literal),
+    ),
+  }),
+  regexMatch: fn(['run', 'string', 'string'], (...args) => orElse(false, () => isMatch(...args))),
+  regexQuoteMeta: fn(['string'], (text) => text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')),
+};
