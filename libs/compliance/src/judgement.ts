@@ -22,9 +22,9 @@ export async function judge(scope: Scope, targets: Target[], enforcer?: Enforcer
   return findings.some(({ length }) => length > 0) ? findings.flat() : [{ outcome: nothingSelected(scope) }];
 }
 
-/** With a selector, mustnothave is about only those objects that match the definition too. */
+/** With a selector and no name, not even a templated one, mustnothave needs the definition to match too. */
 function concerns({ selection, entry }: Scope, target: Target): boolean {
-  if (!selection || entry.type !== 'mustnothave') return true;
+  if (!selection || entry.name.templated || entry.type !== 'mustnothave') return true;
   return target.live !== undefined && matchesSearch(target, target.live);
 }
 

@@ -71,6 +71,13 @@ describe('objectSelector', () => {
       'NonCompliant; violation - pods [b] found but not as specified in namespace default',
     ],
     ['mustnothave', '', 1, 'web', 'NonCompliant; violation - pods [a] found in namespace default'],
+    [
+      'mustnothave',
+      '{{ .ObjectName }}',
+      1,
+      'web',
+      'NonCompliant; violation - pods [a, b] found in namespace default',
+    ],
     ['mustnothave', '', 3, 'web', 'Compliant; notification - pods missing as expected in namespace default'],
     [
       'musthave',
