@@ -1,0 +1,48 @@
+import { Option, type Command } from 'commander';
+import { filenameOption, recursiveOption, type FileOptions } from '../../file-options.js';
+import {
+  contextOption,
+  examples,
+  kubeconfigOption,
+  namespaceOption,
+  outputOption,
+  type ConnectionOptions,
+  type NamespaceOptions,
+  type OutputOptions,
+} from '../../options.js';
+
+export interface CheckOptions extends FileOptions, ConnectionOptions, NamespaceOptions, OutputOptions {
+  objects?: string[];
+  cluster?: string;
+}
+
+export function register(program: Command): void {
+  program
+    .command('check')
+    .helpGroup('Work with files:')
+    .description('evaluate policies, as inform, against files or a live cluster')
+    .addOption(
+      filenameOption('files or folders with the policies; - is standard input').makeOptionMandatory(),
+    )
+    .addOption(
+      new Option('--objects <path...>', "files or folders with the cluster's objects").conflicts([
+        'kubeconfig',
+        'context',
+      ]),
+    )
+    .addOption(recursiveOption())
+    .addOption(kubeconfigOption('evaluate against this live cluster, changing nothing there'))
+    .addOption(contextOption())
+    .option('--cluster <name>', 'the ManagedCluster to render hub templates and overrides for')
+    .addOption(namespaceOption('the namespace of what -f holds, where it names none (default: default)'))
+    .addOption(outputOption())
+    .addHelpText(
+      'after',
+      `\nExit code: 0 Compliant, 1 NonCompliant or Pending, 2 bad input or no answer.\n${examples(
+        'tranche check -f policy.yaml --objects manifests/',
+        'kubectl get deployments -A -o yaml | tranche check -f policy.yaml --objects -',
+        'tranche check -f policies/ -f clusters.yaml --cluster eu-1 --kubeconfig eu-1.kubeconfig',
+      )}`,
+    )
+    .action(async (options: CheckOptions) => (await import('./run.js')).run(options));
+}
