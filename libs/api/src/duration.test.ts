@@ -1,7 +1,17 @@
 import { expect, it } from 'vitest';
 import { parseDurationMs } from './duration.js';
 
-it.each(Object.entries({ '0': 0, '90s': 90_000, '1h30m': 5_400_000, '1.1s': 1100, '.5m': 30_000, '-5ms': -5, '1500µs': 1.5 }))('reads %s', (text, ms) => {
+it.each(
+  Object.entries({
+    '0': 0,
+    '90s': 90_000,
+    '1h30m': 5_400_000,
+    '1.1s': 1100,
+    '.5m': 30_000,
+    '-5ms': -5,
+    '1500µs': 1.5,
+  }),
+)('reads %s', (text, ms) => {
   expect(parseDurationMs(text)).toBe(ms);
 });
 

@@ -2,8 +2,11 @@ import { expect, it } from 'vitest';
 import { enforces } from './remediation.js';
 
 const template = (remediationAction) => ({ objectDefinition: { spec: { remediationAction } } });
-const constraint = (spec) => ({ objectDefinition: { apiVersion: 'constraints.gatekeeper.sh/v1beta1', spec } });
-const scoped = (action) => constraint({ enforcementAction: 'scoped', scopedEnforcementActions: [{ action }] });
+const constraint = (spec) => ({
+  objectDefinition: { apiVersion: 'constraints.gatekeeper.sh/v1beta1', spec },
+});
+const scoped = (action) =>
+  constraint({ enforcementAction: 'scoped', scopedEnforcementActions: [{ action }] });
 
 it.each([
   ['no action anywhere', undefined, [template(undefined)], false],
@@ -11,7 +14,12 @@ it.each([
   ['inform over enforce', 'Inform', [template('enforce')], false],
   ['enforce over inform', 'Enforce', [template('inform')], true],
   ['informOnly under enforce', 'enforce', [template('InformOnly')], false],
-  ['an action that a hub template decides', undefined, [template('{{hub .ManagedClusterLabels.mode hub}}')], true],
+  [
+    'an action that a hub template decides',
+    undefined,
+    [template('{{hub .ManagedClusterLabels.mode hub}}')],
+    true,
+  ],
   ['enforce with no templates, which prunes', 'enforce', [], true],
   ['no action and no templates', undefined, [], false],
   ['a constraint, which denies by default', undefined, [constraint(undefined)], true],

@@ -6,7 +6,8 @@ export function sample({ apiVersion, kind, namespaced }, body, name = 'sample') 
 
 const policy = (spec) => sample(KINDS.Policy, { spec: { disabled: false, 'policy-templates': [], ...spec } });
 const strategy = (rolloutStrategy) => policy({ rolloutStrategy });
-const perGroup = (progressivePerGroup, rest = {}) => strategy({ type: 'ProgressivePerGroup', progressivePerGroup, ...rest });
+const perGroup = (progressivePerGroup, rest = {}) =>
+  strategy({ type: 'ProgressivePerGroup', progressivePerGroup, ...rest });
 const set = (spec) => sample(KINDS.PolicySet, { spec: { policies: ['a'], ...spec } });
 const groups = (groupStrategy) => sample(KINDS.Placement, { spec: { decisionStrategy: { groupStrategy } } });
 const configuration = (spec) => sample(KINDS.ConfigurationPolicy, { spec });
@@ -25,25 +26,69 @@ export const REFUSED = [
   ['a deadline of zero', perGroup({ progressDeadline: '0s' }), `${BLOCK}.progressDeadline`],
   ['a negative count', perGroup({ maxFailures: -1 }), `${BLOCK}.maxFailures`],
   ['over 100%', perGroup({ maxFailures: '101%' }), `${BLOCK}.maxFailures`],
-  ['no concurrency', strategy({ type: 'Progressive', progressive: { maxConcurrency: 0 } }), `${STRATEGY}.progressive.maxConcurrency`],
+  [
+    'no concurrency',
+    strategy({ type: 'Progressive', progressive: { maxConcurrency: 0 } }),
+    `${STRATEGY}.progressive.maxConcurrency`,
+  ],
   ['an unknown type', strategy({ type: 'Canary' }), `${STRATEGY}.type`],
   ["another type's block", strategy({ type: 'Progressive', progressivePerGroup: {} }), BLOCK],
   ['a block with no type', strategy({ progressivePerGroup: {} }), BLOCK],
-  ['timeout beside progressDeadline', perGroup({ timeout: '1m', progressDeadline: '1m' }), `${BLOCK}.timeout`],
+  [
+    'timeout beside progressDeadline',
+    perGroup({ timeout: '1m', progressDeadline: '1m' }),
+    `${BLOCK}.timeout`,
+  ],
   ['timeout beside maxFailures', perGroup({ timeout: '1m', maxFailures: 1 }), `${BLOCK}.timeout`],
   ['Rollback with no deadline', perGroup({}, { onFailure: 'Rollback' }), `${STRATEGY}.onFailure`],
-  ['Rollback with deadline None', perGroup({ progressDeadline: 'None' }, { onFailure: 'Rollback' }), `${STRATEGY}.onFailure`],
-  ['a mandatory group with no name', perGroup({ mandatoryDecisionGroups: [{}] }), `${BLOCK}.mandatoryDecisionGroups[0]`],
-  ["a set's bad strategy", set({ rolloutStrategy: { type: 'All', progressive: {} } }), `${STRATEGY}.progressive`],
-  ['too many templates', policy({ 'policy-templates': Array(LIMITS.templatesPerPolicy + 1).fill({ objectDefinition: {} }) }), 'spec.policy-templates'],
+  [
+    'Rollback with deadline None',
+    perGroup({ progressDeadline: 'None' }, { onFailure: 'Rollback' }),
+    `${STRATEGY}.onFailure`,
+  ],
+  [
+    'a mandatory group with no name',
+    perGroup({ mandatoryDecisionGroups: [{}] }),
+    `${BLOCK}.mandatoryDecisionGroups[0]`,
+  ],
+  [
+    "a set's bad strategy",
+    set({ rolloutStrategy: { type: 'All', progressive: {} } }),
+    `${STRATEGY}.progressive`,
+  ],
+  [
+    'too many templates',
+    policy({ 'policy-templates': Array(LIMITS.templatesPerPolicy + 1).fill({ objectDefinition: {} }) }),
+    'spec.policy-templates',
+  ],
   ['an exclusion of a stranger', set({ policies: ['b'], exclusions: [exclusion] }), 'spec.exclusions'],
   ['two exclusions of one member', set({ exclusions: [exclusion, exclusion] }), 'spec.exclusions[1]'],
-  ['a binding named unlike its set', sample(KINDS.ManagedClusterSetBinding, { spec: { clusterSet: 'other' } }), 'spec.clusterSet'],
-  ['a group with no selector', groups({ decisionGroups: [{ groupName: 'a' }] }), `${GROUPS}.decisionGroups[0].groupClusterSelector`],
+  [
+    'a binding named unlike its set',
+    sample(KINDS.ManagedClusterSetBinding, { spec: { clusterSet: 'other' } }),
+    'spec.clusterSet',
+  ],
+  [
+    'a group with no selector',
+    groups({ decisionGroups: [{ groupName: 'a' }] }),
+    `${GROUPS}.decisionGroups[0].groupClusterSelector`,
+  ],
   ['groups of no clusters', groups({ clustersPerDecisionGroup: 0 }), `${GROUPS}.clustersPerDecisionGroup`],
-  ['both forms of object templates', configuration({ 'object-templates': [], 'object-templates-raw': '' }), 'spec'],
-  ['two selectors on one entry', configuration({ 'object-templates': [{ ...entry, objectSelector: {}, serviceAccountSelector: {} }] }), 'spec.object-templates[0].serviceAccountSelector'],
-  ['an automation with no action', sample(KINDS.PolicyAutomation, { spec: { policyRef: 'a', mode: 'once' } }), 'spec'],
+  [
+    'both forms of object templates',
+    configuration({ 'object-templates': [], 'object-templates-raw': '' }),
+    'spec',
+  ],
+  [
+    'two selectors on one entry',
+    configuration({ 'object-templates': [{ ...entry, objectSelector: {}, serviceAccountSelector: {} }] }),
+    'spec.object-templates[0].serviceAccountSelector',
+  ],
+  [
+    'an automation with no action',
+    sample(KINDS.PolicyAutomation, { spec: { policyRef: 'a', mode: 'once' } }),
+    'spec',
+  ],
   ['a cluster name that no namespace can have', sample(KINDS.ManagedCluster, {}, 'a.b'), ''],
 ] as const;
 
@@ -53,17 +98,34 @@ export const ACCEPTED = [
   [
     'a full strategy',
     perGroup(
-      { mandatoryDecisionGroups: [{ groupIndex: 0 }], minSuccessTime: '1h30m', progressDeadline: '2h', maxFailures: '2%' },
-      { onFailure: 'Rollback', waitingClusters: 'KeepPrevious', ignoreClusterRolloutStatus: { matchLabels: { a: 'b' } } },
+      {
+        mandatoryDecisionGroups: [{ groupIndex: 0 }],
+        minSuccessTime: '1h30m',
+        progressDeadline: '2h',
+        maxFailures: '2%',
+      },
+      {
+        onFailure: 'Rollback',
+        waitingClusters: 'KeepPrevious',
+        ignoreClusterRolloutStatus: { matchLabels: { a: 'b' } },
+      },
     ),
   ],
   ['a field left empty', policy({ dependencies: null })],
-  ['the other spelling of a group selector', groups({ decisionGroups: [{ groupName: 'a', clusterSelector: {} }] })],
+  [
+    'the other spelling of a group selector',
+    groups({ decisionGroups: [{ groupName: 'a', clusterSelector: {} }] }),
+  ],
   ['an exclusion of a member', set({ exclusions: [exclusion], orderPolicies: true })],
   ['a set with no spec', sample(KINDS.ManagedClusterSet, {})],
-  ['raw object templates', configuration({ 'object-templates-raw': '', evaluationInterval: { compliant: 'never' } })],
+  [
+    'raw object templates',
+    configuration({ 'object-templates-raw': '', evaluationInterval: { compliant: 'never' } }),
+  ],
   [
     'patch values of any type',
-    sample(KINDS.PolicyOverride, { spec: { patch: [1, 'a', null, [{ b: 2 }]].map((value) => ({ op: 'add', path: '/a', value })) } }),
+    sample(KINDS.PolicyOverride, {
+      spec: { patch: [1, 'a', null, [{ b: 2 }]].map((value) => ({ op: 'add', path: '/a', value })) },
+    }),
   ],
 ] as const;

@@ -5,18 +5,31 @@ import { fleetOf, readDecisions, schedule } from './index.js';
 
 const fleet = fleetOf([
   cluster('a', { env: 'prod' }, { allocatable: { cpu: '4' }, taints: [{ key: 'any', effect: 'NoSelect' }] }),
-  cluster('b', { name: 'bee' }, { allocatable: { cpu: '16' }, conditions: [{ type: 'Ready', status: 'False' }] }),
+  cluster(
+    'b',
+    { name: 'bee' },
+    { allocatable: { cpu: '16' }, conditions: [{ type: 'Ready', status: 'False' }] },
+  ),
   cluster('c', {}, { allocatable: { cpu: '500m' }, conditions: [{ type: 'Ready', status: 'True' }] }),
 ]);
-const rule = (spec, status = undefined) => make(KINDS.PlacementRule, 'r', { metadata: { generation: 2 }, spec, status });
+const rule = (spec, status = undefined) =>
+  make(KINDS.PlacementRule, 'r', { metadata: { generation: 2 }, spec, status });
 const holdingC = { decisions: [{ clusterName: 'c' }] };
 const decide = (given) => readDecisions(schedule(given, fleet, NOW).placement, [], { builtin: true });
 
 it.each([
   ['every cluster, with no sets and despite taints', rule({}), ['a', 'b', 'c']],
   ['by label', rule({ clusterSelector: { matchLabels: { env: 'prod' } } }), ['a']],
-  ['by name, in place of the selector', rule({ clusters: [{ name: 'bee' }, { name: 'c' }], clusterSelector: { matchLabels: { env: 'prod' } } }), ['b', 'c']],
-  ['those whose conditions do not contradict', rule({ clusterConditions: [{ type: 'Ready', status: 'True' }] }), ['a', 'c']],
+  [
+    'by name, in place of the selector',
+    rule({ clusters: [{ name: 'bee' }, { name: 'c' }], clusterSelector: { matchLabels: { env: 'prod' } } }),
+    ['b', 'c'],
+  ],
+  [
+    'those whose conditions do not contradict',
+    rule({ clusterConditions: [{ type: 'Ready', status: 'True' }] }),
+    ['a', 'c'],
+  ],
   ['the present picks first', rule({ clusterReplicas: 2 }, holdingC), ['a', 'c']],
   ['the largest', rule({ clusterReplicas: 1, resourceHint: { type: 'cpu' } }), ['b']],
   ['the smallest', rule({ clusterReplicas: 1, resourceHint: { type: 'cpu', order: 'asc' } }), ['c']],
@@ -26,9 +39,14 @@ it.each([
 });
 
 it('keeps its decisions through a bad selector, and reads as misconfigured', () => {
-  const { groups, problem } = decide(rule({ clusterSelector: { matchExpressions: [{ key: 'a', operator: 'In' }] } }, holdingC));
+  const { groups, problem } = decide(
+    rule({ clusterSelector: { matchExpressions: [{ key: 'a', operator: 'In' }] } }, holdingC),
+  );
   expect(groups[0].clusters).toEqual(['c']);
-  expect(problem).toEqual({ reason: 'Misconfigured', message: expect.stringContaining('spec.clusterSelector') });
+  expect(problem).toEqual({
+    reason: 'Misconfigured',
+    message: expect.stringContaining('spec.clusterSelector'),
+  });
 });
 
 it('is half written until it has been scheduled for its present spec', () => {

@@ -4,7 +4,10 @@ import { ANNOTATIONS, KINDS, LABELS } from '#api';
 import { bind, cluster, grouped, labelled, make, NOW, placement } from '../test/builders.js';
 import { fleetOf, readDecisions, schedule } from './index.js';
 
-const decisionGroups = ['canary', 'prod'].map((groupName) => ({ groupName, groupClusterSelector: labelled({ env: groupName }) }));
+const decisionGroups = ['canary', 'prod'].map((groupName) => ({
+  groupName,
+  groupClusterSelector: labelled({ env: groupName }),
+}));
 const spec = grouped({ decisionGroups, clustersPerDecisionGroup: 2 });
 
 function scheduled(environments, objects = [bind('global')], withSpec = spec) {
@@ -27,7 +30,9 @@ it('reads groups in index order, whatever the order of the decisions', () => {
 });
 
 it('keeps the stored digest as it is', () => {
-  expect(scheduled(['canary', 'prod']).placement.status.decisionsDigest).toMatchInlineSnapshot(`"ebd6046ce220cd18d9cf05ed6c291433"`);
+  expect(scheduled(['canary', 'prod']).placement.status.decisionsDigest).toMatchInlineSnapshot(
+    `"ebd6046ce220cd18d9cf05ed6c291433"`,
+  );
 });
 
 it('tells an empty result from an unbound or misconfigured one', () => {
@@ -84,13 +89,19 @@ describe("another scheduler's decisions", () => {
     ['there are none', undefined, []],
     ['one is not yet filled', undefined, [...whole, decision('e', undefined)]],
     ['a cluster is in two', undefined, [...whole, decision('e', ['a'])]],
-    ['one index has two names', undefined, [...whole, decision('e', ['c'], { [LABELS.decisionGroupName]: 'x' })]],
+    [
+      'one index has two names',
+      undefined,
+      [...whole, decision('e', ['c'], { [LABELS.decisionGroupName]: 'x' })],
+    ],
     ['the total differs', { numberOfSelectedClusters: 3 }, whole],
     ['a count differs', { decisionGroups: [{ ...group, clusterCount: 1 }] }, whole],
     ['a name differs', { decisionGroups: [{ ...group, decisionGroupName: 'x' }] }, whole],
     ['a decision is missing', { decisionGroups: [{ ...group, decisions: ['d', 'e'] }] }, whole],
     ['a group is not in the status', { decisionGroups: [group] }, [...whole, second]],
   ])('are half written when %s', (_, status, decisions) => {
-    expect(read({ placement: { ...placement(), status }, decisions }, false).problem.reason).toBe('HalfWritten');
+    expect(read({ placement: { ...placement(), status }, decisions }, false).problem.reason).toBe(
+      'HalfWritten',
+    );
   });
 });

@@ -1,6 +1,17 @@
 import { describe, expect, it } from 'vitest';
 import { KINDS, kubeTime, LABELS, LIMITS } from '#api';
-import { bind, cluster, grouped, labelled, make, NOW, numbered, placement, run, where } from '../test/builders.js';
+import {
+  bind,
+  cluster,
+  grouped,
+  labelled,
+  make,
+  NOW,
+  numbered,
+  placement,
+  run,
+  where,
+} from '../test/builders.js';
 import { fleetOf, schedulePlacement } from './index.js';
 
 describe('candidates', () => {
@@ -18,7 +29,12 @@ describe('candidates', () => {
     ['a cluster that is being deleted', {}, [blue, leaving, bind('blue')], 'AllManagedClusterSetsEmpty'],
     ['no match', where(labelled({ a: 'b' })), [blue, member, bind('blue')], 'NoManagedClusterMatched'],
     ['too few', { numberOfClusters: 2 }, [blue, member, bind('blue')], 'NotAllDecisionsScheduled'],
-    ['an unlabelled cluster in the default set', {}, [cluster('a'), bind('default')], 'AllDecisionsScheduled'],
+    [
+      'an unlabelled cluster in the default set',
+      {},
+      [cluster('a'), bind('default')],
+      'AllDecisionsScheduled',
+    ],
   ])('%s', (_, spec, objects, reason) => {
     const { status } = schedulePlacement(placement(spec), fleetOf(objects), NOW);
     expect(status.conditions[1]).toMatchObject({ type: 'PlacementSatisfied', reason, observedGeneration: 1 });
@@ -27,14 +43,26 @@ describe('candidates', () => {
   it('ORs predicates, and ANDs the parts of one', () => {
     const onAws = { clusterClaims: [{ name: 'platform', value: 'AWS' }] };
     const claimSelector = { matchExpressions: [{ key: 'platform', operator: 'In', values: ['AWS'] }] };
-    const clusters = [cluster('a', { env: 'prod' }, onAws), cluster('b', { env: 'prod' }), cluster('c', {}, onAws), cluster('d', { env: 'dev' })];
+    const clusters = [
+      cluster('a', { env: 'prod' }, onAws),
+      cluster('b', { env: 'prod' }),
+      cluster('c', {}, onAws),
+      cluster('d', { env: 'dev' }),
+    ];
     const spec = where({ ...labelled({ env: 'prod' }), claimSelector }, labelled({ env: 'dev' }));
     expect(run(spec, clusters).names).toEqual(['a', 'd']);
   });
 });
 
 describe('taints', () => {
-  const tainted = (taint) => cluster('a', {}, { taints: [{ key: 'gpu', value: 'x', effect: 'NoSelect', timeAdded: kubeTime(NOW - 60_000), ...taint }] });
+  const tainted = (taint) =>
+    cluster(
+      'a',
+      {},
+      {
+        taints: [{ key: 'gpu', value: 'x', effect: 'NoSelect', timeAdded: kubeTime(NOW - 60_000), ...taint }],
+      },
+    );
   const exists = { key: 'gpu', operator: 'Exists' };
 
   it.each([
@@ -45,7 +73,12 @@ describe('taints', () => {
     ['another effect', {}, [{ ...exists, effect: 'NoSelectIfNew' }], false],
     ['any key', {}, [{ operator: 'Exists' }], true],
     ['a toleration that has just run out', {}, [{ ...exists, tolerationSeconds: 60 }], false],
-    ['a taint that is yet to be stamped', { timeAdded: undefined }, [{ ...exists, tolerationSeconds: 1 }], true],
+    [
+      'a taint that is yet to be stamped',
+      { timeAdded: undefined },
+      [{ ...exists, tolerationSeconds: 1 }],
+      true,
+    ],
   ])('%s', (_, taint, tolerations, selected) => {
     expect(run({ tolerations }, [tainted(taint)]).names).toEqual(selected ? ['a'] : []);
   });
@@ -63,9 +96,15 @@ describe('taints', () => {
 });
 
 describe('ranking', () => {
-  const clusters = [cluster('a', {}, { allocatable: { memory: '900Mi' } }), cluster('b', {}, { allocatable: { memory: '1Gi' } })];
+  const clusters = [
+    cluster('a', {}, { allocatable: { memory: '900Mi' } }),
+    cluster('b', {}, { allocatable: { memory: '1Gi' } }),
+  ];
   const one = { numberOfClusters: 1 };
-  const by = (scoreCoordinate, weight = 1, mode = 'Exact') => ({ ...one, prioritizerPolicy: { mode, configurations: [{ scoreCoordinate, weight }] } });
+  const by = (scoreCoordinate, weight = 1, mode = 'Exact') => ({
+    ...one,
+    prioritizerPolicy: { mode, configurations: [{ scoreCoordinate, weight }] },
+  });
   const addOn = by({ type: 'AddOn', addOn: { resourceName: 'load', scoreName: 'free' } });
   const score = (validUntilMs) =>
     make(KINDS.AddOnPlacementScore, 'load', {
@@ -93,7 +132,8 @@ describe('ranking', () => {
 });
 
 describe('groups', () => {
-  const shape = ({ status }) => status.decisionGroups.map((group) => [group.decisionGroupName, group.clusterCount, ...group.decisions]);
+  const shape = ({ status }) =>
+    status.decisionGroups.map((group) => [group.decisionGroupName, group.clusterCount, ...group.decisions]);
 
   it('gives a cluster to the first group that claims it, and no index to an empty group', () => {
     const decisionGroups = [
@@ -102,7 +142,10 @@ describe('groups', () => {
       { groupName: 'again', groupClusterSelector: labelled({ env: 'canary' }) },
     ];
     const result = run(grouped({ decisionGroups }), [cluster('a'), cluster('b', { env: 'canary' })]);
-    expect(shape(result)).toEqual([['canary', 1, 'p-decision-1'], ['', 1, 'p-decision-2']]);
+    expect(shape(result)).toEqual([
+      ['canary', 1, 'p-decision-1'],
+      ['', 1, 'p-decision-2'],
+    ]);
     expect(result.names).toEqual(['b', 'a']);
   });
 
@@ -138,13 +181,18 @@ describe('a mistake selects nothing and names its field', () => {
     [{ prioritizerPolicy: { configurations: [{ scoreCoordinate: { type: 'AddOn' } }] } }, 'scoreCoordinate'],
     [grouped({ clustersPerDecisionGroup: '0%' }), 'clustersPerDecisionGroup'],
     [grouped({ decisionGroups: [{ groupName: 'a' }] }), 'decisionGroups[0].groupClusterSelector'],
-    [grouped({ decisionGroups: [{ groupName: 'a', groupClusterSelector: badSelector }] }), 'decisionGroups[0]'],
+    [
+      grouped({ decisionGroups: [{ groupName: 'a', groupClusterSelector: badSelector }] }),
+      'decisionGroups[0]',
+    ],
   ])('%j', (spec, field) => {
     expect(run(spec, [cluster('a')])).toMatchObject({ names: [], mistake: expect.stringContaining(field) });
   });
 
   it('in a bound set', () => {
-    const set = make(KINDS.ManagedClusterSet, 'bad', { spec: { clusterSelector: { selectorType: 'LabelSelector', ...badSelector } } });
+    const set = make(KINDS.ManagedClusterSet, 'bad', {
+      spec: { clusterSelector: { selectorType: 'LabelSelector', ...badSelector } },
+    });
     expect(run({}, [set, bind('bad')]).mistake).toContain('ManagedClusterSet bad');
   });
 

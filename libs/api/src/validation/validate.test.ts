@@ -5,7 +5,8 @@ import { validate } from './validate.js';
 
 const lines = (object) => validate(object).map(({ field, message }) => `${field}: ${message}`);
 const placement = (spec) => sample(KINDS.Placement, { spec });
-const selecting = (labelSelector) => placement({ predicates: [{ requiredClusterSelector: { labelSelector } }] });
+const selecting = (labelSelector) =>
+  placement({ predicates: [{ requiredClusterSelector: { labelSelector } }] });
 const SELECTOR = 'spec.predicates[0].requiredClusterSelector.labelSelector';
 
 it.each(REFUSED)('refuses %s, as an API server does', (_, object, field) => {
@@ -17,15 +18,36 @@ it.each(ACCEPTED)('accepts %s', (_, object) => {
 });
 
 it.each([
-  [selecting({ matchExpressions: [{ key: 'a', operator: 'Exist' }] }), `${SELECTOR}.matchExpressions[0].operator: "Exist" is not a valid value; did you mean "Exists"?`],
-  [placement({ decisionStrategy: { groupStrategy: { DecisionGroups: [] } } }), 'spec.decisionStrategy.groupStrategy.DecisionGroups: unknown field; did you mean "decisionGroups"?'],
-  [sample(KINDS.Policy, { spec: { disabled: false, policyTemplates: [] } }), 'spec.policyTemplates: unknown field; did you mean "policy-templates"?'],
-  [selecting({ constructor: {} }), `${SELECTOR}.constructor: unknown field; use one of matchLabels, matchExpressions`],
-  [selecting({ matchLabels: { canary: true } }), `${SELECTOR}.matchLabels.canary: must be a string, not true; put it in quotes`],
+  [
+    selecting({ matchExpressions: [{ key: 'a', operator: 'Exist' }] }),
+    `${SELECTOR}.matchExpressions[0].operator: "Exist" is not a valid value; did you mean "Exists"?`,
+  ],
+  [
+    placement({ decisionStrategy: { groupStrategy: { DecisionGroups: [] } } }),
+    'spec.decisionStrategy.groupStrategy.DecisionGroups: unknown field; did you mean "decisionGroups"?',
+  ],
+  [
+    sample(KINDS.Policy, { spec: { disabled: false, policyTemplates: [] } }),
+    'spec.policyTemplates: unknown field; did you mean "policy-templates"?',
+  ],
+  [
+    selecting({ constructor: {} }),
+    `${SELECTOR}.constructor: unknown field; use one of matchLabels, matchExpressions`,
+  ],
+  [
+    selecting({ matchLabels: { canary: true } }),
+    `${SELECTOR}.matchLabels.canary: must be a string, not true; put it in quotes`,
+  ],
   [placement({ clusterSets: 'global' }), 'spec.clusterSets: must be a list, not a string'],
   [sample(KINDS.Placement, {}), 'spec: is required'],
-  [{ ...placement({}), kind: 'Placment' }, 'kind: "Placment" is not a kind of cluster.open-cluster-management.io; did you mean "Placement"?'],
-  [{ ...placement({}), apiVersion: 'cluster.open-cluster-management.io/v1' }, 'apiVersion: Placement is not served as "cluster.open-cluster-management.io/v1"; use cluster.open-cluster-management.io/v1beta1'],
+  [
+    { ...placement({}), kind: 'Placment' },
+    'kind: "Placment" is not a kind of cluster.open-cluster-management.io; did you mean "Placement"?',
+  ],
+  [
+    { ...placement({}), apiVersion: 'cluster.open-cluster-management.io/v1' },
+    'apiVersion: Placement is not served as "cluster.open-cluster-management.io/v1"; use cluster.open-cluster-management.io/v1beta1',
+  ],
 ])('says one thing, and how to mend it (%#)', (object, line) => {
   expect(lines(object)).toEqual([line]);
 });

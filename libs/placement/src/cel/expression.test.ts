@@ -3,12 +3,19 @@ import { KINDS, LIMITS } from '#api';
 import { cluster, make, run, where } from '../../test/builders.js';
 
 const objects = [
-  cluster('edge-1', { env: 'prod', 'a.b/c': 'x' }, {
-    version: { kubernetes: 'v1.30.2' },
-    allocatable: { memory: '8Gi' },
-    clusterClaims: [{ name: 'sku', value: '{"gpus": [{"count": 2}]}' }],
+  cluster(
+    'edge-1',
+    { env: 'prod', 'a.b/c': 'x' },
+    {
+      version: { kubernetes: 'v1.30.2' },
+      allocatable: { memory: '8Gi' },
+      clusterClaims: [{ name: 'sku', value: '{"gpus": [{"count": 2}]}' }],
+    },
+  ),
+  make(KINDS.AddOnPlacementScore, 'load', {
+    metadata: { namespace: 'edge-1' },
+    status: { scores: [{ name: 'free', value: 3 }] },
   }),
-  make(KINDS.AddOnPlacementScore, 'load', { metadata: { namespace: 'edge-1' }, status: { scores: [{ name: 'free', value: 3 }] } }),
 ];
 const select = (expression) => run(where({ celSelector: { celExpressions: [expression] } }), objects);
 const withCluster = (expression) => expression.replaceAll('$', 'managedCluster');
