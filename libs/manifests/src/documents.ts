@@ -1,8 +1,8 @@
 import { parseYamlDocuments, YamlError, type YamlDocument } from '#templates/yaml';
 import { splitJsonStream } from './json-stream.js';
 import { MANIFEST_LIMITS } from './limits.js';
-import { parseLeniently } from './reindent.js';
 import { countLines, countValues, refuseOversizedYaml } from './size.js';
+import { lineOfUnclosed } from './tokens.js';
 
 /** The documents of a file, in order, with lines counted from its top. Throws `YamlError`. */
 export function* documentsOf(text: string): Generator<YamlDocument> {
@@ -28,7 +28,17 @@ function parsePart(part: string): YamlDocument[] {
   // Directives come before the separator of the document that they describe, and change nothing here.
   const yaml = part.replace(/^%(?:YAML|TAG) .*/gm, '');
   refuseOversizedYaml(yaml);
-  return parseLeniently(yaml.endsWith('\n') ? yaml : `${yaml}\n`);
+  try {
+    return parseYamlDocuments(yaml.endsWith('\n') ? yaml : `${yaml}\n`);
+  } catch (error) {
+    throw error instanceof YamlError ? atOpening(yaml, error) : error;
+  }
+}
+
+/** The parser reports an unclosed string or bracket where it gave up, which may be the end of the file. */
+function atOpening(yaml: string, error: YamlError): YamlError {
+  if (!/Missing closing|end with a/.test(error.reason)) return error;
+  return new YamlError(error.reason, lineOfUnclosed(yaml) ?? error.line);
 }
 
 /** `JSON.parse` is far quicker but keeps no positions, so they are worked out when first asked for. */

@@ -53,9 +53,9 @@ describe('mistakes', () => {
     ['a list at the top', '- a\n', /^f.yaml:1: expected a Kubernetes object.* found a list$/],
     ['a tab', `${THING}---\n${THING}\tlabels: {}\n`, /^f.yaml:10: .*[Tt]ab/],
     ['an open quote', `${THING}  a: "b\nc: d\n`, /^f.yaml:5: Missing closing/],
-    ['an open bracket', `${THING}a: [b\nc: d\n`, /^f.yaml:6: .*end with a \]/],
+    ['an open bracket', `${THING}a: [b\nc: d\n`, /^f.yaml:5: .*end with a \]/],
     ['an unquoted template', `${THING}a: {{ b }}\n`, /^f.yaml:5: .*quote a value that starts with \{\{/],
-    ['JSON that is cut short', '{\n"kind": "Secret",\n"data": {', /^f.yaml:[34]: /],
+    ['JSON that is cut short', '{\n"kind": "Secret",\n"data": {', /^f.yaml:3: /],
   ])('names the file and line of %s', (_name, content, message) => {
     expect(() => parse(content)).toThrow(message);
   });

@@ -1,6 +1,6 @@
 import { YamlError } from '#templates/yaml';
 import { MANIFEST_LIMITS } from './limits.js';
-import { lineOfToken } from './tokens.js';
+import { lineDeeperThan } from './tokens.js';
 
 /** Reads tokens only, so that hostile input is refused before a tree of it fills the memory. */
 export function refuseOversizedYaml(text: string): void {
@@ -8,15 +8,7 @@ export function refuseOversizedYaml(text: string): void {
   if (countLines(text) + count(',', text) > yamlEntries) {
     throw new YamlError(`this document has over ${yamlEntries} lines and commas; split it, or use JSON`, 1);
   }
-  let brackets = 0;
-  let indicatorsInLine = 0;
-  const line = lineOfToken(text, (token) => {
-    if (token === '[' || token === '{') brackets++;
-    else if (token === ']' || token === '}') brackets = Math.max(brackets - 1, 0);
-    else if (token === '\n') indicatorsInLine = 0;
-    else if (brackets === 0 && /^[-?:]$/.test(token)) indicatorsInLine++;
-    return brackets + indicatorsInLine > depth;
-  });
+  const line = lineDeeperThan(depth, text);
   if (line) throw new YamlError(`nested more than ${depth} levels deep`, line);
 }
 

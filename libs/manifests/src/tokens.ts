@@ -1,14 +1,43 @@
 import { CST, Lexer } from 'yaml';
 
+// Questions about YAML that its tokens answer, with no tree built.
+
 const MARKERS: string[] = [CST.SCALAR, CST.DOCUMENT, CST.FLOW_END];
 
-/** The line on which the first YAML token that passes `test` starts. It builds no tree. */
-export function lineOfToken(text: string, test: (token: string) => boolean): number | undefined {
+/** The line on which brackets, or the dashes of one line, first nest deeper than `depth`. */
+export function lineDeeperThan(depth: number, text: string): number | undefined {
+  let brackets = 0;
+  let indicatorsInLine = 0;
+  for (const [token, offset] of tokensOf(text)) {
+    if (token === '[' || token === '{') brackets++;
+    else if (token === ']' || token === '}') brackets = Math.max(brackets - 1, 0);
+    else if (token === '\n') indicatorsInLine = 0;
+    else if (brackets === 0 && /^[-?:]$/.test(token)) indicatorsInLine++;
+    if (brackets + indicatorsInLine > depth) return lineAt(text, offset);
+  }
+  return undefined;
+}
+
+/** The line of a quote or bracket that is never closed. */
+export function lineOfUnclosed(text: string): number | undefined {
+  const open: number[] = [];
+  for (const [token, offset] of tokensOf(text)) {
+    if (/^["']/.test(token) && !token.endsWith(token.charAt(0))) return lineAt(text, offset);
+    if (token === '[' || token === '{') open.push(offset);
+    else if (token === ']' || token === '}') open.pop();
+  }
+  return open.length > 0 ? lineAt(text, open.at(-1)) : undefined;
+}
+
+function* tokensOf(text: string): Generator<[token: string, offset: number]> {
   let offset = 0;
   for (const token of new Lexer().lex(text)) {
     if (MARKERS.includes(token)) continue;
-    if (test(token)) return text.slice(0, offset).split('\n').length;
+    yield [token, offset];
     offset += token.length;
   }
-  return undefined;
+}
+
+function lineAt(text: string, offset: number | undefined): number {
+  return text.slice(0, offset).split('\n').length;
 }
