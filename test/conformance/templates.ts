@@ -1,7 +1,14 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { ANNOTATIONS, type ConfigurationPolicy, type KubeObject, type ManagedCluster, type ObjectMeta, type Policy } from '#api';
+import {
+  ANNOTATIONS,
+  type ConfigurationPolicy,
+  type KubeObject,
+  type ManagedCluster,
+  type ObjectMeta,
+  type Policy,
+} from '#api';
 import { OfflineCluster } from '#compliance';
 import { lookupThrough } from '#compliance/lookup';
 import { readManifests } from '#manifests';
@@ -52,7 +59,9 @@ async function parsingProblem(file: string): Promise<string | undefined> {
         : [raw, ...entries.map((entry) => entry.objectDefinition)];
     return [
       checkTemplate(definition, 'hub'),
-      ...managed.filter((part) => !isDisabled && hasTemplate(part, 'managed')).map((part) => checkTemplate(part, 'managed')),
+      ...managed
+        .filter((part) => !isDisabled && hasTemplate(part, 'managed'))
+        .map((part) => checkTemplate(part, 'managed')),
     ];
   });
   return errors.filter(Boolean).join('\n') || undefined;

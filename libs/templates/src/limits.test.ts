@@ -7,28 +7,40 @@ const CYCLE = '{{ $d := dict }}{{ $_ := set $d "self" $d }}';
 const DOUBLED = '{{ $l := list 1 }}{{ range 60 }}{{ $l = list $l $l }}{{ end }}';
 
 test.each([
-  ['an endless loop', '{{ range 9000000000000 }}{{ end }}', 'steps'],
-  ['nested loops', '{{ range 2000 }}{{ range 2000 }}{{ end }}{{ end }}', 'steps'],
+  ['an endless loop', '{{ range 9000000000000 }}{{ end }}', 'rendering takes more than'],
+  ['nested loops', '{{ range 2000 }}{{ range 2000 }}{{ end }}{{ end }}', 'rendering takes more than'],
   ['endless recursion', '{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}', 'deep'],
   [
     'branching recursion',
     '{{ define "a" }}{{ if . }}{{ template "a" (sub . 1) }}{{ template "a" (sub . 1) }}{{ end }}{{ end }}{{ template "a" 60 }}',
-    'steps',
+    'rendering takes more than',
   ],
   [
     'work on a large string in a loop',
     `${BIG}{{ range 100000 }}{{ $_ := sha256sum $big }}{{ end }}`,
-    'steps',
+    'rendering takes more than',
   ],
-  ['endless look-ups', '{{ range 20000 }}{{ $_ := lookup "v1" "Pod" "" "p" }}{{ end }}', 'steps'],
-  ['a slow search', `${BIG}{{ contains (print (trunc 200000 $big) "b" (trunc 200000 $big)) $big }}`, 'steps'],
-  ['a large regex on a large string', `${BIG}{{ regexMatch "(a{1,500}){2}b" $big }}`, 'steps'],
+  [
+    'endless look-ups',
+    '{{ range 20000 }}{{ $_ := lookup "v1" "Pod" "" "p" }}{{ end }}',
+    'rendering takes more than',
+  ],
+  [
+    'a slow search',
+    `${BIG}{{ contains (print (trunc 200000 $big) "b" (trunc 200000 $big)) $big }}`,
+    'rendering takes more than',
+  ],
+  [
+    'a large regex on a large string',
+    `${BIG}{{ regexMatch "(a{1,500}){2}b" $big }}`,
+    'rendering takes more than',
+  ],
   ['a long regex', '{{ regexMatch (repeat 5000 "a") "" }}', 'regex is longer'],
   ['much output', `${BIG}{{ range 9 }}{{ $big }}{{ end }}`, 'output is larger'],
   ['repeat', '{{ repeat 999999999999 "a" }}', 'value is larger'],
   ['until', '{{ until 999999999 }}', 'value is larger'],
   ['seq', '{{ seq 999999999 }}', 'value is larger'],
-  ['random text', '{{ randAlpha 999999999 }}', 'steps'],
+  ['random text', '{{ randAlpha 999999999 }}', 'rendering takes more than'],
   ['random bytes', '{{ randBytes 999999999 }}', 'value is larger'],
   ['a width', '{{ printf "%999999999d" 1 }}', 'value is larger'],
   ['a precision', '{{ printf "%.999999999f" 1.0 }}', 'value is larger'],

@@ -72,7 +72,7 @@ function expand(run: Run, template: string, match: Matcher): string {
   return template.replace(/\$(?:\$|\{(\w+)\}|(\w+))/g, (_all, braced?: string, bare?: string) => {
     const name = braced ?? bare;
     if (name === undefined) return '$';
-    const named = match.pattern().namedGroups() as Record<string, number>;
+    const named = match.pattern().namedGroups();
     const group = /^(?:0|[1-9]\d*)$/.test(name)
       ? Number(name)
       : Object.hasOwn(named, name)
