@@ -1,5 +1,6 @@
 import { parseDurationMs } from '#api';
 import type { HubOptions } from '#hub';
+import { parseAddress } from '../../address.js';
 import { CliError, EXIT_FAILED } from '../../errors.js';
 
 /** A flag reaches `HubOptions` under its own name, unless it has to be parsed. */
