@@ -1,4 +1,4 @@
-import type { CelEnv, CelFunc, CelType } from '@bufbuild/cel';
+import type { CelEnv, CelFunc, CelType, CelValue } from '@bufbuild/cel';
 import { loadCel, loadCelExtensions } from '#api/cel';
 import { ADDRESSES } from './addresses.js';
 import { AMOUNTS } from './amounts.js';
@@ -28,8 +28,8 @@ function toCelFunc({ name, parameters, isMethod, run }: LibraryFunction): CelFun
     any: DYN,
   };
   const all = parameters.map((kind) => types[kind]);
-  if (!isMethod) return celFunc(name, all, DYN, (...values) => run(...values));
-  return celMethod(name, all[0] ?? DYN, all.slice(1), DYN, function (...values) {
+  if (!isMethod) return celFunc(name, all, DYN, (...values: CelValue[]) => run(...values));
+  return celMethod(name, all[0] ?? DYN, all.slice(1), DYN, function (...values: CelValue[]) {
     return run(this, ...values);
   });
 }

@@ -16,8 +16,12 @@ const TOKEN = new RegExp(
   'g',
 );
 
-/** Methods of an optional that give another optional. */
-const CHAINING: Record<string, string> = { or: 'or', optMap: 'map', optFlatMap: 'map' };
+/** Methods of an optional that give another optional, with the text that opens and closes each call. */
+const CHAINING = new Map([
+  ['or', { opener: '.or(', closer: ')' }],
+  ['optMap', { opener: '.map(', closer: ')' }],
+  ['optFlatMap', { opener: '.map(', closer: ').thenAt()' }],
+]);
 
 /** Turns `a.?b.c[d]` into `a.optionalAt("b").thenAt("c").thenAt(d)`. */
 export function rewriteOptionals(source: string): string {
@@ -29,9 +33,10 @@ export function rewriteOptionals(source: string): string {
     if (/^(\s|\/\/)/.test(token)) return token;
     const [, mark, name = '', call] = /^\.\s*(\??)\s*(\w+)\s*(\(?)$/.exec(token) ?? [];
     let text = token;
-    if (call && Object.hasOwn(CHAINING, name)) {
-      open.push({ closer: name === 'optFlatMap' ? ').thenAt()' : ')', optional: true });
-      text = `.${CHAINING[name]}(`;
+    const chaining = CHAINING.get(name);
+    if (call && chaining) {
+      open.push({ closer: chaining.closer, optional: true });
+      text = chaining.opener;
     } else if (name && !call && (mark || optional)) {
       text = `${step()}"${name}")`;
       optional = true;
