@@ -18,7 +18,7 @@ export interface CheckRun {
   wave: string;
 }
 
-/** Waves in which every cluster finished an earlier round have nothing new to measure. */
+/** Waves in which every cluster finished an earlier round, or is ignored, have nothing new to measure. */
 export function waveChecks(
   waves: readonly WaveStanding[],
   strategy: Strategy,
@@ -27,7 +27,9 @@ export function waveChecks(
   if (strategy.checks.length === 0) return [];
   const results = new Map(record.checks?.map((result) => [`${result.name} ${result.wave}`, result]));
   return waves
-    .filter((wave) => wave.clusters.some(({ released, finished }) => released && !finished))
+    .filter((wave) =>
+      wave.clusters.some(({ released, finished, target }) => released && !finished && !target.ignored),
+    )
     .flatMap((wave) =>
       strategy.checks
         .filter(({ groups }) => covers(groups, wave))

@@ -36,7 +36,7 @@ function viewOf(standing: Standing, wave: string): ClusterView {
     rolloutStatus: status,
     compliant: worstCompliance(slots.map(({ replica }) => replica?.compliant)),
     released,
-    enforces: slots.some(({ enforces }) => enforces),
+    enforces: standing.enforces,
     passed,
     releasedAt: released ? timeOf(Math.max(...slots.map(({ replica }) => replica?.stampMs ?? 0))) : undefined,
     soakEndsAt: timeOf(standing.soakEndsAtMs),

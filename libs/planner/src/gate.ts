@@ -191,15 +191,13 @@ export class Gate {
   }
 
   #waiting(wave: WaveStanding): Standing[] {
-    return wave.clusters.filter(
-      (standing) => standing.gated && !standing.released && !this.turns.has(standing),
-    );
+    return wave.clusters.filter((standing) => standing.held && !this.turns.has(standing));
   }
 
   #inFlight(wave: WaveStanding): Standing[] {
     return wave.awaited.filter(
       (standing) =>
-        standing.gated && (standing.released || standing.target.refusal || this.turns.has(standing)),
+        standing.enforces && (!standing.held || standing.target.refusal || this.turns.has(standing)),
     );
   }
 }

@@ -53,7 +53,7 @@ export function plan(snapshot: Snapshot, nowMs: number): Plan {
   const clusters = placedClusters(board);
   reopenForNewcomers(draft, board, clusters);
 
-  const waiting = clusters.filter(({ gated, released }) => gated && !released);
+  const waiting = clusters.filter(({ held }) => held);
   const stranded = strandedClusters(snapshot, waiting);
   const blockers = findBlockers(snapshot, board, stranded);
   const checks = record.finishedAt || restored ? [] : waveChecks(board.waves, strategy, record);
@@ -76,7 +76,7 @@ export function plan(snapshot: Snapshot, nowMs: number): Plan {
         rollingBack: restored !== undefined,
       });
   for (const standing of clusters) {
-    if (standing.status === 'ToApply' && (!standing.gated || turns.has(standing)))
+    if (standing.status === 'ToApply' && (!standing.held || turns.has(standing)))
       standing.status = 'Progressing';
   }
 

@@ -11,8 +11,10 @@ export interface Standing {
   status: ClusterRolloutStatus;
   /** Every replica that it should hold is released. */
   released: boolean;
-  /** Some copy enforces there. While it is not released: some copy that enforces is still to be released. */
-  gated: boolean;
+  /** Some copy enforces there. */
+  enforces: boolean;
+  /** Some copy that enforces is still to be released, so the cluster waits for its turn. */
+  held: boolean;
   /** It finished an earlier round with what it holds, so it counts as passed whatever it reports. */
   finished: boolean;
   passed: boolean;
@@ -55,7 +57,8 @@ export function assess(target: Target, context: Assessment): Standing {
     target,
     status: 'ToApply',
     released,
-    gated: released ? enforces : held,
+    enforces,
+    held,
     finished: released && !progress,
     passed: released && (progress?.passed ?? true),
     overdue: false,

@@ -44,8 +44,7 @@ export function recordWaves(draft: Draft, board: Board, context: WaveContext): v
         deadlineAtMs = Math.min(deadlineAtMs, standing.deadlineAtMs ?? Infinity);
     }
     const approval = approvalOf(wave, { strategy: context.strategy, record });
-    const nothingToApprove =
-      approval === 'Required' && !clusters.some(({ gated, released }) => gated && !released);
+    const nothingToApprove = approval === 'Required' && !clusters.some(({ held }) => held);
     return {
       name,
       group,

@@ -33,17 +33,20 @@ export class Freshness {
     );
   }
 
-  /** Reads the replicas that the last pass meant to release and that the cache does not show as released. */
+  /** Progressive counts clusters in flight, so it reads those that another hub released and the cache lacks. */
   async catchUpOnReleases(
     { namespace, members }: Rollout,
     { status }: PolicyRollout,
     signal: AbortSignal,
   ): Promise<void> {
-    for (const cluster of status?.bookkeeping.releasing ?? []) {
+    if (status?.strategy !== 'Progressive') return;
+    const { releasing = [], cohorts = [] } = status.bookkeeping;
+    const open = cohorts.flatMap((cohort) => cohort.open?.map(({ cluster }) => cluster) ?? []);
+    for (const cluster of [...releasing, ...open]) {
       for (const { root } of members) {
         const policy = `${namespace}/${root.metadata.name}`;
         const replica = this.replicas.of(policy).get(cluster);
-        const shown = replica && !replica.waiting && replica.release?.round === status?.bookkeeping.round;
+        const shown = replica && !replica.waiting && replica.release?.round === status.bookkeeping.round;
         if (!shown) await this.replicas.refresh(policy, cluster, signal);
       }
     }

@@ -15,6 +15,8 @@ export class RolloutMemory {
   /** A record that changed too little to be stored yet, and the resourceVersion that it follows. */
   unsaved?: { after: string | undefined; record: RolloutRecord };
   savedAtMs = 0;
+  /** The record as this hub last wrote it. Any other version may come with replica writes that the cache lacks. */
+  savedVersion?: string;
   passedAtMs = 0;
   /** When the latest report, heartbeat or timer called for a pass. */
   calledAtMs = 0;

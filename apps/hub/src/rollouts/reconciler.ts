@@ -69,7 +69,8 @@ export class RolloutReconciler {
     const { rollout } = entry.content;
     const basis = await this.#openRecord(key, entry, signal);
     if (!basis || this.freshness.isBehind(rollout, basis)) return Date.now() + CATCH_UP_MS;
-    await this.freshness.catchUpOnReleases(rollout, basis, signal);
+    if (basis.metadata.resourceVersion !== memory.savedVersion)
+      await this.freshness.catchUpOnReleases(rollout, basis, signal);
 
     const planned = await this.planning.run(entry, basis);
     const { plan } = planned;

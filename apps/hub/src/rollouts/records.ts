@@ -88,6 +88,7 @@ export class Records {
       { signal },
     );
     memory.savedAtMs = Date.now();
+    memory.savedVersion = saved.metadata.resourceVersion;
     this.cache.rollouts.absorb(saved);
     return Infinity;
   }

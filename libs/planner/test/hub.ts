@@ -1,0 +1,215 @@
+import { BucketSums, cutWaves, isRolledBack, plan, readStrategy, recordCheck } from '../src/index.js';
+
+export const GRACE_MS = 10_000;
+
+/** The least that must stand around the planner: a cache that may lag, conditional writes, and a short memory. */
+export class Hub {
+  cache = new Map();
+  position = 0;
+  renewals = new Map();
+  leftAt = new Map();
+  quietUntilMs = 0;
+  plan = undefined;
+
+  /** Starts with a fresh list. `observer` hears of every write, removal and measurement before it happens. */
+  constructor(
+    readonly world,
+    readonly observer = undefined,
+  ) {
+    for (const [key, replica] of world.replicas) this.#take(key, replica);
+    this.position = world.log.length;
+  }
+
+  /** Lets the watch deliver this many changes. */
+  watch(count = Infinity) {
+    for (const { key, replica } of this.world.log.slice(this.position, this.position + count)) {
+      if (++this.position > (this.cache.get(key)?.version ?? 0)) this.#take(key, replica);
+    }
+  }
+
+  /** Plans and acts until nothing is left to do now. */
+  settle() {
+    for (let passes = 0; passes < 20; passes++) {
+      this.watch();
+      const before = JSON.stringify(this.world.record);
+      const acted = this.pass();
+      if (!acted && before === JSON.stringify(this.world.record)) return;
+    }
+    throw new Error('the planner never comes to rest');
+  }
+
+  /** One pass that stops, as in a crash, after `steps` writes. The record is the first. */
+  pass(steps = Infinity) {
+    const { world } = this;
+    const { bookkeeping } = world.record ?? {};
+    if (Number(bookkeeping?.seenVersion ?? 0) > this.position) return false;
+    for (const cluster of inFlight(bookkeeping)) this.#refresh(cluster);
+
+    const restoring = isRolledBack(world.record);
+    this.plan = plan(this.#snapshot(restoring), world.nowMs);
+    const { record, writes, removals, checkRuns, earliestStampMs } = this.plan;
+    if (steps-- <= 0) return false;
+    if (record.lastSucceeded?.at !== world.record?.lastSucceeded?.at)
+      world.lastGood = new Map(world.policies);
+    this.observer?.onRecord(record, this);
+    world.record = record;
+
+    let refused;
+    for (const write of writes) {
+      if (steps-- <= 0) return true;
+      if (write.target !== refused && !this.#write(write, Math.max(world.nowMs, earliestStampMs)))
+        refused = write.target;
+    }
+    for (const cluster of removals) {
+      if (steps-- <= 0) return true;
+      this.observer?.onRemoval(cluster, this);
+      for (const policy of world.policies.keys()) this.#store(policy, cluster, undefined);
+    }
+    for (const { check, wave } of checkRuns) {
+      const measurement = {
+        name: check.name,
+        wave,
+        passed: world.metricIsGood,
+        message: 'measured',
+        startedAtMs: world.nowMs,
+      };
+      this.observer?.onMeasurement(measurement);
+      world.record = recordCheck(world.record, measurement);
+    }
+    return writes.length + removals.length + checkRuns.length > 0;
+  }
+
+  #write({ action, target, slot, release }, stampMs) {
+    const { world } = this;
+    const live = world.replica(slot.policy, target.name);
+    if (live?.version !== slot.replica?.version) return false;
+    const waiting = action === 'Hold';
+    const replica =
+      action === 'Refresh'
+        ? { ...live, release }
+        : {
+            revision: slot.revision,
+            enforces: slot.enforces && !waiting,
+            waiting,
+            release,
+            stampMs: Math.max(stampMs, (live?.stampMs ?? 0) + 1),
+            previousStampMs: live?.stampMs,
+            report: live?.report,
+          };
+    this.observer?.onWrite(slot.policy, target.name, replica, this);
+    this.#store(slot.policy, target.name, replica);
+    return true;
+  }
+
+  #store(policy, cluster, replica) {
+    this.world.put(policy, cluster, replica);
+    this.#take(`${policy} ${cluster}`, this.world.replica(policy, cluster));
+  }
+
+  #refresh(cluster) {
+    for (const policy of this.world.policies.keys()) {
+      const cached = this.cache.get(`${policy} ${cluster}`);
+      const live = this.world.replica(policy, cluster);
+      if (live && live.stampMs !== cached?.stampMs) this.#take(`${policy} ${cluster}`, live);
+    }
+  }
+
+  #take(key, replica) {
+    if (!replica)
+      return this.cache.set(key, {
+        gone: true,
+        version: Math.max(this.position, this.cache.get(key)?.version ?? 0),
+      });
+    const { report, stampMs, enforces, version } = replica;
+    const says = report?.stampMs === stampMs ? report.says : 'Unreported';
+    const outcome =
+      says === 'Compliant' || (!enforces && says !== 'Failed' && says !== 'Unreported') ? 'Succeeded' : says;
+    const before = this.cache.get(key);
+    const unbroken = before?.outcome === outcome && before.stampMs === stampMs;
+    const since = unbroken ? before : { outcomeAtMs: this.world.nowMs, outcomeVersion: version };
+    this.cache.set(key, {
+      ...replica,
+      outcome,
+      outcomeAtMs: since.outcomeAtMs,
+      outcomeVersion: since.outcomeVersion,
+    });
+  }
+
+  #cached(policy, cluster) {
+    const replica = this.cache.get(`${policy} ${cluster}`);
+    return replica?.gone ? undefined : replica;
+  }
+
+  #snapshot(restoring) {
+    const { world } = this;
+    const strategy = readStrategy(world.strategy);
+    const clusters = [...world.clusters.values()];
+    const placed = clusters.filter((cluster) => world.isPlaced(cluster));
+    const groups = world.groups
+      .map((name) => ({
+        name,
+        clusters: placed.filter(({ group }) => group === name).map((cluster) => cluster.name),
+      }))
+      .filter((group) => group.clusters.length > 0)
+      .map((group, index) => ({ ...group, index }));
+    const { waves, blockers } = cutWaves(strategy, [{ name: 'fleet', groups, declaredGroups: world.groups }]);
+    const holders = clusters.filter(({ name }) =>
+      [...world.policies.keys()].some((policy) => this.#cached(policy, name)),
+    );
+    const gone = holders.filter((cluster) => !cluster.placed);
+    for (const { name, placed } of clusters) if (placed) this.leftAt.delete(name);
+    for (const { name } of gone) if (!this.leftAt.has(name)) this.leftAt.set(name, world.nowMs);
+
+    const fleet = (policies) => ({
+      waves: waves.map((wave) => ({
+        ...wave,
+        targets: wave.clusters.map((name) => this.#target(world.clusters.get(name), policies)),
+      })),
+      offline: holders
+        .filter((cluster) => cluster.placed && !world.isPlaced(cluster))
+        .map((cluster) => this.#target(cluster, policies)),
+      absent: gone.map((cluster) => this.#target(cluster, policies)),
+    });
+    const buckets = new BucketSums();
+    for (const cluster of placed) {
+      for (const policy of world.policies.keys()) {
+        buckets.add(cluster.name, `${cluster.uid} ${cluster.own}`, world.revisionFor(policy, cluster));
+      }
+    }
+    const roots = [...world.policies.values()]
+      .map(({ version, enforces }) => `${version}${enforces ? '' : '?'}`)
+      .join();
+    return {
+      recordUID: 'record',
+      record: world.record,
+      orders: world.orders,
+      strategy,
+      fingerprint: { roots, sources: roots, buckets: buckets.toString() },
+      fleet: fleet(world.policies),
+      restored: restoring ? fleet(world.lastGood) : undefined,
+      blockers: [...world.blockers, ...blockers],
+      departures: {
+        leavers: gone.map(({ name }) => ({ cluster: name, leftAtMs: this.leftAt.get(name) })),
+        staying: holders.length - gone.length,
+        graceMs: GRACE_MS,
+        limit: strategy.maxRemovals,
+      },
+      watchedVersion: this.position,
+      quietUntilMs: this.quietUntilMs,
+      facts: { owners: [] },
+    };
+  }
+
+  #target(cluster, policies) {
+    const { name, uid, ignored, reachable, awaits, error } = cluster;
+    const slots = [...policies].map(([policy, { enforces }]) => {
+      const revision = this.world.revisionFor(policy, cluster, policies);
+      return { policy, revision, enforces, awaits, error, replica: this.#cached(policy, name) };
+    });
+    return { name, uid, ignored, reachable, renewedAtMs: this.renewals.get(name), slots };
+  }
+}
+
+function inFlight({ releasing = [], cohorts = [] } = {}) {
+  return [...releasing, ...cohorts.flatMap(({ open = [] }) => open.map(({ cluster }) => cluster))];
+}
