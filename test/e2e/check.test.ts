@@ -81,6 +81,14 @@ describe('tranche check', () => {
     expect(result.stderr).toContain('early depends on Policy default.elsewhere, which is not checked here');
   });
 
+  it('refuses an object whose kind is misspelt', async () => {
+    const misspelt = file([{ ...configMap('app'), kind: 'Configmap' }]);
+    expect(await check([wants('any').objectDefinition], '--objects', misspelt)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('did you mean "ConfigMap"?'),
+    });
+  });
+
   describe('for one cluster', () => {
     const cluster = (name, colour) =>
       object(KINDS.ManagedCluster, name, {

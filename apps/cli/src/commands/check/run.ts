@@ -1,5 +1,6 @@
-import { OfflineCluster, type ClusterReader } from '#compliance';
-import { ManifestError, problemAt, readManifests, type Manifest } from '#manifests';
+import { nearMiss } from '#api';
+import { BUILT_IN_KINDS, OfflineCluster, type ClusterReader } from '#compliance';
+import { ManifestError, problemAt, readManifests, type Manifest, type Problem } from '#manifests';
 import { CliError, EXIT_FAILED } from '../../errors.js';
 import { print, warn } from '../../output.js';
 import type { CheckOptions } from './command.js';
@@ -37,12 +38,8 @@ async function withCluster<T>(
 }
 
 function offlineCluster(manifests: Manifest[]): OfflineCluster {
-  const nameless = manifests.filter(({ object }) => !object.metadata.name && !object.metadata.generateName);
-  if (nameless.length > 0) {
-    throw new ManifestError(
-      nameless.map((manifest) => problemAt(manifest, ['metadata', 'name'], 'is required')),
-    );
-  }
+  const problems = manifests.flatMap(objectProblems);
+  if (problems.length > 0) throw new ManifestError(problems);
   const cluster = new OfflineCluster(
     manifests.map(({ object }, index) => {
       const { name, generateName } = object.metadata;
@@ -53,4 +50,16 @@ function offlineCluster(manifests: Manifest[]): OfflineCluster {
     warn(`objects of kind ${kind} are left out; add its CustomResourceDefinition to --objects`);
   }
   return cluster;
+}
+
+/** An object left out for a typo would let a `mustnothave` pass. */
+function objectProblems(manifest: Manifest): Problem[] {
+  const { apiVersion, kind, metadata } = manifest.object;
+  const kinds = BUILT_IN_KINDS.filter((known) => known.apiVersion === apiVersion).map((known) => known.kind);
+  const meant = kinds.includes(kind) ? undefined : nearMiss(kind, kinds);
+  if (meant)
+    return [problemAt(manifest, ['kind'], `is not a kind of ${apiVersion}; did you mean "${meant}"?`)];
+  return metadata.name || metadata.generateName
+    ? []
+    : [problemAt(manifest, ['metadata', 'name'], 'is required')];
 }

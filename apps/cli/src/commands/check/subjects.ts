@@ -59,8 +59,9 @@ export async function readSubjects(
     }
   }
   if (drafts.length === 0) {
+    const kinds = [...new Set(manifests.map(({ object }) => object.kind))].join(', ') || 'nothing';
     throw new CliError(
-      'the files hold no ConfigurationPolicy or CertificatePolicy, in a Policy or by itself',
+      `the files hold no ConfigurationPolicy or CertificatePolicy to check; they hold: ${kinds}`,
     );
   }
   for (const draft of drafts)
