@@ -676,6 +676,9 @@ spec:
                     seenVersion:
                       description: The replica resourceVersion up to which cohorts hold.
                       type: string
+                    soakMs:
+                      description: The soak that the clusters which cohorts leave out have passed.
+                      type: integer
                     releasing:
                       description: Clusters that Progressive was about to release.
                       type: array

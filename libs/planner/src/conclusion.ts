@@ -4,6 +4,7 @@ import type { Board } from './board.js';
 import type { WaveCheck } from './checks.js';
 import type { Draft } from './draft.js';
 import type { Wait } from './gate.js';
+import { BLANK_LEDGER } from './ledger.js';
 import {
   describeHalt,
   describeNonePassed,
@@ -152,7 +153,7 @@ function finish(draft: Draft, { board, clusters }: Situation): void {
     at: record.finishedAt,
     tolerated: tolerated.length > 0 ? tolerated : undefined,
   };
-  bookkeeping.cohorts = bookkeeping.seenVersion = bookkeeping.newcomersOnly = undefined;
+  Object.assign(bookkeeping, BLANK_LEDGER, { newcomersOnly: undefined });
   draft.note('Succeeded', describeSuccess(clusters));
 }
 

@@ -62,7 +62,8 @@ export class Draft {
 /** Soaks, deadlines and the last good rollout carry over. Halts, approvals and check results do not. */
 function newRollout({ record: past, recordUID, fingerprint }: Snapshot, now: string): RolloutRecord {
   const round = (past?.bookkeeping.round ?? 0) + 1;
-  const { holding, cohorts, seenVersion, releasing, paused, removalConfirmedAt } = past?.bookkeeping ?? {};
+  const { holding, cohorts, seenVersion, soakMs, releasing, paused, removalConfirmedAt } =
+    past?.bookkeeping ?? {};
   return {
     rolloutUID: digest([recordUID, round]).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
     revision: fingerprint.sources,
@@ -77,7 +78,17 @@ function newRollout({ record: past, recordUID, fingerprint }: Snapshot, now: str
     lastSucceeded: past?.lastSucceeded,
     timeline: past?.timeline,
     history: past && [asHistory(past, now), ...(past.history ?? [])].slice(0, ROLLOUT_LIMITS.history),
-    bookkeeping: { round, fingerprint, holding, cohorts, seenVersion, releasing, paused, removalConfirmedAt },
+    bookkeeping: {
+      round,
+      fingerprint,
+      holding,
+      cohorts,
+      seenVersion,
+      soakMs,
+      releasing,
+      paused,
+      removalConfirmedAt,
+    },
   };
 }
 

@@ -32,7 +32,7 @@ interface Page {
   crowd?: Entry;
 }
 
-export const BLANK_LEDGER = { cohorts: undefined, seenVersion: undefined };
+export const BLANK_LEDGER = { cohorts: undefined, seenVersion: undefined, soakMs: undefined };
 
 /** Plain All has no gate, soak or deadline that a ledger could bear on. */
 export function needsLedger({ type, soakMs, deadlineMs }: Strategy): boolean {
@@ -49,14 +49,17 @@ export function needsLedger({ type, soakMs, deadlineMs }: Strategy): boolean {
 export class Ledger {
   readonly #pages: Map<string, Page>;
   readonly #seenVersion: number;
+  /** A pass does not count toward a soak that has been made longer since. */
+  readonly #passesHold: boolean;
   readonly #progress: Progress[] = [];
 
   constructor(
-    { cohorts = [], seenVersion }: Bookkeeping,
+    { cohorts = [], seenVersion, soakMs: soakedMs = 0 }: Bookkeeping,
     private readonly soakMs: number,
     private readonly nowMs: number,
   ) {
     this.#seenVersion = Number(seenVersion ?? -1);
+    this.#passesHold = soakedMs >= soakMs;
     this.#pages = new Map(cohorts.map((cohort) => [cohort.wave, readPage(cohort)]));
   }
 
@@ -69,7 +72,7 @@ export class Ledger {
     const succeeded = evidence.outcome === 'Succeeded';
     const vouched = known && evidence.outcomeVersion <= this.#seenVersion;
 
-    let passed = succeeded && (this.soakMs === 0 || (vouched && hadPassed));
+    let passed = succeeded && (this.soakMs === 0 || (vouched && hadPassed && this.#passesHold));
     let soakingSinceMs: number | undefined;
     if (succeeded && !passed) {
       soakingSinceMs = Math.min(
@@ -79,7 +82,7 @@ export class Ledger {
       const endMs = soakingSinceMs + this.soakMs;
       passed = this.nowMs >= endMs && (target.renewedAtMs ?? -Infinity) >= endMs;
     }
-    const regressed = hadPassed && evidence.outcome !== 'Unreported';
+    const regressed = hadPassed && evidence.outcome !== 'Unreported' && !(succeeded && vouched);
     const progress: Progress = {
       cohort: evidence.cohort,
       stampMs: evidence.stampMs,
@@ -96,7 +99,7 @@ export class Ledger {
     return progress;
   }
 
-  close(watchedVersion: number): Pick<Bookkeeping, 'cohorts' | 'seenVersion'> {
+  close(watchedVersion: number): Pick<Bookkeeping, 'cohorts' | 'seenVersion' | 'soakMs'> {
     const cohorts = new Map<string, { releasedByMs: number; open: Progress[] }>();
     let seenVersion = this.#seenVersion;
     for (const progress of this.#progress) {
@@ -104,7 +107,12 @@ export class Ledger {
       if (!cohort) cohorts.set(progress.cohort, (cohort = { releasedByMs: 0, open: [] }));
       cohort.releasedByMs = Math.max(cohort.releasedByMs, progress.stampMs);
       if (!progress.passed) cohort.open.push(progress);
-      if (progress.outcome === 'Succeeded') seenVersion = Math.max(seenVersion, progress.version);
+      // A soak must outlast a rewrite that breaks nothing, so it is vouched for up to the replica's own version.
+      const soaks = this.soakMs > 0 && progress.outcome === 'Succeeded';
+      seenVersion = Math.max(
+        seenVersion,
+        soaks ? progress.version : Math.min(progress.outcomeVersion, progress.version),
+      );
     }
     let room: number = ROLLOUT_LIMITS.trackedClusters;
     const written = [...cohorts].map(([wave, { releasedByMs, open }]): Cohort => {
@@ -118,11 +126,10 @@ export class Ledger {
       };
     });
     if (written.length === 0) return BLANK_LEDGER;
-    // With no soak nobody is vouched for, so a soak that is added later holds for everyone.
-    const vouches = this.soakMs > 0 && seenVersion >= 0;
     return {
       cohorts: written,
-      seenVersion: vouches ? String(Math.min(seenVersion, watchedVersion)) : undefined,
+      seenVersion: String(Math.min(seenVersion, watchedVersion)),
+      soakMs: this.soakMs || undefined,
     };
   }
 }

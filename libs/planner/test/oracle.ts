@@ -161,7 +161,9 @@ export class Oracle {
         const retried = this.world.record.bookkeeping.retryingSince;
         const counts =
           !cluster.ignored && !retried && this.#isReleased(cluster, held) && !this.#isFinished(cluster, hub);
-        return counts && held.some(({ replica }) => says(replica) === 'Failed');
+        // One that this very pass released may be getting its cure.
+        const justReleased = held.some(({ replica }) => replica?.stampMs >= hub.plan.earliestStampMs);
+        return counts && !justReleased && held.some(({ replica }) => says(replica) === 'Failed');
       }).length;
     const counts = waves.map(failed);
     const total = counts.reduce((sum, count) => sum + count, 0);

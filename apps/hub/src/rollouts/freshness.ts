@@ -1,10 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { KINDS, LABELS, type KubeObject, type PolicyRollout } from '#api';
 import { KubeClient, type Informer } from '#kube';
+import { placedClusters, type Board } from '#planner';
 import { ownersOf, type Rollout, type RolloutContent } from '#targeting';
 import { BY_NAMESPACE, HubCache } from '../cache/hub-cache.js';
 import { Copies } from '../rendering/copies.js';
 import { ReplicaStore } from './replica-store.js';
+
+const FAILURES_READ = 20;
 
 /**
  * Each cache lags by its own amount, and a watch can go silent. Before a step that cannot be taken back, these
@@ -50,6 +53,18 @@ export class Freshness {
         if (!shown) await this.replicas.refresh(policy, cluster, signal);
       }
     }
+  }
+
+  /** Whether the failures that would halt a rollout are what the API server shows too. A sample is read. */
+  async areFailuresLive({ namespace }: Rollout, board: Board, signal: AbortSignal): Promise<boolean> {
+    const failed = placedClusters(board).filter(({ overdue }) => overdue);
+    const checks = failed.slice(0, FAILURES_READ).flatMap(({ target }) =>
+      target.slots.map(async ({ policy, replica }) => {
+        await this.replicas.refresh(`${namespace}/${policy}`, target.name, signal);
+        return this.replicas.of(`${namespace}/${policy}`).get(target.name)?.outcome === replica?.outcome;
+      }),
+    );
+    return (await Promise.all(checks)).every(Boolean);
   }
 
   /** Whether the policies, sets, bindings, overrides and template inputs behind this content are the live ones. */

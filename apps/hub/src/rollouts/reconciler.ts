@@ -109,7 +109,7 @@ export class RolloutReconciler {
     return this.records.latest(key);
   }
 
-  /** Starting a rollout, writing a replica and removing one must not rest on a cache that is behind. */
+  /** Starting or halting a rollout, and writing or removing a replica, must not rest on a cache that is behind. */
   async #isSound(
     { plan, basis, content, targeting }: Planned,
     acts: boolean,
@@ -117,6 +117,8 @@ export class RolloutReconciler {
   ): Promise<boolean> {
     const starts = plan.record.rolloutUID !== basis.status?.rolloutUID;
     if ((starts || acts) && !(await this.freshness.isContentLive(content, signal))) return false;
+    const halts = plan.record.halt && !basis.status?.halt;
+    if (halts && !(await this.freshness.areFailuresLive(content.rollout, plan.board, signal))) return false;
     if (!acts || plan.removals.length === 0) return true;
     const { namespace } = targeting;
     return (

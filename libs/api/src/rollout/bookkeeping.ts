@@ -44,6 +44,7 @@ export const bookkeepingSchema = z
       .describe('Set while clusters wait, so that losing the strategy does not release them.'),
     cohorts: z.array(cohortSchema).optional().describe('Soaks and deadlines of released clusters.'),
     seenVersion: z.string().optional().describe('The replica resourceVersion up to which cohorts hold.'),
+    soakMs: z.int().optional().describe('The soak that the clusters which cohorts leave out have passed.'),
     releasing: z.array(z.string()).optional().describe('Clusters that Progressive was about to release.'),
     checksDueAt: time.optional().describe('Checks must pass again after this before the next wave opens.'),
     retryingSince: time.optional().describe('Set until every failed cluster has its new stamp.'),
