@@ -1,0 +1,160 @@
+import { expect } from 'vitest';
+import { ANNOTATIONS, CLUSTER_GROUP, KINDS, LABELS, POLICY_GROUP } from '#api';
+import type { ConfigMap, ConfigurationPolicy, Policy, PolicyStatus, Unstructured } from '#api';
+import { registerCluster, startAgent, type Cluster, type Service } from '#sandbox';
+import { mustHave, object, policy, unique } from './builders.js';
+import { FaultProxy } from './fault-proxy.js';
+import { eventually } from './polling.js';
+import type { World } from './world.js';
+
+/** Pass it to `useWorld`. On the hub this user gets only the rights that an agent is documented to need. */
+export const SPOKE_USERS = { spoke: [] };
+
+export const PRUNING = { pruneObjectBehavior: 'DeleteIfCreated' };
+
+export interface ReplicaOptions {
+  waiting?: boolean;
+  spec?: object;
+  annotations?: Record<string, string>;
+}
+
+/** A cluster with a real agent, for which the test plays the hub by writing replicas itself. */
+export class Spoke {
+  readonly name = unique('c');
+  agent!: Service;
+  /** Between the agent and the hub. */
+  link!: FaultProxy;
+  #stampMs = Date.now();
+
+  private constructor(
+    private readonly world: World,
+    readonly cluster: Cluster,
+  ) {}
+
+  /** Registers the cluster. Its agent runs once `start` is called, and ends with the file. */
+  static async register(world: World, { on, leaseDurationSeconds }: { on?: Cluster; leaseDurationSeconds?: number } = {}) {
+    const spoke = new Spoke(world, on ?? (await world.managed()));
+    await registerCluster(world.client, { name: spoke.name, leaseDurationSeconds });
+    await world.apply(...rightsOnHub(spoke.name));
+    await spoke.cluster.apply([object(KINDS.Namespace, spoke.workloads)]);
+    spoke.link = await FaultProxy.start(world.api);
+    world.sandbox.defer(() => spoke.link.stop());
+    return spoke;
+  }
+
+  async start(args: string[] = []): Promise<this> {
+    this.agent = await startAgent(this.world.sandbox, {
+      clusterName: this.name,
+      hubKubeconfig: this.link.kubeconfig('spoke'),
+      kubeconfig: this.cluster.kubeconfig('agent'),
+      args,
+    });
+    return this;
+  }
+
+  /** The namespace of the ConfigMaps that its policies manage. */
+  get workloads(): string {
+    return `${this.name}-apps`;
+  }
+
+  /** The definition of a ConfigMap. */
+  configMap(name: string, data: object = { colour: 'blue' }): Unstructured {
+    return object(KINDS.ConfigMap, `${this.workloads}/${name}`, { data });
+  }
+
+  /** A template that must have these ConfigMaps, and prunes those that it created. */
+  pruning(name: string, configMaps: string[], spec: object = {}) {
+    return mustHave(name, configMaps.map((each) => this.configMap(each)), { ...PRUNING, ...spec });
+  }
+
+  /** Writes replica `team.<name>` under a new stamp, which it resolves to. */
+  async deliver(name: string, templates: object[], { waiting, spec, annotations }: ReplicaOptions = {}) {
+    const stamp = new Date(++this.#stampMs).toISOString();
+    const replica = policy(`${this.name}/team.${name}`, templates, { ...spec, ...(waiting && { remediationAction: 'inform' }) });
+    replica.metadata.labels = { [LABELS.rootPolicy]: `team.${name}`, [LABELS.clusterName]: this.name };
+    replica.metadata.annotations = {
+      ...annotations,
+      [ANNOTATIONS.lastReplicated]: stamp,
+      ...(waiting && { [ANNOTATIONS.waiting]: 'true' }),
+    };
+    await this.world.apply(replica);
+    return stamp;
+  }
+
+  /** The same, resolving to the first report on that stamp. */
+  async evaluate(...[name, ...rest]: Parameters<Spoke['deliver']>): Promise<PolicyStatus> {
+    return this.reports(name, { lastReplicated: await this.deliver(name, ...rest) });
+  }
+
+  /** Waits until the replica's status has these fields. */
+  reports(name: string, fields: object): Promise<PolicyStatus> {
+    return eventually(async () => {
+      const status = (await this.replica(name))?.status;
+      expect(status).toMatchObject(fields);
+      return status!;
+    });
+  }
+
+  async withdraw(name: string): Promise<void> {
+    await this.world.client.delete(KINDS.Policy, { namespace: this.name, name: `team.${name}` });
+  }
+
+  replica(name: string): Promise<Policy | undefined> {
+    return this.world.client.get(KINDS.Policy, { namespace: this.name, name: `team.${name}` });
+  }
+
+  localCopy(name: string): Promise<Policy | undefined> {
+    return this.cluster.client.get(KINDS.Policy, { namespace: this.name, name: `team.${name}` });
+  }
+
+  template(name: string): Promise<ConfigurationPolicy | undefined> {
+    return this.cluster.client.get(KINDS.ConfigurationPolicy, { namespace: this.name, name });
+  }
+
+  live(name: string): Promise<ConfigMap | undefined> {
+    return this.cluster.client.get(KINDS.ConfigMap, { namespace: this.workloads, name });
+  }
+
+  async uid(name: string): Promise<string | undefined> {
+    return (await this.live(name))?.metadata.uid;
+  }
+
+  async colour(name: string): Promise<string | undefined> {
+    return (await this.live(name))?.data?.colour;
+  }
+
+  /** Changes a ConfigMap behind the agent's back. */
+  async paint(name: string, colour: string): Promise<void> {
+    await this.cluster.apply([this.configMap(name, { colour })]);
+  }
+}
+
+function rightsOnHub(name: string): Unstructured[] {
+  const grant = (role: 'Role' | 'ClusterRole', path: string, rules: object[]) => [
+    object(KINDS[role], path, { rules }),
+    object(KINDS[`${role}Binding`], path, {
+      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: role, name },
+      subjects: [{ kind: 'User', name: 'spoke' }],
+    }),
+  ];
+  const rule = (group: string, resource: string, verbs: string[], only?: string) => ({
+    apiGroups: [group],
+    resources: [resource],
+    verbs,
+    resourceNames: only && [only],
+  });
+  const read = ['get', 'list', 'watch'];
+  return [
+    ...grant('Role', `${name}/${name}`, [
+      rule(POLICY_GROUP, 'policies', read),
+      rule(POLICY_GROUP, 'policies/status', ['patch']),
+      rule('', 'secrets', read, 'policy-encryption-key'),
+      rule('coordination.k8s.io', 'leases', ['create']),
+      rule('coordination.k8s.io', 'leases', ['patch'], 'managed-cluster-lease'),
+    ]),
+    ...grant('ClusterRole', name, [
+      rule(CLUSTER_GROUP, 'managedclusters', read, name),
+      rule(CLUSTER_GROUP, 'managedclusters/status', ['update'], name),
+    ]),
+  ];
+}
