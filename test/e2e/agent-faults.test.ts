@@ -33,7 +33,8 @@ async function keeps(spoke: Spoke, uid: string | undefined) {
   await consistently(async () => expect(await spoke.uid('web')).toBe(uid), PAST_PRUNING);
 }
 
-const renewals = ({ link }: Spoke) => link.requests.filter(({ method, path }) => method === 'PATCH' && path.includes('/leases/'));
+const renewals = ({ link }: Spoke) =>
+  link.requests.filter(({ method, path }) => method === 'PATCH' && path.includes('/leases/'));
 
 describe.concurrent('an agent', () => {
   it('goes on enforcing while cut off, restarted too, and prunes only once the hub confirms', async () => {
@@ -43,7 +44,9 @@ describe.concurrent('an agent', () => {
     for (const status of [401, 404, 503]) {
       cutOff(spoke, { status });
       const before = spoke.link.requests.length;
-      await eventually(() => spoke.link.requests.slice(before).some(({ path }) => path.endsWith('/policies')));
+      await eventually(() =>
+        spoke.link.requests.slice(before).some(({ path }) => path.endsWith('/policies')),
+      );
       await repairs(spoke);
     }
     await spoke.agent.restart();
@@ -80,13 +83,16 @@ describe.concurrent('an agent', () => {
     await spoke.agent.kill();
   });
 
-  it.each([KINDS.ManagedCluster, KINDS.Namespace])('keeps the workloads when its $kind on the hub is deleted', async (resource) => {
-    const { spoke, uid } = await enforcing();
-    await world.client.delete(resource, { name: spoke.name });
-    await spoke.withdraw('web');
-    await keeps(spoke, uid);
-    await spoke.agent.kill();
-  });
+  it.each([KINDS.ManagedCluster, KINDS.Namespace])(
+    'keeps the workloads when its $kind on the hub is deleted',
+    async (resource) => {
+      const { spoke, uid } = await enforcing();
+      await world.client.delete(resource, { name: spoke.name });
+      await spoke.withdraw('web');
+      await keeps(spoke, uid);
+      await spoke.agent.kill();
+    },
+  );
 
   it('does not enforce a release that was taken back while it was cut off', async () => {
     const { spoke } = await enforcing();
@@ -106,7 +112,9 @@ describe.concurrent('an agent', () => {
     await spoke.evaluate('web', next, { waiting: true });
     await spoke.agent.stop();
     await spoke.agent.start();
-    expect(await spoke.evaluate('web', next, { waiting: true })).toMatchObject({ lastReleased: { compliant: 'Compliant' } });
+    expect(await spoke.evaluate('web', next, { waiting: true })).toMatchObject({
+      lastReleased: { compliant: 'Compliant' },
+    });
     expect(await spoke.colour('web')).toBe('blue');
     await spoke.evaluate('web', next);
     expect(await spoke.live('web')).toBeUndefined();
@@ -119,7 +127,10 @@ describe.concurrent('an agent', () => {
     world.sandbox.defer(() => local.stop());
     const stall = { status: 429, retryAfterSeconds: 1 };
     const resume = local.inject(stall, { when: ({ path }) => path.endsWith('/configmaps/second') });
-    const kubeconfigs = { hubKubeconfig: spoke.link.kubeconfig('spoke'), kubeconfig: local.kubeconfig('agent') };
+    const kubeconfigs = {
+      hubKubeconfig: spoke.link.kubeconfig('spoke'),
+      kubeconfig: local.kubeconfig('agent'),
+    };
     const agent = await startAgent(world.sandbox, { clusterName: spoke.name, ...kubeconfigs });
     const templates = [spoke.pruning('web', ['first', 'second'])];
     await spoke.deliver('web', templates);
@@ -141,19 +152,31 @@ describe.concurrent('an agent', () => {
     await spoke.cluster.apply([object(KINDS.Namespace, spoke.name)]);
     const leave = async (name: string, configMaps: string[]) => {
       const { objectDefinition } = spoke.pruning(name, configMaps, { remediationAction: 'enforce' });
-      const metadata = { namespace: spoke.name, name, labels: { [LABELS.policy]: 'team.web' }, finalizers: [PRUNE_FINALIZER] };
-      const [, ...made] = await spoke.cluster.apply([{ ...objectDefinition, metadata }, ...configMaps.map((each) => spoke.configMap(each))]);
+      const metadata = {
+        namespace: spoke.name,
+        name,
+        labels: { [LABELS.policy]: 'team.web' },
+        finalizers: [PRUNE_FINALIZER],
+      };
+      const [, ...made] = await spoke.cluster.apply([
+        { ...objectDefinition, metadata },
+        ...configMaps.map((each) => spoke.configMap(each)),
+      ]);
       const relatedObjects = made.map(({ apiVersion, kind, metadata: { name, namespace, uid } }) => ({
         object: { apiVersion, kind, metadata: { name, namespace } },
         reason: 'Resource found as expected',
         properties: { createdByPolicy: true, uid },
       }));
-      await client.patchStatus(KINDS.ConfigurationPolicy, metadata, { status: { compliant: 'Compliant', relatedObjects } });
+      await client.patchStatus(KINDS.ConfigurationPolicy, metadata, {
+        status: { compliant: 'Compliant', relatedObjects },
+      });
     };
     await leave('web', ['web', 'unnamed']);
     await leave('stray', ['stray']);
     const copy = policy(`${spoke.name}/team.web`, [spoke.pruning('web', ['web'])]);
-    await spoke.cluster.apply([{ ...copy, metadata: { ...copy.metadata, labels: { [LABELS.rootPolicy]: 'team.web' } } }]);
+    await spoke.cluster.apply([
+      { ...copy, metadata: { ...copy.metadata, labels: { [LABELS.rootPolicy]: 'team.web' } } },
+    ]);
     const uid = await spoke.uid('web');
     const lastReplicated = await spoke.deliver('web', [spoke.pruning('web', ['web'])]);
 
@@ -162,7 +185,11 @@ describe.concurrent('an agent', () => {
     expect(await spoke.uid('web')).toBe(uid);
     await spoke.withdraw('web');
     await eventually(async () => (await spoke.localCopy('web')) === undefined);
-    expect(await Promise.all(['web', 'unnamed', 'stray'].map((name) => spoke.colour(name)))).toEqual([undefined, 'blue', 'blue']);
+    expect(await Promise.all(['web', 'unnamed', 'stray'].map((name) => spoke.colour(name)))).toEqual([
+      undefined,
+      'blue',
+      'blue',
+    ]);
     await spoke.agent.kill();
   });
 
@@ -180,10 +207,13 @@ describe.concurrent('an agent', () => {
 
   it('makes its lease, renews it after a soak and an outage, and is otherwise silent', async () => {
     const { spoke } = await enforcing({ leaseDurationSeconds: 3600 });
-    const lease = () => world.client.get<Lease>(KINDS.Lease, { namespace: spoke.name, name: CLUSTER_LEASE_NAME });
+    const lease = () =>
+      world.client.get<Lease>(KINDS.Lease, { namespace: spoke.name, name: CLUSTER_LEASE_NAME });
     await eventually(async () => expect((await lease())?.spec?.renewTime).toBeDefined());
     const deliveredMs = Date.now();
-    await spoke.evaluate('soaked', [spoke.pruning('soaked', [])], { spec: perGroup({ minSuccessTime: '1s' }) });
+    await spoke.evaluate('soaked', [spoke.pruning('soaked', [])], {
+      spec: perGroup({ minSuccessTime: '1s' }),
+    });
     await eventually(() => renewals(spoke).some(({ atMs }) => atMs >= deliveredMs + 9000));
 
     await spoke.withdraw('soaked');
@@ -202,9 +232,12 @@ describe.concurrent('an agent', () => {
     const { spoke } = await enforcing({}, ['--listen', `127.0.0.1:${port}`]);
     const capacity = { cpu: '1500m', memory: '1Gi' };
     await spoke.cluster.apply([object(KINDS.ClusterClaim, 'region', { spec: { value: 'eu' } })]);
-    for (const name of ['a', 'b']) await spoke.cluster.client.create(KINDS.Node, object(KINDS.Node, name, { status: { capacity } }));
+    for (const name of ['a', 'b'])
+      await spoke.cluster.client.create(KINDS.Node, object(KINDS.Node, name, { status: { capacity } }));
     await eventually(async () =>
-      expect((await world.client.get<ManagedCluster>(KINDS.ManagedCluster, { name: spoke.name }))?.status).toMatchObject({
+      expect(
+        (await world.client.get<ManagedCluster>(KINDS.ManagedCluster, { name: spoke.name }))?.status,
+      ).toMatchObject({
         clusterClaims: [{ name: 'region', value: 'eu' }],
         capacity: { cpu: '3', memory: '2Gi' },
         version: { kubernetes: expect.stringMatching(/^v1\./) },
@@ -216,7 +249,13 @@ describe.concurrent('an agent', () => {
     await spoke.evaluate('web', []);
     expect(await (await get('/metrics')).text()).toContain('tranche_agent_watches 0');
     expect(await spoke.agent.stop()).toEqual({ code: 0, signal: null });
-    expect(spoke.agent.logs().trim().split('\n').map((line) => JSON.parse(line).msg)).toContain('stopped');
+    expect(
+      spoke.agent
+        .logs()
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line).msg),
+    ).toContain('stopped');
   });
 });
 
@@ -227,19 +266,33 @@ describe('without CRDs', () => {
     const name = 'policies.policy.open-cluster-management.io';
     await world.client.delete(KINDS.CustomResourceDefinition, { name });
     await eventually(() => spoke.agent.logs().includes('keeping a policy'));
-    await eventually(async () => (await world.client.get(KINDS.CustomResourceDefinition, { name })) === undefined);
+    await eventually(
+      async () => (await world.client.get(KINDS.CustomResourceDefinition, { name })) === undefined,
+    );
     await installCrds(world.client);
     await keeps(spoke, uid);
   });
 
   it('an agent ends with one line that says what to mend', async () => {
     const cluster = await world.managed();
-    await cluster.client.delete(KINDS.CustomResourceDefinition, { name: 'configurationpolicies.policy.open-cluster-management.io' });
+    await cluster.client.delete(KINDS.CustomResourceDefinition, {
+      name: 'configurationpolicies.policy.open-cluster-management.io',
+    });
     await eventually(() => expect(cluster.client.list(KINDS.ConfigurationPolicy)).rejects.toThrow());
     const start = (name: string, hub: string) =>
-      tranche(['agent', '--cluster-name', name, '--hub-kubeconfig', hub, '--kubeconfig', cluster.kubeconfig()]);
+      tranche([
+        'agent',
+        '--cluster-name',
+        name,
+        '--hub-kubeconfig',
+        hub,
+        '--kubeconfig',
+        cluster.kubeconfig(),
+      ]);
     const hub = world.api.kubeconfig();
-    expect(await Promise.all([start('c1', hub), start('c1', `${hub}.absent`), start('C_1', hub)])).toMatchObject([
+    expect(
+      await Promise.all([start('c1', hub), start('c1', `${hub}.absent`), start('C_1', hub)]),
+    ).toMatchObject([
       { code: 2, stderr: expect.stringMatching(/^tranche: .*tranche crds.*\n$/) },
       { code: 2, stderr: expect.stringMatching(/^tranche: .*\.absent.*\n$/) },
       { code: 2, stderr: expect.stringMatching(/^tranche: --cluster-name .*\n$/) },

@@ -1,6 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { ANNOTATIONS, KINDS, LABELS, POLICY_GROUP, PRUNE_FINALIZER, type PolicyStatus, type Unstructured } from '#api';
+import {
+  ANNOTATIONS,
+  KINDS,
+  LABELS,
+  POLICY_GROUP,
+  PRUNE_FINALIZER,
+  type PolicyStatus,
+  type Unstructured,
+} from '#api';
 import { encrypt } from '#templates';
 import { consistently, eventually, mustHave, object, policy, useWorld } from '../support/index.js';
 import { PRUNING, Spoke, SPOKE_USERS } from '../support/spoke.js';
@@ -16,9 +24,12 @@ beforeAll(async () => {
   spoke = await (await Spoke.register(world)).start();
 });
 
-const painted = (name: string, colour: string, spec = {}) => mustHave(name, [spoke.configMap(name, { colour })], spec);
+const painted = (name: string, colour: string, spec = {}) =>
+  mustHave(name, [spoke.configMap(name, { colour })], spec);
 const message = ({ details }: PolicyStatus, index = 0) => details?.[index]?.history?.[0]?.message;
-const needs = (name: string, kind = 'Policy') => [{ apiVersion: `${POLICY_GROUP}/v1`, kind, name, compliance: 'Compliant' }];
+const needs = (name: string, kind = 'Policy') => [
+  { apiVersion: `${POLICY_GROUP}/v1`, kind, name, compliance: 'Compliant' },
+];
 const gone = (name: string) => eventually(async () => (await spoke.live(name)) === undefined);
 const stays = (name: string, uid?: string) =>
   consistently(async () => expect(await spoke.uid(name)).toBe(uid ?? 'a UID'), PAST_PRUNING);
@@ -29,13 +40,22 @@ function crd(group: string, kind: string, labels = {}) {
   const versions = [{ name: 'v1', served: true, storage: true, schema, subresources: { status: {} } }];
   const spec = { group, scope: 'Namespaced', names: { kind, plural }, versions };
   const resource = { apiVersion: `${group}/v1`, kind, plural, namespaced: true };
-  return { resource, definition: object(KINDS.CustomResourceDefinition, `${plural}.${group}`, { metadata: { labels }, spec }) };
+  return {
+    resource,
+    definition: object(KINDS.CustomResourceDefinition, `${plural}.${group}`, { metadata: { labels }, spec }),
+  };
 }
 
 describe.concurrent('evaluation', () => {
   it('enforces, and reports each stamp in one write', async () => {
-    const status = await spoke.evaluate('once', [painted('once', 'blue')], { annotations: { 'change-id': 'CHG-1' } });
-    expect(status).toMatchObject({ compliant: 'Compliant', rolloutStatus: 'Succeeded', details: [{ objects: 1 }] });
+    const status = await spoke.evaluate('once', [painted('once', 'blue')], {
+      annotations: { 'change-id': 'CHG-1' },
+    });
+    expect(status).toMatchObject({
+      compliant: 'Compliant',
+      rolloutStatus: 'Succeeded',
+      details: [{ objects: 1 }],
+    });
     expect(status.annotations).toEqual({ 'change-id': 'CHG-1' });
     expect(status.details?.[0]?.history?.map((entry) => entry.message)).toEqual([
       expect.stringContaining('found as specified'),
@@ -45,7 +65,8 @@ describe.concurrent('evaluation', () => {
     expect((await spoke.template('once'))?.metadata.labels).toMatchObject({ [LABELS.policy]: 'team.once' });
 
     await spoke.evaluate('once', [painted('once', 'blue')]);
-    const reports = () => world.api.audit.writesBy('spoke').filter(({ objectRef }) => objectRef?.name === 'team.once');
+    const reports = () =>
+      world.api.audit.writesBy('spoke').filter(({ objectRef }) => objectRef?.name === 'team.once');
     await eventually(() => reports().length >= 2);
     await consistently(() => expect(reports()).toHaveLength(2));
   });
@@ -85,11 +106,16 @@ describe.concurrent('evaluation', () => {
     await spoke.cluster.apply([object(KINDS.Namespace, 'picked-1')]);
     await spoke.evaluate('picked', [mustHave('picked', [object(KINDS.ConfigMap, 'picked')], spec)]);
     await spoke.cluster.apply([object(KINDS.Namespace, 'picked-2')]);
-    await eventually(async () => !!(await spoke.cluster.client.get(KINDS.ConfigMap, { namespace: 'picked-2', name: 'picked' })));
+    await eventually(
+      async () =>
+        !!(await spoke.cluster.client.get(KINDS.ConfigMap, { namespace: 'picked-2', name: 'picked' })),
+    );
   });
 
   it('only informs under inform and informOnly', async () => {
-    expect(await spoke.evaluate('inform', [painted('inform', 'blue', { remediationAction: 'enforce' })], INFORM)).toMatchObject({
+    expect(
+      await spoke.evaluate('inform', [painted('inform', 'blue', { remediationAction: 'enforce' })], INFORM),
+    ).toMatchObject({
       compliant: 'NonCompliant',
       rolloutStatus: 'Succeeded',
     });
@@ -101,10 +127,14 @@ describe.concurrent('evaluation', () => {
     await spoke.paint('shown', 'red');
     await spoke.paint('hidden', 'red');
     const shown = painted('shown', 'blue');
-    Object.assign((shown.objectDefinition.spec as Record<string, object[]>)['object-templates']![0]!, { recordDiff: 'InStatus' });
+    Object.assign((shown.objectDefinition.spec as Record<string, object[]>)['object-templates']![0]!, {
+      recordDiff: 'InStatus',
+    });
     const status = await spoke.evaluate('diffs', [shown, painted('hidden', 'blue')], { waiting: true });
     expect(status).toMatchObject({ compliant: 'NonCompliant', rolloutStatus: 'ToApply' });
-    expect(status.details?.[0]?.diffs).toMatchObject([{ object: { name: 'shown' }, diff: expect.stringMatching(/\+ +colour: blue/) }]);
+    expect(status.details?.[0]?.diffs).toMatchObject([
+      { object: { name: 'shown' }, diff: expect.stringMatching(/\+ +colour: blue/) },
+    ]);
     expect(status.details?.[1]?.diffs?.[0]?.diff).toContain('redacted');
     expect(await spoke.colour('shown')).toBe('red');
   });
@@ -112,13 +142,21 @@ describe.concurrent('evaluation', () => {
   it("never delivers a user's own Policy in the cluster's namespace", async () => {
     await world.apply(policy(`${spoke.name}/team.own`, [painted('own', 'blue')]));
     await spoke.evaluate('after-own', []);
-    await consistently(async () => expect([await spoke.live('own'), await spoke.localCopy('own')]).toEqual([undefined, undefined]));
+    await consistently(async () =>
+      expect([await spoke.live('own'), await spoke.localCopy('own')]).toEqual([undefined, undefined]),
+    );
   });
 
   it('reports each faulty template, and applies the others', async () => {
     const status = await spoke.evaluate('faulty', [
       { objectDefinition: spoke.configMap('plain') },
-      { objectDefinition: { apiVersion: 'nowhere.example/v1', kind: 'Nothing', metadata: { name: 'nothing' } } },
+      {
+        objectDefinition: {
+          apiVersion: 'nowhere.example/v1',
+          kind: 'Nothing',
+          metadata: { name: 'nothing' },
+        },
+      },
       mustHave('misspelt', [], { severty: 'low' }),
       { objectDefinition: { apiVersion: `${POLICY_GROUP}/v1`, kind: 'ConfigurationPolicy' } },
       painted('sound', 'blue'),
@@ -151,13 +189,19 @@ describe.concurrent('evaluation', () => {
   it('holds a template until its dependency is met, and shows it the last released result', async () => {
     const dependent = { spec: { dependencies: needs('team.base') } };
     const status = await spoke.evaluate('dependent', [painted('dependent', 'blue')], dependent);
-    expect(message(status)).toBe('Pending; Dependencies were not satisfied: 1 is still pending (Policy team.base)');
+    expect(message(status)).toBe(
+      'Pending; Dependencies were not satisfied: 1 is still pending (Policy team.base)',
+    );
     expect(await spoke.template('dependent')).toBeUndefined();
 
     await spoke.evaluate('base', [painted('base', 'blue')]);
     await spoke.reports('dependent', { compliant: 'Compliant' });
-    expect(await spoke.evaluate('base', [painted('base', 'red')], { waiting: true })).toMatchObject({ compliant: 'NonCompliant' });
-    const both = [{ ...painted('dependent', 'green'), extraDependencies: needs('base', 'ConfigurationPolicy') }];
+    expect(await spoke.evaluate('base', [painted('base', 'red')], { waiting: true })).toMatchObject({
+      compliant: 'NonCompliant',
+    });
+    const both = [
+      { ...painted('dependent', 'green'), extraDependencies: needs('base', 'ConfigurationPolicy') },
+    ];
     expect(await spoke.evaluate('dependent', both, dependent)).toMatchObject({ compliant: 'Compliant' });
   });
 
@@ -177,13 +221,17 @@ describe.concurrent('evaluation', () => {
     const ref = { namespace: spoke.name, name: 'audit' };
     const { client } = spoke.cluster;
     const audit = (level: number) => [{ objectDefinition: object(resource, 'audit', { spec: { level } }) }];
-    const judge = (observedGeneration: number) => client.patchStatus(resource, ref, { status: { compliant: 'Compliant', observedGeneration } });
+    const judge = (observedGeneration: number) =>
+      client.patchStatus(resource, ref, { status: { compliant: 'Compliant', observedGeneration } });
 
     expect((await spoke.evaluate('foreign', audit(1))).compliant).toBeUndefined();
     await judge(1);
     await spoke.reports('foreign', { compliant: 'Compliant' });
     await spoke.evaluate('foreign', audit(2), { waiting: true });
-    expect((await client.get<Unstructured>(resource, ref))?.spec).toEqual({ level: 1, remediationAction: 'enforce' });
+    expect((await client.get<Unstructured>(resource, ref))?.spec).toEqual({
+      level: 1,
+      remediationAction: 'enforce',
+    });
     expect((await spoke.evaluate('foreign', audit(2))).compliant).toBeUndefined();
     await judge(2);
     await spoke.reports('foreign', { compliant: 'Compliant' });
@@ -197,15 +245,23 @@ describe.concurrent('evaluation', () => {
     const data = { key: key.toString('base64') };
     await world.apply(object(KINDS.Secret, `${ref.namespace}/${ref.name}`, { data }));
     const annotations = { [ANNOTATIONS.encryptionIv]: iv.toString('base64') };
-    const status = await spoke.evaluate('secret', [painted('secret', encrypt('ultraviolet', { key, iv }))], { annotations });
+    const status = await spoke.evaluate('secret', [painted('secret', encrypt('ultraviolet', { key, iv }))], {
+      annotations,
+    });
     expect(await spoke.colour('secret')).toBe('ultraviolet');
-    expect(JSON.stringify([status, await spoke.template('secret')]) + spoke.agent.logs()).not.toContain('ultraviolet');
-    await eventually(async () => expect(await spoke.cluster.client.get(KINDS.Secret, ref)).toMatchObject({ data }));
+    expect(JSON.stringify([status, await spoke.template('secret')]) + spoke.agent.logs()).not.toContain(
+      'ultraviolet',
+    );
+    await eventually(async () =>
+      expect(await spoke.cluster.client.get(KINDS.Secret, ref)).toMatchObject({ data }),
+    );
   });
 
   it('evaluates a CertificatePolicy', async () => {
     const spec = { namespaceSelector: { include: [spoke.workloads] }, minimumDuration: '100h' };
-    const status = await spoke.evaluate('certificates', [{ objectDefinition: object(KINDS.CertificatePolicy, 'expiry', { spec }) }]);
+    const status = await spoke.evaluate('certificates', [
+      { objectDefinition: object(KINDS.CertificatePolicy, 'expiry', { spec }) },
+    ]);
     expect(status.compliant).toBe('Compliant');
   });
 
@@ -214,7 +270,10 @@ describe.concurrent('evaluation', () => {
     await spoke.evaluate('before-bare', []);
     await spoke.cluster.apply([{ ...objectDefinition, metadata: { namespace: spoke.name, name: 'bare' } }]);
     await eventually(async () =>
-      expect(await spoke.template('bare')).toMatchObject({ metadata: { finalizers: [PRUNE_FINALIZER] }, status: { compliant: 'Compliant' } }),
+      expect(await spoke.template('bare')).toMatchObject({
+        metadata: { finalizers: [PRUNE_FINALIZER] },
+        status: { compliant: 'Compliant' },
+      }),
     );
     await spoke.cluster.client.delete(KINDS.ConfigurationPolicy, { namespace: spoke.name, name: 'bare' });
     await gone('bare');
@@ -233,7 +292,10 @@ describe.concurrent('pruning', () => {
   });
 
   it('waits for release to prune a dropped object or a renamed template', async () => {
-    await spoke.evaluate('wait', [spoke.pruning('wait-a', ['a1', 'a2']), spoke.pruning('wait-b', ['b1', 'b2'])]);
+    await spoke.evaluate('wait', [
+      spoke.pruning('wait-a', ['a1', 'a2']),
+      spoke.pruning('wait-b', ['b1', 'b2']),
+    ]);
     const [a2, b1, b2] = await Promise.all(['a2', 'b1', 'b2'].map((name) => spoke.uid(name)));
     const next = [spoke.pruning('wait-a', ['a1']), spoke.pruning('wait-renamed', ['b1'])];
     await spoke.evaluate('wait', next, { waiting: true });
@@ -242,22 +304,33 @@ describe.concurrent('pruning', () => {
     expect(await spoke.colour('b1')).toBe('red');
 
     await spoke.evaluate('wait', next);
-    expect(await Promise.all(['a2', 'b1', 'b2'].map((name) => spoke.uid(name)))).toEqual([undefined, b1, undefined]);
+    expect(await Promise.all(['a2', 'b1', 'b2'].map((name) => spoke.uid(name)))).toEqual([
+      undefined,
+      b1,
+      undefined,
+    ]);
     await spoke.withdraw('wait');
     await gone('b1');
   });
 
-  it("prunes a deleted waiting policy as its last released spec would, and not by its preview", async () => {
+  it('prunes a deleted waiting policy as its last released spec would, and not by its preview', async () => {
     await spoke.paint('previewed', 'blue');
     await spoke.evaluate('held', [spoke.pruning('held', ['released'], { pruneObjectBehavior: 'DeleteAll' })]);
-    await spoke.evaluate('held', [spoke.pruning('held', ['previewed'], { pruneObjectBehavior: 'DeleteAll' })], { waiting: true });
+    await spoke.evaluate(
+      'held',
+      [spoke.pruning('held', ['previewed'], { pruneObjectBehavior: 'DeleteAll' })],
+      { waiting: true },
+    );
     await spoke.withdraw('held');
     await eventually(async () => (await spoke.localCopy('held')) === undefined);
     expect([await spoke.colour('released'), await spoke.colour('previewed')]).toEqual([undefined, 'blue']);
   });
 
   it('prunes nothing for an inform policy, renamed or deleted', async () => {
-    await spoke.evaluate('lowered', [spoke.pruning('lowered', ['lowered-1']), spoke.pruning('lowered-old', ['lowered-2'])]);
+    await spoke.evaluate('lowered', [
+      spoke.pruning('lowered', ['lowered-1']),
+      spoke.pruning('lowered-old', ['lowered-2']),
+    ]);
     await spoke.evaluate('lowered', [spoke.pruning('lowered', ['lowered-1'])], INFORM);
     await spoke.withdraw('lowered');
     await eventually(async () => (await spoke.localCopy('lowered')) === undefined);
@@ -276,20 +349,27 @@ describe.concurrent('pruning', () => {
     await consistently(async () => (await spoke.colour(name)) === 'red', PAST_PRUNING);
   });
 
-  it.each(['giver', 'taker'])('keeps an object through a hand-over when the %s changes first', async (first) => {
-    await spoke.evaluate(`${first}-from`, [spoke.pruning(`${first}-from`, [first])]);
-    const uid = await spoke.uid(first);
-    const steps = [
-      () => spoke.deliver(`${first}-from`, [spoke.pruning(`${first}-from`, [])]),
-      () => spoke.deliver(`${first}-to`, [spoke.pruning(`${first}-to`, [first])], { waiting: true }),
-    ];
-    for (const step of first === 'giver' ? steps : steps.reverse()) await step();
-    await stays(first, uid);
-  });
+  it.each(['giver', 'taker'])(
+    'keeps an object through a hand-over when the %s changes first',
+    async (first) => {
+      await spoke.evaluate(`${first}-from`, [spoke.pruning(`${first}-from`, [first])]);
+      const uid = await spoke.uid(first);
+      const steps = [
+        () => spoke.deliver(`${first}-from`, [spoke.pruning(`${first}-from`, [])]),
+        () => spoke.deliver(`${first}-to`, [spoke.pruning(`${first}-to`, [first])], { waiting: true }),
+      ];
+      for (const step of first === 'giver' ? steps : steps.reverse()) await step();
+      await stays(first, uid);
+    },
+  );
 
   it('hands the templates of a renamed policy to its successor', async () => {
-    const raw = JSON.stringify([{ complianceType: 'musthave', objectDefinition: spoke.configMap('inherited') }]);
-    const templates = [mustHave('inherited', [], { ...PRUNING, 'object-templates': undefined, 'object-templates-raw': raw })];
+    const raw = JSON.stringify([
+      { complianceType: 'musthave', objectDefinition: spoke.configMap('inherited') },
+    ]);
+    const templates = [
+      mustHave('inherited', [], { ...PRUNING, 'object-templates': undefined, 'object-templates-raw': raw }),
+    ];
     await spoke.evaluate('old-name', templates);
     const uid = await spoke.uid('inherited');
     await spoke.withdraw('old-name');
@@ -311,7 +391,11 @@ describe.concurrent('pruning', () => {
   it('shows Terminating until a slow deletion ends', async () => {
     await spoke.evaluate('slow', [spoke.pruning('slow', ['slow'])]);
     const hold = (finalizers: string[]) =>
-      spoke.cluster.client.patch(KINDS.ConfigMap, { namespace: spoke.workloads, name: 'slow' }, { metadata: { finalizers } });
+      spoke.cluster.client.patch(
+        KINDS.ConfigMap,
+        { namespace: spoke.workloads, name: 'slow' },
+        { metadata: { finalizers } },
+      );
     await hold(['example.com/hold']);
     await spoke.withdraw('slow');
     await eventually(async () => (await spoke.template('slow'))?.status?.compliant === 'Terminating');

@@ -32,7 +32,10 @@ export class Spoke {
   ) {}
 
   /** Registers the cluster. Its agent runs once `start` is called, and ends with the file. */
-  static async register(world: World, { on, leaseDurationSeconds }: { on?: Cluster; leaseDurationSeconds?: number } = {}) {
+  static async register(
+    world: World,
+    { on, leaseDurationSeconds }: { on?: Cluster; leaseDurationSeconds?: number } = {},
+  ) {
     const spoke = new Spoke(world, on ?? (await world.managed()));
     await registerCluster(world.client, { name: spoke.name, leaseDurationSeconds });
     await world.apply(...rightsOnHub(spoke.name));
@@ -64,13 +67,20 @@ export class Spoke {
 
   /** A template that must have these ConfigMaps, and prunes those that it created. */
   pruning(name: string, configMaps: string[], spec: object = {}) {
-    return mustHave(name, configMaps.map((each) => this.configMap(each)), { ...PRUNING, ...spec });
+    return mustHave(
+      name,
+      configMaps.map((each) => this.configMap(each)),
+      { ...PRUNING, ...spec },
+    );
   }
 
   /** Writes replica `team.<name>` under a new stamp, which it resolves to. */
   async deliver(name: string, templates: object[], { waiting, spec, annotations }: ReplicaOptions = {}) {
     const stamp = new Date(++this.#stampMs).toISOString();
-    const replica = policy(`${this.name}/team.${name}`, templates, { ...spec, ...(waiting && { remediationAction: 'inform' }) });
+    const replica = policy(`${this.name}/team.${name}`, templates, {
+      ...spec,
+      ...(waiting && { remediationAction: 'inform' }),
+    });
     replica.metadata.labels = { [LABELS.rootPolicy]: `team.${name}`, [LABELS.clusterName]: this.name };
     replica.metadata.annotations = {
       ...annotations,
