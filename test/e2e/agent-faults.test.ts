@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { CLUSTER_LEASE_NAME, KINDS, LABELS, PRUNE_FINALIZER, type Lease, type ManagedCluster } from '#api';
-import { freePort, installCrds, startAgent } from '#sandbox';
-import { FaultProxy, type Fault } from '../support/fault-proxy.js';
+import { customResourceDefinitions } from '#api/schemas';
+import { freePort } from '#sandbox';
+import type { Fault } from '../support/fault-proxy.js';
 import { consistently, eventually, object, perGroup, policy, tranche, useWorld } from '../support/index.js';
 import { Spoke, SPOKE_USERS } from '../support/spoke.js';
 
@@ -37,6 +38,38 @@ const renewals = ({ link }: Spoke) =>
   link.requests.filter(({ method, path }) => method === 'PATCH' && path.includes('/leases/'));
 
 describe.concurrent('an agent', () => {
+  it('reports its cluster unavailable while the API server is down, and evaluates once it is back', async () => {
+    const spoke = await Spoke.register(world);
+    const local = await spoke.proxyOwnCluster();
+    await (await spoke.start()).evaluate('web', [spoke.pruning('web', ['web'])]);
+    const available = (status: string) =>
+      eventually(async () => {
+        const cluster = await world.client.get<ManagedCluster>(KINDS.ManagedCluster, { name: spoke.name });
+        expect(cluster?.status?.conditions).toMatchObject([{ status }]);
+      });
+    local.inject('cut');
+    local.cut();
+    await spoke.paint('web', 'red');
+    await available('False');
+    local.heal();
+    await available('True');
+    await eventually(async () => (await spoke.colour('web')) === 'blue');
+    await spoke.agent.kill();
+  });
+
+  it('replaces watches that went silent in an outage as soon as its lease gets through', async () => {
+    const { spoke } = await enforcing({ leaseDurationSeconds: 1 });
+    const watches = () =>
+      spoke.link.requests.filter(({ watch, path }) => watch && path.endsWith('/policies'));
+    spoke.link.silence();
+    const before = watches().length;
+    spoke.link.inject({ status: 502 }, { times: 6, when: ({ path }) => path.includes('/leases/') });
+    // Left alone, a silent watch is given up after 35 s at the earliest.
+    await eventually(() => watches().length > before, { timeoutMs: 30_000 });
+    await spoke.evaluate('web', []);
+    await spoke.agent.kill();
+  });
+
   it('goes on enforcing while cut off, restarted too, and prunes only once the hub confirms', async () => {
     const { spoke, uid } = await enforcing();
     cutOff(spoke);
@@ -123,15 +156,10 @@ describe.concurrent('an agent', () => {
 
   it('stops writing when it is downgraded midway, and still knows what it created', async () => {
     const spoke = await Spoke.register(world);
-    const local = await FaultProxy.start(spoke.cluster);
-    world.sandbox.defer(() => local.stop());
+    const local = await spoke.proxyOwnCluster();
     const stall = { status: 429, retryAfterSeconds: 1 };
     const resume = local.inject(stall, { when: ({ path }) => path.endsWith('/configmaps/second') });
-    const kubeconfigs = {
-      hubKubeconfig: spoke.link.kubeconfig('spoke'),
-      kubeconfig: local.kubeconfig('agent'),
-    };
-    const agent = await startAgent(world.sandbox, { clusterName: spoke.name, ...kubeconfigs });
+    await spoke.start();
     const templates = [spoke.pruning('web', ['first', 'second'])];
     await spoke.deliver('web', templates);
     await eventually(() => local.requests.some(({ path }) => path.endsWith('/configmaps/second')));
@@ -143,7 +171,7 @@ describe.concurrent('an agent', () => {
     expect([await spoke.colour('first'), await spoke.colour('second')]).toEqual(['blue', undefined]);
     await spoke.withdraw('web');
     await eventually(async () => (await spoke.live('first')) === undefined);
-    await agent.kill();
+    await spoke.agent.kill();
   });
 
   it("adopts what Open Cluster Management's agent left, pruning nothing", async () => {
@@ -269,7 +297,7 @@ describe('without CRDs', () => {
     await eventually(
       async () => (await world.client.get(KINDS.CustomResourceDefinition, { name })) === undefined,
     );
-    await installCrds(world.client);
+    await world.apply(customResourceDefinitions().find(({ metadata }) => metadata.name === name)!);
     await keeps(spoke, uid);
   });
 

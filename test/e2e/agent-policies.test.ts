@@ -217,7 +217,7 @@ describe.concurrent('evaluation', () => {
 
   it('delivers another kind at release, and counts its status only for its generation', async () => {
     const { resource, definition } = crd('foreign.example', 'Audit', { [LABELS.policyType]: 'template' });
-    await spoke.cluster.apply([definition, object(resource, 'default/established')]);
+    await eventually(() => spoke.cluster.apply([definition, object(resource, 'default/established')]));
     const ref = { namespace: spoke.name, name: 'audit' };
     const { client } = spoke.cluster;
     const audit = (level: number) => [{ objectDefinition: object(resource, 'audit', { spec: { level } }) }];

@@ -24,6 +24,7 @@ export class Spoke {
   agent!: Service;
   /** Between the agent and the hub. */
   link!: FaultProxy;
+  #ownLink?: FaultProxy;
   #stampMs = Date.now();
 
   private constructor(
@@ -45,11 +46,18 @@ export class Spoke {
     return spoke;
   }
 
+  /** Puts a proxy between the agent, once it starts, and its own cluster. */
+  async proxyOwnCluster(): Promise<FaultProxy> {
+    const proxy = (this.#ownLink = await FaultProxy.start(this.cluster));
+    this.world.sandbox.defer(() => proxy.stop());
+    return proxy;
+  }
+
   async start(args: string[] = []): Promise<this> {
     this.agent = await startAgent(this.world.sandbox, {
       clusterName: this.name,
       hubKubeconfig: this.link.kubeconfig('spoke'),
-      kubeconfig: this.cluster.kubeconfig('agent'),
+      kubeconfig: (this.#ownLink ?? this.cluster).kubeconfig('agent'),
       args,
     });
     return this;

@@ -75,12 +75,13 @@ export class Agent {
 
   /** Waits for the cluster for as long as that takes, and rejects only on what an operator has to mend. */
   async start(): Promise<void> {
-    const { replicas, store } = this.#services;
+    const { replicas, store, results } = this.#services;
     const copies = this.#copies;
     await prepareCluster(this.context);
     await copies.cache.start().synced;
     for (const replica of copies.list()) {
       replicas.restore({ name: replica.metadata.name, replica, origin: originOf(replica) });
+      results.record(replica.metadata.name, replica.status);
     }
     copies.cache.onChange((next, previous, source) => {
       if (!previous || !isCopy(previous) || source === 'write') return;

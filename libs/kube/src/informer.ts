@@ -35,6 +35,7 @@ export class Informer<T extends KubeObject = KubeObject, Stored = T> extends Sto
   readonly #tracker = new HealthTracker((health) => {
     for (const listener of this.#healthListeners) listener(health);
   });
+  #watching = new AbortController();
   #heardAtMs = 0;
   #running = false;
 
@@ -65,6 +66,12 @@ export class Informer<T extends KubeObject = KubeObject, Stored = T> extends Sto
   /** Final. The cache keeps what it holds. */
   stop(): void {
     this.#stopping.abort();
+    this.#watching.abort();
+  }
+
+  /** Replaces the open watch, for a caller who has reason to think that it has gone silent. */
+  reconnect(): void {
+    this.#watching.abort();
   }
 
   async #run(signal: AbortSignal): Promise<void> {
@@ -77,7 +84,11 @@ export class Informer<T extends KubeObject = KubeObject, Stored = T> extends Sto
         if (mustList) await this.#list(signal);
         mustList = false;
         watchedFromMs = performance.now();
-        await this.#watch(signal);
+        signal.throwIfAborted();
+        const watching = (this.#watching = new AbortController()).signal;
+        await this.#watch(watching).catch((error: unknown) => {
+          if (!watching.aborted) throw error;
+        });
         if (performance.now() - watchedFromMs >= HEALTHY_WATCH_MS) {
           failures = 0;
           continue;

@@ -27,6 +27,7 @@ export class Heartbeat {
   readonly #soaks = new Soaks();
   #renewedAtMs = -Infinity;
   #urgent = true;
+  #failing = false;
 
   constructor(
     private readonly context: Context,
@@ -67,7 +68,12 @@ export class Heartbeat {
   async #beat(): Promise<number> {
     const startMs = performance.now();
     if (this.#dueAtMs() <= startMs) {
+      const wasFailing = this.#failing;
+      this.#failing = true;
       await this.#renew();
+      this.#failing = false;
+      // A watch may have gone silent in the outage, and would not be missed for up to a minute.
+      if (wasFailing) for (const cache of [this.caches.policies, this.caches.cluster]) cache.reconnect();
       this.#renewedAtMs = startMs;
       this.#urgent = false;
     }

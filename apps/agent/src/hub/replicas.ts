@@ -90,8 +90,9 @@ export class Replicas {
     this.#set(delivery, { state: 'removed', origin: undefined });
   }
 
+  /** Call it once nothing of the policy is left on the cluster. One that the hub has sent again stays. */
   forget(name: string): void {
-    if (this.get(name)?.state === 'removed') this.#deliveries.delete(name);
+    if (this.get(name)?.state === 'removed' || !this.offered(name)) this.#deliveries.delete(name);
   }
 
   #checkAll(): void {
@@ -156,7 +157,9 @@ export class Replicas {
     if (offered !== this.offered(delivery.name) || delivery.state === 'removed') return undefined;
     if (reason) {
       this.context.log.warn({ policy: delivery.name, reason }, 'keeping a policy that the hub no longer has');
-      return this.#set(delivery, { state: 'present', origin: undefined, missingSinceMs: undefined });
+      this.#set(delivery, { state: 'present', origin: undefined, missingSinceMs: undefined });
+      // While the cache and the live read disagree, either may be the one that is wrong.
+      return offered && RECHECK_MS;
     }
     delivery.state = 'unsettled';
     delivery.missingSinceMs ??= performance.now();

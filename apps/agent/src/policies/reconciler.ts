@@ -17,6 +17,7 @@ import type { Services } from './services.js';
 import { TemplatePass } from './template-pass.js';
 
 const MAX_REFUSAL_RETRY_MS = 15_000;
+const PROVISIONAL_RECHECK_MS = 1000;
 
 /** What is kept of a policy between passes. Nothing here has to survive a restart. */
 interface Memory {
@@ -39,16 +40,18 @@ export class PolicyReconciler {
 
   /** Resolves to the milliseconds after which the policy needs another pass. */
   async reconcile(name: string): Promise<number | undefined> {
-    const delivery = this.services.replicas.get(name);
+    const { store, replicas } = this.services;
+    const delivery = replicas.get(name);
     if (!delivery || delivery.state === 'unsettled') return undefined;
     try {
       if (delivery.state === 'removed') return await this.#remove(delivery);
-      return delivery.replica && (await this.#deliver(delivery.replica, delivery.origin));
+      if (delivery.replica) return await this.#deliver(delivery.replica, delivery.origin);
+      if (store.ownedBy(name).length === 0) replicas.forget(name);
+      return undefined;
     } catch (error) {
       if (error instanceof Superseded) return undefined;
       throw error;
     } finally {
-      const { store, replicas } = this.services;
       const plans = replicas.list().flatMap(({ replica }) => (replica ? plansOf(replica) : []));
       store.closeUnused(plans.map(({ definition }) => definition));
     }
@@ -87,7 +90,8 @@ export class PolicyReconciler {
 
     memory.refusals = pass.refused ? memory.refusals + 1 : 0;
     const refusalRetryMs = pass.refused ? backoffMs(memory.refusals, 500, MAX_REFUSAL_RETRY_MS) : undefined;
-    return soonest(pass.dueInMs, provisionalMs, refusalRetryMs, ...pruning.map(({ retryInMs }) => retryInMs));
+    const recheckMs = memory.provisionalSinceMs && (provisionalMs ?? PROVISIONAL_RECHECK_MS);
+    return soonest(pass.dueInMs, recheckMs, refusalRetryMs, ...pruning.map(({ retryInMs }) => retryInMs));
   }
 
   #memoryOf(replica: Policy): Memory {

@@ -10,7 +10,7 @@ export class Results {
 
   constructor(private readonly wake: (name: string) => void) {}
 
-  /** After a restart, the report that came with the replica. */
+  /** Before its first pass, the report that came with the replica. */
   reportOf(replica: Policy): PolicyStatus | undefined {
     return this.#reports.get(replica.metadata.name) ?? replica.status;
   }

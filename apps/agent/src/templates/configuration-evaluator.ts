@@ -43,6 +43,7 @@ export class ConfigurationEvaluator implements Evaluator {
   #adopted: boolean;
   #last?: LastRun;
   #neverRan = true;
+  #inTruce = false;
   #failures = 0;
   #namespaces?: string[];
   #keyVersion?: { used: string | undefined };
@@ -153,7 +154,8 @@ export class ConfigurationEvaluator implements Evaluator {
       this.inventory = { ...this.inventory, pruneObjectBehavior: pruneBehaviorOf(policy.spec) };
 
     // In a truce the object is only looked at, so that the report still tells of the drift.
-    if (!isEnforce || this.#fights.truceMs(performance.now()) > 0) {
+    this.#inTruce = this.#fights.truceMs(performance.now()) > 0;
+    if (!isEnforce || this.#inTruce) {
       const result = this.#record(await inspect({ ...policy, status: this.#evaluated }, port, options));
       this.#enforced = false;
       if (!assignment.waiting && !isEnforce) this.#takeInventory();
@@ -245,11 +247,10 @@ export class ConfigurationEvaluator implements Evaluator {
     const interval = intervalOf(policy.spec, compliant);
     const watching = interval === 'watch';
     let delayMs = watching ? Infinity : interval;
-    const truceMs = this.#fights.truceMs(performance.now());
-    if (truceMs > 0 && compliant !== 'Compliant') delayMs = Math.min(delayMs, truceMs);
     if (failed && watching) {
       delayMs = backoffMs(++this.#failures, 250, this.#enforced ? MAX_WRITE_RETRY_MS : MAX_READ_RETRY_MS);
     }
+    if (this.#inTruce) delayMs = Math.min(delayMs, this.#fights.truceMs(performance.now()));
     if (!watching && (await this.#selectionChanged(policy)) && policy.spec.namespaceSelector) delayMs = 0;
 
     const outcome = { compliant, messages, failed, related: this.related };

@@ -1,7 +1,7 @@
 import { digest, groupOf, KINDS, LABELS, PRUNE_FINALIZER, sameJson } from '#api';
 import type { ObjectMeta, Resource, Unstructured } from '#api';
 import { refusalFor } from '#compliance';
-import { KubeError, pause, type Informer } from '#kube';
+import { isNotServed, KubeError, pause, type Informer } from '#kube';
 import { inNamespace } from '../cluster/namespace.js';
 import { follow, type Context } from '../context.js';
 import { recordOf } from '../fields.js';
@@ -105,6 +105,7 @@ export class TemplateStore {
       this.#applied.set(stored.metadata.uid, { digest: wanted, generation: stored.metadata.generation });
       return this.#absorb(stored);
     } catch (error) {
+      if (isNotServed(error)) this.context.discovery.forget(resource.apiVersion);
       const isFault = error instanceof KubeError && error.status !== 409 && error.status !== 404;
       if (!isFault || !refusalFor(error.status, error.reason, error.message)) throw error;
       throw new TemplateFault(`Failed to ${live ? 'update' : 'create'} policy template: ${error.message}`);
