@@ -1,5 +1,5 @@
 import { compareNames, groupOf, isKind, KINDS, POLICY_GROUP } from '#api';
-import type { LastReleased, PolicyDependency, Unstructured } from '#api';
+import type { LastReleased, PolicyDependency } from '#api';
 import { isRefusal, type ClusterReader } from '#compliance';
 import { dependencyState } from '../templates/foreign-status.js';
 import { pending, type Outcome } from '../templates/outcome.js';
@@ -94,7 +94,7 @@ async function liveState(
     const resource = await cluster.resolve(apiVersion, kind);
     const object =
       resource && (await cluster.get(resource, name, isPolicyKind ? clusterName : namespace || clusterName));
-    return dependencyState(apiVersion, object as Unstructured | undefined);
+    return dependencyState(apiVersion, object);
   } catch (error) {
     if (isRefusal(error)) return undefined;
     throw error;

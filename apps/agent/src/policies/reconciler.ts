@@ -1,4 +1,4 @@
-import { enforces, type ConfigurationPolicySpec, type Policy } from '#api';
+import { enforces, type Policy } from '#api';
 import { backoffMs } from '#kube';
 import { Superseded } from '../cluster/guarded.js';
 import { Observer } from '../cluster/observer.js';
@@ -113,7 +113,7 @@ export class PolicyReconciler {
       const evaluator = evaluators.configuration(template);
       const plan = plansOf(replica).find(({ key }) => key === templateKey(template));
       if (!evaluator || (!plan && enforces(replica.spec))) continue;
-      const pruneObjectBehavior = pruneBehaviorOf(recordOf(plan?.definition.spec) as ConfigurationPolicySpec);
+      const pruneObjectBehavior = pruneBehaviorOf(recordOf(plan?.definition.spec));
       evaluator.inventory = { ...evaluator.inventory, pruneObjectBehavior };
     }
   }
