@@ -1,4 +1,5 @@
 export { healthyCluster, isWaiting, resolveTool, stampOf, type Report, type Script } from '#sandbox';
+export * from './access.js';
 export * from './builders.js';
 export * from './cli.js';
 export * from './fleet.js';

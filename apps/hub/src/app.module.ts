@@ -6,6 +6,7 @@ import { MetricsModule } from './metrics/metrics.module.js';
 import { PlacementsModule } from './placements/placements.module.js';
 import { QueueModule } from './queue/queue.module.js';
 import { RenderingModule } from './rendering/rendering.module.js';
+import { RestModule } from './rest/rest.module.js';
 import { RolloutsModule } from './rollouts/rollouts.module.js';
 
 @Module({
@@ -20,6 +21,7 @@ import { RolloutsModule } from './rollouts/rollouts.module.js';
     RolloutsModule,
     ClustersModule,
     PlacementsModule,
+    RestModule,
   ],
 })
 export class AppModule {}

@@ -9,6 +9,7 @@ import { nestLogger } from './logging.js';
 import type { HubOptions } from './options.js';
 import { ProcessModule } from './process.module.js';
 import { redisSettings } from './queue/redis-settings.js';
+import { setUpRest } from './rest/rest.module.js';
 import { followServingCertificate, readServingCertificate } from './tls.js';
 
 export type { HubOptions };
@@ -46,6 +47,7 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
     },
   );
   app.disable('x-powered-by');
+  setUpRest(app);
   const close = async (): Promise<void> => {
     await app.close();
     await client.close();

@@ -16,6 +16,8 @@ export const LABELS = {
   decisionGroupName: `${C}/decision-group-name`,
   /** On a ClusterClaim: keeps it from the hub. */
   spokeOnly: 'open-cluster-management.io/spoke-only',
+  /** On a ManagedCluster that the sandbox only simulates. */
+  simulated: 'tranche.dev/simulated',
 } as const;
 
 export const ANNOTATIONS = {

@@ -1,6 +1,7 @@
 export type * from './rest.js';
 
 export * from './changes.js';
+export * from './cluster-views.js';
 export * from './diffs.js';
 export * from './errors.js';
 export * from './grid.js';
@@ -11,5 +12,6 @@ export * from './policy-views.js';
 export * from './reports.js';
 export * from './rollout-view.js';
 export * from './store-order.js';
+export * from './tally.js';
 export * from './updates.js';
 export * from './vocabulary.js';

@@ -1,4 +1,4 @@
-import { ANNOTATIONS, enforces, type Policy, type PolicyStatus } from '#api';
+import { ANNOTATIONS, enforces, type Policy, type PolicyStatus, type TemplateDetails } from '#api';
 
 /** What a simulated agent says of a replica. */
 export interface Report {
@@ -6,6 +6,8 @@ export interface Report {
   /** The policy cannot be applied. */
   failed?: boolean;
   message?: string;
+  /** What enforcing would change. Each template reports the same. */
+  diffs?: TemplateDetails['diffs'];
   /** The stamp to report, if not the replica's. `null` reports none, as OCM's agent does. */
   stamp?: string | null;
   /** How long after first seeing the stamp to report. */
@@ -39,6 +41,8 @@ export function statusFor(replica: Policy, report: Report): PolicyStatus {
     details: replica.spec['policy-templates'].map(({ objectDefinition }) => ({
       templateMeta: { name: (objectDefinition.metadata as { name?: string } | undefined)?.name ?? '' },
       compliant,
+      objects: report.diffs?.length || 1,
+      diffs: report.diffs,
       history: [{ message: `${compliant}; ${message}` }],
     })),
   };

@@ -1,0 +1,61 @@
+import { Module } from '@nestjs/common';
+import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
+import type { NestExpressApplication } from '@nestjs/platform-express';
+import { REST_LIMITS } from '#steering';
+import { RolloutsModule } from '../rollouts/rollouts.module.js';
+import { AccessGuard } from './access/access.guard.js';
+import { Authentication } from './access/authentication.js';
+import { Authorization } from './access/authorization.js';
+import { IdentityController } from './access/identity.controller.js';
+import { ClusterReader } from './clusters/cluster-reader.js';
+import { ClustersController } from './clusters/clusters.controller.js';
+import { ApiDescription, OpenApiController } from './http/openapi.js';
+import { Problems } from './http/problems.js';
+import { SchemaPipe } from './http/validation.js';
+import { PoliciesController } from './policies/policies.controller.js';
+import { PolicySetsController } from './policies/policy-sets.controller.js';
+import { OrderDesk } from './rollouts/order-desk.js';
+import { OrdersController } from './rollouts/orders.controller.js';
+import { RolloutListsController } from './rollouts/rollout-lists.controller.js';
+import { RolloutReader } from './rollouts/rollout-reader.js';
+import { RolloutController } from './rollouts/rollout.controller.js';
+import { EventStreams } from './streams/event-streams.js';
+import { Feeds } from './streams/feeds.js';
+import { StreamsController } from './streams/streams.controller.js';
+
+@Module({
+  imports: [RolloutsModule],
+  controllers: [
+    RolloutListsController,
+    RolloutController,
+    OrdersController,
+    StreamsController,
+    PoliciesController,
+    PolicySetsController,
+    ClustersController,
+    IdentityController,
+    OpenApiController,
+  ],
+  providers: [
+    ApiDescription,
+    Authentication,
+    Authorization,
+    ClusterReader,
+    EventStreams,
+    Feeds,
+    OrderDesk,
+    Problems,
+    RolloutReader,
+    { provide: APP_FILTER, useExisting: Problems },
+    { provide: APP_GUARD, useClass: AccessGuard },
+    { provide: APP_PIPE, useClass: SchemaPipe },
+  ],
+})
+export class RestModule {}
+
+/** What only the application object can do. Call it before `init`. */
+export function setUpRest(app: NestExpressApplication): void {
+  // Any body is read as JSON: `curl -d` calls it a form, and to skip it would drop its rolloutUID.
+  app.useBodyParser('json', { limit: REST_LIMITS.bodyBytes, type: () => true, inflate: false });
+  app.get(ApiDescription).describes(app);
+}

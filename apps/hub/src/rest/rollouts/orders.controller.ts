@@ -1,0 +1,107 @@
+import { Body, Controller, Get, Post } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { KINDS } from '#api';
+import {
+  ORDER_NAMES,
+  type Access,
+  type ApproveBody,
+  type ConfirmRemovalBody,
+  type OrderBody,
+  type OrderResult,
+} from '#steering';
+import {
+  accessSchema,
+  approveBodySchema,
+  confirmRemovalBodySchema,
+  orderBodySchema,
+  orderResultSchema,
+} from '#steering/schemas';
+import { Authorization } from '../access/authorization.js';
+import { CurrentCaller, Needs, type Caller } from '../access/permission.js';
+import { Answers } from '../http/openapi.js';
+import { PathTarget, type Target } from '../http/targets.js';
+import { OrderDesk } from './order-desk.js';
+
+const GIVE_ORDERS = { verb: 'patch', resource: KINDS.PolicyRollout } as const;
+
+@ApiTags('orders')
+@Controller('api/v1/namespaces/:namespace/rollouts/:name')
+export class OrdersController {
+  constructor(
+    private readonly desk: OrderDesk,
+    private readonly authorization: Authorization,
+  ) {}
+
+  @Get('access')
+  @Needs('token')
+  @Answers('The orders that the caller may give', accessSchema)
+  async getRolloutAccess(@PathTarget() target: Target, @CurrentCaller() caller: Caller): Promise<Access> {
+    return { orders: (await this.authorization.may(caller, GIVE_ORDERS, target)) ? [...ORDER_NAMES] : [] };
+  }
+
+  @Post('approve')
+  @Needs(GIVE_ORDERS)
+  @Answers('Let a group or a wave open', orderResultSchema)
+  approve(
+    @PathTarget() target: Target,
+    @Body({ schema: approveBodySchema }) body: ApproveBody,
+    @CurrentCaller() caller: Caller,
+  ): Promise<OrderResult> {
+    return this.desk.give(target, { order: 'approve', ...body }, caller);
+  }
+
+  @Post('pause')
+  @Needs(GIVE_ORDERS)
+  @Answers('Release no more clusters, through new revisions too', orderResultSchema)
+  pause(
+    @PathTarget() target: Target,
+    @Body({ schema: orderBodySchema }) body: OrderBody,
+    @CurrentCaller() caller: Caller,
+  ): Promise<OrderResult> {
+    return this.desk.give(target, { order: 'pause', ...body }, caller);
+  }
+
+  @Post('resume')
+  @Needs(GIVE_ORDERS)
+  @Answers('Let a paused rollout go on', orderResultSchema)
+  resume(
+    @PathTarget() target: Target,
+    @Body({ schema: orderBodySchema }) body: OrderBody,
+    @CurrentCaller() caller: Caller,
+  ): Promise<OrderResult> {
+    return this.desk.give(target, { order: 'resume', ...body }, caller);
+  }
+
+  @Post('retry')
+  @Needs(GIVE_ORDERS)
+  @Answers('Clear a halt, and give failed clusters a new deadline', orderResultSchema)
+  retry(
+    @PathTarget() target: Target,
+    @Body({ schema: orderBodySchema }) body: OrderBody,
+    @CurrentCaller() caller: Caller,
+  ): Promise<OrderResult> {
+    return this.desk.give(target, { order: 'retry', ...body }, caller);
+  }
+
+  @Post('rollback')
+  @Needs(GIVE_ORDERS)
+  @Answers('Return every cluster to the last Succeeded rollout, at once', orderResultSchema)
+  rollback(
+    @PathTarget() target: Target,
+    @Body({ schema: orderBodySchema }) body: OrderBody,
+    @CurrentCaller() caller: Caller,
+  ): Promise<OrderResult> {
+    return this.desk.give(target, { order: 'rollback', ...body }, caller);
+  }
+
+  @Post('confirm-removal')
+  @Needs(GIVE_ORDERS)
+  @Answers('Let a mass removal go ahead that maxRemovals holds', orderResultSchema)
+  confirmRemoval(
+    @PathTarget() target: Target,
+    @Body({ schema: confirmRemovalBodySchema }) body: ConfirmRemovalBody,
+    @CurrentCaller() caller: Caller,
+  ): Promise<OrderResult> {
+    return this.desk.give(target, { order: 'confirm-removal', ...body }, caller);
+  }
+}

@@ -1,0 +1,79 @@
+import { Injectable } from '@nestjs/common';
+import { KINDS, type Policy, type PolicyRollout } from '#api';
+import { KubeClient, objectKey } from '#kube';
+import {
+  gridOf,
+  groupPreviews,
+  policiesOf,
+  previewsIn,
+  replicaSelector,
+  REST_LIMITS,
+  wavesNamed,
+  type DiffQuery,
+  type Grid,
+  type GroupedDiff,
+  type Preview,
+  type RolloutCluster,
+} from '#steering';
+import { HubCache } from '../../cache/hub-cache.js';
+import { RolloutViews } from '../../rollouts/rollouts.module.js';
+import { found, type Target } from '../http/targets.js';
+
+/** Up to this many clusters, a list in each one's namespace costs less than one over the whole fleet. */
+const FEW_CLUSTERS = 20;
+
+/** What REST shows of one rollout. */
+@Injectable()
+export class RolloutReader {
+  readonly #grids = new WeakMap<readonly RolloutCluster[], Grid>();
+  readonly #fleetReads = new Map<string, Promise<Preview[]>>();
+
+  constructor(
+    private readonly cache: HubCache,
+    private readonly views: RolloutViews,
+    private readonly client: KubeClient,
+  ) {}
+
+  rollout(target: Target): PolicyRollout {
+    return found(this.cache.rollouts.get(target), KINDS.PolicyRollout, target);
+  }
+
+  /** In wave order. With `wave`, only those of that group or wave. */
+  async clusters(target: Target, wave?: string): Promise<readonly RolloutCluster[]> {
+    const waves = this.rollout(target).status?.waves ?? [];
+    const wanted = wave === undefined ? undefined : new Set(wavesNamed(waves, wave).map(({ name }) => name));
+    const all = (await this.views.clusters(target.namespace, target.name)) ?? [];
+    return wanted ? all.filter((cluster) => wanted.has(cluster.wave)) : all;
+  }
+
+  /** Made once for all who watch, and the same object for as long as no cluster changes. */
+  async grid(target: Target): Promise<Grid> {
+    const clusters = await this.clusters(target);
+    const grid = this.#grids.get(clusters) ?? gridOf(clusters);
+    this.#grids.set(clusters, grid);
+    return grid;
+  }
+
+  async diff(target: Target, { wave, cluster }: DiffQuery): Promise<GroupedDiff> {
+    const rollout = this.rollout(target);
+    const waiting = (await this.clusters(target, wave))
+      .filter(({ name, rolloutStatus }) => rolloutStatus === 'ToApply' && name === (cluster ?? name))
+      .map(({ name }) => name);
+    const previews = await this.#previews(rollout, waiting);
+    const rolloutUID = rollout.status?.rolloutUID ?? '';
+    return { rolloutUID, wave, ...groupPreviews(waiting, previews, REST_LIMITS.diffGroups) };
+  }
+
+  /** The hub's cache keeps no reports' details, so these are read live. */
+  async #previews(rollout: PolicyRollout, clusters: string[]): Promise<Preview[]> {
+    const labelSelector = replicaSelector(rollout.metadata.namespace ?? '', policiesOf(rollout));
+    const read = (namespace?: string): Promise<Preview[]> =>
+      previewsIn(this.client.listPages<Policy>(KINDS.Policy, { namespace, labelSelector }));
+    if (clusters.length <= FEW_CLUSTERS) return (await Promise.all(clusters.map(read))).flat();
+
+    const key = `${objectKey(rollout.metadata)}/${rollout.status?.rolloutUID}`;
+    const shared = this.#fleetReads.get(key) ?? read().finally(() => this.#fleetReads.delete(key));
+    this.#fleetReads.set(key, shared);
+    return shared;
+  }
+}

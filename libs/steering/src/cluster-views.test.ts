@@ -1,0 +1,138 @@
+import { expect, it } from 'vitest';
+import { APPS_GROUP, KINDS } from '#api';
+import { hubObjectsFrom, Targeting } from '#targeting';
+import { replica } from '../test/builders.js';
+import { clusterPolicy, placingsOn } from './cluster-views.js';
+
+const object = ({ apiVersion, kind }, name, body = {}) => ({
+  apiVersion,
+  kind,
+  metadata: { namespace: 'policies', name },
+  ...body,
+});
+const template = (remediationAction?) => ({ objectDefinition: { spec: { remediationAction } } });
+const web = (remediationAction, own?) =>
+  object(KINDS.Policy, 'web', {
+    spec: { disabled: false, remediationAction, 'policy-templates': [template(own)] },
+  });
+const binding = (name, body = {}) =>
+  object(KINDS.PlacementBinding, name, {
+    placementRef: { apiGroup: APPS_GROUP, kind: 'PlacementRule', name: 'fleet' },
+    subjects: [{ kind: 'Policy', name: 'web' }],
+    ...body,
+  });
+const override = binding('force', {
+  subFilter: 'restricted',
+  bindingOverrides: { remediationAction: 'enforce' },
+});
+
+function holding(remediationAction, waiting = false) {
+  const held = replica('c1', { compliant: 'Compliant' }, { waiting });
+  return { ...held, spec: { ...held.spec, remediationAction } };
+}
+
+function explain(objects, held?, standing?) {
+  const rule = object(KINDS.PlacementRule, 'fleet', {
+    spec: {},
+    status: { decisions: [{ clusterName: 'c1' }] },
+  });
+  const targeting = new Targeting(
+    hubObjectsFrom([rule, object(KINDS.ManagedCluster, 'c1'), ...objects]),
+    'policies',
+  );
+  return placingsOn('c1', targeting, ['web'], held ? [held] : []).map((placing) =>
+    clusterPolicy(placing, standing),
+  );
+}
+
+it.each(
+  [
+    [
+      [web('enforce')],
+      holding('enforce'),
+      {},
+      "It enforces, because the policy's remediationAction is enforce.",
+    ],
+    [
+      [web(undefined, 'enforce')],
+      holding('enforce'),
+      {},
+      'It enforces, because a template of its own enforces.',
+    ],
+    [
+      [web('inform'), override],
+      holding('enforce'),
+      {},
+      'It enforces, because it is overridden to enforce by binding force.',
+    ],
+    [
+      [web('inform', 'enforce')],
+      holding('inform'),
+      {},
+      "It informs, because the policy's remediationAction is inform.",
+    ],
+    [
+      [web(undefined, 'inform')],
+      holding('inform'),
+      {},
+      'It informs, because no template of its own enforces.',
+    ],
+    [
+      [web('inform', 'informOnly'), override],
+      holding('inform'),
+      {},
+      'It informs, because every template is informOnly.',
+    ],
+    [
+      [web('enforce')],
+      holding('inform', true),
+      { wave: 'prod' },
+      'It is held at inform until wave prod is released. Then it will enforce',
+    ],
+    [
+      [web('enforce')],
+      holding('enforce'),
+      { rolloutStatus: 'ToApply' },
+      'It keeps an earlier revision for now.',
+    ],
+    [[web('enforce')], undefined, {}, 'It has no replica here yet. It is to enforce'],
+  ].map(([objects, held, standing, why]) => ({ objects, held, standing, why })),
+)('says: $why', ({ objects, held, standing, why }) => {
+  expect(explain([...objects, binding('web')], held, standing)[0].whyRemediation).toContain(why);
+});
+
+it('names the binding, set and placement, and the rollout of the set that governs', () => {
+  const set = object(KINDS.PolicySet, 'base', {
+    spec: { policies: ['web'], rolloutStrategy: { type: 'Progressive' } },
+  });
+  const throughSet = binding('base', { subjects: [{ kind: 'PolicySet', name: 'base' }] });
+  expect(explain([web('inform'), set, throughSet, override])).toMatchObject([
+    {
+      rollout: 'policyset-base',
+      whyPlaced: 'Binding base binds PolicySet base to PlacementRule fleet.',
+      routes: [
+        { binding: 'base', policySet: 'base', placement: 'fleet', enforces: false },
+        { binding: 'force', placement: 'fleet', enforces: true },
+      ],
+    },
+  ]);
+});
+
+it('shows an unplaced policy only while the cluster still holds it', () => {
+  expect(explain([web('enforce'), override])).toEqual([]);
+  expect(explain([web('enforce')], holding('enforce'))[0].whyPlaced).toMatch(
+    /^No binding places it here any more/,
+  );
+});
+
+it('shows no verdict from a stale report', () => {
+  const stale = replica(
+    'c1',
+    { compliant: 'Compliant', history: [{ message: 'fine' }] },
+    { reportOn: 'earlier' },
+  );
+  const [{ compliant, templates }] = explain([web('enforce'), binding('web')], stale);
+  expect({ compliant, templates }).toEqual({
+    templates: [{ name: 'config', history: [{ message: 'fine' }], diffs: [] }],
+  });
+});

@@ -1,0 +1,142 @@
+import {
+  CLUSTER_CONDITIONS,
+  compareNames,
+  DEFAULT_LEASE_DURATION_SECONDS,
+  enforces,
+  findCondition,
+  LABELS,
+  parseReplicaName,
+  rolloutName,
+  type ManagedCluster,
+  type Policy,
+} from '#api';
+import { listOf } from '#planner/words';
+import type { Route, Targeting } from '#targeting';
+import { hasCurrentReport, isWaiting, templateReports } from './reports.js';
+import type { Cluster, ClusterPolicy, PolicyRoute, RolloutCluster } from './rest.js';
+
+export function clusterView({ metadata, spec, status }: ManagedCluster, heartbeatAtMs?: number): Cluster {
+  return {
+    name: metadata.name,
+    available: findCondition(status?.conditions, CLUSTER_CONDITIONS.available)?.status ?? 'Unknown',
+    lastHeartbeatAt: heartbeatAtMs === undefined ? undefined : new Date(heartbeatAtMs).toISOString(),
+    leaseDurationSeconds: spec?.leaseDurationSeconds || DEFAULT_LEASE_DURATION_SECONDS,
+    simulated: metadata.labels?.[LABELS.simulated] === 'true',
+    labels: metadata.labels ?? {},
+    kubernetesVersion: status?.version?.kubernetes,
+  };
+}
+
+/** One policy on one cluster: placed there, or still there after it has left. */
+export interface Placing {
+  targeting: Targeting;
+  policy: string;
+  cluster: string;
+  rollout: string;
+  replica?: Policy;
+}
+
+/** Of one namespace's `policies`, and of the `replicas` that the cluster holds, by name. */
+export function placingsOn(
+  cluster: string,
+  targeting: Targeting,
+  policies: readonly string[],
+  replicas: readonly Policy[],
+): Placing[] {
+  const held = new Map<string, Policy>();
+  for (const replica of replicas) {
+    const root = parseReplicaName(replica.metadata.name);
+    if (root?.namespace === targeting.namespace) held.set(root.name, replica);
+  }
+  return [...new Set([...policies, ...held.keys()])].sort(compareNames).flatMap((policy) => {
+    const replica = held.get(policy);
+    const { clusters, offline } = targeting.reach(policy);
+    const rollout =
+      clusters.get(cluster) ?? (replica && (offline.get(cluster) ?? rolloutName('Policy', policy)));
+    return rollout ? { targeting, policy, cluster, rollout, replica } : [];
+  });
+}
+
+type Standing = Partial<Pick<RolloutCluster, 'wave' | 'rolloutStatus'>>;
+
+/** Why a policy reaches a cluster, why it informs or enforces there, and what the cluster reports. */
+export function clusterPolicy(placing: Placing, standing: Standing = {}): ClusterPolicy {
+  const { targeting, policy, cluster, rollout, replica } = placing;
+  const routes = targeting.reach(policy).routes.filter((route) => bearsOn(route, cluster));
+  return {
+    namespace: targeting.namespace,
+    name: policy,
+    rollout,
+    wave: standing.wave || undefined,
+    routes: routes.map(routeView),
+    whyPlaced: whyPlaced(placing, routes),
+    remediation: replica && (enforces(replica.spec) ? 'enforce' : 'inform'),
+    whyRemediation: whyRemediation(placing, routes, standing),
+    waiting: replica !== undefined && isWaiting(replica),
+    rolloutStatus: standing.rolloutStatus,
+    compliant: replica && hasCurrentReport(replica) ? replica.status?.compliant : undefined,
+    templates: replica ? templateReports(replica) : [],
+  };
+}
+
+export function routeView({ binding, selection, set, enforce }: Route): PolicyRoute {
+  return { binding, placement: selection.name, policySet: set?.metadata.name, enforces: enforce };
+}
+
+/** A restricted binding delivers nothing, so it matters only for its override. */
+function bearsOn({ selection, excluded, restricted, enforce }: Route, cluster: string): boolean {
+  const selected = selection.clusters.has(cluster) || selection.offline.includes(cluster);
+  return selected && !excluded.has(cluster) && (enforce || !restricted);
+}
+
+function whyPlaced({ targeting, policy, cluster }: Placing, routes: Route[]): string {
+  const { clusters, offline } = targeting.reach(policy);
+  if (offline.has(cluster)) return 'It dropped out of the placement while offline, and keeps its replica.';
+  if (!clusters.has(cluster))
+    return 'No binding places it here any more. Its replica has not been removed yet.';
+  const ways = routes
+    .filter(({ restricted }) => !restricted)
+    .map(({ binding, set, selection }) => {
+      const subject = set ? `PolicySet ${set.metadata.name}` : 'it';
+      return `Binding ${binding} binds ${subject} to ${selection.kind} ${selection.name}.`;
+    });
+  return ways.join(' ');
+}
+
+function whyRemediation(
+  { targeting, policy, replica }: Placing,
+  routes: Route[],
+  standing: Standing,
+): string {
+  const root = targeting.root(policy);
+  if (root === undefined) return 'Its root policy is gone.';
+  const { action, because } = intention(root, routes);
+  const turn = standing.wave ? `wave ${standing.wave} is released` : 'its turn';
+  if (replica === undefined) return `It has no replica here yet. It is to ${action}, because ${because}.`;
+  if (isWaiting(replica))
+    return `It is held at inform until ${turn}. Then it will ${action}, because ${because}.`;
+  if (standing.rolloutStatus === 'ToApply' || enforces(replica.spec) !== (action === 'enforce')) {
+    return `It keeps an earlier revision for now. The current one will ${action}, because ${because}.`;
+  }
+  return `It ${action}s, because ${because}.`;
+}
+
+function intention({ spec }: Policy, routes: Route[]): { action: 'inform' | 'enforce'; because: string } {
+  const own = spec.remediationAction?.toLowerCase();
+  if (enforces(spec)) {
+    return {
+      action: 'enforce',
+      because: own ? "the policy's remediationAction is enforce" : 'a template of its own enforces',
+    };
+  }
+  const overriding = [...new Set(routes.filter(({ enforce }) => enforce).map(({ binding }) => binding))];
+  if (overriding.length > 0 && enforces({ ...spec, remediationAction: 'enforce' })) {
+    return { action: 'enforce', because: `it is overridden to enforce by binding ${listOf(overriding)}` };
+  }
+  if (own === 'enforce' || overriding.length > 0)
+    return { action: 'inform', because: 'every template is informOnly' };
+  return {
+    action: 'inform',
+    because: own ? "the policy's remediationAction is inform" : 'no template of its own enforces',
+  };
+}

@@ -1,0 +1,217 @@
+import { describe, expect, it } from 'vitest';
+import { orderKey } from '#api';
+import { rollout, SIGNATURE, summary } from '../test/builders.js';
+import { offersFor } from './offers.js';
+import { decideOrder } from './orders.js';
+import { storeOrder } from './store-order.js';
+
+const earlier = { rolloutUID: 'r2', by: 'bob', at: '2026-03-01T09:00:00.000Z' };
+const given = { rolloutUID: 'r2', ...SIGNATURE };
+const halted = {
+  rolloutStatus: 'Failed',
+  reason: 'Halted',
+  summary: summary({ failed: 1, timeOut: 1, toApply: 4 }),
+};
+const succeeded = { rolloutStatus: 'Succeeded', reason: 'Succeeded', finishedAt: earlier.at, waves: [] };
+const rolledBack = { ...halted, reason: 'RolledBack', rollback: { at: earlier.at } };
+const governed = { reason: 'GovernedBySet', governedBy: ['policyset-base'], waves: [] };
+const held = { removal: { token: 't1', clusters: 40 } };
+const carriedOut = (name) => ({ bookkeeping: { [name]: orderKey(earlier) } });
+const approve = (group) => ({ order: 'approve', group });
+const confirm = (token) => ({ order: 'confirm-removal', token });
+const [pause, resume, retry, rollback] = ['pause', 'resume', 'retry', 'rollback'].map((order) => ({ order }));
+
+describe('an order', () => {
+  it.each([
+    ['approves a group', rollout(), approve('prod'), { approvals: [{ group: 'prod', ...given }] }],
+    [
+      'adds a wave to the approvals, and prunes those of past rollouts',
+      rollout(
+        {},
+        {
+          approvals: [
+            { ...earlier, group: 'prod', rolloutUID: 'r1' },
+            { ...earlier, group: 'prod-1' },
+          ],
+        },
+      ),
+      approve('prod-2'),
+      {
+        approvals: [
+          { ...earlier, group: 'prod-1' },
+          { group: 'prod-2', ...given },
+        ],
+      },
+    ],
+    [
+      'approves a group whose present waves are all approved, since it may grow another',
+      rollout({}, { approvals: ['prod-1', 'prod-2'].map((group) => ({ ...earlier, group })) }),
+      approve('prod'),
+      { approvals: [expect.anything(), expect.anything(), { group: 'prod', ...given }] },
+    ],
+    ['pauses', rollout(), pause, { paused: true, pauseOrder: SIGNATURE }],
+    ['pauses ahead of the next revision', rollout(succeeded), pause, { paused: true, pauseOrder: SIGNATURE }],
+    [
+      'pauses before the hub has started',
+      { ...rollout(), status: undefined },
+      pause,
+      { paused: true, pauseOrder: SIGNATURE },
+    ],
+    ['resumes', rollout({}, { paused: true }), resume, { paused: false, pauseOrder: SIGNATURE }],
+    [
+      'lifts a pause that a set has since made moot',
+      rollout(governed, { paused: true }),
+      resume,
+      { paused: false, pauseOrder: SIGNATURE },
+    ],
+    ['retries a halt', rollout(halted), retry, { retry: given }],
+    [
+      'retries a second halt',
+      rollout({ ...halted, ...carriedOut('retry') }, { retry: earlier }),
+      retry,
+      { retry: given },
+    ],
+    ['rolls back in flight', rollout(), rollback, { rollback: given }],
+    [
+      'withdraws a retry that still waits',
+      rollout(rolledBack, { retry: earlier }),
+      rollback,
+      { rollback: given, retry: null },
+    ],
+    [
+      'withdraws a rollback that still waits',
+      rollout(halted, { rollback: earlier }),
+      retry,
+      { retry: given, rollback: null },
+    ],
+    ['confirms a removal', rollout(held), confirm('t1'), { confirmRemoval: { token: 't1', ...SIGNATURE } }],
+  ])('%s', (_, before, order, patch) => {
+    expect(decideOrder(before, order, SIGNATURE)).toEqual({
+      outcome: 'Stored',
+      message: expect.any(String),
+      patch,
+    });
+  });
+
+  it.each([
+    [
+      'a repeated approval',
+      rollout({}, { approvals: [{ ...earlier, group: 'prod' }] }),
+      approve('prod'),
+      'AlreadyStored',
+    ],
+    [
+      'a wave of an approved group',
+      rollout({}, { approvals: [{ ...earlier, group: 'prod' }] }),
+      approve('prod-2'),
+      'AlreadyStored',
+    ],
+    ['a repeated pause', rollout({}, { paused: true }), pause, 'AlreadyStored'],
+    ['a retry that still waits', rollout(halted, { retry: earlier }), retry, 'AlreadyStored'],
+    ['a rollback that still waits', rollout({}, { rollback: earlier }), rollback, 'AlreadyStored'],
+    [
+      'a repeated confirmation',
+      rollout({}, { confirmRemoval: { token: 't1' } }),
+      confirm('t1'),
+      'AlreadyStored',
+    ],
+    ['a resume with no pause', rollout(), resume, 'NoEffect'],
+    ['a retry with no failure', rollout(), retry, 'NoEffect'],
+    ['a rollback after success', rollout(succeeded), rollback, 'NoEffect'],
+    [
+      'a second rollback',
+      rollout({ ...rolledBack, ...carriedOut('rollback') }, { rollback: earlier }),
+      rollback,
+      'NoEffect',
+    ],
+    ['a confirmation with nothing held', rollout(), confirm('t1'), 'NoEffect'],
+  ])('stores nothing for %s', (_, before, order, outcome) => {
+    const message = expect.stringMatching(outcome === 'NoEffect' ? /no effect/ : /already/);
+    expect(decideOrder(before, order, SIGNATURE)).toEqual({ outcome, message });
+  });
+
+  it.each([
+    ...[approve('prod'), pause, resume, retry, rollback, confirm('t1')].map((order) => [
+      `${order.order} for a past rollout`,
+      rollout({ ...halted, ...held }),
+      { ...order, rolloutUID: 'r1' },
+      { code: 'stale-rollout', facts: { rolloutUID: 'r2' } },
+    ]),
+    ['a retry before the start', { ...rollout(), status: undefined }, retry, { code: 'stale-rollout' }],
+    [
+      'an unknown group',
+      rollout(),
+      approve('prd'),
+      { code: 'unknown-group', facts: { groups: ['canary', 'prod', 'prod-1', 'prod-2'] } },
+    ],
+    ['another removal', rollout(held), confirm('t0'), { code: 'stale-removal' }],
+    [
+      'a policy that a set governs',
+      rollout(governed),
+      pause,
+      { code: 'governed-by-set', facts: { governedBy: ['policyset-base'] } },
+    ],
+  ])('is refused: %s', (_, before, order, refusal) => {
+    expect(() => decideOrder(before, order, SIGNATURE)).toThrow(expect.objectContaining(refusal));
+  });
+});
+
+describe('storing an order', () => {
+  /** Each read gives the next state, and only a write on the last one holds. */
+  function changing(...states) {
+    const written = [];
+    let version = -1;
+    return {
+      written,
+      read: async () => ({ ...states[++version], metadata: { resourceVersion: String(version) } }),
+      write: async (patch) =>
+        patch.metadata.resourceVersion === String(states.length - 1) && written.push(patch) > 0,
+    };
+  }
+
+  it("keeps another's approval that won the race", async () => {
+    const store = changing(rollout(), rollout({}, { approvals: [{ ...earlier, group: 'prod-1' }] }));
+    await storeOrder(store, approve('prod-2'), SIGNATURE);
+    expect(store.written[0].spec.approvals.map(({ group }) => group)).toEqual(['prod-1', 'prod-2']);
+  });
+
+  it('never carries an approval over to a rollout that started meanwhile', async () => {
+    const store = changing(rollout(), rollout({ rolloutUID: 'r3' }));
+    await expect(storeOrder(store, approve('prod'), SIGNATURE)).rejects.toMatchObject({
+      code: 'stale-rollout',
+    });
+    expect(store.written).toEqual([]);
+  });
+
+  it('does carry a pause over', async () => {
+    const store = changing(rollout(), rollout({ rolloutUID: 'r3' }));
+    expect(await storeOrder(store, pause, SIGNATURE)).toMatchObject({ outcome: 'Stored', rolloutUID: 'r3' });
+  });
+
+  it('gives up, and says so, if every write conflicts', async () => {
+    const store = { read: async () => rollout(), write: async () => false };
+    await expect(storeOrder(store, pause, SIGNATURE)).rejects.toMatchObject({ code: 'busy' });
+  });
+});
+
+it.each([
+  ['awaiting approval', rollout(), ['approve prod-1 3', 'approve prod-2 2', 'pause 5', 'rollback 6']],
+  [
+    'halted and paused',
+    rollout({ ...halted, waves: [] }, { paused: true }),
+    ['resume 4', 'retry 2', 'rollback 6'],
+  ],
+  ['rolled back', rollout({ ...rolledBack, waves: [] }), ['pause 4', 'retry 6']],
+  [
+    'holding a removal',
+    rollout({ ...succeeded, ...held, summary: summary({ succeeded: 2 }) }),
+    ['pause 0', 'confirm-removal 40'],
+  ],
+  ['governed by a set', rollout(governed), []],
+])('offers what has an effect on a rollout that is %s, with its clusters', (_, state, offers) => {
+  expect(
+    offersFor(state).map(({ order, group, clusters }) =>
+      [order, group, clusters].filter((word) => word !== undefined).join(' '),
+    ),
+  ).toEqual(offers);
+});
