@@ -1,0 +1,18 @@
+import type { Command } from 'commander';
+import { examples } from '../../options.js';
+import { nameArgument, steeringCommand, type SteeringOptions } from '../../steering/declare.js';
+
+export interface DiffOptions extends SteeringOptions {
+  wave?: string;
+  cluster?: string;
+}
+
+export function register(program: Command): void {
+  steeringCommand(program, 'diff')
+    .description('Show what enforcing would change on the waiting clusters, identical diffs grouped')
+    .addArgument(nameArgument())
+    .option('--wave <name>', 'only this group or wave')
+    .option('--cluster <name>', 'only this cluster')
+    .addHelpText('after', examples('tranche diff web -n policies', 'tranche diff policyset/base --wave prod'))
+    .action(async (name: string, options: DiffOptions) => (await import('./run.js')).run(name, options));
+}

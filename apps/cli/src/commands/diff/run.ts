@@ -1,0 +1,60 @@
+import { KINDS, type Policy, type PolicyRollout } from '#api';
+import { groupPreviews, previewsIn, replicaSelector, wavesNamed, type Preview } from '#steering';
+import { hubObjectsFrom, Targeting, type Rollout } from '#targeting';
+import { connected } from '../../connection.js';
+import { CliError } from '../../errors.js';
+import { readPlacingObjects } from '../../live-objects.js';
+import { formatName, parseName } from '../../names.js';
+import { print } from '../../output.js';
+import { clusterRows, noRollout, readRollout } from '../../steering/rollouts.js';
+import type { DiffOptions } from './command.js';
+import { describeDiff } from './text.js';
+
+export function run(name: string, options: DiffOptions): Promise<void> {
+  const subject = parseName(name);
+  const { wave, cluster } = options;
+  return connected(options, async (connection) => {
+    const { client, namespace } = connection;
+    const record = await readRollout(connection, subject);
+    const objects = hubObjectsFrom(await readPlacingObjects(client, namespace));
+    const rollout = new Targeting(objects, namespace).rollout(record.metadata.name);
+    if (rollout === undefined) throw noRollout(connection, subject);
+    if (record.status?.reason === 'GovernedBySet') {
+      throw new CliError(`${formatName(subject)}: ${record.status.message}. Ask for the set's diff.`);
+    }
+    const clusters = (wave === undefined ? rollout.waves : wavesNamed(rollout.waves, wave))
+      .flatMap((cut) => cut.clusters)
+      .filter((member) => member === (cluster ?? member));
+    if (cluster !== undefined && clusters.length === 0) {
+      throw new CliError(`Cluster ${cluster} is not in ${wave === undefined ? 'this rollout' : wave}.`);
+    }
+    const labelSelector = replicaSelector(
+      namespace,
+      rollout.members.map(({ root }) => root.metadata.name),
+    );
+    const previews = await previewsIn(
+      client.listPages<Policy>(KINDS.Policy, { namespace: cluster, labelSelector }),
+    );
+    const waiting = waitingClusters(rollout, record, previews);
+    const grouped = groupPreviews(
+      clusters.filter((member) => waiting.has(member)),
+      previews,
+    );
+    const diff = { rolloutUID: record.status?.rolloutUID ?? '', wave, ...grouped };
+    await print(options, diff, () => describeDiff(diff));
+  });
+}
+
+/** Under KeepPrevious a replica does not show that it waits, so the hub's account is asked too. */
+function waitingClusters(rollout: Rollout, { status }: PolicyRollout, previews: Preview[]): Set<string> {
+  const unopened = status?.waves
+    .filter(({ summary }) => summary.toApply === summary.clusters)
+    .map(({ name }) => name);
+  return new Set([
+    ...previews.filter(({ kind }) => kind !== 'NoPreview').map(({ cluster }) => cluster),
+    ...rollout.waves.filter(({ name }) => unopened?.includes(name)).flatMap(({ clusters }) => clusters),
+    ...clusterRows(rollout.owner)
+      .filter((row) => row.rolloutStatus === 'ToApply')
+      .map((row) => row.clustername),
+  ]);
+}

@@ -1,0 +1,94 @@
+import {
+  CLUSTER_LEASE_NAME,
+  compareNames,
+  isKind,
+  KINDS,
+  LABELS,
+  parseReplicaName,
+  type Lease,
+  type Policy,
+} from '#api';
+import type { KubeClient } from '#kube';
+import {
+  clusterPolicy,
+  clusterView,
+  placingsOn,
+  type Cluster,
+  type ClusterPolicy,
+  type Placing,
+} from '#steering';
+import { hubObjectsFrom, Targeting } from '#targeting';
+import { paint, toneOf } from '../../colour.js';
+import { CliError } from '../../errors.js';
+import { ifAllowed, readPlacingObjects } from '../../live-objects.js';
+import { indent, warn } from '../../output.js';
+import { clusterRows, nameOfRollout } from '../../steering/rollouts.js';
+import { relativeTime } from '../../steering/times.js';
+import { statusCell, table, type Cell } from '../../table.js';
+
+export interface ClusterExplanation extends Cluster {
+  policies: ClusterPolicy[];
+}
+
+/** Covers every namespace, unless one is given. */
+export async function explainCluster(
+  client: KubeClient,
+  name: string,
+  namespace?: string,
+): Promise<ClusterExplanation> {
+  const [all, replicas, lease] = await Promise.all([
+    readPlacingObjects(client, namespace),
+    ifAllowed(client.list<Policy>(KINDS.Policy, { namespace: name, labelSelector: LABELS.rootPolicy })),
+    ifAllowed(client.get<Lease>(KINDS.Lease, { namespace: name, name: CLUSTER_LEASE_NAME })),
+  ]);
+  const objects = hubObjectsFrom(all);
+  const cluster = objects.cluster(name);
+  if (cluster === undefined) throw new CliError(`The hub has no cluster ${name} that you may see.`);
+  if (replicas === undefined)
+    warn(`you may not list policies in namespace ${name}, so its replicas are left out`);
+
+  const roots = all.filter((object) => isKind(object, KINDS.Policy)).map(({ metadata }) => metadata);
+  const held = (replicas ?? []).map(({ metadata }) => parseReplicaName(metadata.name));
+  const namespaces = namespace
+    ? [namespace]
+    : [...new Set([...roots, ...held].flatMap((root) => root?.namespace ?? []))];
+  const policies = namespaces.sort(compareNames).flatMap((home) => {
+    const names = roots.filter((root) => root.namespace === home).map((root) => root.name);
+    return placingsOn(name, new Targeting(objects, home), names, replicas ?? []).map(explained);
+  });
+  return { ...clusterView(cluster, Date.parse(lease?.spec?.renewTime ?? '') || undefined), policies };
+}
+
+function explained(placing: Placing): ClusterPolicy {
+  const rollout = placing.targeting.rollout(placing.rollout);
+  const wave = rollout?.waves.find(({ clusters }) => clusters.includes(placing.cluster))?.name;
+  const row =
+    rollout && clusterRows(rollout.owner).find(({ clustername }) => clustername === placing.cluster);
+  return clusterPolicy(placing, { wave, rolloutStatus: row?.rolloutStatus });
+}
+
+export function describeCluster({ name, available, lastHeartbeatAt, policies }: ClusterExplanation): string {
+  const state = { True: 'available', False: 'unavailable', Unknown: 'not known to be available' }[available];
+  const heartbeat = lastHeartbeatAt ? `, last heartbeat ${relativeTime(lastHeartbeatAt, new Date())}` : '';
+  const heading = `${paint('strong', `Cluster ${name}`)}: ${state}${heartbeat}`;
+  return [heading, ...(policies.length > 0 ? policies.map(describePlacing) : ['No policy reaches it.'])].join(
+    '\n\n',
+  );
+}
+
+function describePlacing(policy: ClusterPolicy): string {
+  const { namespace, name, remediation = 'not delivered', compliant, wave, rolloutStatus } = policy;
+  const heading = `${paint('strong', `${namespace}/${name}`)}: ${remediation}, ${paint(toneOf(compliant), compliant ?? 'no report')}`;
+  const rows: Cell[][] = [
+    ['Placed', policy.whyPlaced],
+    [
+      'Rollout',
+      [nameOfRollout(policy.rollout), wave && `wave ${wave}`, rolloutStatus].filter(Boolean).join(', '),
+    ],
+    ['Remediation', policy.whyRemediation],
+    ...policy.templates
+      .filter((template) => template.message && template.compliant !== 'Compliant')
+      .map((template) => [statusCell(template.compliant), `${template.name}: ${template.message}`]),
+  ];
+  return `${heading}\n${indent(table([], rows))}`;
+}

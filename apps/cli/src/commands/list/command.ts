@@ -1,0 +1,17 @@
+import type { Command } from 'commander';
+import { examples } from '../../options.js';
+import { steeringCommand, type SteeringOptions } from '../../steering/declare.js';
+
+export interface ListOptions extends SteeringOptions {
+  allNamespaces?: boolean;
+  needsPerson?: boolean;
+}
+
+export function register(program: Command): void {
+  steeringCommand(program, 'list')
+    .description('List rollouts, those that need a person first')
+    .option('-A, --all-namespaces', 'list them in every namespace')
+    .option('--needs-person', 'list only those that wait for someone to act')
+    .addHelpText('after', examples('tranche list -n policies', 'tranche list -A --needs-person'))
+    .action(async (options: ListOptions) => (await import('./run.js')).run(options));
+}

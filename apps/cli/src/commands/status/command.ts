@@ -1,0 +1,16 @@
+import type { Command } from 'commander';
+import { examples } from '../../options.js';
+import { nameArgument, steeringCommand, type SteeringOptions } from '../../steering/declare.js';
+
+export interface StatusOptions extends SteeringOptions {
+  watch?: boolean;
+}
+
+export function register(program: Command): void {
+  steeringCommand(program, 'status')
+    .description('Show a rollout wave by wave, and what it waits for')
+    .addArgument(nameArgument())
+    .option('-w, --watch', 'keep it up to date until interrupted')
+    .addHelpText('after', examples('tranche status web -n policies', 'tranche status policyset/base --watch'))
+    .action(async (name: string, options: StatusOptions) => (await import('./run.js')).run(name, options));
+}

@@ -1,0 +1,67 @@
+import type { RolloutDetail, Wave } from '#steering';
+import { paint, toneOf } from '../../colour.js';
+import { formatName } from '../../names.js';
+import { progressBar } from '../../steering/bar.js';
+import { nextSteps } from '../../steering/next-steps.js';
+import { relativeTime } from '../../steering/times.js';
+import { statusCell, table, type Cell } from '../../table.js';
+
+const BAR_WIDTH = 24;
+
+export function describeStatus(rollout: RolloutDetail): string {
+  const now = new Date(rollout.now);
+  const { waves, checks } = rollout;
+  const checkRows = checks.map((check) => [check.name, check.wave, statusCell(check.result), check.message]);
+  return [
+    heading(rollout, now),
+    waves.length > 0 &&
+      table(
+        ['WAVE', 'STATE', 'PROGRESS', ''],
+        waves.map((wave) => waveRow(wave, now)),
+      ),
+    checks.length > 0 && table(['CHECK', 'WAVE', 'RESULT', 'MESSAGE'], checkRows),
+    nextSteps(rollout),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function heading(rollout: RolloutDetail, now: Date): string {
+  const { owner, namespace, rolloutStatus, reason, summary, orders } = rollout;
+  const facts = [
+    rollout.rolloutUID && `Rollout ${rollout.rolloutUID}`,
+    rollout.strategy,
+    `${summary.succeeded}/${summary.clusters} succeeded`,
+    rollout.startedAt && `started ${relativeTime(rollout.startedAt, now)}`,
+    rollout.finishedAt && `finished ${relativeTime(rollout.finishedAt, now)}`,
+    rollout.nextWindowAt && `next window ${relativeTime(rollout.nextWindowAt, now)}`,
+    rollout.paused && (orders.pauseOrder?.by ? `paused by ${orders.pauseOrder.by}` : 'paused'),
+  ];
+  const state = reason === rolloutStatus ? reason : `${rolloutStatus} (${reason})`;
+  return [
+    `${paint('strong', `${formatName(owner)} in ${namespace}`)}: ${paint(toneOf(rolloutStatus), state)}`,
+    paint(rollout.needsPerson ? 'warning' : undefined, rollout.message),
+    paint('faint', facts.filter(Boolean).join(', ')),
+  ].join('\n');
+}
+
+function waveRow(
+  { name, state, summary, mandatory, approval, soakEndsAt, deadlineAt }: Wave,
+  now: Date,
+): Cell[] {
+  const notes = [
+    mandatory && 'mandatory',
+    approval && (approval === 'Given' ? 'approved' : 'needs approval'),
+    summary.failed > 0 && `${summary.failed} failed`,
+    summary.timeOut > 0 && `${summary.timeOut} timed out`,
+    summary.skipped > 0 && `${summary.skipped} skipped`,
+    soakEndsAt && `soak ends ${relativeTime(soakEndsAt, now)}`,
+    deadlineAt && `deadline ${relativeTime(deadlineAt, now)}`,
+  ];
+  return [
+    name,
+    statusCell(state),
+    [...progressBar(summary, BAR_WIDTH), { text: ` ${summary.succeeded}/${summary.clusters}` }],
+    notes.filter(Boolean).join(', '),
+  ];
+}

@@ -1,0 +1,34 @@
+import type { RolloutDetail } from '#steering';
+import { formatName } from '../names.js';
+import { indent } from '../output.js';
+import { printable } from '../terminal.js';
+import { nameOfRollout } from './rollouts.js';
+
+/** The commands that move a rollout on, ready to paste, or nothing if it needs none. */
+export function nextSteps(rollout: RolloutDetail): string {
+  const steps = stepsFor(rollout).map((words) => ['tranche', ...words, '-n', rollout.namespace]);
+  if (steps.length === 0) return '';
+  return `Next:\n${indent(printable(steps.map((words) => words.map(shellWord).join(' ')).join('\n')))}`;
+}
+
+function stepsFor(rollout: RolloutDetail): string[][] {
+  const name = formatName(rollout.owner);
+  const bound = ['--rollout-uid', rollout.rolloutUID];
+  const steps = (rollout.governedBy ?? []).map((set) => ['status', nameOfRollout(set)]);
+  const offered = new Set(rollout.offers.map((offer) => offer.order));
+  const wave = rollout.offers.find((offer) => offer.order === 'approve')?.group;
+  if (wave !== undefined && rollout.reason === 'WaitingForApproval') {
+    steps.push(['diff', name, '--wave', wave], ['approve', name, wave, ...bound]);
+  }
+  if (offered.has('resume')) steps.push(['resume', name]);
+  if (offered.has('retry')) steps.push(['retry', name, ...bound]);
+  if (offered.has('rollback') && rollout.rolloutStatus === 'Failed' && rollout.lastSucceeded) {
+    steps.push(['rollback', name, ...bound]);
+  }
+  if (rollout.removal) steps.push(['confirm-removal', name, rollout.removal.token]);
+  return steps;
+}
+
+function shellWord(word: string): string {
+  return /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
