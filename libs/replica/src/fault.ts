@@ -6,12 +6,22 @@ import { TemplateError } from '#templates';
  */
 export class CopyFault extends Error {
   override name = 'CopyFault';
+
+  /** @param costly A limit on work was reached, so finding the fault took as long as anything may. */
+  constructor(
+    message: string,
+    readonly costly = false,
+  ) {
+    super(message);
+  }
 }
 
 /** Says where a fault arose. Any other error is returned as it is. */
 export function located(place: string, error: unknown): unknown {
-  const isFault = error instanceof CopyFault || error instanceof TemplateError;
-  return isFault ? new CopyFault(`${place}: ${error.message}`) : error;
+  if (error instanceof CopyFault) return new CopyFault(`${place}: ${error.message}`, error.costly);
+  if (error instanceof TemplateError)
+    return new CopyFault(`${place}: ${error.message}`, error.kind === 'limit');
+  return error;
 }
 
 export function within<T>(place: string, work: () => T): T {

@@ -15,6 +15,8 @@ export interface PassInputs {
   nowMs: number;
   /** Fixes every random value. */
   seed: string;
+  /** Whether to log reads of looked-up objects too. That takes time, and only a volatile pass needs it. */
+  logsObjects: boolean;
   trace?: (change: CopyChange) => void;
 }
 

@@ -7,8 +7,8 @@ import { encryptionKeys, keyFingerprint, LOST_KEYS, REVISION_KEYS } from './keys
 import { COPY_ANNOTATIONS } from './metadata.js';
 import type { PassInputs } from './pass.js';
 import { STAGES } from './pipeline.js';
-import { enforcement, FAULT, runSteps, sizeProblem } from './rendering.js';
-import type { Rendering } from './rendering.js';
+import { enforcement, FAULT, readsDigest, runSteps, sizeProblem, summarise } from './rendering.js';
+import type { Output, Rendering } from './rendering.js';
 import { revisionOf } from './revision.js';
 import { SharedRenderings } from './sharing.js';
 import type { ClusterStep, Definition } from './stage.js';
@@ -16,6 +16,8 @@ import type { Copy, CopyChange, CopyContent, CopyRequest, CopySource, RenderEnvi
 
 /** How many shared renderings keep their output. Any other is rendered again when it is written. */
 const MAX_KEPT_OUTPUTS = 32;
+/** A policy that runs into a limit on this many clusters and works on none is not tried on the rest. */
+const MAX_COSTLY_FAULTS = 5;
 
 /**
  * Makes clusters' copies of one source, and remembers them. It takes its environment to stand still:
@@ -29,6 +31,10 @@ export class Renderer {
   readonly #variants = new Map<string, Variant>();
   readonly #shared = new SharedRenderings();
   readonly #outputs = new Map<Rendering, readonly Definition[]>();
+  #hasBeenVolatile = false;
+  /** How many renderings there have been, while every one has run into a limit; NaN once one has not. */
+  #onlyCostlyFaults = 0;
+  #hopeless: Rendering | undefined;
 
   constructor(source: CopySource, environment: RenderEnvironment) {
     this.#root = source.root;
@@ -70,8 +76,8 @@ export class Renderer {
     if (this.#steps.length === 0) {
       content = await copy.content();
     } else {
-      const { rendering } = await this.#survey(request.cluster);
       const { cluster } = request;
+      const rendering = summarise(await this.#survey(cluster));
       content = await this.#build({ frame, cluster, rendering, revision: copy.revision }, trace);
     }
     const rank = ({ stage }: CopyChange): number => STAGES.findIndex(({ name }) => name === stage);
@@ -125,22 +131,36 @@ export class Renderer {
     const variant = this.#steps.map((step) => step.variantOf?.(cluster)).join();
     const found = this.#shared.find(cluster, variant);
     if (found) return found;
-    const { rendering, definitions } = await this.#survey(cluster);
+    if (this.#hopeless) return this.#hopeless;
+    const output = await this.#survey(cluster);
+    const rendering = summarise(output);
+    this.#onlyCostlyFaults = output.costly ? this.#onlyCostlyFaults + 1 : NaN;
+    if (this.#onlyCostlyFaults >= MAX_COSTLY_FAULTS) this.#hopeless = rendering;
     const shared = this.#shared.add(rendering, variant);
     if (shared && !rendering.encrypted && this.#outputs.size < MAX_KEPT_OUTPUTS) {
-      this.#outputs.set(rendering, definitions);
+      this.#outputs.set(rendering, output.definitions);
     }
     return rendering;
   }
 
   /** The run that decides the revision. It needs no real key, so it can be made for clusters that wait. */
-  #survey(cluster: ManagedCluster): ReturnType<typeof runSteps> {
+  async #survey(cluster: ManagedCluster): Promise<Output> {
     const nowMs = this.#environment.now();
-    return this.#run({ cluster, keys: REVISION_KEYS, nowMs, seed: cluster.metadata.name });
+    const logsObjects = this.#hasBeenVolatile;
+    const output = await this.#run({
+      cluster,
+      keys: REVISION_KEYS,
+      nowMs,
+      seed: cluster.metadata.name,
+      logsObjects,
+    });
+    if (logsObjects || !output.pass.volatile) return output;
+    this.#hasBeenVolatile = true;
+    return this.#survey(cluster);
   }
 
-  #run(inputs: Omit<PassInputs, 'root' | 'objects'>): ReturnType<typeof runSteps> {
-    return runSteps(this.#steps, { ...inputs, root: this.#root, objects: this.#environment.objects });
+  #run(inputs: Omit<PassInputs, 'root' | 'objects'>): Promise<Output> {
+    return runSteps(this.#steps, { root: this.#root, objects: this.#environment.objects, ...inputs });
   }
 
   async #content(draft: Draft): Promise<CopyContent> {
@@ -169,12 +189,19 @@ export class Renderer {
     const nowMs = await this.#timeFor(draft);
     // The revision is no secret, so a random value that is to be encrypted needs more than that.
     const seed = `${revision} ${name} ${key ? Buffer.from(key.seed).toString('hex') : ''}`;
-    const built = await this.#run({ cluster, keys: keys ?? LOST_KEYS, nowMs, seed, trace });
+    const volatile = rendering.volatileAtMs !== undefined && rendering.difference !== undefined;
+    const built = await this.#run({
+      cluster,
+      keys: keys ?? LOST_KEYS,
+      nowMs,
+      seed,
+      trace,
+      logsObjects: volatile,
+    });
 
-    const volatile = rendering.volatileAtMs !== undefined;
-    const strayed = volatile && built.rendering.difference !== rendering.difference;
-    const error =
-      built.rendering.error ?? (strayed || (built.rendering.encrypted && !keys) ? STRAYED : undefined);
+    const strayed =
+      (volatile && readsDigest(built.pass) !== rendering.difference) || (built.pass.encrypted && !keys);
+    const error = built.error ?? rendering.error ?? (strayed ? STRAYED : undefined);
     if (error) return faultyContent(frame, this.#attributed(error));
     return renderedContent(frame, built.definitions, { keys, nowMs: volatile ? nowMs : undefined });
   }
@@ -203,7 +230,7 @@ interface Draft {
 
 function limitProblem({ spec }: Policy): string | undefined {
   const count = spec['policy-templates'].length;
-  if (count <= LIMITS.templatesPerPolicy) return sizeProblem(JSON.stringify(spec));
+  if (count <= LIMITS.templatesPerPolicy) return sizeProblem(spec);
   return `the policy has ${count} templates, and at most ${LIMITS.templatesPerPolicy} are allowed; split it`;
 }
 

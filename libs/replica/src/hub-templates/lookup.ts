@@ -36,6 +36,7 @@ export function confinedLookup(pass: Pass): Lookup {
   }
 
   function logged(object: KubeObject, { apiVersion, kind }: LookupTarget): object {
+    if (!pass.inputs.logsObjects) return withoutChurn(object);
     const { namespace = '', name } = object.metadata;
     return pass.log.view(withoutChurn(object), ['objects', apiVersion, kind, namespace, name]);
   }

@@ -1,7 +1,7 @@
 import { CopyFault } from '../fault.js';
 
 /** What all the overrides together may spend on one cluster's copy of one policy. */
-export const OVERRIDE_LIMITS = { steps: 2_000_000, patches: 10_000, addedBytes: 1_048_576 } as const;
+export const OVERRIDE_LIMITS = { steps: 250_000, patches: 10_000, addedBytes: 1_048_576 } as const;
 
 const REMEDIES: Record<keyof typeof OVERRIDE_LIMITS, string> = {
   steps: 'JSONPath steps; use fewer ".." and nested filters',
@@ -15,7 +15,7 @@ export class Budget {
   spend(what: keyof typeof OVERRIDE_LIMITS, amount = 1): void {
     this.#left[what] -= amount;
     if (this.#left[what] < 0) {
-      throw new CopyFault(`the overrides need more than ${OVERRIDE_LIMITS[what]} ${REMEDIES[what]}`);
+      throw new CopyFault(`the overrides need more than ${OVERRIDE_LIMITS[what]} ${REMEDIES[what]}`, true);
     }
   }
 }

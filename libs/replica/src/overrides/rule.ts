@@ -1,6 +1,7 @@
-import { canonicalJson, digest, LIMITS, sameJson, selectorProblem } from '#api';
+import { canonicalJson, digest, LIMITS, selectorProblem } from '#api';
 import type { OverrideMatch, OverridePatch, PolicyOverride } from '#api';
 import { CopyFault, within } from '../fault.js';
+import { departures } from '../json.js';
 import type { Pass } from '../pass.js';
 import { ReadLog } from '../reads.js';
 import type { Budget } from './budget.js';
@@ -39,7 +40,7 @@ export function compileRule({ spec }: PolicyOverride): Rule {
         (before, apply, index) => within(`patch[${index}]`, () => apply(before, budget, pass)),
         object,
       );
-      return sameJson(object, patched) ? object : patched;
+      return departures(patched, object) ? patched : object;
     },
   };
 }
@@ -64,7 +65,7 @@ function compileMatch({ select, matchValue, matchValues, matchRegex, negate = fa
   const holds = ({ value }: Hit, budget: Budget): boolean => {
     if (onlyExists) return true;
     const text = textOf(value);
-    budget.spend('steps', text.length >> 4);
+    budget.spend('steps', text.length / 64);
     return (wanted ?? text) === text && (choices?.has(text) ?? true) && (regex?.(text, budget) ?? true);
   };
   return (object, budget) => find(object, budget).some((hit) => holds(hit, budget)) !== negate;

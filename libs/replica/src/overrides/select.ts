@@ -51,7 +51,7 @@ export function compileRegex(pattern: string, mode: 'match' | 'search'): RegexTe
     throw new CopyFault(`${JSON.stringify(pattern)} is not an RE2 expression: ${(error as Error).message}`);
   }
   // At worst, matching runs every instruction for every character.
-  const stepsPerCharacter = Math.ceil(regex.programSize() / 16);
+  const stepsPerCharacter = regex.programSize() / 64;
   return (text, budget) => {
     budget.spend('steps', text.length * stepsPerCharacter);
     const matcher = regex.matcher(text);
@@ -59,7 +59,7 @@ export function compileRegex(pattern: string, mode: 'match' | 'search'): RegexTe
   };
 }
 
-const COMPILE_STEPS = 5000;
+const COMPILE_STEPS = 1000;
 
 /** Replaces json-p3's own function, which backtracks. */
 function regexFunction(mode: 'match' | 'search', budget: () => Budget): FilterFunction {

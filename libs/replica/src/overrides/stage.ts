@@ -70,6 +70,12 @@ interface Run {
   budget: Budget;
 }
 
+interface Place {
+  template: string;
+  /** Goes into revisions, which a name cannot: that may hold a time or a random value. */
+  position: string;
+}
+
 function patchTemplate(definition: Definition, index: number, run: Run): Definition {
   const template = describeTemplate(definition, index);
   return within(template, () => {
@@ -80,12 +86,15 @@ function patchTemplate(definition: Definition, index: number, run: Run): Definit
           "objects do not exist on the hub. Use object-templates, or leave this policy out of the override's spec.policies",
       );
     }
-    return mapObjects(definition, (object) => patchObject(object, template, run));
+    let count = 0;
+    return mapObjects(definition, (object) =>
+      patchObject(object, { template, position: `${index}.${count++}` }, run),
+    );
   });
 }
 
 /** Every rule matches against what its tier was given, so no rule can trigger one in its own tier. */
-function patchObject(object: unknown, template: string, { overrides, pass, budget }: Run): unknown {
+function patchObject(object: unknown, place: Place, { overrides, pass, budget }: Run): unknown {
   let current = object;
   let tierInput = { tier: NaN, object };
   for (const { name, tier, rule } of overrides) {
@@ -95,8 +104,8 @@ function patchObject(object: unknown, template: string, { overrides, pass, budge
       rule().matches(tierInput.object, budget) ? rule().patch(before, budget, pass) : before,
     );
     if (current === before) continue;
-    pass.applied.push(`${template}: ${describeObject(before)}: ${rule().digest}`);
-    const subject = `${describeObject(before)} in ${template}`;
+    pass.applied.push(`${place.position} ${rule().digest}`);
+    const subject = `${describeObject(before)} in ${place.template}`;
     pass.inputs.trace?.({ stage: NAME, rule: { name, tier }, subject, before, after: current });
   }
   return current;
