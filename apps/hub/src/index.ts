@@ -7,6 +7,7 @@ import { countApiRequests, createLogger, Metrics } from '#telemetry';
 import { AppModule } from './app.module.js';
 import { nestLogger } from './logging.js';
 import type { HubOptions } from './options.js';
+import { AllowList } from './outbound/allow-list.js';
 import { ProcessModule } from './process.module.js';
 import { redisSettings } from './queue/redis-settings.js';
 import { setUpRest } from './rest/rest.module.js';
@@ -29,6 +30,7 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
   const httpsOptions = readServingCertificate(options);
   // Checked here, because Nest would log a mistake as a crash before it rejected.
   if (options.redisUrl) redisSettings(options.redisUrl, options.redisCaFile);
+  new AllowList(options.allowHost);
   const metrics = new Metrics();
   const client = KubeClient.fromKubeconfig({
     kubeconfig: options.kubeconfig,

@@ -16,6 +16,8 @@ export interface HubOptions {
   redisPrefix?: string;
   /** Of the hub's Lease. The kubeconfig's by default. */
   namespace?: string;
+  /** The hosts that checks and webhooks may call. None by default. */
+  allowHost?: string[];
   placement: 'builtin' | 'external';
   removalGraceMs: number;
   sweepIntervalMs: number;

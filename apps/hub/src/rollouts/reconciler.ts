@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { PolicyRollout } from '#api';
 import { HubCache } from '../cache/hub-cache.js';
+import { CheckRunner } from '../checks/check-runner.js';
 import { WorkQueue } from '../queue/work-queue.js';
 import { Announcer } from './announcer.js';
 import { Catalog, type Entry } from './catalog.js';
@@ -33,6 +34,7 @@ export class RolloutReconciler {
     private readonly replicas: ReplicaStore,
     private readonly writer: ReplicaWriter,
     private readonly announcer: Announcer,
+    private readonly checks: CheckRunner,
     private readonly cleanup: Cleanup,
     private readonly rootStatus: RootStatus,
     private readonly memories: Memories,
@@ -85,12 +87,13 @@ export class RolloutReconciler {
     if (newGood) await this.lastGood.save(basis, record, entry, signal);
     const saveAtMs = await this.records.commit(basis, plan, acts, signal);
     this.announcer.announce(planned, memory);
+    const checkAtMs = this.checks.start(planned);
     if (acts) await this.writer.apply(planned, memory, signal);
     if (newGood && goodBefore) await this.lastGood.prune(basis, record.lastSucceeded?.revision, signal);
 
     memory.passedAtMs = Date.now();
     if (acts) return Date.now();
-    return Math.min(this.pacer.paced(key, Math.min(plan.wakeAtMs, memory.retryAtMs)), saveAtMs);
+    return Math.min(this.pacer.paced(key, Math.min(plan.wakeAtMs, memory.retryAtMs, checkAtMs)), saveAtMs);
   }
 
   async #openRecord(

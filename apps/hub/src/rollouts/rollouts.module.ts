@@ -1,4 +1,8 @@
 import { Module } from '@nestjs/common';
+import { CheckResults } from '../checks/check-results.js';
+import { CheckRunner } from '../checks/check-runner.js';
+import { Prober } from '../checks/prober.js';
+import { OutboundModule } from '../outbound/outbound.module.js';
 import { RenderingModule } from '../rendering/rendering.module.js';
 import { Announcer } from './announcer.js';
 import { Catalog } from './catalog.js';
@@ -21,16 +25,19 @@ export { Catalog, ReplicaStore, RolloutViews };
 
 /** A change flows `Triggers`, `Pacer`, `RolloutReconciler`, `Planning`, `Records`, `ReplicaWriter`, `RootStatus`. */
 @Module({
-  imports: [RenderingModule],
+  imports: [OutboundModule, RenderingModule],
   providers: [
     Announcer,
     Catalog,
+    CheckResults,
+    CheckRunner,
     Cleanup,
     Freshness,
     LastGood,
     Memories,
     Pacer,
     Planning,
+    Prober,
     Records,
     ReplicaStore,
     ReplicaWriter,

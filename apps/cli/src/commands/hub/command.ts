@@ -32,6 +32,11 @@ export function register(program: Command): void {
       'how long a cluster that leaves a placement keeps its policy',
       '10s',
     )
+    .option(
+      '--allow-host <host>',
+      'let checks and webhooks call this HOST[:PORT] or *.DOMAIN; repeat it or use commas (default: none)',
+      (text: string, earlier: string[] = []) => [...earlier, ...text.split(/[\s,]+/).filter(Boolean)],
+    )
     .option('--sweep-interval <duration>', 'how often to look at everything again', '5m')
     .addOption(
       new Option('--log-level <level>', 'the least severe level to log')

@@ -1,0 +1,40 @@
+import { OutboundError } from '../outbound/errors.js';
+
+/** What a check measures. It fills the placeholders, and is the body of a POST. */
+export interface CheckSubject {
+  namespace: string;
+  /** The Policy, or the PolicySet. */
+  policy: string;
+  rollout: string;
+  rolloutUID: string;
+  wave: string;
+  group: string;
+  /** Those of the wave that have been released. */
+  clusters: readonly string[];
+}
+
+export function expandUrl(url: string, subject: CheckSubject): string {
+  return expand(url, subject, encodeURIComponent, ',');
+}
+
+/** For use inside a PromQL string, with either quote. A list becomes the alternatives of a `=~` matcher. */
+export function expandQuery(query: string, subject: CheckSubject): string {
+  const escape = (value: string): string =>
+    value.replace(/[^\w./-]/gu, (char) => `\\U${char.codePointAt(0)?.toString(16).padStart(8, '0')}`);
+  return expand(query, subject, escape, '|');
+}
+
+function expand(
+  text: string,
+  subject: CheckSubject,
+  escape: (value: string) => string,
+  joint: string,
+): string {
+  return text.replace(/\$\((\w+)\)/g, (placeholder, name: string) => {
+    // Left as it is, a misspelt one would match nothing, and `or vector(0)` would then pass.
+    if (!Object.hasOwn(subject, name)) {
+      throw new OutboundError(`${placeholder} is unknown; use one of ${Object.keys(subject).join(', ')}`);
+    }
+    return [subject[name as keyof CheckSubject]].flat().map(escape).join(joint);
+  });
+}
