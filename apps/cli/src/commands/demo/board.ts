@@ -28,17 +28,19 @@ function liveBoard(): Board {
     show(view) {
       const { rollout } = view;
       const ended = rollout?.rolloutStatus === 'Succeeded' || rollout?.halt;
-      const spinner = ended ? ' ' : SPINNER.charAt(frame++ % SPINNER.length);
+      const spinner = paint('active', SPINNER.charAt(frame++ % SPINNER.length));
+      const footer = ['', `  ${spinner} ${paint('faint', rollout?.message ?? 'Waiting for the hub')}`];
       const lines = [
         ...view.clusters.map(
           (cluster) => `  ${row(view, cluster)}  ${paint('faint', countdown(view, cluster))}`,
         ),
-        '',
-        `  ${paint('active', spinner)} ${paint('faint', rollout?.message ?? 'Waiting for the hub')}`,
+        ...(ended ? [] : footer),
       ];
       // Wrapping is off while it draws, because a wrapped line would throw the next frame's cursor off.
       const rewind = height > 0 ? `\x1b[${height}F` : '';
-      process.stdout.write(`${rewind}\x1b[?7l${lines.map((line) => `\x1b[2K${line}\n`).join('')}\x1b[?7h`);
+      process.stdout.write(
+        `${rewind}\x1b[?7l${lines.map((line) => `\x1b[2K${line}\n`).join('')}\x1b[J\x1b[?7h`,
+      );
       height = lines.length;
     },
   };

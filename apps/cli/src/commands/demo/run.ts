@@ -27,7 +27,7 @@ export async function run({ keep }: DemoOptions): Promise<void> {
     heading('3. A bad change, which scales the Deployment to zero, halts at the canary');
     const bad = await applyAndWatch(sandbox, playground, examplePath('changes/web-scaled-to-zero.yaml'));
     demand(faultOfBadChange(good, bad));
-    say(`\n${indent(paint('warning', violations(bad).join('\n')))}`);
+    say(`\n${indent(paint('warning', `Halted. ${bad.rollout?.halt?.message}`))}`);
 
     heading("4. Read Deployment shop/web from each cluster's own API server");
     say(indent(evidence(good, bad)));
@@ -54,14 +54,6 @@ async function applyAndWatch(sandbox: Sandbox, playground: Playground, path: str
     if (Date.now() > deadline) demand(`the rollout is stuck: ${view.rollout?.message ?? 'it never started'}`);
     await sleep(FRAME_MS);
   }
-}
-
-function violations({ rollout, clusters: [canary] }: View): string[] {
-  const violated = canary?.replica?.status?.details?.filter(({ compliant }) => compliant === 'NonCompliant');
-  return [
-    ...(violated ?? []).map(({ templateMeta, history }) => `${templateMeta?.name}: ${history?.[0]?.message}`),
-    rollout?.halt?.message ?? '',
-  ];
 }
 
 function evidence(before: View, after: View): string {
