@@ -1,0 +1,40 @@
+# The name that was given to `tranche join`. Required.
+clusterName: ''
+
+image:
+  # No image is published. Build the Dockerfile, push the result, and name it here.
+  repository: tranche
+  # The chart's appVersion by default.
+  tag: ''
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+hub:
+  # The Secret that `tranche join` makes. Its key `kubeconfig` leads to the hub.
+  secretName: tranche-hub-kubeconfig
+  # Turn this off if that kubeconfig holds anything but a token from `tranche join`.
+  renewToken: true
+
+rbac:
+  # Policies may manage any kind, so by default the agent may too.
+  clusterAdmin: true
+  # Otherwise: rules for what your policies manage or look up, each with get, list, watch and update.
+  # The namespace named like the cluster must then exist before the chart is installed.
+  rules: []
+
+logLevel: info
+extraEnv: []
+
+resources:
+  requests: { cpu: 20m, memory: 128Mi }
+  limits: { memory: 512Mi }
+# On OpenShift, set these three to null.
+podSecurityContext:
+  runAsUser: 1000
+  runAsGroup: 1000
+  fsGroup: 1000
+podAnnotations: {}
+priorityClassName: ''
+nodeSelector: {}
+tolerations: []
+affinity: {}

@@ -1,0 +1,130 @@
+# The rules that RBAC cannot express: the spec of a ValidatingAdmissionPolicy under each name.
+
+set-bindings:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [cluster.open-cluster-management.io]
+        apiVersions: ['*']
+        resources: [managedclustersetbindings]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: names-a-new-set
+      expression: oldObject == null || oldObject.spec.clusterSet != object.spec.clusterSet
+  validations:
+    - expression: >-
+        authorizer.group('cluster.open-cluster-management.io').resource('managedclustersets')
+        .subresource('bind').name(object.spec.clusterSet).check('create').allowed()
+      messageExpression: >-
+        'binding cluster set ' + object.spec.clusterSet + ' takes the right to create managedclustersets/bind on it'
+      reason: Forbidden
+
+policies:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [policy.open-cluster-management.io]
+        apiVersions: ['*']
+        resources: [policies]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: not-the-hub
+      expression: request.userInfo.username != '{{ include "hub.user" . }}'
+  variables:
+    - name: account
+      expression: object.?spec.?hubTemplateOptions.?serviceAccountName.orValue('')
+  validations:
+    # No server has this subresource. Naming it lets cluster administrators mend and restore replicas.
+    - expression: >-
+        !has(object.metadata.labels) || !('policy.open-cluster-management.io/root-policy' in object.metadata.labels) ||
+        authorizer.requestResource.subresource('replicas').check('update').allowed()
+      message: the label policy.open-cluster-management.io/root-policy marks a replica, and only the hub writes those
+      reason: Forbidden
+    - expression: >-
+        variables.account == '' || (oldObject != null && oldObject.spec == object.spec) ||
+        ['use', 'impersonate'].exists(verb, authorizer.group('').resource('serviceaccounts')
+        .namespace(request.namespace).name(variables.account).check(verb).allowed())
+      messageExpression: >-
+        'spec.hubTemplateOptions.serviceAccountName takes the right to use or impersonate ServiceAccount ' + variables.account
+      reason: Forbidden
+
+orders:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [tranche.dev]
+        apiVersions: ['*']
+        resources: [policyrollouts]
+        operations: [UPDATE]
+  matchConditions:
+    # The hub signs for the callers of its REST API.
+    - name: not-the-hub
+      expression: request.userInfo.username != '{{ include "hub.user" . }}'
+  variables:
+    - name: orders
+      expression: 'has(object.spec) ? object.spec : {}'
+    - name: before
+      expression: 'has(oldObject.spec) ? oldObject.spec : {}'
+  validations:
+    - expression: >-
+        ['pauseOrder', 'retry', 'rollback', 'confirmRemoval'].all(name,
+          !(name in variables.orders) || !has(variables.orders[name].by) ||
+          variables.orders[name].by == request.userInfo.username ||
+          (name in variables.before && variables.before[name] == variables.orders[name])) &&
+        (!has(variables.orders.approvals) || variables.orders.approvals.all(approval,
+          !has(approval.by) || approval.by == request.userInfo.username ||
+          (has(variables.before.approvals) && approval in variables.before.approvals)))
+      messageExpression: "'an order that you give must have by: ' + request.userInfo.username + ', or no by'"
+      reason: Forbidden
+    # A record that names another owner is deleted, and the rollout's state with it.
+    - expression: >-
+        object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences ||
+        authorizer.requestResource.check('delete').allowed()
+      message: changing the owner of a PolicyRollout takes the right to delete it
+      reason: Forbidden
+
+agents:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [coordination.k8s.io]
+        apiVersions: ['*']
+        resources: [leases]
+        operations: [CREATE]
+      - apiGroups: ['']
+        apiVersions: [v1]
+        resources: [serviceaccounts/token]
+        operations: [CREATE]
+  matchConditions:
+    - name: an-agent-in-its-namespace
+      expression: request.userInfo.username == 'system:serviceaccount:' + request.namespace + ':tranche-agent'
+  validations:
+    - expression: request.resource.resource != 'leases' || object.metadata.name == 'managed-cluster-lease'
+      message: an agent may create no Lease but managed-cluster-lease
+      reason: Forbidden
+    - expression: >-
+        request.resource.resource != 'serviceaccounts' ||
+        object.spec.expirationSeconds <= {{ int64 .Values.admission.maxAgentTokenSeconds }}
+      message: an agent's token may last at most {{ int64 .Values.admission.maxAgentTokenSeconds }} seconds
+      reason: Forbidden
+
+hub:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: ['']
+        apiVersions: [v1]
+        resources: [secrets]
+        operations: [CREATE]
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        resources: [controllerrevisions]
+        operations: [CREATE, DELETE]
+  matchConditions:
+    - name: the-hub
+      expression: request.userInfo.username == '{{ include "hub.user" . }}'
+  validations:
+    # Kubernetes fills a Secret of another type with the token of any ServiceAccount that it names.
+    - expression: >-
+        request.resource.resource != 'secrets' ||
+        (object.metadata.name == 'policy-encryption-key' && object.type == 'Opaque')
+      message: the hub may create no Secret but an Opaque one named policy-encryption-key
+      reason: Forbidden
+    - expression: request.resource.resource != 'controllerrevisions' || request.name.startsWith('tranche-')
+      message: the hub may write only ControllerRevisions whose names start with tranche-
+      reason: Forbidden

@@ -1,0 +1,67 @@
+{{- define "hub.fleetRules" -}}
+- apiGroups: [cluster.open-cluster-management.io]
+  resources: [managedclusters, managedclustersets]
+  verbs: [get, list, watch]
+{{- end }}
+{{- define "hub.viewerRules" -}}
+- apiGroups: [policy.open-cluster-management.io]
+  resources: [policies, policysets, placementbindings, policyautomations]
+  verbs: [get, list, watch]
+- apiGroups: [tranche.dev]
+  resources: [policyrollouts, policyoverrides]
+  verbs: [get, list, watch]
+- apiGroups: [cluster.open-cluster-management.io]
+  resources: [placements, placementdecisions, managedclustersetbindings]
+  verbs: [get, list, watch]
+- apiGroups: [apps.open-cluster-management.io]
+  resources: [placementrules]
+  verbs: [get, list, watch]
+- apiGroups: ['']
+  resources: [events]
+  verbs: [get, list, watch]
+{{ include "hub.fleetRules" . }}
+{{- end }}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tranche:viewer
+  labels: {{- include "hub.labels" . | nindent 4 }}
+rules: {{- include "hub.viewerRules" . | nindent 2 }}
+---
+# No PlacementRules, PlacementDecisions or statuses: each could name a cluster of a set that is not bound.
+# No PolicyAutomations: they start jobs with the hub's rights.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tranche:author
+  labels: {{- include "hub.labels" . | nindent 4 }}
+rules:
+  {{- include "hub.viewerRules" . | nindent 2 }}
+  - apiGroups: [policy.open-cluster-management.io]
+    resources: [policies, policysets, placementbindings]
+    verbs: [create, update, patch, delete]
+  - apiGroups: [tranche.dev]
+    resources: [policyoverrides]
+    verbs: [create, update, patch, delete]
+  - apiGroups: [cluster.open-cluster-management.io]
+    resources: [placements, managedclustersetbindings]
+    verbs: [create, update, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tranche:approver
+  labels: {{- include "hub.labels" . | nindent 4 }}
+rules:
+  {{- include "hub.viewerRules" . | nindent 2 }}
+  - apiGroups: [tranche.dev]
+    resources: [policyrollouts]
+    verbs: [update, patch]
+---
+# Clusters belong to no namespace, so a RoleBinding to the roles above does not show them.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tranche:fleet-viewer
+  labels: {{- include "hub.labels" . | nindent 4 }}
+rules: {{- include "hub.fleetRules" . | nindent 2 }}

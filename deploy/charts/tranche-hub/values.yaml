@@ -1,0 +1,85 @@
+image:
+  # No image is published. Build the Dockerfile, push the result, and name it here.
+  repository: tranche
+  # The chart's appVersion by default.
+  tag: ''
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+replicas: 2
+# Applies with two replicas or more.
+disruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+
+# builtin, or external where another controller writes PlacementDecisions.
+placement: builtin
+logLevel: info
+# More flags for `tranche hub`, such as --removal-grace=1m.
+extraArgs: []
+extraEnv: []
+
+# Only in these namespaces may the hub read Secrets, act as a policy's service account and start
+# AnsibleJobs. Policies that need none of that work in any namespace. Each must exist already.
+policyNamespaces: []
+# More RBAC rules for the hub in those namespaces, for other kinds that hub templates look up.
+policyNamespaceRules: []
+
+redis:
+  # valkey: run one beside the hub. external: use yours. none: one hub works, and the others stand by.
+  mode: valkey
+  valkey:
+    image: valkey/valkey:9.1-alpine
+    # A Secret whose key `password` holds letters and digits. Empty makes one, which only
+    # `helm install` and `helm upgrade` keep: set this if you deploy what `helm template` prints.
+    passwordSecret: ''
+    # Lets only the hub connect.
+    networkPolicy: true
+    resources:
+      requests: { cpu: 50m, memory: 64Mi }
+      limits: { memory: 256Mi }
+  external:
+    # A Secret whose key `url` holds rediss://[user]:password@host:port.
+    urlSecret: ''
+    # A Secret whose key `ca.crt` holds the server's CA. Empty trusts the system's.
+    caSecret: ''
+
+tls:
+  # A Secret of type kubernetes.io/tls. Empty serves plain HTTP.
+  secretName: ''
+
+service:
+  type: ClusterIP
+  port: 8080
+  annotations: {}
+
+# These two need the Prometheus Operator's CRDs.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+  # With TLS: how Prometheus verifies the hub, such as `ca` and `serverName`.
+  tlsConfig: {}
+alerts:
+  enabled: false
+  labels: {}
+
+admission:
+  # Holds the rules that RBAC cannot express. Without it, authors can bind any cluster set.
+  enabled: true
+  # The longest life that an agent may ask for its token: 30 days.
+  maxAgentTokenSeconds: 2592000
+
+resources:
+  requests: { cpu: 250m, memory: 512Mi }
+  limits: { memory: 2Gi }
+# On OpenShift, set these three to null.
+podSecurityContext:
+  runAsUser: 1000
+  runAsGroup: 1000
+  fsGroup: 1000
+podAnnotations: {}
+priorityClassName: ''
+nodeSelector: {}
+tolerations: []
+affinity: {}
