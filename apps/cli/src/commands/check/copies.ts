@@ -1,15 +1,6 @@
-import {
-  isKind,
-  KINDS,
-  type KubeObject,
-  type ManagedCluster,
-  type Policy,
-  type PolicyOverride,
-  type PolicySet,
-  type PolicySpec,
-} from '#api';
-import { copySource, createRenderer, newClusterKey, staticObjects, throwawayKeys } from '#replica';
+import { isKind, KINDS, type KubeObject, type ManagedCluster, type Policy, type PolicySpec } from '#api';
 import { hasTemplate } from '#templates';
+import { LocalCopies } from '../../copies.js';
 import { CliError } from '../../errors.js';
 import { warn } from '../../output.js';
 
@@ -27,27 +18,16 @@ export async function copyFor(
   hub: KubeObject[],
   clusterName: string | undefined,
 ): Promise<ClusterCopy> {
-  const source = copySource(
-    root,
-    hub.filter((object) => isKind(object, KINDS.PolicyOverride)) as PolicyOverride[],
-  );
-  const sets = hub.filter((object) => isKind(object, KINDS.PolicySet)) as PolicySet[];
+  const copies = LocalCopies.fromFiles(hub);
+  const source = copies.sourceOf(root);
   const varies =
     hasTemplate(root.spec, 'hub') || source.overrides.some(({ spec }) => spec.clusterSelector !== undefined);
-  const key = newClusterKey();
-  const renderer = createRenderer(source, {
-    setMembers: (namespace, name) =>
-      sets.find(({ metadata }) => metadata.namespace === namespace && metadata.name === name)?.spec.policies,
-    objects: staticObjects(hub),
-    keys: throwawayKeys(key),
-    now: Date.now,
-  });
   const cluster = chooseCluster(hub, clusterName, varies ? root : undefined);
-  const copy = await renderer.render({ cluster, enforce: false });
+  const copy = await copies.rendererFor(source).render({ cluster, enforce: false });
   return {
     spec: copy.error ? root.spec : (await copy.content()).spec,
     error: copy.error,
-    key: Buffer.from(key.key),
+    key: Buffer.from(copies.key.key),
   };
 }
 
