@@ -344,6 +344,9 @@ spec:
                       wave:
                         type: string
                         description: The wave that it ran for.
+                      definition:
+                        description: A digest of what was measured. A result for another counts for nothing.
+                        type: string
                       result:
                         type: string
                         enum:
@@ -378,6 +381,11 @@ spec:
                     message:
                       type: string
                       description: Why.
+                    clusters:
+                      description: Up to 1,000 of the clusters that failed, or whose check did.
+                      type: array
+                      items:
+                        type: string
                   required:
                     - at
                     - message

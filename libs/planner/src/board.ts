@@ -74,7 +74,7 @@ function isAwaited(standing: Standing, { movesOn }: Strategy): boolean {
   return movesOn ? !standing.overdue : !isFailing(standing);
 }
 
-function emptyMandatoryGroups(all: readonly WaveName[], filled: readonly WaveName[]): Blocker[] {
+export function emptyMandatoryGroups(all: readonly WaveName[], filled: readonly WaveName[]): Blocker[] {
   const groups = (waves: readonly WaveName[]): Set<string> =>
     new Set(waves.filter(({ mandatory }) => mandatory).map(({ group }) => group));
   const withMembers = groups(filled);

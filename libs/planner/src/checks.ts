@@ -34,7 +34,11 @@ export function waveChecks(
       strategy.checks
         .filter(({ groups }) => covers(groups, wave))
         .map((check) => {
-          const stored = results.get(`${check.name} ${wave.name}`);
+          const latest = results.get(`${check.name} ${wave.name}`);
+          const stored =
+            (latest?.definition ?? check.definition) === check.definition
+              ? latest && { ...latest, definition: check.definition }
+              : undefined;
           const satisfied = stored !== undefined && Date.parse(stored.at) >= soakEndMs(stored, strategy);
           return {
             check,
@@ -86,6 +90,14 @@ export function recordCheck(record: RolloutRecord, measurement: Measurement): Ro
   if (before && before.at > at) return record;
   const result: CheckResult = passed
     ? { ...before, name, wave, at, message, result: 'Passed', passingSince: before?.passingSince ?? at }
-    : { name, wave, at, message, result: 'Failed', troubleSince: before?.troubleSince ?? at };
+    : {
+        name,
+        wave,
+        at,
+        message,
+        definition: before?.definition,
+        result: 'Failed',
+        troubleSince: before?.troubleSince ?? at,
+      };
   return { ...record, checks: [...(record.checks ?? []).filter((other) => other !== before), result] };
 }

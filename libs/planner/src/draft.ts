@@ -42,8 +42,12 @@ export class Draft {
     this.record.timeline = [...timeline, event].slice(-ROLLOUT_LIMITS.timeline);
   }
 
-  halt(message: string): void {
-    this.record.halt = { at: timeOf(this.nowMs), message };
+  halt(message: string, clusters?: readonly string[]): void {
+    this.record.halt = {
+      at: timeOf(this.nowMs),
+      message,
+      clusters: clusters?.slice(0, ROLLOUT_LIMITS.statusRows),
+    };
     this.note('Halted', message);
   }
 

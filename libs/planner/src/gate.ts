@@ -5,8 +5,8 @@ import { resolveCount } from './count.js';
 import { isReleased, ownReplica, type Past } from './slots.js';
 import type { Standing } from './standing.js';
 import type { Strategy } from './strategy.js';
-import { covers } from './waves.js';
-import { openingAt, type Opening } from './windows.js';
+import { covers, needsApproval, openingFor } from './waves.js';
+import type { Opening } from './windows.js';
 import { msOf } from './words.js';
 
 /** What keeps the next clusters waiting. */
@@ -146,11 +146,7 @@ export class Gate {
   }
 
   #outsideWindow(wave: WaveStanding): Opening | undefined {
-    const { strategy, nowMs } = this.context;
-    const [windows = [], freezes = []] = [strategy.windows, strategy.freezes].map((list) =>
-      list.filter(({ groups }) => covers(groups, wave)),
-    );
-    const opening = openingAt(windows, freezes, nowMs);
+    const opening = openingFor(wave, this.context.strategy, this.context.nowMs);
     if (opening.open) this.validUntilMs = Math.min(this.validUntilMs, opening.untilMs);
     else this.opensAtMs = Math.min(this.opensAtMs, opening.untilMs);
     return opening.open ? undefined : opening;
@@ -214,8 +210,7 @@ export function approvalOf(
   wave: WaveStanding,
   { strategy, record }: Pick<GateContext, 'strategy' | 'record'>,
 ): 'Required' | 'Given' | undefined {
-  const manual = strategy.type === 'ManualPerGroup' && !wave.mandatory;
-  if (!manual && !covers(strategy.requireApproval, wave)) return undefined;
+  if (!needsApproval(wave, strategy)) return undefined;
   return covers(record.bookkeeping.approvals ?? [], wave) ? 'Given' : 'Required';
 }
 

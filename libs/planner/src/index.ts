@@ -1,7 +1,9 @@
-export { placedClusters, type Board, type WaveStanding } from './board.js';
+export { describeCycle } from './blockers.js';
+export { emptyMandatoryGroups, placedClusters, type Board, type WaveStanding } from './board.js';
 export { recordCheck, type CheckRun, type Measurement } from './checks.js';
 export { clusterViews, worstCompliance, type ClusterView } from './cluster-view.js';
 export { resolveCount, type Count } from './count.js';
+export { shortestDurationMs } from './duration.js';
 export { BucketSums } from './fingerprint.js';
 export { isRolledBack } from './orders.js';
 export { plan, type Plan } from './plan.js';
@@ -9,6 +11,14 @@ export type * from './snapshot.js';
 export type { Standing } from './standing.js';
 export { readStrategy, type Check, type Strategy } from './strategy.js';
 export { countOf, progressOf, summarize } from './summary.js';
-export { covers, cutWaves, type PlacementGroups, type WaveCut } from './waves.js';
+export {
+  covers,
+  cutWaves,
+  needsApproval,
+  openingFor,
+  UNGROUPED,
+  type PlacementGroups,
+  type WaveCut,
+} from './waves.js';
 export { listOf, plural } from './words.js';
 export type { Write } from './writes.js';

@@ -1,11 +1,14 @@
-import { parseDurationMs, selectorProblem, STRATEGY_BLOCKS, STRATEGY_TYPES } from '#api';
+import { digest, parseDurationMs, selectorProblem, STRATEGY_BLOCKS, STRATEGY_TYPES } from '#api';
 import type { LabelSelector, RolloutCheck, RolloutStrategy, RolloutWindow, StrategyType } from '#api';
 import { parseCount, resolveCount, type Count } from './count.js';
 import { windowProblem, type Window } from './windows.js';
 
 export type WaitingMode = NonNullable<RolloutStrategy['waitingClusters']>;
 export type MandatoryGroup = { groupName?: string; groupIndex?: number };
-export type Check = RolloutCheck & { intervalMs: number };
+export type Check = RolloutCheck & {
+  intervalMs: number;
+  /** A digest of what it measures. */ definition: string;
+};
 
 /** A `rolloutStrategy` with its defaults filled in and its texts parsed. */
 export interface Strategy {
@@ -130,7 +133,12 @@ function gates(given: RolloutStrategy): Partial<Strategy> {
       refuse(`${field}.name`, `"${check.name}" is used twice; rename one`);
     }
     const interval = check.interval ?? DEFAULT_CHECK_INTERVAL;
-    return { ...check, intervalMs: duration(`${field}.interval`, interval, MIN_CHECK_INTERVAL_MS) };
+    const definition = digest([check.prometheus, check.http]).slice(0, 8);
+    return {
+      ...check,
+      definition,
+      intervalMs: duration(`${field}.interval`, interval, MIN_CHECK_INTERVAL_MS),
+    };
   });
   return {
     checks,

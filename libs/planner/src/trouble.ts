@@ -39,7 +39,11 @@ export function judge(draft: Draft, snapshot: Snapshot, board: Board, checks: re
   // Half-written decisions shrink waves, and with them the budgets.
   const settled = !snapshot.blockers.some(({ reason }) => reason === 'WaitingForPlacement');
   if (headline && !record.halt && settled && (breach?.halts || nowMs >= haltsAtMs)) {
-    draft.halt(headline.message);
+    const culprits = breach?.halts ? breach.clusters : [...waves].flatMap(({ clusters }) => clusters);
+    draft.halt(
+      headline.message,
+      culprits.flatMap(({ released, overdue, target }) => (released || overdue ? target.name : [])),
+    );
     if (strategy.rollsBack && !newcomersOnly) rollBack(draft);
   }
   return { headline, waves, haltsAtMs };

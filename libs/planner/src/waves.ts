@@ -1,6 +1,7 @@
 import { compareNames, ROLLOUT_LIMITS } from '#api';
 import type { Blocker, WaveName } from './snapshot.js';
 import { groupsNamedBy, type MandatoryGroup, type Strategy } from './strategy.js';
+import { openingAt, type Opening, type Window } from './windows.js';
 import { listOf } from './words.js';
 
 /** One placement's decision groups, in index order. */
@@ -23,7 +24,8 @@ interface Piece {
   clusters: readonly string[];
 }
 
-const UNGROUPED = 'ungrouped';
+/** The name of the group that takes the clusters which no named group does. */
+export const UNGROUPED = 'ungrouped';
 
 /** Orders clusters into waves. Empty groups stay in place, so that a cluster that dropped out can keep its own. */
 export function cutWaves(
@@ -53,6 +55,15 @@ export function cutWaves(
 /** Whether a list of group and wave names takes in this wave. No list takes in all. */
 export function covers(names: readonly string[] | undefined, wave: WaveName): boolean {
   return names === undefined || names.includes(wave.name) || names.includes(wave.group);
+}
+
+export function needsApproval(wave: WaveName, { type, requireApproval }: Strategy): boolean {
+  return (type === 'ManualPerGroup' && !wave.mandatory) || covers(requireApproval, wave);
+}
+
+export function openingFor(wave: WaveName, { windows, freezes }: Strategy, nowMs: number): Opening {
+  const covering = (list: readonly Window[]): Window[] => list.filter(({ groups }) => covers(groups, wave));
+  return openingAt(covering(windows), covering(freezes), nowMs);
 }
 
 function piecesOf({ name: placement, groups, declaredGroups }: PlacementGroups): Piece[] {

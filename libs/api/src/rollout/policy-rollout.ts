@@ -25,6 +25,10 @@ export type WaveStatus = z.infer<typeof waveSchema>;
 const checkResultSchema = z.object({
   name: z.string().describe('The check.'),
   wave: z.string().describe('The wave that it ran for.'),
+  definition: z
+    .string()
+    .optional()
+    .describe('A digest of what was measured. A result for another counts for nothing.'),
   result: z.enum(['Passed', 'Failed']).describe('An error, an empty result and NaN are all Failed.'),
   message: z.string().describe('What was measured.'),
   at: time.describe('When the latest run began.'),
@@ -79,7 +83,14 @@ const recordSchema = z.object({
   waves: z.array(waveSchema).describe('The waves, in order.'),
   checks: z.array(checkResultSchema).optional().describe('The latest result of each check for each wave.'),
   halt: z
-    .object({ at: time.describe('When.'), message: z.string().describe('Why.') })
+    .object({
+      at: time.describe('When.'),
+      message: z.string().describe('Why.'),
+      clusters: z
+        .array(z.string())
+        .optional()
+        .describe('Up to 1,000 of the clusters that failed, or whose check did.'),
+    })
     .optional()
     .describe('Set until a retry or a new rollout.'),
   rollback: z
