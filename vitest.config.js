@@ -18,7 +18,11 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: 'unit', include: ['{apps,libs}/**/*.test.{ts,tsx}'], testTimeout: 60_000 },
+        test: {
+          name: 'unit',
+          include: ['{apps,libs}/**/*.test.{ts,tsx}', 'test/*.test.ts', 'test/compatibility/*.test.ts'],
+          testTimeout: 60_000,
+        },
       },
       {
         extends: true,

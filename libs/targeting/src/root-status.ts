@@ -60,7 +60,8 @@ export function rowsOf(policy: string, boards: readonly Board[]): Row[] {
 export function worstHeadline(records: readonly Headline[]): Headline | undefined {
   const speaking = records.filter(({ reason }) => reason !== 'GovernedBySet');
   const rank = ({ rolloutStatus, reason }: Headline): number =>
-    ['Failed', 'Progressing', 'Succeeded'].indexOf(rolloutStatus ?? 'Progressing') * 2 + Number(reason !== 'RemovalHeld');
+    ['Failed', 'Progressing', 'Succeeded'].indexOf(rolloutStatus ?? 'Progressing') * 2 +
+    Number(reason !== 'RemovalHeld');
   return speaking.toSorted((a, b) => rank(a) - rank(b))[0] ?? records[0];
 }
 
