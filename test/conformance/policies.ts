@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Discovery } from '#kube';
 import { readManifests } from '#manifests';
 import type { Policy, Unstructured } from '#api';
@@ -29,22 +30,26 @@ export async function run(dir: string): Promise<CaseResult[]> {
   const world = new World();
   try {
     await world.start({});
-    const hub = await world.startHub();
-    const results: CaseResult[] = [];
-    for (const batch of withoutNamesakes(cases)) {
-      const fleet = await world.fleet({ only: 1 }, { script: false });
-      const agent = await world.startAgent(fleet.all[0]!);
-      const problems = await Promise.all(
-        batch.map((one) => problemOf(world, fleet, one).catch((error: Error) => error.message)),
-      );
-      results.push(...batch.map(({ file }, index) => ({ name: file, problem: problems[index] })));
-      for (const service of [hub.service, agent]) service.assertRunning();
-      await agent.stop();
-    }
-    return results;
+    const [hub] = await Promise.all([world.startHub(), world.managed()]);
+    const results = await Promise.all(withoutNamesakes(cases).map((batch) => runBatch(world, batch)));
+    hub.service.assertRunning();
+    return results.flat();
   } finally {
     await world.sandbox.stop();
   }
+}
+
+async function runBatch(world: World, batch: Case[]): Promise<CaseResult[]> {
+  const fleet = await world.fleet({ only: 1 }, { script: false });
+  const agent = await world.startAgent(fleet.all[0]!);
+  const results = await Promise.all(
+    batch.map(async (one) => ({
+      name: one.file,
+      problem: await problemOf(world, fleet, one).catch((error: Error) => error.message),
+    })),
+  );
+  agent.assertRunning();
+  return results;
 }
 
 function readCases(folder: string): Promise<Case[]> {
@@ -106,12 +111,14 @@ async function problemOf(world: World, fleet: Fleet, one: Case): Promise<string 
 function reportOn(fleet: Fleet, name: string): Promise<string[]> {
   return eventually(
     async () => {
+      // A hundred of these poll at once.
+      await sleep(1000);
       const replica = await fleet.replica(name, fleet.all[0]!);
       if (!replica) throw new Error(`${name} was not replicated`);
       const { lastReplicated, compliant, details = [] } = replica.status ?? {};
       if (lastReplicated !== stampOf(replica) || !compliant) throw new Error(`${name} got no verdict`);
       return details.map(({ history }) => history?.[0]?.message ?? '');
     },
-    { timeoutMs: 90_000 },
+    { timeoutMs: 60_000 },
   );
 }

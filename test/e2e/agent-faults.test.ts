@@ -57,6 +57,27 @@ describe.concurrent('an agent', () => {
     await spoke.agent.kill();
   });
 
+  it('tells of a lasting server failure without quoting it, and holds up no other policy', async () => {
+    const spoke = await Spoke.register(world);
+    const failure = {
+      kind: 'Status',
+      reason: 'InternalError',
+      message: 'webhook "a.example" choked on hunter2',
+    };
+    const local = await spoke.proxyOwnCluster();
+    local.inject(
+      { status: 500, body: JSON.stringify(failure) },
+      { when: ({ path }) => path.endsWith('/configmaps/stuck') },
+    );
+    const lastReplicated = await spoke.deliver('stuck', [spoke.pruning('stuck', ['stuck'])]);
+    await (await spoke.start()).evaluate('web', [spoke.pruning('web', ['web'])]);
+    const status = await spoke.reports('stuck', { lastReplicated, rolloutStatus: 'Progressing' });
+    expect(status.compliant).toBeUndefined();
+    expect(status.details?.[0]?.history?.[0]?.message).toContain('for configmaps, at webhook "a.example"');
+    expect(JSON.stringify(status) + spoke.agent.logs()).not.toContain('hunter2');
+    await spoke.agent.kill();
+  });
+
   it('replaces watches that went silent in an outage as soon as its lease gets through', async () => {
     const { spoke } = await enforcing({ leaseDurationSeconds: 1 });
     const watches = () =>

@@ -17,6 +17,7 @@ export function directCluster(client: KubeClient, discovery = new Discovery(clie
       // The CRD went away after the kind was resolved. The next evaluation will find that out.
       if (isNotServed(error)) discovery.forget(resource.apiVersion);
       if (isNotServed(error) || !(error instanceof KubeError)) throw error;
+      if (error.status >= 500) throw withoutContent(error, resource);
       throw refusalFor(error.status, error.reason, error.message) ?? error;
     }
   }
@@ -52,4 +53,11 @@ function slim<T extends KubeObject | undefined>(object: T): T {
   if (!object) return object;
   const { managedFields, ...metadata } = object.metadata;
   return { ...object, metadata };
+}
+
+/** A server's failure may quote the object, secrets included, and this text goes into logs and reports. */
+function withoutContent({ status, reason, message }: KubeError, { plural }: Resource): KubeError {
+  const webhook = /webhook "[\w.-]+"/.exec(message)?.[0];
+  const text = `the API server answered ${status} (${reason}) for ${plural}${webhook ? `, at ${webhook}` : ''}`;
+  return new KubeError(text, status, reason);
 }

@@ -42,12 +42,13 @@ const DELIVERY_ANNOTATIONS = new Set<string>([
   ANNOTATIONS.encryptionIv,
   ANNOTATIONS.argoCompareOptions,
 ]);
-const BOOKKEEPING = /^tranche\.dev\/(revision|waiting|release|seal|cluster-uid|local-copy)$/;
+/** The hub copies no annotation of a root that starts with this. */
+const BOOKKEEPING_PREFIX = 'tranche.dev/';
 
 /** The root's own annotations: the replica's, less those that delivery added. */
 export function rootAnnotations({ metadata }: Policy): Record<string, string> | undefined {
   const own = Object.entries(metadata.annotations ?? {}).filter(
-    ([key]) => !DELIVERY_ANNOTATIONS.has(key) && !BOOKKEEPING.test(key),
+    ([key]) => !DELIVERY_ANNOTATIONS.has(key) && !key.startsWith(BOOKKEEPING_PREFIX),
   );
   return own.length > 0 ? Object.fromEntries(own) : undefined;
 }
