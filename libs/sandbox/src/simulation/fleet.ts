@@ -1,8 +1,9 @@
+import { LABELS } from '#api';
 import type { KubeClient } from '#kube';
 import { markAvailable, registerCluster, type Registration } from '../registration.js';
 import type { SimulatedAgents } from './agents.js';
 
-export const SIMULATED_LABEL = 'tranche.dev/simulated';
+export const SIMULATED_LABEL = LABELS.simulated;
 
 const REGIONS = ['eu', 'us', 'ap'];
 const CONCURRENCY = 16;
