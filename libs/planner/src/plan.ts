@@ -60,7 +60,7 @@ export function plan(snapshot: Snapshot, nowMs: number): Plan {
   const trouble = judge(draft, snapshot, board, checks);
 
   const gate = new Gate(board, { strategy, record, past, checks, nowMs });
-  const stopped = Boolean(record.halt ?? trouble.headline) || blockers.length > 0 || snapshot.orders.paused;
+  const stopped = Boolean(record.halt) || trouble.stops || blockers.length > 0 || snapshot.orders.paused;
   const turns = stopped ? new Map<Standing, Turn>() : gate.turns;
   // A rollback that begins in this pass waits for the next, which has the stored copies.
   const awaitsCopies = isRolledBack(record) && !restored;
@@ -73,6 +73,7 @@ export function plan(snapshot: Snapshot, nowMs: number): Plan {
         past,
         waitingClusters,
         staged,
+        undecided: blockers.some(({ momentary }) => momentary),
         rollingBack: restored !== undefined,
       });
   for (const standing of clusters) {

@@ -129,6 +129,8 @@ export interface Blocker {
   message: string;
   /** It stops All too. */
   always?: boolean;
+  /** The hub itself is about to lift it, so a cluster that is due at once should not be held first. */
+  momentary?: boolean;
   /** When it lifts by itself. */
   untilMs?: number;
 }

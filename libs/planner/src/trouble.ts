@@ -9,6 +9,8 @@ import { msOf } from './words.js';
 
 interface Trouble {
   headline: Headline | undefined;
+  /** Nobody may be released. */
+  stops: boolean;
   waves: Set<WaveStanding>;
   /** When a failing check will halt the rollout. */
   haltsAtMs: number;
@@ -46,5 +48,7 @@ export function judge(draft: Draft, snapshot: Snapshot, board: Board, checks: re
     );
     if (strategy.rollsBack && !newcomersOnly) rollBack(draft);
   }
-  return { headline, waves, haltsAtMs };
+  // All with no deadline is OCM's behaviour, where one broken cluster keeps a policy from no other.
+  const carriesOn = strategy.type === 'All' && strategy.deadlineMs === Infinity;
+  return { headline, stops: headline !== undefined && !carriesOn, waves, haltsAtMs };
 }

@@ -24,6 +24,8 @@ export interface WriteContext {
   waitingClusters: WaitingMode;
   /** Clusters are held by a strategy, or by the loss of one. */
   staged: boolean;
+  /** Who is due will be known in a moment. */
+  undecided: boolean;
   /** Every enforcing copy goes back to the last good revision. */
   rollingBack: boolean;
 }
@@ -75,6 +77,7 @@ function isSilent({ replica }: Slot): boolean {
 function holdAction(target: Target, slot: Slot, context: WriteContext): Action {
   const replica = ownReplica(target, slot);
   if (replica?.waiting) return replica.revision === slot.revision ? refreshAction(slot, context) : 'Hold';
+  if (context.undecided && !slot.replica?.edited) return undefined;
   // OCM's replica goes on enforcing until its turn, so that a migration downgrades nobody.
   if (slot.replica && !slot.replica.release && !slot.replica.edited) return undefined;
   if (!replica || replica.edited || context.waitingClusters === 'Inform') return 'Hold';

@@ -1,6 +1,6 @@
 import { APPS_GROUP, CLUSTER_GROUP } from '#api';
 import type { ManagedCluster, ManagedClusterSet, Placement, PlacementBinding, PlacementRule } from '#api';
-import { readDecisions, wouldSelect } from '#placement';
+import { isScheduledElsewhere, readDecisions, wouldSelect } from '#placement';
 import type { Blocker, PlacementGroups } from '#planner';
 import { isReachable } from './availability.js';
 import type { HubObjects } from './hub-objects.js';
@@ -65,7 +65,8 @@ function decided(
   const builtin = objects.builtinPlacement;
   const { problem, ...groups } = readDecisions(placement, objects.decisions(namespace, name), { builtin });
   const reason = problem?.reason === 'HalfWritten' ? 'WaitingForPlacement' : 'Misconfigured';
-  return { ...groups, problem: problem && { reason, message: problem.message } };
+  const momentary = reason === 'WaitingForPlacement' && builtin && !isScheduledElsewhere(placement);
+  return { ...groups, problem: problem && { reason, message: problem.message, momentary } };
 }
 
 function fromRule(objects: HubObjects, rule: PlacementRule): Choice {

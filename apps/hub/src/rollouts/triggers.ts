@@ -163,7 +163,8 @@ export class Triggers {
     const memory = this.memories.of(key);
     const worse =
       next.outcome !== previous.outcome && (previous.outcome === 'Succeeded' || next.outcome === 'Failed');
-    if (worse && !this.cache.rollouts.get(key)?.status?.halt) memory.interrupted = true;
+    const { halt, strategy } = this.cache.rollouts.get(key)?.status ?? {};
+    if (worse && !halt && strategy !== 'All') memory.interrupted = true;
     const wasLast =
       next.outcome === 'Succeeded' && memory.unreported.delete(next.cluster) && memory.unreported.size === 0;
     if (wasLast) this.pacer.now(key);
