@@ -1,0 +1,64 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { Cluster } from '#steering/rest';
+import { usePaged } from '../hub/queries.js';
+import { clusterLink, useUrlState } from '../links.js';
+import { Badge } from '../ui/badge.js';
+import { Pager, Search } from '../ui/controls.js';
+import { AVAILABILITY_LOOKS } from '../ui/looks.js';
+import { PageHeader } from '../ui/page-header.js';
+import { Answer, Empty } from '../ui/states.js';
+import { Heartbeat, Labels, SimulatedTag } from './traits.js';
+
+export function FleetPage(): ReactNode {
+  const [search, setSearch] = useUrlState('search');
+  const paged = usePaged<Cluster>('/clusters', { search: search.trim().toLowerCase() });
+  const none = search ? 'No cluster matches' : 'No cluster has joined this hub';
+  return (
+    <>
+      <PageHeader title="Clusters" />
+      <div className="toolbar">
+        <Search label="Search clusters" value={search} onChange={setSearch} />
+        <Pager paged={paged} />
+      </div>
+      <Answer to={paged.result} what="clusters">
+        {({ items }) => (items.length > 0 ? <Table clusters={items} /> : <Empty icon="search" title={none} />)}
+      </Answer>
+    </>
+  );
+}
+
+function Table({ clusters }: { clusters: Cluster[] }): ReactNode {
+  return (
+    <div className="card table">
+      <table>
+        <thead>
+          <tr>
+            <th>Cluster</th>
+            <th>Status</th>
+            <th>Heartbeat</th>
+            <th>Labels</th>
+          </tr>
+        </thead>
+        <tbody>
+          {clusters.map((cluster) => (
+            <tr key={cluster.name}>
+              <th scope="row">
+                <Link href={clusterLink(cluster.name)}>{cluster.name}</Link> <SimulatedTag {...cluster} />
+              </th>
+              <td>
+                <Badge look={AVAILABILITY_LOOKS[cluster.available]} quiet />
+              </td>
+              <td className="muted">
+                <Heartbeat {...cluster} />
+              </td>
+              <td className="prose">
+                <Labels {...cluster} />
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}

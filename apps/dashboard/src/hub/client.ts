@@ -1,0 +1,43 @@
+import type { Problem } from '#steering/rest';
+import type { Target } from '../links.js';
+import { noteHubTime } from './clock.js';
+import { credentials, noteRefusal } from './credentials.js';
+import { HubError } from './errors.js';
+
+const TIMEOUT_MS = 30_000;
+
+export function rolloutPath({ namespace, name }: Target): string {
+  return `/namespaces/${encodeURIComponent(namespace)}/rollouts/${encodeURIComponent(name)}`;
+}
+
+/** Paths start after `/api/v1`. Anything but a 2xx throws a `HubError`, and a 401 signs out too. */
+export async function send(path: string, init: RequestInit): Promise<Response> {
+  const { token } = credentials.get();
+  const headers = new Headers(token ? { authorization: `Bearer ${token}` } : {});
+  if (init.body) headers.set('content-type', 'application/json');
+  const response = await fetch(`/api/v1${path}`, { ...init, headers, redirect: 'manual' }).catch(() => {
+    throw new HubError(0, 'The hub does not answer.');
+  });
+  if (response.ok) return response;
+  const error = await errorOf(response);
+  if (error.status === 401) noteRefusal(token, error.message);
+  throw error;
+}
+
+async function errorOf(response: Response): Promise<HubError> {
+  // The hub never redirects. A proxy does, to its sign-in page.
+  if (response.type === 'opaqueredirect') return new HubError(401, 'The session has ended.');
+  const problem = (await response.json().catch(() => undefined)) as Partial<Problem> | undefined;
+  return new HubError(response.status, problem?.detail ?? `The answer was HTTP ${response.status}.`);
+}
+
+/** A GET, or with a body a POST. */
+export async function ask<Answer>(path: string, body?: object): Promise<Answer> {
+  const response = await send(path, {
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+    ...(body && { method: 'POST', body: JSON.stringify(body) }),
+  });
+  const answer = (await response.json()) as Answer;
+  noteHubTime(answer);
+  return answer;
+}

@@ -1,0 +1,48 @@
+import { useEffect, useState, useSyncExternalStore } from 'react';
+import type { EventOf } from '#steering/rest';
+import { hubNowMs } from './clock.js';
+import { isRefusal } from './errors.js';
+import { follow } from './stream.js';
+
+export interface Live<Data> {
+  data?: Data;
+  /** Why the stream is down. `data` is then stale. */
+  error?: Error;
+  /** With `error`: when `data` was last known to be true. */
+  heardAtMs?: number;
+}
+
+/** Gives `data` back unchanged for an event that it does not know. */
+export type Reducer<Data, Events> = (data: Data | undefined, event: EventOf<Events>) => Data | undefined;
+
+/** A hidden tab lets go of its stream, since a browser opens only six connections to a host. */
+export function useLive<Data, Events>(path: string, reduce: Reducer<Data, Events>): Live<Data> {
+  const [live, setLive] = useState<Live<Data>>({});
+  const hidden = useSyncExternalStore(onVisibilityChange, () => document.hidden);
+  useEffect(() => {
+    if (hidden) return;
+    const leaving = new AbortController();
+    let heardAtMs: number | undefined;
+    void follow(path, leaving.signal, {
+      onEvent(event) {
+        heardAtMs = hubNowMs();
+        setLive((before) => {
+          const data = reduce(before.data, event as EventOf<Events>);
+          return data === before.data && !before.error ? before : { data };
+        });
+      },
+      onBreak(error) {
+        setLive((before) =>
+          isRefusal(error) ? { error } : { ...before, error, heardAtMs: heardAtMs ?? before.heardAtMs },
+        );
+      },
+    });
+    return () => leaving.abort();
+  }, [path, reduce, hidden]);
+  return live;
+}
+
+function onVisibilityChange(listener: () => void): () => void {
+  document.addEventListener('visibilitychange', listener);
+  return () => document.removeEventListener('visibilitychange', listener);
+}

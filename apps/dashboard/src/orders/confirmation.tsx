@@ -1,0 +1,82 @@
+import { useMutation } from '@tanstack/react-query';
+import { useEffect, useId, useRef, type ReactNode } from 'react';
+import type { OrderResult, RolloutDetail } from '#steering/rest';
+import { ask, rolloutPath } from '../hub/client.js';
+import { statusOf } from '../hub/errors.js';
+import { Emblem } from '../ui/badge.js';
+import { counted, short } from '../ui/format.js';
+import { Notice } from '../ui/states.js';
+import { review, type Draft } from './draft.js';
+import { Preview } from './preview.js';
+import { labelOf, ORDERS } from './wording.js';
+
+interface ConfirmationProps {
+  draft: Draft;
+  rollout: RolloutDetail;
+  stale: boolean;
+  onResult: (result: OrderResult) => void;
+  onClose: () => void;
+}
+
+export function Confirmation({ draft, rollout, stale, onResult, onClose }: ConfirmationProps): ReactNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const cancel = useRef<HTMLButtonElement>(null);
+  const titleId = useId();
+  const close = (): void => dialog.current?.close();
+  useEffect(() => {
+    dialog.current?.showModal();
+    // So that a stray Enter gives no order.
+    cancel.current?.focus();
+  }, []);
+
+  const { offer, lapsed } = review(draft, rollout);
+  const { verb, icon, drastic } = ORDERS[offer.order];
+  const order = useMutation({
+    mutationFn: () => ask<OrderResult>(`${rolloutPath(rollout)}/${offer.order}`, draft.body),
+    onSuccess: (result) => {
+      onResult(result);
+      close();
+    },
+  });
+  // The stream can show this very order's effect before its answer comes.
+  const isSent = order.isPending || order.isSuccess;
+  return (
+    <dialog ref={dialog} className="confirmation" aria-labelledby={titleId} onClose={onClose}>
+      <header>
+        <Emblem look={{ icon, tone: drastic ? 'bad' : 'busy' }} />
+        <div>
+          <h2 id={titleId}>{labelOf(offer)}?</h2>
+          <p>{offer.consequence}</p>
+          <p className="muted small">
+            {rollout.namespace}/{rollout.owner.name} · rollout <code>{short(draft.body.rolloutUID ?? '')}</code>
+          </p>
+        </div>
+      </header>
+      {offer.order === 'approve' && (isSent || !lapsed) && (
+        <div className="confirmation-preview" tabIndex={0} role="group" aria-label="What will change">
+          <Preview rollout={rollout} wave={offer.group} />
+        </div>
+      )}
+      <footer>
+        {lapsed && !isSent && <Notice tone="warn">{lapsed}</Notice>}
+        {stale && <Notice tone="warn">This view is stale, so the count may be out of date.</Notice>}
+        {order.error && (
+          <Notice tone="bad">
+            {order.error.message}
+            {statusOf(order.error) === 0 && ' The order may have been stored. It is safe to repeat.'}
+          </Notice>
+        )}
+        <button ref={cancel} className="button" onClick={close}>
+          Cancel
+        </button>
+        <button
+          className={drastic ? 'button danger' : 'button primary'}
+          disabled={lapsed !== undefined || isSent}
+          onClick={() => order.mutate()}
+        >
+          {verb} for {counted(offer.clusters, 'cluster')}
+        </button>
+      </footer>
+    </dialog>
+  );
+}

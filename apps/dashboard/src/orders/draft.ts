@@ -1,0 +1,27 @@
+import type { Offer, RolloutDetail } from '#steering/rest';
+
+type Offering = Pick<RolloutDetail, 'rolloutUID' | 'removal' | 'offers'>;
+
+/** An order that awaits confirmation. It stays bound to what was on screen when it was chosen. */
+export interface Draft {
+  offer: Offer;
+  body: { rolloutUID?: string; group?: string; token?: string };
+}
+
+export function draftOf(offer: Offer, { rolloutUID, removal }: Offering): Draft {
+  const token = offer.order === 'confirm-removal' ? removal?.token : undefined;
+  return { offer, body: { rolloutUID, group: offer.group, token } };
+}
+
+/** The offer as it stands now, with its current count, or why the draft may no longer be sent. */
+export function review({ offer, body }: Draft, rollout: Offering): { offer: Offer; lapsed?: string } {
+  if (body.rolloutUID !== rollout.rolloutUID) {
+    return { offer, lapsed: 'A new rollout has started since you opened this. Close it, and look at that one.' };
+  }
+  const current = rollout.offers.find(({ order, group }) => order === offer.order && group === offer.group);
+  if (current === undefined) return { offer, lapsed: 'The rollout has moved on, so this would have no effect.' };
+  if (body.token !== undefined && body.token !== rollout.removal?.token) {
+    return { offer, lapsed: 'Other clusters would lose the policy now. Close this, and look again.' };
+  }
+  return { offer: current };
+}

@@ -1,0 +1,83 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { RolloutCluster } from '#steering/rest';
+import { rolloutPath } from '../hub/client.js';
+import { usePaged } from '../hub/queries.js';
+import type { RolloutState } from '../hub/reducers.js';
+import { clusterLink, useUrlState } from '../links.js';
+import { Badge } from '../ui/badge.js';
+import { Pager, Search, Select } from '../ui/controls.js';
+import { CLUSTER_LOOKS, COMPLIANCE_LOOKS } from '../ui/looks.js';
+import { Answer, Empty } from '../ui/states.js';
+import { Ago, Countdown } from '../ui/time.js';
+
+const STATUSES = Object.entries(CLUSTER_LOOKS).map(([value, { label }]) => ({ value, label }));
+
+export function ClustersTab({ rollout }: RolloutState): ReactNode {
+  const [search, setSearch] = useUrlState('search');
+  const [wave, setWave] = useUrlState('wave');
+  const [status, setStatus] = useUrlState('status');
+  const filters = { search: search.trim().toLowerCase(), wave, rolloutStatus: status };
+  const paged = usePaged<RolloutCluster>(`${rolloutPath(rollout)}/clusters`, filters);
+  const waves = rollout.waves.map(({ name }) => ({ value: name }));
+  return (
+    <>
+      <div className="toolbar">
+        <Search label="Search clusters" value={search} onChange={setSearch} />
+        <Select label="Wave" all="All waves" options={waves} value={wave} onChange={setWave} />
+        <Select label="Status" all="Any status" options={STATUSES} value={status} onChange={setStatus} />
+        <Pager paged={paged} />
+      </div>
+      <Answer to={paged.result} what="clusters">
+        {({ items }) =>
+          items.length > 0 ? <Table clusters={items} /> : <Empty icon="search" title="No cluster matches" />
+        }
+      </Answer>
+    </>
+  );
+}
+
+function Table({ clusters }: { clusters: RolloutCluster[] }): ReactNode {
+  return (
+    <div className="card table">
+      <table>
+        <thead>
+          <tr>
+            <th>Cluster</th>
+            <th>Wave</th>
+            <th>Status</th>
+            <th>Compliance</th>
+            <th>Timing</th>
+            <th>Message</th>
+          </tr>
+        </thead>
+        <tbody>
+          {clusters.map((cluster) => (
+            <tr key={cluster.name}>
+              <th scope="row">
+                <Link href={clusterLink(cluster.name)}>{cluster.name}</Link>
+              </th>
+              <td>{cluster.wave}</td>
+              <td>
+                <Badge look={CLUSTER_LOOKS[cluster.rolloutStatus]} quiet />
+              </td>
+              <td className="subdued">
+                <Badge look={COMPLIANCE_LOOKS[cluster.compliant ?? 'Unknown']} quiet />
+              </td>
+              <td className="muted">
+                <Timing {...cluster} />
+              </td>
+              <td className="muted prose">{cluster.message}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+function Timing({ rolloutStatus, passed, soakEndsAt, deadlineAt, releasedAt }: RolloutCluster): ReactNode {
+  if (rolloutStatus === 'Succeeded' && !passed && soakEndsAt) return <>Soak ends <Countdown to={soakEndsAt} /></>;
+  if (rolloutStatus === 'Progressing' && deadlineAt) return <>Deadline <Countdown to={deadlineAt} /></>;
+  return releasedAt && <>Released <Ago at={releasedAt} /></>;
+}

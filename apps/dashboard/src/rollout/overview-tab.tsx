@@ -1,0 +1,107 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { Page, RolloutCluster, RolloutDetail } from '#steering/rest';
+import { rolloutPath } from '../hub/client.js';
+import { usePolled } from '../hub/queries.js';
+import type { RolloutState } from '../hub/reducers.js';
+import { clusterLink, rolloutLink, withQuery } from '../links.js';
+import { Badge } from '../ui/badge.js';
+import { number } from '../ui/format.js';
+import { CLUSTER_LOOKS, WAVE_LOOKS } from '../ui/looks.js';
+import { SUMMARY_FIELDS } from '../ui/progress.js';
+import { Ago } from '../ui/time.js';
+import { Waves } from '../waves/waves.js';
+import { Timeline } from './timeline.js';
+
+const UNSETTLED = ['Failed', 'TimeOut', 'Progressing'] as const;
+const CLUSTERS_SHOWN = 4;
+const EVENTS_SHOWN = 8;
+
+export function OverviewTab({ rollout, grid }: RolloutState): ReactNode {
+  const unsettled = UNSETTLED.filter((status) => rollout.summary[SUMMARY_FIELDS[status]] > 0);
+  const events = rollout.timeline.filter(({ rolloutUID }) => rolloutUID === rollout.rolloutUID);
+  return (
+    <>
+      <Waves rollout={rollout} grid={grid} />
+      <div className="panels">
+        {unsettled.length > 0 && (
+          <Panel title="Clusters to look at">
+            <ul className="rows findings">
+              {unsettled.map((status) => (
+                <Unsettled key={status} rollout={rollout} status={status} />
+              ))}
+            </ul>
+          </Panel>
+        )}
+        {rollout.checks.length > 0 && (
+          <Panel title="Checks">
+            <Checks checks={rollout.checks} />
+          </Panel>
+        )}
+        {events.length > 0 && (
+          <Panel title="Timeline" more={<Link href={rolloutLink(rollout, 'history')}>Full history</Link>}>
+            <Timeline events={events.slice(-EVENTS_SHOWN)} />
+          </Panel>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Panel({ title, more, children }: { title: string; more?: ReactNode; children: ReactNode }): ReactNode {
+  return (
+    <section className="card" aria-label={title}>
+      <header className="card-header">
+        <h2>{title}</h2>
+        {more}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+function Unsettled({ rollout, status }: { rollout: RolloutDetail; status: (typeof UNSETTLED)[number] }): ReactNode {
+  const count = rollout.summary[SUMMARY_FIELDS[status]];
+  const path = withQuery(`${rolloutPath(rollout)}/clusters`, { rolloutStatus: status, limit: CLUSTERS_SHOWN });
+  // Among thousands the count changes all the time, and is no reason to ask again.
+  const { data } = usePolled<Page<RolloutCluster>>(path, [rollout.reason, Math.min(count, CLUSTERS_SHOWN)]);
+  const shown = data?.items ?? [];
+  const look = CLUSTER_LOOKS[status];
+  return (
+    <>
+      {shown.map(({ name, wave, message }) => (
+        <li key={name}>
+          <Link href={clusterLink(name)}>{name}</Link>
+          <span className="muted small">{wave}</span>
+          <Badge look={look} quiet />
+          {message && <p className="muted">{message}</p>}
+        </li>
+      ))}
+      {count > shown.length && (
+        <li className="small">
+          <Link href={rolloutLink(rollout, 'clusters', { status })}>
+            See all {number(count)} {look.label.toLowerCase()}
+          </Link>
+        </li>
+      )}
+    </>
+  );
+}
+
+function Checks({ checks }: Pick<RolloutDetail, 'checks'>): ReactNode {
+  const failedFirst = checks.toSorted((a, b) => a.result.localeCompare(b.result));
+  return (
+    <ul className="rows findings">
+      {failedFirst.map(({ name, wave, result, message, at }) => (
+        <li key={`${wave}/${name}`}>
+          <b>{name}</b>
+          <span className="muted small">
+            {wave} · <Ago at={at} />
+          </span>
+          <Badge look={WAVE_LOOKS[result]} quiet />
+          <p className="muted">{message}</p>
+        </li>
+      ))}
+    </ul>
+  );
+}

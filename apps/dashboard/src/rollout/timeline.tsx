@@ -1,0 +1,49 @@
+import type { ReactNode } from 'react';
+import type { RolloutDetail } from '#steering/rest';
+import { Emblem } from '../ui/badge.js';
+import type { Look } from '../ui/looks.js';
+import { Clock, Message } from '../ui/time.js';
+
+type RolloutEvent = RolloutDetail['timeline'][number];
+
+const LOOKS: Record<RolloutEvent['type'], Omit<Look, 'label'>> = {
+  Started: { tone: 'idle', icon: 'flag' },
+  Reopened: { tone: 'idle', icon: 'flag' },
+  WaveReleased: { tone: 'busy', icon: 'right' },
+  WavePassed: { tone: 'good', icon: 'check' },
+  ApprovalNeeded: { tone: 'warn', icon: 'person' },
+  Approved: { tone: 'good', icon: 'person' },
+  Paused: { tone: 'warn', icon: 'pause' },
+  Resumed: { tone: 'busy', icon: 'play' },
+  Retried: { tone: 'busy', icon: 'retry' },
+  Halted: { tone: 'bad', icon: 'failed' },
+  RolledBack: { tone: 'bad', icon: 'back' },
+  RemovalHeld: { tone: 'warn', icon: 'trash' },
+  RemovalConfirmed: { tone: 'idle', icon: 'trash' },
+  Succeeded: { tone: 'good', icon: 'done' },
+};
+
+/** Takes events oldest first, and shows them newest first. */
+export function Timeline({ events }: { events: RolloutEvent[] }): ReactNode {
+  return (
+    <ol className="timeline">
+      {events.toReversed().map(({ id, at, type, message, by }) => (
+        <li key={id}>
+          <Emblem look={LOOKS[type] ?? LOOKS.Started} />
+          <p>
+            <Message text={message} />
+            {by && (
+              <>
+                {' by '}
+                <b>{by}</b>
+              </>
+            )}
+          </p>
+          <span className="muted small">
+            <Clock at={at} />
+          </span>
+        </li>
+      ))}
+    </ol>
+  );
+}

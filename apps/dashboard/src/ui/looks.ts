@@ -1,0 +1,77 @@
+import type { Cluster, Rollout, RolloutCluster, Wave } from '#steering/rest';
+import type { IconName } from './icon.js';
+
+export type Tone = 'good' | 'soak' | 'busy' | 'warn' | 'bad' | 'idle';
+
+/** How a state is shown. It always has a word and a shape, so colour is never alone. */
+export interface Look {
+  label: string;
+  tone: Tone;
+  icon: IconName;
+}
+
+const look = (label: string, tone: Tone, icon: IconName): Look => ({ label, tone, icon });
+
+const REASONS: Record<Rollout['reason'], Look> = {
+  Starting: look('Starting', 'busy', 'moving'),
+  Succeeded: look('Succeeded', 'good', 'done'),
+  WaitingForClusters: look('Waiting for clusters', 'busy', 'moving'),
+  Soaking: look('Soaking', 'soak', 'hourglass'),
+  WaitingForHeartbeat: look('Waiting for heartbeat', 'busy', 'pulse'),
+  WaitingForChecks: look('Waiting for checks', 'busy', 'pulse'),
+  WaitingForDependency: look('Waiting for dependency', 'busy', 'layers'),
+  WaitingForPlacement: look('Waiting for placement', 'busy', 'clock'),
+  OutsideWindow: look('Outside window', 'busy', 'calendar'),
+  NoClusters: look('No clusters', 'idle', 'none'),
+  Disabled: look('Disabled', 'idle', 'none'),
+  GovernedBySet: look('Governed by set', 'idle', 'layers'),
+  WaitingForApproval: look('Waiting for approval', 'warn', 'person'),
+  Paused: look('Paused', 'warn', 'pause'),
+  RemovalHeld: look('Removal held', 'warn', 'trash'),
+  StrategyRemoved: look('Strategy removed', 'warn', 'alert'),
+  ReplicaRefused: look('Replica refused', 'bad', 'alert'),
+  Misconfigured: look('Misconfigured', 'bad', 'alert'),
+  DependencyCycle: look('Dependency cycle', 'bad', 'alert'),
+  InvalidStrategy: look('Invalid strategy', 'bad', 'alert'),
+  InClusterNamespace: look('In cluster namespace', 'bad', 'alert'),
+  TooManyFailures: look('Too many failures', 'bad', 'failed'),
+  CheckFailed: look('Check failed', 'bad', 'failed'),
+  NonePassed: look('None passed', 'bad', 'failed'),
+  Halted: look('Halted', 'bad', 'failed'),
+  RolledBack: look('Rolled back', 'bad', 'back'),
+};
+
+/** A tab that was opened before an upgrade of the hub can meet a reason that it does not know. */
+export function rolloutLook({ reason }: Pick<Rollout, 'reason'>): Look {
+  return REASONS[reason] ?? look(reason, 'idle', 'ring');
+}
+
+export const CLUSTER_LOOKS: Record<RolloutCluster['rolloutStatus'], Look> = {
+  Succeeded: look('Succeeded', 'good', 'done'),
+  Progressing: look('Progressing', 'busy', 'moving'),
+  Failed: look('Failed', 'bad', 'failed'),
+  TimeOut: look('Timed out', 'warn', 'alert'),
+  ToApply: look('Waiting', 'idle', 'ring'),
+  Skip: look('Skipped', 'idle', 'none'),
+};
+
+export const WAVE_LOOKS: Record<Wave['state'], Look> = {
+  Waiting: CLUSTER_LOOKS.ToApply,
+  Progressing: CLUSTER_LOOKS.Progressing,
+  Soaking: REASONS.Soaking,
+  Passed: look('Passed', 'good', 'done'),
+  Failed: CLUSTER_LOOKS.Failed,
+};
+
+export const COMPLIANCE_LOOKS = {
+  Compliant: look('Compliant', 'good', 'check'),
+  NonCompliant: look('NonCompliant', 'bad', 'alert'),
+  Pending: look('Pending', 'busy', 'clock'),
+  Unknown: look('No report', 'idle', 'none'),
+};
+
+export const AVAILABILITY_LOOKS: Record<Cluster['available'], Look> = {
+  True: look('Available', 'good', 'pulse'),
+  False: look('Unavailable', 'bad', 'failed'),
+  Unknown: look('Unreachable', 'warn', 'alert'),
+};
