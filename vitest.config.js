@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { CHROMIUM, NO_CHROMIUM } from './test/support/chromium.ts';
 
 const { imports } = JSON.parse(readFileSync(new URL('package.json', import.meta.url), 'utf8'));
 
@@ -11,6 +12,13 @@ const alias = Object.entries(imports).map(([name, built]) => ({
     new URL(built.replace(/dist\/(\w+\/\w+)\/(.*)\.js$/, '$1/src/$2.ts'), import.meta.url),
   ).replace('*', '$$1'),
 }));
+
+const leftOut = CHROMIUM ? [] : ['**/*.browser.test.ts'];
+// Said last, where it is read, and once, though each project loads this file.
+if (!CHROMIUM && !globalThis.saidNoChromium) {
+  globalThis.saidNoChromium = true;
+  process.once('exit', () => console.warn(`The dashboard's browser tests were left out. ${NO_CHROMIUM}`));
+}
 
 export default defineConfig({
   resolve: { alias },
@@ -29,6 +37,7 @@ export default defineConfig({
         test: {
           name: 'e2e',
           include: ['test/e2e/**/*.test.ts'],
+          exclude: leftOut,
           globalSetup: ['test/support/global-setup.ts'],
           setupFiles: ['test/support/each-file.ts'],
           // Each file runs servers of its own, which are busier than the tests are.

@@ -15,7 +15,11 @@ export function App(): ReactNode {
     case 'checking':
       return (
         <Frame>
-          {session.error ? <Failure error={session.error} retry={session.retry} /> : <Loading what="Tranche" />}
+          {session.error ? (
+            <Failure error={session.error} retry={session.retry} />
+          ) : (
+            <Loading what="Tranche" />
+          )}
         </Frame>
       );
     case 'signedOut':

@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { CacheModule } from './cache/cache.module.js';
 import { ClustersModule } from './clusters/clusters.module.js';
+import { DashboardModule } from './dashboard/dashboard.module.js';
 import { HealthModule } from './health/health.module.js';
 import { MetricsModule } from './metrics/metrics.module.js';
 import { PlacementsModule } from './placements/placements.module.js';
@@ -17,6 +18,7 @@ import { RolloutsModule } from './rollouts/rollouts.module.js';
     CacheModule,
     QueueModule,
     // One module for each feature.
+    DashboardModule,
     RenderingModule,
     RolloutsModule,
     ClustersModule,

@@ -22,7 +22,9 @@ export function FleetPage(): ReactNode {
         <Pager paged={paged} />
       </div>
       <Answer to={paged.result} what="clusters">
-        {({ items }) => (items.length > 0 ? <Table clusters={items} /> : <Empty icon="search" title={none} />)}
+        {({ items }) =>
+          items.length > 0 ? <Table clusters={items} /> : <Empty icon="search" title={none} />
+        }
       </Answer>
     </>
   );

@@ -9,7 +9,16 @@ import { CLUSTER_LOOKS, COMPLIANCE_LOOKS } from '../ui/looks.js';
 import { Clock } from '../ui/time.js';
 
 export function PolicyCard({ policy }: { policy: ClusterPolicy }): ReactNode {
-  const { namespace, name, rollout, wave, rolloutStatus, compliant = 'Unknown', remediation, templates } = policy;
+  const {
+    namespace,
+    name,
+    rollout,
+    wave,
+    rolloutStatus,
+    compliant = 'Unknown',
+    remediation,
+    templates,
+  } = policy;
   return (
     <section className="card policy" aria-label={`${namespace}/${name}`}>
       <header className="card-header">
@@ -40,12 +49,12 @@ export function PolicyCard({ policy }: { policy: ClusterPolicy }): ReactNode {
   );
 }
 
-function Template({ name, compliant = 'Unknown', message, objects, history, diffs }: TemplateReport): ReactNode {
+function Template({ name, compliant, message, objects, history, diffs }: TemplateReport): ReactNode {
   return (
     <li>
       <div className="inline">
         <h3>{name}</h3>
-        <Badge look={COMPLIANCE_LOOKS[compliant]} quiet />
+        <Badge look={COMPLIANCE_LOOKS[compliant ?? 'Unknown']} quiet />
         {objects !== undefined && <span className="muted small">{counted(objects, 'object')}</span>}
       </div>
       {message && <p className={compliant === 'NonCompliant' ? 'violation' : 'muted'}>{message}</p>}

@@ -15,7 +15,9 @@ export function SignIn({ refusal }: { refusal?: string }): ReactNode {
       }}
     >
       <h1>Sign in</h1>
-      <p className="muted">Use a token for the hub’s Kubernetes API. Its RBAC decides what you may see and do.</p>
+      <p className="muted">
+        Use a token for the hub’s Kubernetes API. Its RBAC decides what you may see and do.
+      </p>
       {refusal && <Notice tone="bad">{refusal}</Notice>}
       <label>
         Kubernetes token

@@ -31,7 +31,9 @@ export function useSession(): Session {
 export function signIn(pasted: string): void {
   const token = tokenIn(pasted);
   queryClient.clear();
-  setCredentials(token ? { token } : { refused: { reason: 'A token holds only ASCII letters, digits and signs.' } });
+  setCredentials(
+    token ? { token } : { refused: { reason: 'A token holds only ASCII letters, digits and signs.' } },
+  );
 }
 
 export function signOut(): void {

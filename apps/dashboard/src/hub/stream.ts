@@ -40,7 +40,11 @@ export async function follow(path: string, signal: AbortSignal, listener: Listen
 }
 
 /** The browser's own EventSource cannot send a token. */
-async function readUntilBreak(path: string, signal: AbortSignal, onEvent: Listener['onEvent']): Promise<Error> {
+async function readUntilBreak(
+  path: string,
+  signal: AbortSignal,
+  onEvent: Listener['onEvent'],
+): Promise<Error> {
   const connection = new AbortController();
   const close = (): void => connection.abort();
   let watchdog = setTimeout(close, SILENCE_MS);

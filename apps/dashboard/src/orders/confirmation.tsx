@@ -48,7 +48,8 @@ export function Confirmation({ draft, rollout, stale, onResult, onClose }: Confi
           <h2 id={titleId}>{labelOf(offer)}?</h2>
           <p>{offer.consequence}</p>
           <p className="muted small">
-            {rollout.namespace}/{rollout.owner.name} · rollout <code>{short(draft.body.rolloutUID ?? '')}</code>
+            {rollout.namespace}/{rollout.owner.name} · rollout{' '}
+            <code>{short(draft.body.rolloutUID ?? '')}</code>
           </p>
         </div>
       </header>

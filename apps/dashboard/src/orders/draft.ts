@@ -16,10 +16,14 @@ export function draftOf(offer: Offer, { rolloutUID, removal }: Offering): Draft 
 /** The offer as it stands now, with its current count, or why the draft may no longer be sent. */
 export function review({ offer, body }: Draft, rollout: Offering): { offer: Offer; lapsed?: string } {
   if (body.rolloutUID !== rollout.rolloutUID) {
-    return { offer, lapsed: 'A new rollout has started since you opened this. Close it, and look at that one.' };
+    return {
+      offer,
+      lapsed: 'A new rollout has started since you opened this. Close it, and look at that one.',
+    };
   }
   const current = rollout.offers.find(({ order, group }) => order === offer.order && group === offer.group);
-  if (current === undefined) return { offer, lapsed: 'The rollout has moved on, so this would have no effect.' };
+  if (current === undefined)
+    return { offer, lapsed: 'The rollout has moved on, so this would have no effect.' };
   if (body.token !== undefined && body.token !== rollout.removal?.token) {
     return { offer, lapsed: 'Other clusters would lose the policy now. Close this, and look again.' };
   }

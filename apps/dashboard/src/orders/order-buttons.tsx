@@ -22,7 +22,8 @@ function OrderButton({ offer, primary }: { offer: Offer; primary?: boolean }): R
 
 /** The orders for the whole rollout, and the approval that it waits for. What would move it on stands out. */
 export function OrderButtons({ rollout: { offers, reason } }: { rollout: RolloutDetail }): ReactNode {
-  const awaited = reason === 'WaitingForApproval' ? offers.find(({ order }) => order === 'approve') : undefined;
+  const awaited =
+    reason === 'WaitingForApproval' ? offers.find(({ order }) => order === 'approve') : undefined;
   const shown = offers.filter((offer) => offer.order !== 'approve' || offer === awaited);
   const primary = shown.find(({ order }) => order !== 'pause' && !ORDERS[order].drastic);
   return (
@@ -41,7 +42,11 @@ export function ApproveButton({ rollout, wave }: { rollout: RolloutDetail; wave:
 }
 
 /** Why the buttons are disabled, and a held removal that the headline is too busy to name. */
-export function OrderNotes({ rollout: { namespace, removal, reason } }: { rollout: RolloutDetail }): ReactNode {
+export function OrderNotes({
+  rollout: { namespace, removal, reason },
+}: {
+  rollout: RolloutDetail;
+}): ReactNode {
   const { allowed } = use(DeskContext);
   return (
     <>

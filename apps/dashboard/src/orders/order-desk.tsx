@@ -20,7 +20,11 @@ interface OrderDeskProps {
 /** Confirms and sends the orders that the buttons inside it propose. */
 export function OrderDesk({ rollout, stale, children }: OrderDeskProps): ReactNode {
   const path = `${rolloutPath(rollout)}/access`;
-  const access = useQuery({ queryKey: [path], queryFn: () => ask<Access>(path), refetchInterval: ACCESS_POLL_MS });
+  const access = useQuery({
+    queryKey: [path],
+    queryFn: () => ask<Access>(path),
+    refetchInterval: ACCESS_POLL_MS,
+  });
   const [draft, setDraft] = useState<Draft>();
   const [result, setResult] = useState<OrderResult>();
   useEffect(() => {

@@ -48,8 +48,8 @@ export function Preview({ rollout, wave }: { rollout: RolloutDetail; wave?: stri
           ))}
           {omitted && (
             <Notice tone="warn">
-              Not shown: {counted(omitted.groups, 'rarer change')} on {counted(omitted.clusters, 'cluster')}. Each
-              cluster’s page has its own diff.
+              Not shown: {counted(omitted.groups, 'rarer change')} on {counted(omitted.clusters, 'cluster')}.
+              Each cluster’s page has its own diff.
             </Notice>
           )}
         </>
@@ -83,7 +83,12 @@ function Group({ group: { kind, summary, clusters, changes } }: { group: DiffGro
         )}
       </div>
       {changes.map(({ policy, template, object, reason, diff }, index) => (
-        <ObjectDiff key={index} title={object ?? `${policy}, template ${template}`} reason={reason} diff={diff} />
+        <ObjectDiff
+          key={index}
+          title={object ?? `${policy}, template ${template}`}
+          reason={reason}
+          diff={diff}
+        />
       ))}
     </section>
   );

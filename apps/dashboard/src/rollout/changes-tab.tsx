@@ -7,7 +7,9 @@ import { Select } from '../ui/controls.js';
 
 export function ChangesTab({ rollout }: RolloutState): ReactNode {
   const [wave, setWave] = useUrlState('wave');
-  const waiting = rollout.waves.filter(({ summary }) => summary.toApply > 0).map(({ name }) => ({ value: name }));
+  const waiting = rollout.waves
+    .filter(({ summary }) => summary.toApply > 0)
+    .map(({ name }) => ({ value: name }));
   return (
     <>
       <div className="toolbar">

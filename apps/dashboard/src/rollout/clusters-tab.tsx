@@ -77,7 +77,23 @@ function Table({ clusters }: { clusters: RolloutCluster[] }): ReactNode {
 }
 
 function Timing({ rolloutStatus, passed, soakEndsAt, deadlineAt, releasedAt }: RolloutCluster): ReactNode {
-  if (rolloutStatus === 'Succeeded' && !passed && soakEndsAt) return <>Soak ends <Countdown to={soakEndsAt} /></>;
-  if (rolloutStatus === 'Progressing' && deadlineAt) return <>Deadline <Countdown to={deadlineAt} /></>;
-  return releasedAt && <>Released <Ago at={releasedAt} /></>;
+  if (rolloutStatus === 'Succeeded' && !passed && soakEndsAt)
+    return (
+      <>
+        Soak ends <Countdown to={soakEndsAt} />
+      </>
+    );
+  if (rolloutStatus === 'Progressing' && deadlineAt)
+    return (
+      <>
+        Deadline <Countdown to={deadlineAt} />
+      </>
+    );
+  return (
+    releasedAt && (
+      <>
+        Released <Ago at={releasedAt} />
+      </>
+    )
+  );
 }

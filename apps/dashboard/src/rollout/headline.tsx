@@ -19,7 +19,9 @@ export function Headline({ rollout }: { rollout: RolloutDetail }): ReactNode {
       <div className="headline-words">
         <div className="inline" aria-live="polite">
           <Badge look={look} />
-          {rollout.paused && rollout.reason !== 'Paused' && <Badge look={rolloutLook({ reason: 'Paused' })} />}
+          {rollout.paused && rollout.reason !== 'Paused' && (
+            <Badge look={rolloutLook({ reason: 'Paused' })} />
+          )}
         </div>
         <h2>
           <Message text={lead} />{' '}

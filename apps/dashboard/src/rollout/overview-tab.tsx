@@ -48,7 +48,15 @@ export function OverviewTab({ rollout, grid }: RolloutState): ReactNode {
   );
 }
 
-function Panel({ title, more, children }: { title: string; more?: ReactNode; children: ReactNode }): ReactNode {
+function Panel({
+  title,
+  more,
+  children,
+}: {
+  title: string;
+  more?: ReactNode;
+  children: ReactNode;
+}): ReactNode {
   return (
     <section className="card" aria-label={title}>
       <header className="card-header">
@@ -60,9 +68,18 @@ function Panel({ title, more, children }: { title: string; more?: ReactNode; chi
   );
 }
 
-function Unsettled({ rollout, status }: { rollout: RolloutDetail; status: (typeof UNSETTLED)[number] }): ReactNode {
+function Unsettled({
+  rollout,
+  status,
+}: {
+  rollout: RolloutDetail;
+  status: (typeof UNSETTLED)[number];
+}): ReactNode {
   const count = rollout.summary[SUMMARY_FIELDS[status]];
-  const path = withQuery(`${rolloutPath(rollout)}/clusters`, { rolloutStatus: status, limit: CLUSTERS_SHOWN });
+  const path = withQuery(`${rolloutPath(rollout)}/clusters`, {
+    rolloutStatus: status,
+    limit: CLUSTERS_SHOWN,
+  });
   // Among thousands the count changes all the time, and is no reason to ask again.
   const { data } = usePolled<Page<RolloutCluster>>(path, [rollout.reason, Math.min(count, CLUSTERS_SHOWN)]);
   const shown = data?.items ?? [];

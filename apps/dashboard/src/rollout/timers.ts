@@ -11,7 +11,8 @@ export interface Timer {
 export function waveTimers({ state, soakEndsAt, deadlineAt }: Wave): Timer[] {
   const timers: Timer[] = [];
   if (state === 'Passed') return timers;
-  if (soakEndsAt && state !== 'Failed') timers.push({ label: 'Soak ends', icon: 'hourglass', endsAt: soakEndsAt });
+  if (soakEndsAt && state !== 'Failed')
+    timers.push({ label: 'Soak ends', icon: 'hourglass', endsAt: soakEndsAt });
   if (deadlineAt) timers.push({ label: 'Deadline', icon: 'clock', endsAt: deadlineAt });
   return timers;
 }

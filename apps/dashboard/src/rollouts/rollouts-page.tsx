@@ -37,7 +37,9 @@ function Rollouts({ all }: { all: Rollout[] }): ReactNode {
     );
   }
   const namespaces = [...new Set(all.map((rollout) => rollout.namespace))].sort();
-  const found = all.filter((each) => (!namespace || each.namespace === namespace) && matchesSearch(each, search));
+  const found = all.filter(
+    (each) => (!namespace || each.namespace === namespace) && matchesSearch(each, search),
+  );
   const sections = arrange(found.filter(STATES[state]?.matches ?? (() => true)));
   return (
     <>

@@ -71,7 +71,8 @@ export function Pager({ paged: { result, offset, previous, next } }: { paged: Pa
   return (
     <nav className="pager" aria-label="Pages">
       <span className="muted">
-        {number(Math.min(offset + 1, total))}–{number(Math.min(offset + items.length, total))} of {number(total)}
+        {number(Math.min(offset + 1, total))}–{number(Math.min(offset + items.length, total))} of{' '}
+        {number(total)}
       </span>
       <button className="icon-button" title="Previous page" disabled={!previous} onClick={previous}>
         <Icon name="left" />

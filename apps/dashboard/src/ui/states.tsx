@@ -43,7 +43,9 @@ const REFUSALS: Record<number, EmptyProps> = {
 export function Failure({ error, retry }: { error: Error; retry?: () => void }): ReactNode {
   return (
     <div role="alert">
-      <Empty {...(REFUSALS[statusOf(error)] ?? { icon: 'alert', tone: 'bad', title: 'This could not be loaded' })}>
+      <Empty
+        {...(REFUSALS[statusOf(error)] ?? { icon: 'alert', tone: 'bad', title: 'This could not be loaded' })}
+      >
         <p>{error.message}</p>
         {!isRefusal(error) && !retry && <p>Trying again…</p>}
         {!isRefusal(error) && retry && (

@@ -86,7 +86,13 @@ const Tiles = memo(function Tiles({ cells, ...layout }: Layout & { cells: GridWa
       <svg width={layout.columns * pitch} height={heightOf(layout)}>
         {[...areasOf(cells.states, layout)].map(([letter, area]) => (
           <g key={letter}>
-            <pattern id={id + letter} width={pitch} height={pitch} viewBox="0 0 16 16" patternUnits="userSpaceOnUse">
+            <pattern
+              id={id + letter}
+              width={pitch}
+              height={pitch}
+              viewBox="0 0 16 16"
+              patternUnits="userSpaceOnUse"
+            >
               <Cell letter={letter} />
             </pattern>
             <path d={area} fill={`url(#${id + letter})`} />

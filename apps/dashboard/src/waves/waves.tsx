@@ -34,7 +34,12 @@ export function Waves({ rollout, grid }: RolloutState): ReactNode {
     <section className="waves" aria-label="Waves">
       <ol>
         {rollout.waves.map((wave, index) => (
-          <WaveCard key={wave.name} {...{ rollout, wave, pitch }} number={index + 1} cells={cellsByWave.get(wave.name)} />
+          <WaveCard
+            key={wave.name}
+            {...{ rollout, wave, pitch }}
+            number={index + 1}
+            cells={cellsByWave.get(wave.name)}
+          />
         ))}
         {skipped && (
           <li className="card wave" style={sizeOf(skipped.clusters.length, pitch)}>
@@ -68,9 +73,18 @@ interface WaveCardProps {
 function WaveCard({ rollout, wave, number, cells, pitch }: WaveCardProps): ReactNode {
   const { name, state, summary, mandatory, approval } = wave;
   const look = state === 'Waiting' && approval === 'Required' ? NEEDS_APPROVAL : WAVE_LOOKS[state];
-  const traits = [counted(summary.clusters, 'cluster'), mandatory && 'mandatory', approval === 'Given' && 'approved'];
+  const traits = [
+    counted(summary.clusters, 'cluster'),
+    mandatory && 'mandatory',
+    approval === 'Given' && 'approved',
+  ];
   return (
-    <li className="card wave" data-state={state} data-tone={look.tone} style={sizeOf(summary.clusters, pitch)}>
+    <li
+      className="card wave"
+      data-state={state}
+      data-tone={look.tone}
+      style={sizeOf(summary.clusters, pitch)}
+    >
       <header>
         <span className="wave-number">{number}</span>
         <div>
@@ -87,7 +101,10 @@ function WaveCard({ rollout, wave, number, cells, pitch }: WaveCardProps): React
         <Gates rollout={rollout} wave={wave} />
         {summary.toApply > 0 && (
           <div className="wave-actions">
-            <Link href={rolloutLink(rollout, 'changes', { wave: name })} aria-label={`Preview changes to ${name}`}>
+            <Link
+              href={rolloutLink(rollout, 'changes', { wave: name })}
+              aria-label={`Preview changes to ${name}`}
+            >
               Preview changes
             </Link>
             <ApproveButton rollout={rollout} wave={name} />
