@@ -6,9 +6,11 @@ import { follow } from './stream.js';
 
 export interface Live<Data> {
   data?: Data;
+  /** The stream has spoken since it last broke or was let go. */
+  isCurrent?: boolean;
   /** Why the stream is down. `data` is then stale. */
   error?: Error;
-  /** With `error`: when `data` was last known to be true. */
+  /** Unless it is current: when `data` was last known to be true. */
   heardAtMs?: number;
 }
 
@@ -28,16 +30,21 @@ export function useLive<Data, Events>(path: string, reduce: Reducer<Data, Events
         heardAtMs = hubNowMs();
         setLive((before) => {
           const data = reduce(before.data, event as EventOf<Events>);
-          return data === before.data && !before.error ? before : { data };
+          return data === before.data && before.isCurrent ? before : { data, isCurrent: true };
         });
       },
       onBreak(error) {
         setLive((before) =>
-          isRefusal(error) ? { error } : { ...before, error, heardAtMs: heardAtMs ?? before.heardAtMs },
+          isRefusal(error)
+            ? { error }
+            : { data: before.data, error, heardAtMs: heardAtMs ?? before.heardAtMs },
         );
       },
     });
-    return () => leaving.abort();
+    return () => {
+      leaving.abort();
+      setLive((before) => ({ ...before, isCurrent: false, heardAtMs: heardAtMs ?? before.heardAtMs }));
+    };
   }, [path, reduce, hidden]);
   return live;
 }

@@ -46,7 +46,7 @@ export function RolloutPage({ target, tab = '' }: { target: Target; tab?: string
     </>
   );
   return (
-    <OrderDesk rollout={rollout} stale={error !== undefined}>
+    <OrderDesk rollout={rollout} stale={!live.isCurrent}>
       <PageHeader title={rollout.owner.name} trail={trail} tags={tags}>
         <OrderButtons rollout={rollout} />
       </PageHeader>

@@ -31,6 +31,7 @@ export function Timeline({ events }: { events: RolloutEvent[] }): ReactNode {
         <li key={id}>
           <Emblem look={LOOKS[type] ?? LOOKS.Started} />
           <p>
+            {type === 'Halted' && <b>Halted. </b>}
             <Message text={message} />
             {by && (
               <>

@@ -42,11 +42,11 @@ export function PageHeader({ title, trail, tags, children }: PageHeaderProps): R
   );
 }
 
-export function Liveness({ live: { data, error } }: { live: Live<unknown> }): ReactNode {
+export function Liveness({ live: { data, error, isCurrent } }: { live: Live<unknown> }): ReactNode {
   if (data === undefined) return null;
   return (
-    <span className="liveness" data-tone={error ? 'warn' : 'good'}>
-      {error ? 'Stale' : 'Live'}
+    <span className="liveness" data-tone={isCurrent ? 'good' : 'warn'}>
+      {isCurrent ? 'Live' : error ? 'Stale' : 'Connecting'}
     </span>
   );
 }

@@ -28,7 +28,7 @@ export function Ago({ at }: { at: string }): ReactNode {
 
 export function Countdown({ to }: { to: string }): ReactNode {
   const leftMs = Date.parse(to) - useNowMs();
-  return <Time at={to}>{leftMs > 0 ? duration(leftMs) : 'due'}</Time>;
+  return <Time at={to}>{leftMs > 0 ? `in ${duration(leftMs)}` : 'due'}</Time>;
 }
 
 /** One of the hub's messages, with its times made local. */

@@ -1,6 +1,6 @@
 /** Up to this many clusters, a wave lists its cells in a column, each with its name. */
 const MOST_NAMED = 6;
-const NAMED_PITCH = 26;
+const NAMED_PITCH = 24;
 
 /** Cell pitches in pixels, by the most clusters that a rollout may have to get them. */
 const PITCHES = [

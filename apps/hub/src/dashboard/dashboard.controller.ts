@@ -1,6 +1,7 @@
 import { Controller, Get, NotFoundException, Param, Res } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
 import type { Response } from 'express';
+import { Needs } from '../rest/access/permission.js';
 import { DashboardFiles, PAGE } from './dashboard-files.js';
 
 /** Nothing inline, nothing from another host, and no way for a script to turn text into markup. */
@@ -33,12 +34,14 @@ export class DashboardController {
 
   /** Only the dashboard's own paths: a probe or a client with a mistyped one must not get a 200. */
   @Get(['/', 'rollouts{/*view}', 'clusters{/*view}'])
+  @Needs('nothing')
   page(@Res() response: Response): Promise<void> {
     return this.#send(response, PAGE, 'no-cache');
   }
 
   /** An asset's name holds a hash of its content. */
   @Get('assets/:file')
+  @Needs('nothing')
   asset(@Param('file') file: string, @Res() response: Response): Promise<void> {
     return this.#send(response, `assets/${file}`, 'public, max-age=31536000, immutable');
   }
