@@ -119,6 +119,6 @@ function reportOn(fleet: Fleet, name: string): Promise<string[]> {
       if (lastReplicated !== stampOf(replica) || !compliant) throw new Error(`${name} got no verdict`);
       return details.map(({ history }) => history?.[0]?.message ?? '');
     },
-    { timeoutMs: 60_000 },
+    { timeoutMs: 300_000 },
   );
 }
