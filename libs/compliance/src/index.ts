@@ -1,4 +1,5 @@
 export { evaluateCertificates, type CertificateEvaluation } from './certificates/evaluate.js';
+export { contestedFields, demandsOn, settingsOf, type Demand, type ObjectName } from './demands.js';
 export { evaluate, inspect } from './evaluate.js';
 export type { Evaluated, Evaluation, EvaluationOptions, Interrupted, Write } from './evaluation.js';
 export { BUILT_IN_KINDS } from './offline/built-in-kinds.js';

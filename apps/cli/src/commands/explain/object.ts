@@ -1,12 +1,13 @@
-import { KINDS, LABELS, parseReplicaName, type ConfigurationPolicy, type Resource } from '#api';
-import { objectKey, type ClusterReader } from '#compliance';
+import { directCluster } from '#agent';
+import { KINDS, LABELS, parseReplicaName, type ConfigurationPolicy, type Policy } from '#api';
+import { contestedFields, demandsOn, objectKey, settingsOf, type Demand, type ObjectName } from '#compliance';
 import { Discovery, type KubeClient } from '#kube';
-import { objectLabel } from '#steering';
+import { isWaiting, objectLabel } from '#steering';
 import { paint } from '../../colour.js';
 import type { Connection } from '../../connection.js';
 import { CliError } from '../../errors.js';
+import { ifAllowed } from '../../live-objects.js';
 import { statusCell, table, type Cell } from '../../table.js';
-import { contestedFields, demandsOn, settingsOf, type Demand, type ObjectName } from './demands.js';
 
 /** One ConfigurationPolicy that covers the object. */
 interface Manager {
@@ -14,6 +15,8 @@ interface Manager {
   policy?: string;
   template: string;
   remediation: 'inform' | 'enforce';
+  /** It is held at inform until this cluster's turn in a rollout. */
+  waiting: boolean;
   compliant?: string;
   reason?: string;
   createdByPolicy: boolean;
@@ -44,7 +47,6 @@ export async function explainObject(
   const target = { resource, name, namespace: resource.namespaced ? namespace : undefined };
   const object = { apiVersion: resource.apiVersion, kind: resource.kind, namespace: target.namespace, name };
   const key = objectKey({ ...object, uid: '' });
-  const reader = readerOf(client, discovery);
   const [live, templates] = await Promise.all([
     client.get(resource, target, { metadataOnly: true }),
     client.list<ConfigurationPolicy>(KINDS.ConfigurationPolicy),
@@ -52,7 +54,7 @@ export async function explainObject(
   const claims = await Promise.all(
     templates
       .filter(({ status }) => status?.relatedObjects?.some((row) => objectKey(row.object) === key))
-      .map((template) => claimOf(template, target, key, reader)),
+      .map((template) => claimOf(template, target, key, client)),
   );
   const policies = claims.map(({ manager }) => manager);
   return {
@@ -73,16 +75,20 @@ async function claimOf(
   template: ConfigurationPolicy,
   target: ObjectName,
   key: string,
-  reader: ClusterReader,
+  client: KubeClient,
 ): Promise<Claim> {
   const { metadata, spec, status } = template;
-  const root = parseReplicaName(metadata.labels?.[LABELS.policy] ?? '');
+  const name = metadata.labels?.[LABELS.policy] ?? '';
+  const root = parseReplicaName(name);
+  const replica =
+    root && (await ifAllowed(client.get<Policy>(KINDS.Policy, { namespace: metadata.namespace, name })));
   const row = status?.relatedObjects?.find(({ object }) => objectKey(object) === key);
-  const { demands, faults } = await demandsOn(target, template, reader);
+  const { demands, faults } = await demandsOn(target, template, directCluster(client));
   const manager: Manager = {
     policy: root && `${root.namespace}/${root.name}`,
     template: metadata.name,
     remediation: spec.remediationAction?.toLowerCase() === 'enforce' ? 'enforce' : 'inform',
+    waiting: replica !== undefined && isWaiting(replica),
     compliant: row?.compliant,
     reason: row?.reason,
     createdByPolicy: row?.properties?.createdByPolicy ?? false,
@@ -107,16 +113,6 @@ function conflictsAmong(claims: Claim[]): ObjectExplanation['conflicts'] {
   );
 }
 
-/** Rendering only reads, so explaining sends the cluster no write, not even a dry run. */
-function readerOf(client: KubeClient, discovery: Discovery): ClusterReader {
-  return {
-    resolve: (apiVersion, kind) => discovery.resolve(apiVersion, kind),
-    get: (resource: Resource, name, namespace) => client.get(resource, { namespace, name }),
-    list: (resource, namespace) => client.list(resource, { namespace }),
-    dryRunUpdate: () => Promise.reject(new Error('explain makes no dry run')),
-  };
-}
-
 function labelOf({ policy, template }: Manager): string {
   return policy ? `${policy} (${template})` : template;
 }
@@ -127,7 +123,7 @@ export function describeObject({ object, exists, policies, conflicts }: ObjectEx
   const managers = policies.map((manager): Cell[] => [
     manager.policy,
     manager.template,
-    manager.remediation,
+    manager.waiting ? 'inform until its turn' : manager.remediation,
     manager.complianceTypes.join(', ') || undefined,
     statusCell(manager.compliant),
     `${manager.reason ?? ''}${manager.createdByPolicy ? ' (it created the object)' : ''}`,

@@ -1,11 +1,11 @@
 import { isRecord, sameJson, type ConfigurationPolicy, type KubeObject, type Resource } from '#api';
-import type { ClusterReader } from '#compliance';
-import { matches, mergeObject } from '#compliance/comparison/objects';
-import { readEntries } from '#compliance/entries';
-import { Renderer } from '#compliance/rendering';
-import { MASK } from '#compliance/secrecy';
-import { findTargets } from '#compliance/targets/find';
-import type { Target } from '#compliance/targets/target';
+import { matches, mergeObject } from './comparison/objects.js';
+import { readEntries } from './entries.js';
+import type { ClusterReader } from './port.js';
+import { Renderer } from './rendering.js';
+import { MASK } from './secrecy.js';
+import { findTargets } from './targets/find.js';
+import type { Target } from './targets/target.js';
 
 export interface ObjectName {
   resource: Resource;
