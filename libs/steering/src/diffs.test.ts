@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { replica } from '../test/builders.js';
-import { groupPreviews, previewOf } from './diffs.js';
+import { asOfRevision, groupPreviews, previewOf } from './diffs.js';
 
 const object = { apiVersion: 'apps/v1', kind: 'Deployment', namespace: 'shop', name: 'web' };
 const compliant = { compliant: 'Compliant' };
@@ -44,6 +44,15 @@ it('never takes a stale report, a missing replica or a kept revision for "no cha
     'NoPreview kept',
     'NoReport missing,stale',
   ]);
+});
+
+it.each([
+  ['waits with the revision', { kind: 'Changes', revision: 'v2' }, false, 'Changes'],
+  ['still waits with the one before', { kind: 'NoChange', revision: 'v1' }, false, 'NoReport'],
+  ['has yet to be written', { kind: 'NoPreview', revision: 'v1' }, false, 'NoReport'],
+  ['keeps the one before by design', { kind: 'NoPreview', revision: 'v1' }, true, 'NoPreview'],
+])('counts a replica that %s accordingly', (_, preview, keepsPrevious, kind) => {
+  expect(asOfRevision(preview, 'v2', keepsPrevious).kind).toBe(kind);
 });
 
 it("gives a template's message where there is no diff", () => {

@@ -1,10 +1,13 @@
-import { compareNames, LABELS, parseReplicaName, replicaName, type Policy } from '#api';
+import { ANNOTATIONS, compareNames, LABELS, parseReplicaName, replicaName, type Policy } from '#api';
 import { hasCurrentReport, isWaiting, templateReports } from './reports.js';
-import type { Change, DiffGroup, GroupedDiff } from './rest.js';
+import type { Change, DiffGroup, GroupedDiff, TemplateReport } from './rest.js';
 
 /** What one replica foretells. It is small, so a whole fleet's can be held while the replicas are paged. */
 export interface Preview {
   cluster: string;
+  policy: string;
+  revision?: string;
+  stamp?: string;
   kind: DiffGroup['kind'];
   changes: Change[];
 }
@@ -29,18 +32,40 @@ export async function previewsIn(pages: AsyncIterable<{ items: Policy[] }>): Pro
 }
 
 export function previewOf(replica: Policy): Preview {
-  const cluster = replica.metadata.namespace ?? '';
-  if (!isWaiting(replica)) return { cluster, kind: 'NoPreview', changes: [] };
-  if (!hasCurrentReport(replica)) return { cluster, kind: 'NoReport', changes: [] };
-  const policy = parseReplicaName(replica.metadata.name)?.name ?? replica.metadata.name;
-  const changes = templateReports(replica).flatMap(
-    ({ name: template, compliant, message, diffs }): Change[] => {
-      if (diffs.length > 0) return diffs.map((diff) => ({ policy, template, ...diff }));
-      // Pending, or a template error: what release would do is unknown, which is not the same as nothing.
-      return compliant === 'Compliant' ? [] : [{ policy, template, reason: message ?? 'Not evaluated yet' }];
-    },
-  );
-  return { cluster, kind: changes.length > 0 ? 'Changes' : 'NoChange', changes };
+  const { name, namespace: cluster = '', annotations = {} } = replica.metadata;
+  const policy = parseReplicaName(name)?.name ?? name;
+  const of = {
+    cluster,
+    policy,
+    revision: annotations[ANNOTATIONS.revision],
+    stamp: annotations[ANNOTATIONS.lastReplicated],
+  };
+  if (!isWaiting(replica)) return { ...of, kind: 'NoPreview', changes: [] };
+  if (!hasCurrentReport(replica)) return { ...of, kind: 'NoReport', changes: [] };
+  const changes = templateReports(replica).flatMap((report) => changesIn(policy, report));
+  return { ...of, kind: changes.length > 0 ? 'Changes' : 'NoChange', changes };
+}
+
+function changesIn(policy: string, { name: template, compliant, message, diffs }: TemplateReport): Change[] {
+  if (diffs.length > 0) return diffs.map((diff) => ({ policy, template, ...diff }));
+  // Pending, or a template error: what release would do is unknown, which is not the same as nothing.
+  return compliant === 'Compliant' ? [] : [{ policy, template, reason: message ?? 'Not evaluated yet' }];
+}
+
+/**
+ * A new rollout is recorded before its replicas are written, and on a large fleet that takes a while. Until
+ * then a replica foretells the revision before, which nobody must approve the new one by.
+ */
+export function asOfRevision(
+  preview: Preview,
+  revision: string | undefined,
+  keepsPrevious: boolean,
+): Preview {
+  const holds =
+    revision === undefined ||
+    preview.revision === revision ||
+    (keepsPrevious && preview.kind === 'NoPreview');
+  return holds ? preview : { ...preview, kind: 'NoReport', changes: [] };
 }
 
 /** Groups the waiting clusters by what release would do to them, over all of a rollout's policies. */
@@ -73,7 +98,7 @@ export function groupPreviews(
 }
 
 /** In a set only the changed members wait, so the others' lack of a preview hides nothing. */
-function combined(previews: readonly Preview[]): Omit<Preview, 'cluster'> {
+function combined(previews: readonly Preview[]): Pick<Preview, 'kind' | 'changes'> {
   if (previews.length === 0 || previews.some(({ kind }) => kind === 'NoReport')) {
     return { kind: 'NoReport', changes: [] };
   }

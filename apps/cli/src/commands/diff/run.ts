@@ -1,11 +1,12 @@
 import { KINDS, type Policy, type PolicyRollout } from '#api';
+import { plural } from '#planner/words';
 import { groupPreviews, previewsIn, replicaSelector, wavesNamed, type Preview } from '#steering';
 import { hubObjectsFrom, Targeting, type Rollout } from '#targeting';
 import { connected } from '../../connection.js';
 import { CliError } from '../../errors.js';
 import { readPlacingObjects } from '../../live-objects.js';
 import { formatName, parseName } from '../../names.js';
-import { print } from '../../output.js';
+import { print, warn } from '../../output.js';
 import { clusterRows, noRollout, readRollout } from '../../steering/rollouts.js';
 import type { DiffOptions } from './command.js';
 import { describeDiff } from './text.js';
@@ -40,9 +41,23 @@ export function run(name: string, options: DiffOptions): Promise<void> {
       clusters.filter((member) => waiting.has(member)),
       previews,
     );
+    warnOfEarlierReplicas(record, previews);
     const diff = { rolloutUID: record.status?.rolloutUID ?? '', wave, ...grouped };
     await print(options, diff, () => describeDiff(diff));
   });
+}
+
+/** Only the hub knows whether such a replica is unchanged by this rollout, or has yet to be written. */
+function warnOfEarlierReplicas({ status }: PolicyRollout, previews: Preview[]): void {
+  const startedMs = Date.parse(status?.startedAt ?? '');
+  const earlier = previews.filter(
+    ({ kind, stamp = '' }) => kind !== 'NoPreview' && Date.parse(stamp) < startedMs,
+  );
+  if (earlier.length === 0) return;
+  const replicas = plural(earlier.length, 'waiting replica');
+  warn(
+    `this rollout has not rewritten ${replicas}. If it has only just started, their diffs are of the one before`,
+  );
 }
 
 /** Under KeepPrevious a replica does not show that it waits, so the hub's account is asked too. */

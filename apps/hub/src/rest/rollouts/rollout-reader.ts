@@ -1,7 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { KINDS, type Policy, type PolicyRollout } from '#api';
 import { KubeClient, objectKey } from '#kube';
+import { placedClusters } from '#planner';
 import {
+  asOfRevision,
   gridOf,
   groupPreviews,
   policiesOf,
@@ -59,9 +61,24 @@ export class RolloutReader {
     const waiting = (await this.clusters(target, wave))
       .filter(({ name, rolloutStatus }) => rolloutStatus === 'ToApply' && name === (cluster ?? name))
       .map(({ name }) => name);
-    const previews = await this.#previews(rollout, waiting);
+    const [held, revisions] = await Promise.all([this.#previews(rollout, waiting), this.#revisions(target)]);
+    const keepsPrevious = rollout.status?.bookkeeping.holding === 'KeepPrevious';
+    const previews = held.map((preview) =>
+      asOfRevision(preview, revisions.get(`${preview.cluster} ${preview.policy}`), keepsPrevious),
+    );
     const rolloutUID = rollout.status?.rolloutUID ?? '';
     return { rolloutUID, wave, ...groupPreviews(waiting, previews, REST_LIMITS.diffGroups) };
+  }
+
+  /** The revision that each cluster is to get of each policy, by `cluster policy`. */
+  async #revisions(target: Target): Promise<Map<string, string>> {
+    const planned = await this.views.planned(objectKey(target));
+    const clusters = planned ? placedClusters(planned.plan.board) : [];
+    return new Map(
+      clusters.flatMap(({ target: { name, slots } }) =>
+        slots.map(({ policy, revision }) => [`${name} ${policy}`, revision] as const),
+      ),
+    );
   }
 
   /** The hub's cache keeps no reports' details, so these are read live. */
