@@ -8,13 +8,16 @@ export const COMPLIANCE_STATES = ['Compliant', 'NonCompliant', 'Pending'] as con
 
 export const compliant = z.enum(COMPLIANCE_STATES).optional().describe('Absent with no fresh report.');
 
-export function pageOf<Item extends z.ZodType>(item: Item) {
-  return z.object({
-    items: z.array(item),
-    total: z.int().describe('How many match, over all pages.'),
-    continue: z.string().optional().describe('Pass it back for the next page. Absent on the last.'),
-    now,
-  });
+const pageFields = {
+  total: z.int().describe('How many match, over all pages.'),
+  continue: z.string().optional().describe('Pass it back for the next page. Absent on the last.'),
+  now,
+};
+
+export function pageOf<Item extends z.ZodType>(
+  item: Item,
+): z.ZodObject<{ items: z.ZodArray<Item> } & typeof pageFields> {
+  return z.object({ items: z.array(item), ...pageFields });
 }
 
 export const problemSchema = z

@@ -63,11 +63,29 @@ function describe(app: INestApplication): OpenAPIObject {
     .setVersion('v1')
     .addBearerAuth({ type: 'http', bearerFormat: 'Kubernetes token' })
     .build();
-  const document = SwaggerModule.createDocument(app, base, { operationIdFactory: (_, method) => method });
+  const document = SwaggerModule.createDocument(app, base, {
+    operationIdFactory: (_, method) => method,
+    standardSchemaConverter: (schema) => converted(schema as ZodType),
+  });
   const paths = Object.entries(document.paths).filter(([path]) => path.startsWith('/api/'));
-  const Problem = z.toJSONSchema(z.object(problemSchema.shape), { target: 'openapi-3.0' });
-  const schemas = { ...document.components?.schemas, Problem: Problem as object };
+  const schemas = {
+    ...document.components?.schemas,
+    Problem: converted(z.object(problemSchema.shape)).schema,
+  };
   return { ...document, paths: Object.fromEntries(paths), components: { ...document.components, schemas } };
+}
+
+/** Answers are described as open objects, so that a field added later breaks no generated client. */
+function converted(source: ZodType): { schema: object; components?: Record<string, object> } {
+  const { definitions, ...schema } = z.toJSONSchema(source, {
+    target: 'openapi-3.0',
+    io: 'input',
+    override: ({ jsonSchema }) => {
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+    },
+  });
+  return { schema, components: definitions as Record<string, object> | undefined };
 }
 
 @ApiTags('meta')
