@@ -1,0 +1,294 @@
+import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { parse } from 'yaml';
+import { KINDS } from '#api';
+import { TRANCHE_BIN } from '#sandbox';
+import {
+  configMapPolicy,
+  eventually,
+  grant,
+  healthyCluster,
+  isWaiting,
+  mustHave,
+  object,
+  perGroup,
+  policy,
+  resolveTool,
+  run,
+  tranche,
+  useHub,
+} from '../support/index.js';
+
+const world = useHub({ users: { approver: [], pipeline: [], tenant: [] } });
+
+/** Runs a command line, whose words hold no spaces, in a namespace of the hub. */
+function commandsIn(namespace, user = 'admin') {
+  return (line) =>
+    tranche([...line.split(' '), '-n', namespace, '--kubeconfig', world.api.kubeconfig(user)], {
+      env: { NO_COLOR: '1' },
+    });
+}
+const reaches = (fleet, reason, name = 'web') =>
+  eventually(async () => expect((await fleet.rollout(name)).status?.reason).toBe(reason));
+
+describe('steering', () => {
+  it('takes a rollout from its diff through approval to its history', async () => {
+    const object = { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'shop', name: 'web' };
+    const diffs = (cluster) => [
+      {
+        object,
+        reason: 'differs',
+        diff: `-colour: ${cluster.endsWith('3') ? 'pink\u001b[2J' : 'red'}\n+colour: blue\n`,
+      },
+    ];
+    const script = (replica, cluster) => ({
+      ...healthyCluster(replica),
+      diffs: isWaiting(replica) ? diffs(cluster) : [],
+    });
+    const fleet = await world.fleet({ canary: 1, prod: 3 }, { script });
+    const { namespace, clusters } = fleet;
+    await grant(world, 'approver', { verbs: ['patch'], namespace });
+    const placing = [
+      KINDS.Policy,
+      KINDS.PolicySet,
+      KINDS.PlacementBinding,
+      KINDS.Placement,
+      KINDS.PlacementDecision,
+      KINDS.PlacementRule,
+    ];
+    await grant(world, 'tenant', {
+      verbs: ['get', 'list'],
+      on: [KINDS.PolicyRollout, ...placing],
+      namespace,
+    });
+    const [cli, approver] = [commandsIn(namespace), commandsIn(namespace, 'approver')];
+    await fleet.deployConfigMap('web', { colour: 'blue' }, perGroup({}, { requireApproval: ['prod'] }));
+    await reaches(fleet, 'WaitingForApproval');
+    await eventually(async () => (await fleet.root('web')).status.status.every(({ compliant }) => compliant));
+    const { rolloutUID } = (await fleet.rollout('web')).status;
+    const watching = cli('status web --watch');
+
+    const [list, status, diff, explained, cluster, limited] = await Promise.all([
+      cli('list'),
+      cli('status web'),
+      cli('diff web --wave prod'),
+      cli('explain web'),
+      cli(`explain cluster/${clusters.prod[0]}`),
+      commandsIn(namespace, 'tenant')('explain web -o yaml'),
+    ]);
+    expect(list.stdout).toMatch(/^web +Progressing +███······· 1\/4 +WaitingForApproval/m);
+    expect(status.stdout).toMatch(/^canary +Passed +█{24} 1\/1\nprod +Waiting +·{24} 0\/3 +needs approval$/m);
+    expect(status.stdout).toContain(`tranche approve web prod --rollout-uid ${rolloutUID} -n ${namespace}`);
+    expect(diff.stdout).toMatch(
+      /^2 clusters: would change.*-colour: red.*\n1 cluster: would change.*pink\\u001b/s,
+    );
+    expect(explained.stdout).toMatch(
+      /reaches 4 clusters, and is to enforce on 4\. It covers 4 objects.*waits for approval/s,
+    );
+    expect(cluster.stdout).toMatch(
+      /Binding web binds it to Placement fleet.*wave prod, ToApply.*held at inform/s,
+    );
+    expect(parse(limited.stdout)).toMatchObject({
+      clusters: 4,
+      rollouts: [{ reason: 'WaitingForApproval' }],
+    });
+    expect(limited.stderr).toContain('objects are not counted');
+
+    const refusals = await Promise.all([
+      approver('approve web prod --rollout-uid earlier'),
+      approver('approve web prd'),
+      approver('pause db'),
+      cli('status db'),
+    ]);
+    expect(refusals).toMatchObject([
+      { code: 1, stderr: expect.stringContaining(rolloutUID) },
+      { code: 2, stderr: expect.stringContaining('canary and prod') },
+      { code: 2, stderr: expect.stringContaining('db has no rollout') },
+      { code: 2, stderr: expect.stringContaining('db has no rollout') },
+    ]);
+    await eventually(() => watching.output.stdout.includes('WaitingForApproval'));
+    expect(await approver('approve web prod')).toMatchObject({
+      code: 0,
+      stdout: 'web: Approved prod (3 clusters).\n',
+    });
+    await eventually(() => watching.output.stdout.includes(': Succeeded\n'));
+    watching.child.kill();
+
+    const [again, history] = await Promise.all([approver('approve web prod -o json'), cli('history web')]);
+    expect(JSON.parse(again.stdout)).toMatchObject({ outcome: 'AlreadyStored', rolloutUID });
+    expect(history.stdout).toMatch(/Approved +approver +Approved prod/);
+  });
+
+  it('says that KeepPrevious gives no preview', async () => {
+    const fleet = await world.fleet({ canary: 1, prod: 1 });
+    await fleet.deployConfigMap('web', { colour: 'blue' });
+    await reaches(fleet, 'Succeeded');
+    await fleet.deployConfigMap(
+      'web',
+      { colour: 'green' },
+      perGroup({}, { requireApproval: ['prod'], waitingClusters: 'KeepPrevious' }),
+    );
+    await reaches(fleet, 'WaitingForApproval');
+    expect((await commandsIn(fleet.namespace)('diff web')).stdout).toMatch(
+      /^1 cluster: no preview.*KeepPrevious/,
+    );
+  });
+
+  it('runs as a kubectl plugin', async () => {
+    const folder = mkdtempSync(join(tmpdir(), 'tranche-plugin-'));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    symlinkSync(TRANCHE_BIN, join(folder, 'kubectl-tranche'));
+    const env = {
+      PATH: [folder, dirname(process.execPath)].join(delimiter),
+      KUBECONFIG: world.api.kubeconfig(),
+    };
+    expect(await run(await resolveTool('kubectl'), ['tranche', 'list'], { env })).toMatchObject({
+      code: 0,
+      stdout: 'No rollouts in namespace default.\n',
+    });
+  });
+
+  it('completes commands, flags and their choices in bash', async () => {
+    const { stdout: script } = await tranche(['completion', 'bash']);
+    const complete = async (...words) => {
+      const typed = `COMP_WORDS=(tranche ${words.join(' ')}); COMP_CWORD=${words.length}; _tranche; echo "\${COMPREPLY[*]}"`;
+      return (await run('bash', [], { stdin: `${script}\n${typed}` })).stdout.trim();
+    };
+    expect([
+      await complete('appr'),
+      await complete('status', 'web', '--w'),
+      await complete('list', '-o', "''"),
+    ]).toEqual(['approve', '--watch', 'json yaml']);
+  });
+});
+
+describe('wait', () => {
+  it('follows a policy from before it exists, through a halt, a retry and an annotation', async () => {
+    const fleet = await world.fleet(
+      { canary: 1, prod: 1 },
+      { script: () => ({ compliant: 'NonCompliant' }) },
+    );
+    await grant(world, 'pipeline', {
+      verbs: ['get'],
+      on: [KINDS.Policy, KINDS.PolicyRollout],
+      namespace: fleet.namespace,
+    });
+    const [cli, pipeline] = [commandsIn(fleet.namespace), commandsIn(fleet.namespace, 'pipeline')];
+    const early = pipeline('wait web');
+    await eventually(() => early.output.stderr.includes('does not exist yet'));
+    await fleet.deployConfigMap('web', { colour: 'blue' }, perGroup({ progressDeadline: '3s' }));
+    expect(await early).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/tranche: web: Halted.*canary/),
+    });
+
+    fleet.agents.setScript(healthyCluster);
+    await world.client.patch(
+      KINDS.Policy,
+      { namespace: fleet.namespace, name: 'web' },
+      { spec: { rolloutStrategy: { progressivePerGroup: { progressDeadline: '10m' } } } },
+    );
+    expect((await cli('retry web')).code).toBe(0);
+    expect(await pipeline('wait web')).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('may not list PolicyOverride'),
+    });
+
+    fleet.agents.disconnect(fleet.clusters.prod[0]);
+    await world.client.patch(
+      KINDS.Policy,
+      { namespace: fleet.namespace, name: 'web' },
+      { metadata: { annotations: { 'change-id': 'CHG-1' } } },
+    );
+    const echo = 'wait web --annotation change-id=CHG-1';
+    expect(await cli(`${echo} --timeout 1s`)).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining('not every cluster echoes'),
+    });
+    fleet.agents.connect(fleet.clusters.prod[0]);
+    expect((await cli(echo)).code).toBe(0);
+  });
+
+  it('takes no earlier success for that of a change which the hub has yet to see', async () => {
+    const fleet = await world.fleet({ prod: 1 });
+    const cli = commandsIn(fleet.namespace);
+    const input = (colour) => fleet.apply(object(KINDS.ConfigMap, 'input', { data: { colour } }));
+    await input('blue');
+    await fleet.deployConfigMap('edited', { colour: 'blue' });
+    await fleet.apply(
+      configMapPolicy(`${fleet.namespace}/reading`, {
+        colour: '{{hub fromConfigMap "" "input" "colour" hub}}',
+      }),
+    );
+    await fleet.deploy(object(KINDS.PolicySet, 'base', { spec: { policies: ['reading'], ...perGroup() } }));
+    const waitForAll = async (flags = '') =>
+      (
+        await Promise.all(['edited', 'reading', 'policyset/base'].map((name) => cli(`wait ${name}${flags}`)))
+      ).map(({ code }) => code);
+    expect(await waitForAll()).toEqual([0, 0, 0]);
+
+    world.hub.service.signal('SIGSTOP');
+    try {
+      await Promise.all([fleet.deployConfigMap('edited', { colour: 'green' }), input('green')]);
+      expect(await waitForAll(' --timeout 0')).toEqual([3, 3, 3]);
+    } finally {
+      world.hub.service.signal('SIGCONT');
+    }
+    expect(await waitForAll()).toEqual([0, 0, 0]);
+  });
+
+  it('refuses bad flags and a missing right at once', async () => {
+    const cli = commandsIn('default');
+    const outcomes = await Promise.all([
+      cli('wait web --timeout 5'),
+      cli('wait web --annotation change-id'),
+      commandsIn('default', 'approver')('wait web'),
+    ]);
+    expect(outcomes).toMatchObject(
+      [/--timeout/, /--annotation/, /forbidden/].map((text) => ({
+        code: 2,
+        stderr: expect.stringMatching(text),
+      })),
+    );
+  });
+});
+
+it("explains an object with only its own cluster's kubeconfig, conflicts included", async () => {
+  const fleet = await world.fleet({ prod: 1 }, { script: false });
+  const { namespace } = fleet;
+  const managed = await world.managed();
+  await world.startAgent(fleet.all[0]);
+  await fleet.deployConfigMap('web', { colour: 'blue', home: '{{ .ObjectNamespace }}' });
+  const green = object(KINDS.ConfigMap, `${namespace}/web`, { data: { colour: 'green' } });
+  await fleet.deploy(
+    policy('green', [mustHave('green', [green])], perGroup({}, { requireApproval: ['prod'] })),
+  );
+  await reaches(fleet, 'Succeeded');
+  await eventually(async () => (await fleet.root('green')).status?.compliant === 'NonCompliant');
+
+  const explain = (what) =>
+    tranche(['explain', what, '-n', namespace, '--kubeconfig', managed.kubeconfig()], {
+      env: { NO_COLOR: '1' },
+    });
+  const [web, other, unknown] = await Promise.all(['cm/web', 'configmap/other', 'widget/web'].map(explain));
+  expect(web.stdout).toMatch(/\/green +green +inform until its turn +musthave +NonCompliant/);
+  expect(web.stdout).toMatch(new RegExp(`^data.home +"${namespace}" +${namespace}/web`, 'm'));
+  expect(web.stdout).toMatch(/^Conflict: .*\/green .* and .*\/web .* disagree on data\.colour\./m);
+  expect(other.stdout).toContain('is managed by no policy');
+  expect(unknown).toMatchObject({ code: 2, stderr: expect.stringContaining('no type "widget"') });
+});
+
+it('waits through an outage of the API server', async () => {
+  const fleet = await world.fleet({ prod: 1 }, { script: () => undefined });
+  await fleet.deployConfigMap('web', { colour: 'blue' });
+  await reaches(fleet, 'WaitingForClusters');
+  const waiting = commandsIn(fleet.namespace)('wait web');
+  await eventually(() => waiting.output.stderr.includes('web:'));
+  await world.api.service.kill();
+  await eventually(() => waiting.output.stderr.includes('trying again'));
+  await world.api.service.restart();
+  fleet.agents.setScript(healthyCluster);
+  expect((await waiting).code).toBe(0);
+});
