@@ -1,13 +1,16 @@
 import { once, setMaxListeners } from 'node:events';
-import { Discovery, KubeClient, pause } from '#kube';
+import { Discovery, KubeClient, loadKubeConfig, pause, type ClientOptions } from '#kube';
 import { createLogger, type LogLevel } from '#telemetry/logger';
 import { Agent } from './agent.js';
 import { serve, type Address } from './endpoints.js';
+import { TokenRenewal } from './hub/token-renewal.js';
 
 export interface AgentOptions {
   clusterName: string;
   hubKubeconfig: string;
   hubContext?: string;
+  /** Renews the token of `hubKubeconfig`, and keeps it in this Secret on the agent's own cluster. */
+  hubTokenSecret?: string;
   /** Of the agent's own cluster. By default found as kubectl finds it, or else the pod's service account. */
   kubeconfig?: string;
   context?: string;
@@ -24,15 +27,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   setMaxListeners(0, stopping);
   // With nobody to read them, metrics are not worth their memory.
   const metrics = listen && (await import('./metrics.js')).createMetrics(() => agent.readings);
-  const connect = (kubeconfig?: string, context?: string): KubeClient =>
-    KubeClient.fromKubeconfig({
-      kubeconfig,
-      context,
-      userAgent: 'tranche-agent',
-      onRequest: metrics?.onRequest,
-    });
-  const hub = connect(options.hubKubeconfig, options.hubContext);
-  const local = connect(options.kubeconfig, options.context);
+  const { hub, local, renewal } = connect(options, metrics?.onRequest);
   const log = createLogger({ name: 'agent', level: options.logLevel }).child({ cluster: clusterName });
   const context = { clusterName, hub, local, discovery: new Discovery(local), log, stopping };
   const agent: Agent = new Agent(context, metrics?.count ?? (() => undefined));
@@ -40,14 +35,32 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   const server = listen && metrics && (await serve(listen, metrics.registry, () => agent.ready));
   if (server) log.info({ address: server.address() }, 'listening');
   const stopped: Promise<unknown> = stopping.aborted ? Promise.resolve() : once(stopping, 'abort');
+  renewal?.start(context);
   try {
     await Promise.race([stopped, agent.start().then(() => stopped)]);
   } finally {
     const drained = new AbortController();
-    await Promise.race([agent.stop(), pause(DRAIN_MS, drained.signal)]);
+    await Promise.race([Promise.all([agent.stop(), renewal?.stop()]), pause(DRAIN_MS, drained.signal)]);
     drained.abort();
     server?.close().closeAllConnections();
     await Promise.all([hub.close(), local.close()]);
   }
   log.info('stopped');
+}
+
+function connect(
+  { hubKubeconfig, hubContext, hubTokenSecret, kubeconfig, context }: AgentOptions,
+  onRequest: ClientOptions['onRequest'],
+): { hub: KubeClient; local: KubeClient; renewal?: TokenRenewal } {
+  const userAgent = 'tranche-agent';
+  const source = { kubeconfig: hubKubeconfig, context: hubContext };
+  const renewal = hubTokenSecret ? new TokenRenewal(source, hubTokenSecret) : undefined;
+  const hub = KubeClient.fromConfig(renewal?.config ?? loadKubeConfig(source), {
+    userAgent,
+    onRequest: (event) => {
+      onRequest?.(event);
+      renewal?.hear(event);
+    },
+  });
+  return { hub, local: KubeClient.fromKubeconfig({ kubeconfig, context, userAgent, onRequest }), renewal };
 }

@@ -8,4 +8,5 @@ export * from './leader-election.js';
 export { objectKey, parseObjectKey, type ObjectRef } from './paths.js';
 export type * from './requests.js';
 export type { ChangeListener, ChangeSource, Indexer, Transform } from './store.js';
+export * from './tokens.js';
 export type { WatchHealth } from './watch-health.js';

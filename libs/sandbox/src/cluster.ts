@@ -1,5 +1,5 @@
 import { KINDS, type KubeObject } from '#api';
-import { Discovery, KubeClient } from '#kube';
+import { Discovery, KubeClient, requestToken } from '#kube';
 import { installCrds } from './crds.js';
 import { pollUntil } from './poll.js';
 import type { Sandbox } from './sandbox.js';
@@ -40,12 +40,7 @@ export async function startCluster(
   };
   const serviceAccountToken: Cluster['serviceAccountToken'] = async (namespace, name) => {
     await apply([{ apiVersion: 'v1', kind: KINDS.ServiceAccount.kind, metadata: { namespace, name } }]);
-    const reply = await client.request<{ status: { token: string } }>({
-      method: 'POST',
-      path: `/api/v1/namespaces/${namespace}/serviceaccounts/${name}/token`,
-      body: { spec: {} },
-    });
-    return reply.status.token;
+    return requestToken(client, { account: { namespace, name }, lifetimeSeconds: 3600 });
   };
   return { ...server, client, apply, serviceAccountToken };
 }

@@ -39,7 +39,7 @@ groups:
           summary: The hub's {{ $labels.kind }} queue has held over 100 keys for 10 minutes.
           description: Look at the API server's latency and at the hub's CPU.
       - alert: TrancheApiErrors
-        expr: sum by (code) (rate(tranche_api_errors_total{job="tranche-hub", code!~"404|409"}[5m])) > 0.1
+        expr: sum by (code) (rate(tranche_api_errors_total{job="tranche-hub"}[5m])) > 0.1
         for: 15m
         labels: { severity: warning }
         annotations:

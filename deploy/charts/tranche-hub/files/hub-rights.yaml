@@ -9,7 +9,7 @@ everywhere:
     verbs: [get, list, watch]
   - apiGroups: [policy.open-cluster-management.io]
     resources: [policies/status, policysets/status, policyautomations/status]
-    verbs: [update, patch]
+    verbs: [update]
   - apiGroups: [policy.open-cluster-management.io]
     resources: [policyautomations]
     verbs: [patch]
@@ -56,6 +56,11 @@ everywhere:
   - apiGroups: ['']
     resources: [namespaces]
     resourceNames: [kube-system]
+    verbs: [get]
+  # On OpenShift, the hub's domain, which an AnsibleJob is told.
+  - apiGroups: [config.openshift.io]
+    resources: [dnses]
+    resourceNames: [cluster]
     verbs: [get]
   # Callers of the REST API.
   - apiGroups: [authentication.k8s.io]
@@ -108,4 +113,4 @@ policyNamespaces:
     verbs: [get, list, watch, impersonate]
   - apiGroups: [tower.ansible.com]
     resources: [ansiblejobs]
-    verbs: [get, list, create]
+    verbs: [create]

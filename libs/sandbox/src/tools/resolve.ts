@@ -50,7 +50,7 @@ export async function resolveTool(name: ToolName, options?: ResolveOptions): Pro
   return (await resolveTools([name], options))[name];
 }
 
-function cacheFolder(env: NodeJS.ProcessEnv): string {
+export function cacheFolder(env: NodeJS.ProcessEnv): string {
   return resolve(env.TRANCHE_CACHE_DIR || join(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'tranche'));
 }
 

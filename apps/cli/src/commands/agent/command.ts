@@ -10,6 +10,10 @@ export function register(program: Command): void {
     .requiredOption('--cluster-name <name>', "the name of the cluster's ManagedCluster on the hub")
     .requiredOption('--hub-kubeconfig <file>', 'how to reach the hub')
     .option('--hub-context <name>', "that kubeconfig's context to use (default: its current one)")
+    .option(
+      '--hub-token-secret <name>',
+      "renew the token from `tranche join`, and keep it in this Secret, in the pod's or the context's namespace",
+    )
     .addOption(
       kubeconfigOption(
         "the cluster's own kubeconfig (default: $KUBECONFIG, ~/.kube/config, then in-cluster)",

@@ -1,16 +1,13 @@
 import { runAgent, type AgentOptions } from '#agent';
 import { parseAddress } from '../../address.js';
-import { CliError } from '../../errors.js';
+import { requireLabelName } from '../../label-name.js';
 
 export interface AgentFlags extends Omit<AgentOptions, 'listen'> {
   listen?: string;
 }
 
 export async function run({ listen, ...flags }: AgentFlags): Promise<void> {
-  if (!/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(flags.clusterName)) {
-    const rule = 'up to 63 lower-case letters, digits and dashes';
-    throw new CliError(`--cluster-name must be a valid namespace name (${rule}), not "${flags.clusterName}"`);
-  }
+  requireLabelName('--cluster-name', flags.clusterName);
   const stopping = new AbortController();
   process.once('SIGTERM', () => stopping.abort()).once('SIGINT', () => stopping.abort());
   try {

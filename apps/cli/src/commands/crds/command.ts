@@ -6,6 +6,7 @@ export function register(program: Command): void {
     .command('crds')
     .helpGroup('Run and install:')
     .description('print every CRD, for the hub and managed clusters alike, as YAML')
+    .option('--group <name...>', 'only those of these API groups')
     .addHelpText('after', examples('tranche crds | kubectl apply --server-side -f -'))
-    .action(async () => (await import('./run.js')).run());
+    .action(async (flags: { group?: string[] }) => (await import('./run.js')).run(flags));
 }

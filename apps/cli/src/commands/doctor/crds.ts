@@ -1,0 +1,51 @@
+import { CLUSTER_GROUP, KINDS } from '#api';
+import { customResourceDefinitions } from '#api/schemas';
+import { listOf } from '#planner/words';
+import { orElse, type Examination, type Finding } from './examination.js';
+
+type Definition = ReturnType<typeof customResourceDefinitions>[number];
+
+interface Schema {
+  properties?: Record<string, Schema>;
+  items?: Schema;
+}
+
+export async function checkCrds({ client, hub }: Examination): Promise<Finding[]> {
+  const wanted = customResourceDefinitions();
+  const missing: Definition[] = [];
+  const outdated: Definition[] = [];
+  for (const definition of wanted) {
+    const live = await client.get<Definition>(KINDS.CustomResourceDefinition, definition.metadata);
+    // With external placement, Open Cluster Management's operator keeps these as it wants them.
+    const isOurs = !hub?.externalPlacement || definition.spec.group !== CLUSTER_GROUP;
+    if (!live && (isOurs || definition.spec.names.kind !== KINDS.ClusterClaim.kind)) missing.push(definition);
+    else if (live && isOurs && !servesAllOf(live, definition)) outdated.push(definition);
+  }
+  return orElse(
+    [problem('missing', missing), problem('older than this command, so the server drops fields', outdated)],
+    'All that the hub needs are installed and current.',
+  );
+}
+
+function problem(fault: string, definitions: Definition[]): Finding | false {
+  const groups = [...new Set(definitions.map(({ spec }) => spec.group))];
+  return (
+    definitions.length > 0 && {
+      status: 'problem',
+      message: `These are ${fault}: ${listOf(definitions.map(({ spec }) => spec.names.kind))}.`,
+      remedy: `tranche crds --group ${groups.join(' ')} | kubectl apply --server-side --force-conflicts -f -`,
+    }
+  );
+}
+
+function servesAllOf(live: Definition, wanted: Definition): boolean {
+  return wanted.spec.versions.every(({ name, schema }) => {
+    const version = live.spec.versions.find((each) => each.name === name && each.served);
+    return hasFields(version?.schema.openAPIV3Schema as Schema | undefined, schema.openAPIV3Schema as Schema);
+  });
+}
+
+function hasFields(live: Schema | undefined, { properties = {}, items }: Schema): boolean {
+  if (!live || (items && !hasFields(live.items, items))) return false;
+  return Object.entries(properties).every(([name, field]) => hasFields(live.properties?.[name], field));
+}

@@ -1,0 +1,103 @@
+import { KINDS, type KubeObject, type ManagedCluster, type Resource } from '#api';
+import { KubeError, type KubeClient } from '#kube';
+import type { ConnectionOptions, OutputOptions } from '../../options.js';
+
+export interface DoctorFlags extends ConnectionOptions, OutputOptions {
+  hubUrl?: string;
+  hubUser?: string;
+  redisUrl?: string;
+  redisCaFile?: string;
+}
+
+export interface Finding {
+  status: 'ok' | 'skipped' | 'warning' | 'problem';
+  message: string;
+  remedy?: string;
+}
+
+/** The hub as its chart installed it. */
+export interface InstalledHub {
+  namespace: string;
+  user: string;
+  externalPlacement: boolean;
+  usesRedis: boolean;
+  readyReplicas: number;
+}
+
+/** What every check is given. */
+export interface Examination {
+  client: KubeClient;
+  flags: DoctorFlags;
+  hub?: InstalledHub;
+  /** The API server's time, against which every other clock is measured. */
+  nowMs: () => number;
+  /** Those that the hub accepts. */
+  clusters: () => Promise<ManagedCluster[]>;
+}
+
+export type Check = (examination: Examination) => Promise<Finding[]>;
+
+/** `findings`, or if there are none, the good news. */
+export function orElse(findings: (Finding | false)[], message: string): Finding[] {
+  const found = findings.filter((finding) => finding !== false);
+  return found.length > 0 ? found : [{ status: 'ok', message }];
+}
+
+interface Deployment extends KubeObject {
+  spec: {
+    template: {
+      spec: { serviceAccountName?: string; containers: { args?: string[]; env?: { name: string }[] }[] };
+    };
+  };
+  status?: { readyReplicas?: number };
+}
+
+const DEPLOYMENT: Resource = {
+  apiVersion: 'apps/v1',
+  kind: 'Deployment',
+  plural: 'deployments',
+  namespaced: true,
+};
+
+export async function examine(client: KubeClient, flags: DoctorFlags): Promise<Examination> {
+  const offsetMs = (await serverTimeMs(client)) - Date.now();
+  let clusters: Promise<ManagedCluster[]> | undefined;
+  const listClusters = async (): Promise<ManagedCluster[]> =>
+    (await client.list<ManagedCluster>(KINDS.ManagedCluster)).filter(({ spec }) => spec?.hubAcceptsClient);
+  return {
+    client,
+    flags,
+    hub: await findHub(client),
+    nowMs: () => Date.now() + offsetMs,
+    clusters: () => (clusters ??= listClusters()),
+  };
+}
+
+/** Anyone may ask who they are, and the answer is dated. */
+async function serverTimeMs(client: KubeClient): Promise<number> {
+  const apiVersion = 'authentication.k8s.io/v1';
+  const { metadata } = await client.request<KubeObject>({
+    method: 'POST',
+    path: `/apis/${apiVersion}/selfsubjectreviews`,
+    body: { apiVersion, kind: 'SelfSubjectReview' },
+  });
+  return Date.parse(metadata.creationTimestamp ?? '');
+}
+
+async function findHub(client: KubeClient): Promise<InstalledHub | undefined> {
+  const labelSelector = 'app.kubernetes.io/name=tranche-hub';
+  const [found] = await client.list<Deployment>(DEPLOYMENT, { labelSelector }).catch((error: unknown) => {
+    if (error instanceof KubeError && error.status === 403) return [];
+    throw error;
+  });
+  if (!found) return undefined;
+  const { namespace = '' } = found.metadata;
+  const { serviceAccountName = 'default', containers } = found.spec.template.spec;
+  return {
+    namespace,
+    user: `system:serviceaccount:${namespace}:${serviceAccountName}`,
+    externalPlacement: containers.some(({ args }) => args?.includes('--placement=external')),
+    usesRedis: containers.some(({ env }) => env?.some(({ name }) => name === 'TRANCHE_REDIS_URL')),
+    readyReplicas: found.status?.readyReplicas ?? 0,
+  };
+}

@@ -1,0 +1,94 @@
+import { CLUSTER_LEASE_NAME, DEFAULT_LEASE_DURATION_SECONDS, KINDS, type Lease } from '#api';
+import type { KubeClient } from '#kube';
+import { listOf, plural } from '#planner/words';
+import { orElse, type Examination, type Finding } from './examination.js';
+
+/** As many as the hub allows before it calls a cluster unreachable. */
+const SILENT_PERIODS = 5;
+/** Well above what whole seconds and a slow request add. */
+export const TOLERATED_SKEW_MS = 30_000;
+
+/** One renewal, by the API server's clock and by its writer's. */
+interface Renewal {
+  storedAtMs: number;
+  claimedAtMs: number;
+}
+
+export async function checkHeartbeats({ client, clusters, nowMs }: Examination): Promise<Finding[]> {
+  const [accepted, renewals] = await Promise.all([clusters(), renewalsOf(client, CLUSTER_LEASE_NAME)]);
+  const unheard: string[] = [];
+  const silent: string[] = [];
+  for (const { metadata, spec } of accepted) {
+    const renewal = renewals.get(metadata.name);
+    const periodMs = (spec?.leaseDurationSeconds || DEFAULT_LEASE_DURATION_SECONDS) * 1000;
+    if (!renewal) unheard.push(metadata.name);
+    else if (nowMs() - renewal.storedAtMs > SILENT_PERIODS * periodMs) {
+      silent.push(`${metadata.name} (since ${new Date(renewal.storedAtMs).toISOString()})`);
+    }
+  }
+  const readLog = 'read its log there: kubectl -n tranche-agent logs deployment/tranche-agent';
+  return orElse(
+    [
+      unheard.length > 0 && {
+        status: 'problem',
+        message: `No agent has ever reported for ${listOf(unheard)}.`,
+        remedy: `Install the agent's chart, or ${readLog}`,
+      },
+      silent.length > 0 && {
+        status: 'problem',
+        message: `Heartbeats have stopped from ${listOf(silent)}.`,
+        remedy: `If the agent's token has expired, run tranche join again. To tell, ${readLog}`,
+      },
+    ],
+    `${plural(accepted.length, 'cluster')}, and none is silent.`,
+  );
+}
+
+export async function checkClocks({ client }: Examination): Promise<Finding[]> {
+  const skewed = async (lease: string): Promise<string[]> =>
+    [...(await renewalsOf(client, lease))].flatMap(([namespace, { claimedAtMs, storedAtMs }]) => {
+      const skewMs = claimedAtMs - storedAtMs;
+      return Math.abs(skewMs) > TOLERATED_SKEW_MS ? `${namespace} (${describeSkew(skewMs)})` : [];
+    });
+  const [hubs, agents] = await Promise.all([skewed('tranche-hub'), skewed(CLUSTER_LEASE_NAME)]);
+  return orElse(
+    [
+      hubs.length > 0 && hubClockProblem(`in ${listOf(hubs)}`),
+      agents.length > 0 && {
+        status: 'warning',
+        message: `The clock is off on ${listOf(agents)}. Rollouts do not depend on it; certificate policies do.`,
+        remedy: "Run NTP on those clusters' nodes.",
+      },
+    ],
+    `Every lease was renewed by a clock within ${TOLERATED_SKEW_MS / 1000} s of the API server's.`,
+  );
+}
+
+export function hubClockProblem(detail: string): Finding {
+  return {
+    status: 'problem',
+    message: `The hub's clock is off ${detail}. Soaks, deadlines and windows are timed by it.`,
+    remedy: "Run NTP on the hub's nodes.",
+  };
+}
+
+export function describeSkew(skewMs: number): string {
+  return `${Math.round(Math.abs(skewMs) / 1000)} s ${skewMs > 0 ? 'ahead' : 'behind'}`;
+}
+
+/** By namespace. The API server dates each writer's last change in `managedFields`. */
+async function renewalsOf(client: KubeClient, name: string): Promise<Map<string, Renewal>> {
+  const leases = await client.list<Lease>(KINDS.Lease, { fieldSelector: `metadata.name=${name}` });
+  return new Map(
+    leases.flatMap(({ metadata, spec }) => {
+      if (!spec?.renewTime) return [];
+      const entries = (metadata.managedFields ?? []) as { time?: string; fieldsV1?: object }[];
+      const writer = entries.find(({ fieldsV1 = {} }) => JSON.stringify(fieldsV1).includes('"f:renewTime"'));
+      const renewal = {
+        storedAtMs: Date.parse(writer?.time ?? spec.renewTime),
+        claimedAtMs: Date.parse(spec.renewTime),
+      };
+      return [[metadata.namespace ?? '', renewal]];
+    }),
+  );
+}

@@ -1,0 +1,101 @@
+import { Redis } from 'ioredis';
+import { redisSettings } from '#hub/queue/redis-settings';
+import { orElse, type Examination, type Finding } from './examination.js';
+import { describeSkew, hubClockProblem, TOLERATED_SKEW_MS } from './leases.js';
+
+const TIMEOUT_MS = 5000;
+
+export async function checkHub({ flags: { hubUrl }, hub, nowMs }: Examination): Promise<Finding[]> {
+  if (hubUrl) return askHub(hubUrl, nowMs);
+  if (!hub) {
+    return [
+      {
+        status: 'skipped',
+        message: 'Found no hub from the chart.',
+        remedy: 'Give its address with --hub-url.',
+      },
+    ];
+  }
+  return orElse(
+    [
+      hub.readyReplicas === 0 && {
+        status: 'problem',
+        message: 'No replica is ready.',
+        remedy: `Its log says why: kubectl -n ${hub.namespace} logs deployment/tranche-hub`,
+      },
+    ],
+    `Ready replicas in ${hub.namespace}: ${hub.readyReplicas}.`,
+  );
+}
+
+async function askHub(url: string, nowMs: () => number): Promise<Finding[]> {
+  try {
+    const reply = await fetch(`${url.replace(/\/$/, '')}/readyz`, {
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    const skewMs = Date.parse(reply.headers.get('date') ?? '') - nowMs();
+    const answer = (await reply.text()).trim().slice(0, 500);
+    return orElse(
+      [
+        !reply.ok && {
+          status: 'problem',
+          message: `It is not ready: ${answer}`,
+          remedy: 'Mend what it names. It recovers with no restart.',
+        },
+        Math.abs(skewMs) > TOLERATED_SKEW_MS && hubClockProblem(`(${describeSkew(skewMs)})`),
+      ],
+      "It is ready, and its clock agrees with the API server's.",
+    );
+  } catch (error) {
+    const { message } = ((error as Error).cause ?? error) as Error;
+    const remedy = 'Check --hub-url. For a private CA, set NODE_EXTRA_CA_CERTS.';
+    return [{ status: 'problem', message: `${url} does not answer: ${message}`, remedy }];
+  }
+}
+
+export async function checkRedis({ flags: { redisUrl, redisCaFile }, hub }: Examination): Promise<Finding[]> {
+  if (redisUrl) return askRedis(redisUrl, redisCaFile);
+  if (hub && !hub.usesRedis) return [{ status: 'ok', message: 'The hub uses none.' }];
+  if (hub?.readyReplicas) return [{ status: 'ok', message: 'The hub is ready, so it reaches Redis.' }];
+  return [
+    {
+      status: 'skipped',
+      message: 'No ready hub vouches for it.',
+      remedy: 'Give its address with --redis-url.',
+    },
+  ];
+}
+
+async function askRedis(url: string, caFile?: string): Promise<Finding[]> {
+  const settings = redisSettings(url, caFile);
+  const place = `${settings.host}:${settings.port}`;
+  const redis = new Redis({
+    ...settings,
+    lazyConnect: true,
+    retryStrategy: null,
+    connectTimeout: TIMEOUT_MS,
+    commandTimeout: TIMEOUT_MS,
+  });
+  // A failed connect() says only that the connection closed. The reason comes as an event.
+  let reason: Error | undefined;
+  redis.on('error', (error: Error) => (reason ??= error));
+  try {
+    await redis.connect();
+    const eviction = /^maxmemory_policy:(\S+)/m.exec(await redis.info('memory'))?.[1] ?? 'noeviction';
+    return orElse(
+      [
+        eviction !== 'noeviction' && {
+          status: 'problem',
+          message: `${place} evicts keys (${eviction}), so it can lose the hub's jobs.`,
+          remedy: 'Set maxmemory-policy to noeviction.',
+        },
+      ],
+      `${place} answers, and evicts nothing.`,
+    );
+  } catch (error) {
+    const message = `Cannot use ${place}: ${(reason ?? (error as Error)).message}`;
+    return [{ status: 'problem', message, remedy: 'Check that it runs, and the address, password and CA.' }];
+  } finally {
+    redis.disconnect();
+  }
+}

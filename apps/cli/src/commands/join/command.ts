@@ -1,0 +1,47 @@
+import { Option, type Command } from 'commander';
+import { contextOption, examples, kubeconfigOption } from '../../options.js';
+import type { JoinFlags } from './request.js';
+
+export function register(program: Command): void {
+  program
+    .command('join')
+    .helpGroup('Run and install:')
+    .description('Register a cluster with the hub, and give its agent a credential')
+    .argument('<name>', "the cluster's name, which is also that of its namespace on the hub")
+    .addOption(kubeconfigOption("the hub's kubeconfig (default: $KUBECONFIG, then ~/.kube/config)"))
+    .addOption(contextOption())
+    .option(
+      '-l, --label <key=value>',
+      'label the cluster; repeat it, or separate labels with commas',
+      (text: string, earlier: string[] = []) => [...earlier, ...text.split(',')],
+    )
+    .option('--cluster-set <name>', 'put the cluster in this ManagedClusterSet (default: "default")')
+    .option('--cluster-kubeconfig <file>', 'store the credential on the cluster that this leads to')
+    .option('--cluster-context <name>', 'store the credential on the cluster of this context')
+    .addOption(
+      new Option(
+        '--print <what>',
+        "hub: the hub's objects, changing nothing; cluster: the credential as a Secret, " +
+          'which is the default with no cluster to store it on; kubeconfig: the bare credential',
+      )
+        .choices(['hub', 'cluster', 'kubeconfig'])
+        .conflicts(['clusterKubeconfig', 'clusterContext']),
+    )
+    .option('--agent-namespace <name>', "where the agent's chart is installed", 'tranche-agent')
+    .option('--hub-server <url>', "the hub's API server as the agent reaches it (default: as you do)")
+    .option('--hub-ca-file <file>', "that server's CA (default: your kubeconfig's)")
+    .option(
+      '--token-ttl <duration>',
+      'the life of each token, and so about how long the cluster may be offline',
+      '24h',
+    )
+    .addHelpText(
+      'after',
+      examples(
+        'tranche join prod-1 --context hub --cluster-context prod-1 -l environment=prod',
+        'tranche join prod-1 --cluster-set europe --print hub > hub/prod-1.yaml',
+        'tranche join prod-1 --print cluster | kubectl --context prod-1 apply -f -',
+      ),
+    )
+    .action(async (name: string, flags: JoinFlags) => (await import('./run.js')).run(name, flags));
+}
