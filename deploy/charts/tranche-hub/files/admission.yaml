@@ -65,12 +65,12 @@ orders:
   validations:
     - expression: >-
         ['pauseOrder', 'retry', 'rollback', 'confirmRemoval'].all(name,
-          !(name in variables.orders) || !has(variables.orders[name].by) ||
-          variables.orders[name].by == request.userInfo.username ||
-          (name in variables.before && variables.before[name] == variables.orders[name])) &&
+        !(name in variables.orders) || !has(variables.orders[name].by) ||
+        variables.orders[name].by == request.userInfo.username ||
+        (name in variables.before && variables.before[name] == variables.orders[name])) &&
         (!has(variables.orders.approvals) || variables.orders.approvals.all(approval,
-          !has(approval.by) || approval.by == request.userInfo.username ||
-          (has(variables.before.approvals) && approval in variables.before.approvals)))
+        !has(approval.by) || approval.by == request.userInfo.username ||
+        (has(variables.before.approvals) && approval in variables.before.approvals)))
       messageExpression: "'an order that you give must have by: ' + request.userInfo.username + ', or no by'"
       reason: Forbidden
     # A record that names another owner is deleted, and the rollout's state with it.
