@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { perGroup, tranche, useHub } from '../support/index.js';
+import { perGroup, placement, tranche, useHub } from '../support/index.js';
 
 const FLEET = [
   '-f',
@@ -48,8 +48,7 @@ describe('from files', () => {
   });
 
   it('warns of a strategy with no canary or deadline, on which an offline cluster waits for ever', async () => {
-    const stray =
-      '---\n{apiVersion: cluster.open-cluster-management.io/v1, kind: ManagedCluster, metadata: {name: x}, spec: {}}';
+    const stray = `---\n${JSON.stringify(placement('policies/fleet', ['canary', 'stage']))}`;
     const { warnings, outcome } = await planned(
       web({ type: 'ProgressivePerGroup' }) + stray,
       '--offline',

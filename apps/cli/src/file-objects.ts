@@ -1,4 +1,4 @@
-import { isKind, KINDS } from '#api';
+import { groupOf, isKind, KINDS } from '#api';
 import type { KubeObject, Placement, PlacementRule } from '#api';
 import { readManifests } from '#manifests';
 import { fleetOf, schedule } from '#placement';
@@ -11,11 +11,15 @@ export async function readFileObjects(
   { recursive, namespace }: Pick<FileOptions, 'recursive'> & NamespaceOptions,
 ): Promise<KubeObject[]> {
   const manifests = await readManifests(paths, { recursive });
-  return manifests.map(({ object }) => {
+  const objects = manifests.map(({ object }) => {
     const known = Object.values(KINDS).find((resource) => isKind(object, resource));
     if (object.metadata.namespace || known?.namespaced === false) return object;
     return { ...object, metadata: { ...object.metadata, namespace: namespace || 'default' } };
   });
+  // Of two documents for one object, the last stands.
+  const identityOf = ({ apiVersion, kind, metadata }: KubeObject, index: number): string | number =>
+    metadata.name ? `${groupOf(apiVersion)} ${kind} ${metadata.namespace} ${metadata.name}` : index;
+  return [...new Map(objects.map((object, index) => [identityOf(object, index), object])).values()];
 }
 
 /** The objects as a hub would leave them: with its own cluster sets, and every placement decided. */

@@ -59,8 +59,25 @@ export function isFresh({ result, satisfied }: WaveCheck, dueAtMs: number): bool
   return satisfied && (msOf(result?.at) ?? -Infinity) >= dueAtMs;
 }
 
-/** When the check should run next; Infinity if nothing hangs on it. */
-export function nextRunMs(entry: WaveCheck, strategy: Strategy, dueAtMs: number | undefined): number {
+/** The checks to run now, and when the next of the others is due. */
+export function scheduleChecks(
+  checks: readonly WaveCheck[],
+  strategy: Strategy,
+  { halt, finishedAt, bookkeeping }: RolloutRecord,
+  nowMs: number,
+): { runs: CheckRun[]; nextAtMs: number } {
+  const runs: CheckRun[] = [];
+  let nextAtMs = Infinity;
+  for (const entry of (halt ?? finishedAt) ? [] : checks) {
+    const atMs = nextRunMs(entry, strategy, msOf(bookkeeping.checksDueAt));
+    if (atMs <= nowMs) runs.push({ check: entry.check, wave: entry.wave.name });
+    else nextAtMs = Math.min(nextAtMs, atMs);
+  }
+  return { runs, nextAtMs };
+}
+
+/** Infinity if nothing hangs on it. */
+function nextRunMs(entry: WaveCheck, strategy: Strategy, dueAtMs: number | undefined): number {
   const { check, wave, result, satisfied } = entry;
   if (satisfied && dueAtMs !== undefined && !isFresh(entry, dueAtMs)) return dueAtMs;
   const soaking = wave.awaited.every(({ status }) => status === 'Succeeded');

@@ -1,7 +1,5 @@
-import { ROLLOUT_LIMITS, type RolloutReason, type RolloutStatus } from '#api';
+import { ROLLOUT_LIMITS, type RolloutReason, type RolloutRecord } from '#api';
 import { describeCycle } from './blockers.js';
-import type { Board } from './board.js';
-import type { WaveCheck } from './checks.js';
 import type { Draft } from './draft.js';
 import type { Wait } from './gate.js';
 import { BLANK_LEDGER } from './ledger.js';
@@ -14,28 +12,19 @@ import {
 } from './messages.js';
 import type { Headline } from './messages.js';
 import { isRolledBack } from './orders.js';
-import type { Past } from './slots.js';
-import type { Blocker, Snapshot } from './snapshot.js';
+import type { Situation } from './situation.js';
+import type { Snapshot } from './snapshot.js';
 import type { Standing } from './standing.js';
 import { progressOf, summarize } from './summary.js';
 import { listOf, timeOf } from './words.js';
 import { canRestore, type Write } from './writes.js';
 
-/** What a pass found. */
-export interface Situation {
-  board: Board;
-  clusters: readonly Standing[];
-  /** Those that wait for their turn. */
-  waiting: readonly Standing[];
-  blockers: readonly Blocker[];
-  checks: readonly WaveCheck[];
-  past: Past;
+/** What a pass found, and what it decided. */
+interface Decided extends Situation {
   writes: readonly Write[];
   wait: Wait | undefined;
-  /** Failures beyond the budget, or a failing check. */
-  trouble?: Headline;
   /** Why a removal is held. */
-  removal?: string;
+  removal: string | undefined;
 }
 
 const FAILED: ReadonlySet<RolloutReason> = new Set([
@@ -48,25 +37,14 @@ const FAILED: ReadonlySet<RolloutReason> = new Set([
 ]);
 
 /** Ends the rollout if nothing is left to wait for, and says where it stands. */
-export function conclude(draft: Draft, snapshot: Snapshot, situation: Situation): void {
+export function conclude(draft: Draft, snapshot: Snapshot, situation: Decided): void {
   const { record } = draft;
   const { board, clusters, wait, removal } = situation;
   let headline = whyNotDone(draft, snapshot, situation);
   if (!headline && !record.finishedAt) finish(draft, situation);
   headline ??= { reason: 'Succeeded', message: describeSuccess(clusters) };
 
-  const status: RolloutStatus = headline.reason === 'Succeeded' ? 'Succeeded' : 'Progressing';
-  record.rolloutStatus = FAILED.has(headline.reason) ? 'Failed' : status;
-  record.reason = removal && record.rolloutStatus !== 'Failed' ? 'RemovalHeld' : headline.reason;
-  const cycle = snapshot.cycle && status !== 'Succeeded' && headline.reason !== 'DependencyCycle';
-  record.message = [
-    removal,
-    headline.message,
-    snapshot.departures?.kept,
-    cycle && describeCycle(snapshot.cycle ?? []),
-  ]
-    .filter(Boolean)
-    .join('. ');
+  Object.assign(record, wording(headline, snapshot, removal));
   record.summary = summarize(board.skipped.length > 0 ? clusters.concat(board.skipped) : clusters);
   record.progress = progressOf(record.summary);
   const opening = headline.reason === 'OutsideWindow' && wait?.for === 'Window' ? wait.opening : undefined;
@@ -75,11 +53,22 @@ export function conclude(draft: Draft, snapshot: Snapshot, situation: Situation)
     askForApproval(draft, wait.wave.name, headline.message);
 }
 
-function whyNotDone(
-  { record, nowMs }: Draft,
-  snapshot: Snapshot,
-  situation: Situation,
-): Headline | undefined {
+/** A held removal, replicas that stay and a cycle are told beside whatever else is going on. */
+function wording(
+  { reason, message }: Headline,
+  { cycle, departures }: Snapshot,
+  removal: string | undefined,
+): Pick<RolloutRecord, 'rolloutStatus' | 'reason' | 'message'> {
+  const unended = FAILED.has(reason) ? 'Failed' : 'Progressing';
+  const untold = reason !== 'Succeeded' && reason !== 'DependencyCycle' ? cycle : undefined;
+  return {
+    rolloutStatus: reason === 'Succeeded' ? 'Succeeded' : unended,
+    reason: removal && !FAILED.has(reason) ? 'RemovalHeld' : reason,
+    message: [removal, message, departures?.kept, untold && describeCycle(untold)].filter(Boolean).join('. '),
+  };
+}
+
+function whyNotDone({ record, nowMs }: Draft, snapshot: Snapshot, situation: Decided): Headline | undefined {
   const { board, clusters, waiting, blockers, checks, wait, trouble } = situation;
   if (record.halt)
     return describeHalt(record, isRolledBack(record) && snapshot.restored ? unrestored(situation) : []);
@@ -90,7 +79,7 @@ function whyNotDone(
     return isHistory ? undefined : empty;
   }
   if (record.finishedAt) return undefined;
-  if (trouble) return trouble;
+  if (trouble.headline) return trouble.headline;
   if (blockers[0]) return blockers[0];
   if (snapshot.orders.paused && waiting.length > 0)
     return describePause(waiting, snapshot.orders.pauseOrder?.by);
@@ -105,7 +94,7 @@ function whyNotDone(
 }
 
 /** The end is final, so it waits for decisions that are being written and for replicas that change hands. */
-function unsettled({ blockers, recordUID }: Snapshot, { writes }: Situation): Headline | undefined {
+function unsettled({ blockers, recordUID }: Snapshot, { writes }: Decided): Headline | undefined {
   const adopted = writes.filter(({ slot }) => slot.replica?.release?.record !== recordUID);
   if (adopted.length > 0) {
     const message = `Takes over the replicas on ${listOf(adopted.map(({ target }) => target.name))}`;
@@ -114,7 +103,7 @@ function unsettled({ blockers, recordUID }: Snapshot, { writes }: Situation): He
   return blockers.find(({ reason }) => reason === 'WaitingForPlacement');
 }
 
-function whyNoClusters({ facts, blockers }: Snapshot, { board }: Situation): Headline {
+function whyNoClusters({ facts, blockers }: Snapshot, { board }: Decided): Headline {
   if (facts.governedBy)
     return { reason: 'GovernedBySet', message: `Rolled out by ${listOf(facts.governedBy)}` };
   const offline = board.skipped.map(({ target }) => target.name);
@@ -127,14 +116,14 @@ function whyNoClusters({ facts, blockers }: Snapshot, { board }: Situation): Hea
   );
 }
 
-function unrestored({ clusters, past }: Situation): Standing[] {
+function unrestored({ clusters, past }: Decided): Standing[] {
   return clusters.filter(
     ({ target, released }) =>
       !released && target.slots.some((slot) => !slot.noWayBack && !canRestore(target, slot, past)),
   );
 }
 
-function finish(draft: Draft, { board, clusters }: Situation): void {
+function finish(draft: Draft, { board, clusters }: Decided): void {
   const { record, nowMs } = draft;
   const { rolloutUID, revision, bookkeeping } = record;
   const away = [...board.skipped, ...board.absent].filter(({ progress }) => progress && !progress.passed);

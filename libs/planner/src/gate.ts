@@ -24,6 +24,8 @@ export interface Turn {
   revert: boolean;
 }
 
+export type Turns = ReadonlyMap<Standing, Turn>;
+
 export interface GateContext {
   strategy: Strategy;
   record: RolloutRecord;

@@ -32,6 +32,15 @@ interface Page {
   crowd?: Entry;
 }
 
+interface Recollection {
+  hadPassed: boolean;
+  /** Its outcome has not changed since the ledger was written. */
+  vouched: boolean;
+  entry: Entry;
+}
+
+const BLANK_ENTRY: Entry = {};
+
 export const BLANK_LEDGER = { cohorts: undefined, seenVersion: undefined, soakMs: undefined };
 
 /** Plain All has no gate, soak or deadline that a ledger could bear on. */
@@ -65,24 +74,16 @@ export class Ledger {
 
   /** Every cluster with an unfinished release must be tracked in every pass, or it would count as passed. */
   track(target: Target, evidence: Evidence): Progress {
-    const page = this.#pages.get(evidence.cohort);
-    const known = page !== undefined && evidence.stampMs <= page.releasedByMs;
-    const entry = known ? (page.open.get(target.name) ?? page.crowd) : undefined;
-    const hadPassed = known && entry === undefined;
+    const { hadPassed, vouched, entry } = this.#recall(target.name, evidence);
     const succeeded = evidence.outcome === 'Succeeded';
-    const vouched = known && evidence.outcomeVersion <= this.#seenVersion;
-
-    let passed = succeeded && (this.soakMs === 0 || (vouched && hadPassed && this.#passesHold));
-    let soakingSinceMs: number | undefined;
-    if (succeeded && !passed) {
-      soakingSinceMs = Math.min(
-        evidence.outcomeAtMs,
-        (vouched ? entry?.soakingSinceMs : undefined) ?? Infinity,
-      );
-      const endMs = soakingSinceMs + this.soakMs;
-      passed = this.nowMs >= endMs && (target.renewedAtMs ?? -Infinity) >= endMs;
-    }
+    const soakingSinceMs = Math.min(
+      evidence.outcomeAtMs,
+      (vouched ? entry.soakingSinceMs : undefined) ?? Infinity,
+    );
+    const passed =
+      succeeded && ((vouched && hadPassed && this.#passesHold) || this.#hasSoaked(target, soakingSinceMs));
     const regressed = hadPassed && evidence.outcome !== 'Unreported' && !(succeeded && vouched);
+    const regressedAtMs = regressed ? evidence.outcomeAtMs : entry.regressedAtMs;
     const progress: Progress = {
       cohort: evidence.cohort,
       stampMs: evidence.stampMs,
@@ -92,11 +93,23 @@ export class Ledger {
       version: evidence.version,
       cluster: target.name,
       passed,
-      soakingSinceMs: passed ? undefined : soakingSinceMs,
-      regressedAtMs: passed ? undefined : regressed ? evidence.outcomeAtMs : entry?.regressedAtMs,
+      soakingSinceMs: succeeded && !passed ? soakingSinceMs : undefined,
+      regressedAtMs: passed ? undefined : regressedAtMs,
     };
     this.#progress.push(progress);
     return progress;
+  }
+
+  #recall(cluster: string, { cohort, stampMs, outcomeVersion }: Evidence): Recollection {
+    const page = this.#pages.get(cohort);
+    if (!page || stampMs > page.releasedByMs) return { hadPassed: false, vouched: false, entry: BLANK_ENTRY };
+    const entry = page.open.get(cluster) ?? page.crowd;
+    return { hadPassed: !entry, vouched: outcomeVersion <= this.#seenVersion, entry: entry ?? BLANK_ENTRY };
+  }
+
+  /** A soak also needs a sign of life after its end, or a change that cut the cluster off would pass. */
+  #hasSoaked({ renewedAtMs = -Infinity }: Target, sinceMs: number): boolean {
+    return this.soakMs === 0 || Math.min(this.nowMs, renewedAtMs) >= sinceMs + this.soakMs;
   }
 
   close(watchedVersion: number): Pick<Bookkeeping, 'cohorts' | 'seenVersion' | 'soakMs'> {

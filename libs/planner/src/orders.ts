@@ -4,23 +4,35 @@ import { timeOf } from './words.js';
 
 /** Carries out the orders that the record has not yet seen. Those for another rolloutUID count for nothing. */
 export function takeOrders(draft: Draft, orders: RolloutOrders): void {
-  const { record } = draft;
-  const { bookkeeping } = record;
+  notePause(draft, orders);
+  noteApprovals(draft, orders);
+  carryOut(draft, orders);
+}
 
+function notePause(draft: Draft, orders: RolloutOrders): void {
+  const { bookkeeping } = draft.record;
   if ((orders.paused ?? false) !== (bookkeeping.paused ?? false)) {
     bookkeeping.paused = orders.paused || undefined;
     const type = orders.paused ? 'Paused' : 'Resumed';
     draft.note(type, type, { by: orders.pauseOrder?.by });
   }
+}
 
+function noteApprovals(draft: Draft, orders: RolloutOrders): void {
+  const { record } = draft;
+  const { bookkeeping } = record;
   const approvals = (orders.approvals ?? []).filter(({ rolloutUID }) => rolloutUID === record.rolloutUID);
   for (const { group, by } of approvals) {
     if (!bookkeeping.approvals?.includes(group))
       draft.note('Approved', `Approved ${group}`, { wave: group, by });
   }
   bookkeeping.approvals = approvals.length > 0 ? approvals.map(({ group }) => group) : undefined;
+}
 
-  // Should both arrive at once, the rollback stands: it is the safer of the two.
+/** Should a retry and a rollback arrive at once, the rollback stands: it is the safer of the two. */
+function carryOut(draft: Draft, orders: RolloutOrders): void {
+  const { record } = draft;
+  const { bookkeeping } = record;
   for (const kind of ['retry', 'rollback'] as const) {
     const order = orders[kind];
     if (order?.rolloutUID !== record.rolloutUID || bookkeeping[kind] === orderKey(order)) continue;

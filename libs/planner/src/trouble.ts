@@ -1,4 +1,4 @@
-import { findBreach, type Board, type WaveStanding } from './board.js';
+import { findBreach, type Board, type Breach, type WaveStanding } from './board.js';
 import type { WaveCheck } from './checks.js';
 import type { Draft } from './draft.js';
 import { describeBreach, describeFailedCheck, type Headline } from './messages.js';
@@ -7,7 +7,7 @@ import type { Snapshot } from './snapshot.js';
 import { isFailing } from './standing.js';
 import { msOf } from './words.js';
 
-interface Trouble {
+export interface Trouble {
   headline: Headline | undefined;
   /** Nobody may be released. */
   stops: boolean;
@@ -23,21 +23,13 @@ export function judge(draft: Draft, snapshot: Snapshot, board: Board, checks: re
   const { newcomersOnly = false } = record.bookkeeping;
   const breach = findBreach(board, strategy, newcomersOnly);
   const failedChecks = checks.filter(({ result }) => result?.result === 'Failed');
-  const waves = new Set(failedChecks.map(({ wave }) => wave));
-  for (const wave of breach ? board.waves : []) {
-    if (breach?.wave ? wave === breach.wave : wave.clusters.some(isFailing)) waves.add(wave);
-  }
+  const waves = new Set([...failedChecks.map(({ wave }) => wave), ...wavesOf(breach, board)]);
   const troubleSinceMs = Math.min(
     ...failedChecks.map(({ result }) => msOf(result?.troubleSince) ?? Infinity),
   );
   const haltsAtMs = strategy.movesOn ? Infinity : troubleSinceMs + strategy.deadlineMs;
 
-  let headline: Headline | undefined;
-  if (breach && (breach.halts || !failedChecks[0])) {
-    headline = { reason: 'TooManyFailures', message: describeBreach(breach, board) };
-  } else if (failedChecks[0]) {
-    headline = { reason: 'CheckFailed', message: describeFailedCheck(failedChecks[0], board) };
-  }
+  const headline = headlineOf(breach, failedChecks[0], board);
   // Half-written decisions shrink waves, and with them the budgets.
   const settled = !snapshot.blockers.some(({ reason }) => reason === 'WaitingForPlacement');
   if (headline && !record.halt && settled && (breach?.halts || nowMs >= haltsAtMs)) {
@@ -51,4 +43,19 @@ export function judge(draft: Draft, snapshot: Snapshot, board: Board, checks: re
   // All with no deadline is OCM's behaviour, where one broken cluster keeps a policy from no other.
   const carriesOn = strategy.type === 'All' && strategy.deadlineMs === Infinity;
   return { headline, stops: headline !== undefined && !carriesOn, waves, haltsAtMs };
+}
+
+function wavesOf(breach: Breach | undefined, { waves }: Board): WaveStanding[] {
+  if (!breach) return [];
+  return breach.wave ? [breach.wave] : waves.filter(({ clusters }) => clusters.some(isFailing));
+}
+
+function headlineOf(
+  breach: Breach | undefined,
+  failedCheck: WaveCheck | undefined,
+  board: Board,
+): Headline | undefined {
+  if (breach && (breach.halts || !failedCheck))
+    return { reason: 'TooManyFailures', message: describeBreach(breach, board) };
+  return failedCheck && { reason: 'CheckFailed', message: describeFailedCheck(failedCheck, board) };
 }

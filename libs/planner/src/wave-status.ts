@@ -2,9 +2,9 @@ import type { WaveState, WaveStatus } from '#api';
 import type { Board, WaveStanding } from './board.js';
 import type { WaveCheck } from './checks.js';
 import type { Draft } from './draft.js';
-import { approvalOf, hasPassed, type Turn } from './gate.js';
+import { approvalOf, hasPassed, type Turns } from './gate.js';
 import { waveTitle } from './messages.js';
-import type { Standing } from './standing.js';
+
 import type { Strategy } from './strategy.js';
 import { summarize } from './summary.js';
 import { plural, timeOf } from './words.js';
@@ -12,7 +12,7 @@ import { plural, timeOf } from './words.js';
 interface WaveContext {
   strategy: Strategy;
   checks: readonly WaveCheck[];
-  turns: ReadonlyMap<Standing, Turn>;
+  turns: Turns;
   failed: ReadonlySet<WaveStanding>;
 }
 

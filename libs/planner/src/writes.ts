@@ -1,10 +1,9 @@
 import type { RolloutRecord } from '#api';
-import type { Board } from './board.js';
-import type { Turn } from './gate.js';
+import type { Turn, Turns } from './gate.js';
+import type { Situation } from './situation.js';
 import { isReleased, outcomeOf, ownReplica, type Past } from './slots.js';
 import type { Release, Slot, Target } from './snapshot.js';
 import type { Standing } from './standing.js';
-import type { WaitingMode } from './strategy.js';
 
 /** One replica to write, with the slot's revision. */
 export interface Write {
@@ -18,20 +17,11 @@ export interface Write {
   release: Release;
 }
 
-export interface WriteContext {
-  record: RolloutRecord;
-  past: Past;
-  waitingClusters: WaitingMode;
-  /** Clusters are held by a strategy, or by the loss of one. */
-  staged: boolean;
-  /** Who is due will be known in a moment. */
-  undecided: boolean;
-  /** Every enforcing copy goes back to the last good revision. */
-  rollingBack: boolean;
-}
+type WriteContext = Situation & { record: RolloutRecord };
 
 /** The writes that bring every replica in line with the decisions, releases first. */
-export function planWrites(board: Board, turns: ReadonlyMap<Standing, Turn>, context: WriteContext): Write[] {
+export function planWrites(turns: Turns, context: WriteContext): Write[] {
+  const { board } = context;
   const urgent: Write[] = [];
   const others: Write[] = [];
   const visit = (standing: Standing, wave: string): void => {
@@ -57,7 +47,7 @@ type Action = Write['action'] | undefined;
 
 function actionFor(standing: Standing, slot: Slot, turn: Turn | undefined, context: WriteContext): Action {
   const { target } = standing;
-  if (context.rollingBack) return rollbackAction(target, slot, context);
+  if (context.restoring) return rollbackAction(target, slot, context);
   if (standing.status === 'Skip') return skippedAction(target, slot, context);
   if (!isReleased(target, slot))
     return !slot.enforces || turn ? 'Release' : holdAction(target, slot, context);
@@ -77,7 +67,7 @@ function isSilent({ replica }: Slot): boolean {
 function holdAction(target: Target, slot: Slot, context: WriteContext): Action {
   const replica = ownReplica(target, slot);
   if (replica?.waiting) return replica.revision === slot.revision ? refreshAction(slot, context) : 'Hold';
-  if (context.undecided && !slot.replica?.edited) return undefined;
+  if (context.blockers.some(({ momentary }) => momentary) && !slot.replica?.edited) return undefined;
   // OCM's replica goes on enforcing until its turn, so that a migration downgrades nobody.
   if (slot.replica && !slot.replica.release && !slot.replica.edited) return undefined;
   if (!replica || replica.edited || context.waitingClusters === 'Inform') return 'Hold';

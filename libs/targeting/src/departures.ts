@@ -7,7 +7,7 @@ import type { Member, Rollout, Targeting } from './targeting.js';
 export interface Grace {
   graceMs: number;
   /** When the hub first found that this cluster had left this policy, which is named `namespace/name`. */
-  leftAtMs(policy: string, cluster: string): number;
+  leftAtMs: (policy: string, cluster: string) => number;
 }
 
 /** The replicas that a policy no longer accounts for. None goes while a placement or a set binding is in doubt. */

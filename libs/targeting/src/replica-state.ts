@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import { ANNOTATIONS, digest, enforces, parseReplicaName, type Policy, type PolicyStatus } from '#api';
+import { ANNOTATIONS, digest, enforces, type Policy, type PolicyStatus } from '#api';
 import type { Outcome, Release, Replica } from '#planner';
 
 /** What the write that made a replica recorded on it, as JSON. */
@@ -53,61 +53,90 @@ export function readReplica(
   missedChanges: boolean,
 ): ReplicaState {
   const { name, namespace: cluster = '', uid = '', generation = 1, annotations = {} } = raw.metadata;
-  const { seal, release } = readRelease(cluster, annotations, previous);
-  const wasOurs = seal !== undefined || previous?.release !== undefined || previous?.edited === true;
-  const edited = release ? generation > release.generation : wasOurs;
+  const version = Number(raw.metadata.resourceVersion);
+  const { seal, release, edited, metadata, relabelled } = readIntegrity(raw, previous);
   const stamp = annotations[ANNOTATIONS.lastReplicated];
   const stampMs = Date.parse(stamp ?? '') || 0;
   const isEnforcing = enforces(raw.spec);
-
-  const { status = {} } = raw;
-  const fresh = stamp !== undefined && status.lastReplicated === stamp && !edited;
-  // OCM's agent sends no stamp. Its report counts for compliance, and never for a gate.
-  const counts = fresh || status.lastReplicated === undefined;
-  const outcome = fresh ? outcomeOf(status, isEnforcing) : 'Unreported';
-  const version = Number(raw.metadata.resourceVersion);
-  const unbroken =
-    !missedChanges &&
-    previous?.outcome === outcome &&
-    previous.stampMs === stampMs &&
-    previous.release?.record === release?.record;
-
-  const metadata = crc32(JSON.stringify([raw.metadata.labels, annotations]));
-  const sealed = previous && previous.seal === seal ? previous.metadata : metadata;
-  const root = parseReplicaName(name);
+  const { outcome, compliant, message, echoed } = readReport(
+    raw.status ?? {},
+    edited ? undefined : stamp,
+    isEnforcing,
+  );
+  const now = { outcome, stampMs, release, outcomeAtMs: nowMs, outcomeVersion: version };
+  const { outcomeAtMs, outcomeVersion } =
+    previous && !missedChanges && isSameStreak(previous, now) ? previous : now;
+  // Taking these from the previous state shares the strings.
+  const identity = previous ?? { cluster, uid, policy: name.replace('.', '/') };
   return {
-    cluster: previous?.cluster ?? cluster,
-    policy: previous?.policy ?? `${root?.namespace}/${root?.name}`,
-    uid: previous?.uid ?? uid,
+    cluster: identity.cluster,
+    policy: identity.policy,
+    uid: identity.uid,
     generation,
     version,
     revision: annotations[ANNOTATIONS.revision] ?? '',
     stampMs,
     waiting: annotations[ANNOTATIONS.waiting] === 'true',
+    enforces: isEnforcing,
     release,
     seal,
     edited,
-    enforces: isEnforcing,
-    metadata: sealed,
-    relabelled: sealed !== metadata,
+    metadata,
+    relabelled,
     outcome,
-    outcomeAtMs: unbroken ? previous.outcomeAtMs : nowMs,
-    outcomeVersion: unbroken ? previous.outcomeVersion : version,
-    compliant: counts ? status.compliant : undefined,
-    message: counts ? complaint(status) : undefined,
-    echoed: fresh ? shared(status.annotations) : undefined,
+    outcomeAtMs,
+    outcomeVersion,
+    compliant,
+    message,
+    echoed,
   };
 }
 
-function readRelease(
-  cluster: string,
-  annotations: Readonly<Record<string, string>>,
+type Streak = Pick<ReplicaState, 'outcome' | 'stampMs' | 'release'>;
+
+/** A replica that passes to another rollout starts afresh there. */
+function isSameStreak(a: Streak, b: Streak): boolean {
+  return a.outcome === b.outcome && a.stampMs === b.stampMs && a.release?.record === b.release?.record;
+}
+
+/** Whether the replica is as the hub wrote it. */
+function readIntegrity(
+  { metadata: { namespace = '', generation = 1, labels, annotations = {} } }: Policy,
   previous: ReplicaState | undefined,
-): Pick<ReplicaState, 'seal' | 'release'> {
+): Pick<ReplicaState, 'seal' | 'release' | 'edited' | 'metadata' | 'relabelled'> {
   const seal = annotations[SEAL_ANNOTATION];
-  if (seal === undefined || seal !== sealOf(cluster, annotations)) return { seal, release: undefined };
-  if (previous?.seal === seal && previous.release) return { seal, release: previous.release };
-  return { seal, release: JSON.parse(annotations[RELEASE_ANNOTATION] ?? '') as StoredRelease };
+  const sameWrite = previous?.seal === seal ? previous : undefined;
+  const release =
+    seal === sealOf(namespace, annotations)
+      ? (sameWrite?.release ?? (JSON.parse(annotations[RELEASE_ANNOTATION] ?? '') as StoredRelease))
+      : undefined;
+  const wasOurs = (seal ?? previous?.seal) !== undefined || previous?.edited === true;
+  const checksum = crc32(JSON.stringify([labels, annotations]));
+  const metadata = sameWrite?.metadata ?? checksum;
+  return {
+    seal,
+    release,
+    edited: release ? generation > release.generation : wasOurs,
+    metadata,
+    relabelled: metadata !== checksum,
+  };
+}
+
+function readReport(
+  status: PolicyStatus,
+  stamp: string | undefined,
+  isEnforcing: boolean,
+): Pick<ReplicaState, 'outcome' | 'compliant' | 'message' | 'echoed'> {
+  const { lastReplicated, compliant } = status;
+  // OCM's agent sends no stamp. Its report counts for compliance, and never for a gate.
+  if (lastReplicated === undefined) return { outcome: 'Unreported', compliant, message: complaint(status) };
+  if (lastReplicated !== stamp) return { outcome: 'Unreported' };
+  return {
+    outcome: outcomeOf(status, isEnforcing),
+    compliant,
+    message: complaint(status),
+    echoed: shared(status.annotations),
+  };
 }
 
 function outcomeOf({ rolloutStatus, compliant }: PolicyStatus, isEnforcing: boolean): Outcome {

@@ -87,7 +87,7 @@ export class RootStatus {
 
   #follow<T extends Root>(kind: RolloutOwnerKind, informer: Informer<T>): void {
     informer.onChange((next, previous, source) => {
-      const { namespace = '', name } = (next ?? (previous as T)).metadata;
+      const { namespace = '', name } = ((next ?? previous) as T).metadata;
       const key = rolloutKey(namespace, kind, name);
       if (!next) {
         this.#writtenAtMs.delete(key);

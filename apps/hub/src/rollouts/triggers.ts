@@ -60,7 +60,7 @@ export class Triggers {
       this.#rebind(namespace, this.#subjectsOf(namespace, bindings));
     });
     rollouts.onChange((next, previous, source) => {
-      const key = objectKey((next ?? (previous as KubeObject)).metadata);
+      const key = objectKey(((next ?? previous) as KubeObject).metadata);
       this.views.invalidate(key);
       if (source === 'write') return;
       if (next?.metadata.generation !== previous?.metadata.generation) this.pacer.interrupt(key);
@@ -112,7 +112,7 @@ export class Triggers {
     });
     this.cache.clusters.onChange((next, previous) => {
       if (next && previous && sameJson(traitsOf(next), traitsOf(previous))) return;
-      const { name } = (next ?? (previous as ManagedCluster)).metadata;
+      const { name } = ((next ?? previous) as ManagedCluster).metadata;
       this.catalog.drop();
       // A decision may name a cluster before the cache has it.
       const policies = next && previous ? this.replicas.policies(name) : this.cache.policies.keys();
@@ -139,7 +139,7 @@ export class Triggers {
   }
 
   #onReplica(next: ReplicaState | undefined, previous: ReplicaState | undefined, source: ChangeSource): void {
-    const { policy, cluster } = next ?? (previous as ReplicaState);
+    const { policy, cluster } = (next ?? previous) as ReplicaState;
     const { namespace, name } = splitKey(policy);
     if (!next) this.memories.forgetDepartures(policy, [cluster]);
     const own = rolloutKey(namespace, 'Policy', name);

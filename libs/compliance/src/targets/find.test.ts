@@ -151,3 +151,9 @@ describe('serviceAccountSelector', () => {
     });
   });
 });
+
+it('names a spec that is indented under metadata, which any object would otherwise satisfy', async () => {
+  const misplaced = entry(core('Pod', 'x', '{metadata: {spec: {v: 2}}}'));
+  const { message } = await check(policy({ 'object-templates': [misplaced] }), [core('Pod', 'x')]);
+  expect(message).toContain('NonCompliant; violation - metadata.spec of the object template at index 0');
+});

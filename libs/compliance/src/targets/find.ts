@@ -27,6 +27,7 @@ export async function findTargets(
       `The kind and apiVersion fields are required on the object template at index ${entry.index} in policy ${policy.metadata.name}`,
     );
   }
+  refuseMisplacedBody(entry);
   const resource = await reader.resolve(apiVersion, kind);
   if (!resource) {
     if (await skipsUnservedKind(entry, renderer)) return { outcome: allSkipped(kind) };
@@ -44,6 +45,18 @@ export async function findTargets(
   const slots: Slot[][] = [];
   for (const namespace of namespaces) slots.push(await slotsIn(scope, namespace));
   return renderSlots(scope, slots.flat());
+}
+
+/** Only labels and annotations count under `metadata`, so a body indented too far would ask for nothing. */
+function refuseMisplacedBody({ definition, index }: Entry): void {
+  const key = ['spec', 'data', 'stringData'].find(
+    (body) => field(definition.metadata, body) && !(body in definition),
+  );
+  if (!key) return;
+  throw new PolicyFault(
+    TEMPLATE_ERROR,
+    `metadata.${key} of the object template at index ${index} is indented too far: ${key} belongs beside metadata`,
+  );
 }
 
 async function renderSlots(scope: Scope, slots: Slot[]): Promise<Targets> {
