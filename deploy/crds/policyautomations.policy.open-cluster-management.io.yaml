@@ -23,9 +23,20 @@ spec:
         - name: Policy
           type: string
           jsonPath: .spec.policyRef
+        - name: Set
+          type: string
+          jsonPath: .spec.policySetRef
+          priority: 1
         - name: Mode
           type: string
           jsonPath: .spec.mode
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
@@ -45,17 +56,21 @@ spec:
               type: object
               properties:
                 policyRef:
+                  description: A root Policy in this namespace.
                   type: string
                   minLength: 1
-                  description: A root Policy in this namespace.
+                policySetRef:
+                  description: A PolicySet in this namespace, in place of a Policy.
+                  type: string
+                  minLength: 1
                 mode:
+                  description: Runs once, each time a cluster starts violating, or each time a rollout halts; or is off.
                   type: string
                   enum:
                     - once
                     - everyEvent
                     - everyRollout
                     - disabled
-                  description: Runs once, each time a cluster starts violating, once for each rollout, or not at all.
                 eventHook:
                   description: The event that starts a run.
                   type: string
@@ -70,7 +85,7 @@ spec:
                   description: Not read.
                   type: string
                 ignorePendingRollout:
-                  description: Leaves out clusters that still wait for their turn in a rollout.
+                  description: Leaves out clusters that still wait for their turn in a rollout. Default true.
                   type: boolean
                 automationDef:
                   description: An AnsibleJob to create.
@@ -106,28 +121,62 @@ spec:
                   type: object
                   properties:
                     url:
+                      description: "Where to POST. Default: the Secret's url."
                       type: string
-                      pattern: ^https?:\/\/
-                      description: Where to POST the event.
-                    secret:
-                      description: A Secret in this namespace with the signing key.
+                      maxLength: 2048
+                      pattern: ^https?:\/\/[^\s]+$
+                    secretName:
+                      description: A Secret in this namespace with any of url, signingKey, token, username, password, ca.crt.
                       type: string
                       minLength: 1
-                  required:
-                    - url
-              required:
-                - policyRef
-                - mode
+                      maxLength: 253
+                    format:
+                      description: The form of the body. Default CloudEvents.
+                      type: string
+                      enum:
+                        - CloudEvents
+                        - Slack
+                    events:
+                      description: The rollout's events to send, beside any runs that the mode starts.
+                      minItems: 1
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: string
+                        enum:
+                          - Started
+                          - Reopened
+                          - WaveReleased
+                          - WavePassed
+                          - ApprovalNeeded
+                          - Approved
+                          - Paused
+                          - Resumed
+                          - Retried
+                          - Halted
+                          - RolledBack
+                          - RemovalHeld
+                          - RemovalConfirmed
+                          - Succeeded
+                  x-kubernetes-validations:
+                    - rule: has(self.url) || has(self.secretName)
+                      message: set url, or secretName for a Secret with a url
               x-kubernetes-validations:
-                - rule: has(self.automationDef) || has(self.webhook)
-                  message: set automationDef, webhook or both
+                - rule: has(self.policyRef) != has(self.policySetRef)
+                  message: set one of policyRef and policySetRef
+                - rule: has(self.automationDef) != has(self.webhook)
+                  message: set one of automationDef and webhook
+                - rule: has(self.mode) || (has(self.webhook) && has(self.webhook.events))
+                  message: set mode, webhook.events or both
+                - rule: "!(has(self.mode) && self.mode == 'once' && has(self.webhook) && has(self.webhook.events))"
+                  message: mode once disables the automation after one run; give webhook.events an automation of its own
               description: When to act, and how.
             status:
               description: What has been acted on.
               type: object
               properties:
                 clustersWithEvent:
-                  description: Violating clusters that a run has covered, by name.
+                  description: Up to 1,000 violating clusters that a run has covered, by name.
                   type: object
                   additionalProperties:
                     type: object
@@ -137,10 +186,135 @@ spec:
                         description: When the automation last ran for the cluster.
                       eventTime:
                         type: string
-                        description: When the cluster last started violating.
+                        description: The same, or later if the cluster has recovered since.
                     required:
                       - automationStartTime
                       - eventTime
+                moreClustersWithEvent:
+                  description: The clusters beyond those.
+                  type: object
+                  properties:
+                    automationStartTime:
+                      type: string
+                      description: The latest run for any of them.
+                    violating:
+                      type: string
+                      description: Those that have not recovered, as digests of 8 characters.
+                    recovered:
+                      type: string
+                      description: Those that have.
+                  required:
+                    - automationStartTime
+                    - violating
+                    - recovered
+                pendingRun:
+                  description: A run that is decided and not yet delivered.
+                  type: object
+                  properties:
+                    id:
+                      type: string
+                      description: The same in every attempt.
+                    trigger:
+                      type: string
+                      enum:
+                        - once
+                        - everyEvent
+                        - everyRollout
+                        - manual
+                      description: What started it.
+                    at:
+                      type: string
+                      description: When.
+                    clusters:
+                      type: string
+                      description: Its clusters, as digests of 8 characters.
+                    halt:
+                      description: Under everyRollout.
+                      type: object
+                      properties:
+                        rollout:
+                          type: string
+                          description: The PolicyRollout.
+                        rolloutUID:
+                          type: string
+                          description: The rollout that halted.
+                        message:
+                          type: string
+                          description: Why.
+                      required:
+                        - rollout
+                        - rolloutUID
+                        - message
+                  required:
+                    - id
+                    - trigger
+                    - at
+                    - clusters
+                cursors:
+                  description: How far each rollout has been followed.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      rollout:
+                        type: string
+                        description: A PolicyRollout.
+                      uid:
+                        type: string
+                        description: Its UID. Empty until it has a status.
+                      event:
+                        type: integer
+                        description: The last entry of its timeline that has been dealt with.
+                    required:
+                      - rollout
+                      - uid
+                      - event
+                missedEvents:
+                  description: Entries that left a timeline before their turn came.
+                  type: integer
+                lastDelivery:
+                  description: The latest job that was created, or call that was accepted.
+                  type: object
+                  properties:
+                    id:
+                      type: string
+                      description: The id of the event or the run.
+                    at:
+                      type: string
+                      description: When it was accepted.
+                  required:
+                    - id
+                    - at
+                lastFailure:
+                  description: The latest attempt that failed. It stays after a success.
+                  type: object
+                  properties:
+                    at:
+                      type: string
+                      description: When.
+                    message:
+                      type: string
+                      description: Why.
+                  required:
+                    - at
+                    - message
+                retry:
+                  description: Set while a delivery keeps failing.
+                  type: object
+                  properties:
+                    at:
+                      type: string
+                      description: When the next attempt is due. An edit of the spec makes it due at once.
+                    attempts:
+                      type: integer
+                      description: How many have failed in a row.
+                    generation:
+                      type: integer
+                      description: The generation with which they failed.
+                  required:
+                    - at
+                    - attempts
+                    - generation
                 conditions:
                   type: array
                   items:
@@ -176,6 +350,6 @@ spec:
                       - message
                       - lastTransitionTime
                   description: The latest observations of this object.
-          description: Runs an Ansible job or calls a webhook when a Policy is violated.
+          description: Runs an Ansible job or calls a webhook when a Policy is violated, or its rollout moves.
           required:
             - spec

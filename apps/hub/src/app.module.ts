@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { AutomationModule } from './automation/automation.module.js';
 import { CacheModule } from './cache/cache.module.js';
 import { ClustersModule } from './clusters/clusters.module.js';
 import { DashboardModule } from './dashboard/dashboard.module.js';
@@ -23,6 +24,7 @@ import { RolloutsModule } from './rollouts/rollouts.module.js';
     RolloutsModule,
     ClustersModule,
     PlacementsModule,
+    AutomationModule,
     RestModule,
   ],
 })

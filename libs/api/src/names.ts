@@ -32,6 +32,10 @@ export const ANNOTATIONS = {
   lastRotated: `${P}/last-rotated`,
   disableRotation: `${P}/disable-rotation`,
   rerun: `${P}/rerun`,
+  /** On a PolicyAutomation: the run for which `rerun` was last removed, or `once` last disabled. */
+  lastRun: 'tranche.dev/last-run',
+  automationGeneration: `${P}/policyautomation-generation`,
+  automationResourceVersion: `${P}/policyautomation-resource-version`,
   autoUpdate: `${C}/autoupdate`,
   schedulingDisabled: `${C}/experimental-scheduling-disable`,
   lastApplied: 'kubectl.kubernetes.io/last-applied-configuration',

@@ -11,6 +11,8 @@ const perGroup = (progressivePerGroup, rest = {}) =>
 const set = (spec) => sample(KINDS.PolicySet, { spec: { policies: ['a'], ...spec } });
 const groups = (groupStrategy) => sample(KINDS.Placement, { spec: { decisionStrategy: { groupStrategy } } });
 const configuration = (spec) => sample(KINDS.ConfigurationPolicy, { spec });
+const automation = (spec) =>
+  sample(KINDS.PolicyAutomation, { spec: { policyRef: 'a', webhook: { secretName: 'a' }, ...spec } });
 const entry = { complianceType: 'musthave', objectDefinition: { kind: 'Pod' } };
 const exclusion = { policyName: 'a', clusterNames: ['c'] };
 
@@ -89,10 +91,19 @@ export const REFUSED = [
     sample(KINDS.PolicyAutomation, { spec: { policyRef: 'a', mode: 'once' } }),
     'spec',
   ],
+  ['an automation for both a Policy and a set', automation({ policySetRef: 'a', mode: 'once' }), 'spec'],
+  ['an automation with no mode and no events', automation({}), 'spec'],
+  ['a webhook with no URL', automation({ mode: 'once', webhook: {} }), 'spec.webhook'],
+  [
+    'events that mode once would cut off',
+    automation({ mode: 'once', webhook: { secretName: 'a', events: ['Halted'] } }),
+    'spec',
+  ],
   ['a cluster name that no namespace can have', sample(KINDS.ManagedCluster, {}, 'a.b'), ''],
 ] as const;
 
 export const ACCEPTED = [
+  ['a subscription with no mode', automation({ webhook: { secretName: 'a', events: ['Halted'] } })],
   ['a strategy with nothing but its type', strategy({ type: 'ManualPerGroup' })],
   ['timeout None', perGroup({ timeout: 'None' })],
   [

@@ -66,9 +66,14 @@ export class ReplicaStore {
     this.#informer.forget({ ...ref, uid });
   }
 
+  /** The whole replica, with the details of its report, which the cache does not keep. */
+  read(policy: string, cluster: string, signal: AbortSignal): Promise<Policy | undefined> {
+    return this.client.get<Policy>(KINDS.Policy, refOf(policy, cluster), { signal });
+  }
+
   /** Reads one replica past the cache, which may not yet show what another hub wrote. */
   async refresh(policy: string, cluster: string, signal: AbortSignal): Promise<void> {
-    const live = await this.client.get<Policy>(KINDS.Policy, refOf(policy, cluster), { signal });
+    const live = await this.read(policy, cluster, signal);
     if (live && isReplica(live)) this.#informer.absorb(live);
   }
 

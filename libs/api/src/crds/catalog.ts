@@ -70,7 +70,13 @@ export const CATALOG: Record<CustomKind, CatalogEntry> = {
   PolicyAutomation: {
     schema: policyAutomationSchema,
     shortNames: ['plca'],
-    columns: [column('Policy', '.spec.policyRef'), column('Mode', '.spec.mode')],
+    columns: [
+      column('Policy', '.spec.policyRef'),
+      wideColumn('Set', '.spec.policySetRef'),
+      column('Mode', '.spec.mode'),
+      column('Ready', condition('Ready')),
+      wideColumn('Message', condition('Ready', 'message')),
+    ],
   },
   ConfigurationPolicy: { schema: configurationPolicySchema, template: true, columns: [compliance] },
   CertificatePolicy: { schema: certificatePolicySchema, template: true, columns: [compliance] },
