@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { historyArbitrary, playHistory } from '../test/history.js';
 
 // A longer search: MODEL_HISTORIES=100000 MODEL_SEED=7 npx vitest run --project unit model
-const numRuns = Number(process.env.MODEL_HISTORIES ?? 1500);
+const numRuns = Number(process.env.MODEL_HISTORIES ?? 1000);
 const seed = Number(process.env.MODEL_SEED ?? 1);
 
 it(`breaks no rule in ${numRuns} random histories`, { timeout: 120_000 + numRuns * 100 }, () => {

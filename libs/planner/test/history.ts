@@ -188,8 +188,9 @@ function recover(run) {
     if (removal) world.order('confirmRemoval', { token: removal.token });
     if (reason === 'WaitingForApproval')
       world.order('approve', { group: GROUPS.find((group) => message.includes(group)) });
+    if (reason === 'OutsideWindow') world.nowMs = Date.parse(world.record.nextWindowAt);
     STEPS.complyAll[1](run);
-    hub.settle();
+    hub.watch();
     STEPS.soak[1](run);
   }
   throw new Error(`the rollout never ended: ${world.record.reason}: ${world.record.message}`);

@@ -29,11 +29,13 @@ export class Hub {
 
   /** Plans and acts until nothing is left to do now. */
   settle() {
+    let before = JSON.stringify(this.world.record);
     for (let passes = 0; passes < 20; passes++) {
       this.watch();
-      const before = JSON.stringify(this.world.record);
       const acted = this.pass();
-      if (!acted && before === JSON.stringify(this.world.record)) return;
+      const after = JSON.stringify(this.world.record);
+      if (!acted && before === after) return;
+      before = after;
     }
     throw new Error('the planner never comes to rest');
   }
@@ -48,7 +50,10 @@ export class Hub {
     const restoring = isRolledBack(world.record);
     this.plan = plan(this.#snapshot(restoring), world.nowMs);
     const { record, writes, removals, checkRuns, earliestStampMs } = this.plan;
-    if (steps-- <= 0) return false;
+    // As the real hub does, it reads the replicas live before it calls a rollout finished.
+    const finishes = this.plan.events.some(({ type }) => type === 'Succeeded');
+    const isBehind = ([key, { stampMs }]) => this.cache.get(key)?.stampMs !== stampMs;
+    if (steps-- <= 0 || (finishes && [...world.replicas].some(isBehind))) return false;
     if (record.lastSucceeded?.at !== world.record?.lastSucceeded?.at)
       world.lastGood = new Map(world.policies);
     this.observer?.onRecord(record, this);
@@ -142,7 +147,7 @@ export class Hub {
 
   #snapshot(restoring) {
     const { world } = this;
-    const strategy = readStrategy(world.strategy);
+    const strategy = remembered(JSON.stringify(world.strategy), () => readStrategy(world.strategy));
     const clusters = [...world.clusters.values()];
     const placed = clusters.filter((cluster) => world.isPlaced(cluster));
     const groups = world.groups
@@ -170,12 +175,18 @@ export class Hub {
         .map((cluster) => this.#target(cluster, policies)),
       absent: gone.map((cluster) => this.#target(cluster, policies)),
     });
-    const buckets = new BucketSums();
-    for (const cluster of placed) {
-      for (const policy of world.policies.keys()) {
-        buckets.add(cluster.name, `${cluster.uid} ${cluster.own}`, world.revisionFor(policy, cluster));
-      }
-    }
+    const wanted = placed.flatMap((cluster) =>
+      [...world.policies.keys()].map((policy) => [
+        cluster.name,
+        `${cluster.uid} ${cluster.own}`,
+        world.revisionFor(policy, cluster),
+      ]),
+    );
+    const buckets = remembered(wanted.join(), () => {
+      const sums = new BucketSums();
+      for (const entry of wanted) sums.add(...entry);
+      return sums.toString();
+    });
     const roots = [...world.policies.values()]
       .map(({ version, enforces }) => `${version}${enforces ? '' : '?'}`)
       .join();
@@ -184,7 +195,7 @@ export class Hub {
       record: world.record,
       orders: world.orders,
       strategy,
-      fingerprint: { roots, sources: roots, buckets: buckets.toString() },
+      fingerprint: { roots, sources: roots, buckets },
       fleet: fleet(world.policies),
       restored: restoring ? fleet(world.lastGood) : undefined,
       blockers: [...world.blockers, ...blockers],
@@ -212,4 +223,13 @@ export class Hub {
 
 function inFlight({ releasing = [], cohorts = [] } = {}) {
   return [...releasing, ...cohorts.flatMap(({ open = [] }) => open.map(({ cluster }) => cluster))];
+}
+
+const answers = new Map();
+
+/** Long searches spend much of their time on the same few strategies and fleets. */
+function remembered(key, work) {
+  if (answers.size > 10_000) answers.clear();
+  if (!answers.has(key)) answers.set(key, work());
+  return answers.get(key);
 }

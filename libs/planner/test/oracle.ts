@@ -201,8 +201,8 @@ export class Oracle {
       const known = Math.max(hub.position, hub.cache.get(key)?.version ?? 0);
       let replica;
       let sinceMs;
-      for (const entry of this.world.log.slice(0, known)) {
-        if (entry.key !== key) continue;
+      for (const entry of this.world.logOf(key)) {
+        if (entry.version > known) break;
         const continues = replica?.stampMs === entry.replica?.stampMs && sinceMs !== undefined;
         replica = entry.replica;
         sinceMs = isSuccess(replica) ? (continues ? sinceMs : entry.atMs) : undefined;

@@ -18,6 +18,7 @@ export class World {
   replicas = new Map();
   /** Every change of a replica. Its index, from 1, is the resourceVersion. */
   log = [];
+  #logs = new Map();
   #uids = 0;
 
   join(name, group, traits = {}) {
@@ -41,9 +42,22 @@ export class World {
     return this.replicas.get(`${policy} ${cluster}`);
   }
 
+  /** The part of the log about one `policy cluster`. */
+  logOf(key) {
+    if (!this.#logs.has(key)) this.#logs.set(key, []);
+    return this.#logs.get(key);
+  }
+
   put(policy, cluster, replica) {
     const stored = replica && { ...replica, policy, cluster, version: this.log.length + 1 };
-    this.log.push({ key: `${policy} ${cluster}`, replica: stored, atMs: this.nowMs });
+    const entry = {
+      key: `${policy} ${cluster}`,
+      replica: stored,
+      atMs: this.nowMs,
+      version: this.log.length + 1,
+    };
+    this.log.push(entry);
+    this.logOf(entry.key).push(entry);
     if (stored) this.replicas.set(`${policy} ${cluster}`, stored);
     else this.replicas.delete(`${policy} ${cluster}`);
   }

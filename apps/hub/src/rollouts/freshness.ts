@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { KINDS, LABELS, type KubeObject, type PolicyRollout } from '#api';
 import { KubeClient, type Informer } from '#kube';
-import { placedClusters, type Board } from '#planner';
+import type { Standing } from '#planner';
 import { ownersOf, type Rollout, type RolloutContent } from '#targeting';
 import { BY_NAMESPACE, HubCache } from '../cache/hub-cache.js';
 import { Copies } from '../rendering/copies.js';
 import { ReplicaStore } from './replica-store.js';
 
-const FAILURES_READ = 20;
+const SAMPLE_SIZE = 20;
 
 /**
  * Each cache lags by its own amount, and a watch can go silent. Before a step that cannot be taken back, these
@@ -55,13 +55,17 @@ export class Freshness {
     }
   }
 
-  /** Whether the failures that would halt a rollout are what the API server shows too. A sample is read. */
-  async areFailuresLive({ namespace }: Rollout, board: Board, signal: AbortSignal): Promise<boolean> {
-    const failed = placedClusters(board).filter(({ overdue }) => overdue);
-    const checks = failed.slice(0, FAILURES_READ).flatMap(({ target }) =>
+  /** Whether a sample of these clusters' replicas, and their reports, are as the API server has them. */
+  async areReplicasLive(
+    { namespace }: Rollout,
+    clusters: readonly Standing[],
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    const checks = clusters.slice(0, SAMPLE_SIZE).flatMap(({ target }) =>
       target.slots.map(async ({ policy, replica }) => {
         await this.replicas.refresh(`${namespace}/${policy}`, target.name, signal);
-        return this.replicas.of(`${namespace}/${policy}`).get(target.name)?.outcome === replica?.outcome;
+        const live = this.replicas.of(`${namespace}/${policy}`).get(target.name);
+        return live?.stampMs === replica?.stampMs && live?.outcome === replica?.outcome;
       }),
     );
     return (await Promise.all(checks)).every(Boolean);

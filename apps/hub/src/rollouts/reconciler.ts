@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import type { PolicyRollout } from '#api';
+import type { PolicyRollout, RolloutEventType } from '#api';
+import { placedClusters, type Plan, type Standing } from '#planner';
 import { HubCache } from '../cache/hub-cache.js';
 import { CheckRunner } from '../checks/check-runner.js';
 import { WorkQueue } from '../queue/work-queue.js';
@@ -9,7 +10,7 @@ import { Cleanup } from './cleanup.js';
 import { Freshness } from './freshness.js';
 import { rolloutKey, ROLLOUT_WORK, splitKey } from './keys.js';
 import { LastGood } from './last-good.js';
-import { Memories } from './memory.js';
+import { Memories, type RolloutMemory } from './memory.js';
 import { Pacer } from './pacer.js';
 import { Planning, type Planned } from './planning.js';
 import { ownerUID, Records } from './records.js';
@@ -79,7 +80,7 @@ export class RolloutReconciler {
     const { record } = plan;
     memory.learn(plan);
     const acts = this.writer.hasWork(planned, memory);
-    if (!(await this.#isSound(planned, acts, signal))) return Date.now() + CATCH_UP_MS;
+    if (!(await this.#isSound(planned, memory, acts, signal))) return Date.now() + CATCH_UP_MS;
     if (memory.interrupted) return Date.now();
 
     const goodBefore = basis.status?.lastSucceeded?.revision;
@@ -112,20 +113,30 @@ export class RolloutReconciler {
     return this.records.latest(key);
   }
 
-  /** Starting or halting a rollout, and writing or removing a replica, must not rest on a cache that is behind. */
+  /** Starting or ending a rollout, and writing or removing a replica, must not rest on a cache that is behind. */
   async #isSound(
     { plan, basis, content, targeting }: Planned,
+    memory: RolloutMemory,
     acts: boolean,
     signal: AbortSignal,
   ): Promise<boolean> {
     const starts = plan.record.rolloutUID !== basis.status?.rolloutUID;
     if ((starts || acts) && !(await this.freshness.isContentLive(content, signal))) return false;
-    const halts = plan.record.halt && !basis.status?.halt;
-    if (halts && !(await this.freshness.areFailuresLive(content.rollout, plan.board, signal))) return false;
+    const witnesses = witnessesOf(plan, basis, memory);
+    if (!(await this.freshness.areReplicasLive(content.rollout, witnesses, signal))) return false;
     if (!acts || plan.removals.length === 0) return true;
     const { namespace } = targeting;
     return (
       this.catalog.targeting(namespace) === targeting && this.freshness.isPlacementLive(namespace, signal)
     );
   }
+}
+
+/** The clusters on whose word the plan halts the rollout, or ends one whose last writes another hub may have made. */
+function witnessesOf({ events, board }: Plan, basis: PolicyRollout, memory: RolloutMemory): Standing[] {
+  const tells = (type: RolloutEventType): boolean => events.some((event) => event.type === type);
+  if (tells('Halted')) return placedClusters(board).filter(({ overdue }) => overdue);
+  return tells('Succeeded') && basis.metadata.resourceVersion !== memory.savedVersion
+    ? placedClusters(board)
+    : [];
 }
