@@ -1,7 +1,7 @@
 import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { accessibilityFaults, launchBrowser } from '../support/browser.js';
-import { eventually, grant, healthyCluster, isWaiting, perGroup, useHub } from '../support/index.js';
+import { eventually, grant, healthyCluster, isWaiting, perGroup, stampOf, useHub } from '../support/index.js';
 
 const world = useHub({ users: { reader: [] } });
 
@@ -21,7 +21,7 @@ afterEach(async () => {
 /** Opens a sign-in link as `user`, or with `null` a plain one. */
 async function visit(path: string, user: string | null = 'admin', options: BrowserContextOptions = {}) {
   const page = await (await browser.newContext(options)).newPage();
-  page.setDefaultTimeout(45_000);
+  page.setDefaultTimeout(30_000);
   page.on('pageerror', (error) => mishaps.push(error.message));
   page.on(
     'console',
@@ -83,30 +83,31 @@ describe('orders', () => {
     await page.getByText('Approved prod by admin').waitFor();
   });
 
-  it('retry a halted rollout', async () => {
-    const fleet = await world.fleet(
-      { canary: 1, prod: 2 },
-      { script: () => ({ compliant: 'NonCompliant' }) },
-    );
-    await fleet.deployConfigMap('web', { colour: 'blue' }, perGroup({ progressDeadline: '3s' }));
+  it('pause, retry and resume a halted rollout', async () => {
+    const broken = { compliant: 'NonCompliant', failed: true };
+    const fleet = await world.fleet({ canary: 1, prod: 2 }, { script: () => broken });
+    const [canary] = fleet.clusters.canary;
+    // A deadline is short only while the test wants a halt, so a busy machine cannot miss one.
+    const setDeadline = (progressDeadline) =>
+      fleet.deployConfigMap('web', {}, perGroup({ progressDeadline }));
+    await setDeadline('10m');
     const page = await visit(`/?namespace=${fleet.namespace}`);
     await page.getByRole('link', { name: 'web' }).click();
+    await headline(page, /has 1 failure/);
+    await setDeadline('1s');
     await headline(page, /^Halted/);
-    await page
-      .getByRole('region', { name: 'Clusters to look at' })
-      .getByText(fleet.clusters.canary[0])
-      .waitFor();
+    await page.getByRole('region', { name: 'Clusters to look at' }).getByText(canary).waitFor();
 
+    await setDeadline('10m');
+    const failedStamp = stampOf(await fleet.replica('web', canary));
+    fleet.agents.setScript((replica) =>
+      stampOf(replica) === failedStamp ? broken : healthyCluster(replica),
+    );
     await order(page, 'Pause').click();
     await confirmation(page, 'Pause for 2 clusters').click();
     await order(page, 'Retry').click();
-    await confirmation(page, 'Retry for 1 cluster').waitFor();
-    // A longer deadline starts no new rollout, and a busy machine cannot miss it.
-    await fleet.deployConfigMap('web', { colour: 'blue' }, perGroup({ progressDeadline: '10m' }));
-    await eventually(async () => (await fleet.root('web')).status.observedGeneration === 2);
     await confirmation(page, 'Retry for 1 cluster').click();
     await page.getByText('Retried by admin').waitFor();
-    fleet.agents.setScript(healthyCluster);
     await headline(page, /Paused by admin/);
     await order(page, 'Resume').click();
     await confirmation(page, 'Resume for 2 clusters').click();

@@ -54,7 +54,7 @@ function Table({ clusters }: { clusters: Cluster[] }): ReactNode {
               <td className="muted">
                 <Heartbeat {...cluster} />
               </td>
-              <td className="prose">
+              <td className="prose wide">
                 <Labels {...cluster} />
               </td>
             </tr>
