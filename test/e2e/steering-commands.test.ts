@@ -280,6 +280,15 @@ it("explains an object with only its own cluster's kubeconfig, conflicts include
   expect(unknown).toMatchObject({ code: 2, stderr: expect.stringContaining('no type "widget"') });
 });
 
+it("explains which templates and overrides change a cluster's copy", async () => {
+  const fleet = await world.fleet({ prod: 1 });
+  const patch = [{ op: 'add', path: '/metadata/labels', value: { tier: 'prod' } }];
+  await fleet.apply(object(KINDS.PolicyOverride, 'label', { spec: { executionTier: 2, patch } }));
+  await fleet.deployConfigMap('web', { home: '{{hub .ManagedClusterName hub}}' });
+  const { stdout } = await commandsIn(fleet.namespace)(`explain cluster/${fleet.all[0]}`);
+  expect(stdout).toMatch(/^ +Copy +Changed by hub templates, then override label \(tier 2\)$/m);
+});
+
 it('waits through an outage of the API server', async () => {
   const fleet = await world.fleet({ prod: 1 }, { script: () => undefined });
   await fleet.deployConfigMap('web', { colour: 'blue' });

@@ -1,4 +1,5 @@
-export { healthyCluster, isWaiting, resolveTool, stampOf, type Report, type Script } from '#sandbox';
+export { healthyCluster, resolveTool, type Report, type Script } from '#sandbox';
+export { isWaiting, stampOf } from '#api';
 export * from './access.js';
 export * from './builders.js';
 export * from './cli.js';

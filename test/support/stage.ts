@@ -1,7 +1,6 @@
 import { expect, type TestContext } from 'vitest';
-import { ANNOTATIONS, KINDS, LABELS, type Policy } from '#api';
+import { ANNOTATIONS, isWaiting, KINDS, LABELS, stampOf, type Policy } from '#api';
 import { Informer } from '#kube';
-import { isWaiting, stampOf } from '#sandbox';
 import { Fleet, type FleetOptions } from './fleet.js';
 import { eventually } from './polling.js';
 import type { World } from './world.js';

@@ -23,6 +23,7 @@ export * from './names.js';
 export * from './near-miss.js';
 export * from './quantity.js';
 export * from './remediation.js';
+export * from './replicas.js';
 export * from './resources.js';
 export * from './rollout/index.js';
 export * from './selector.js';

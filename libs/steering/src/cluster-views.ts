@@ -4,6 +4,7 @@ import {
   DEFAULT_LEASE_DURATION_SECONDS,
   enforces,
   findCondition,
+  isWaiting,
   LABELS,
   parseReplicaName,
   rolloutName,
@@ -12,7 +13,7 @@ import {
 } from '#api';
 import { listOf } from '#planner/words';
 import type { Route, Targeting } from '#targeting';
-import { hasCurrentReport, isWaiting, templateReports } from './reports.js';
+import { hasCurrentReport, templateReports } from './reports.js';
 import type { Cluster, ClusterPolicy, PolicyRoute, RolloutCluster } from './rest.js';
 
 export function clusterView({ metadata, spec, status }: ManagedCluster, heartbeatAtMs?: number): Cluster {

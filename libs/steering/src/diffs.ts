@@ -1,5 +1,13 @@
-import { ANNOTATIONS, compareNames, LABELS, parseReplicaName, replicaName, type Policy } from '#api';
-import { hasCurrentReport, isWaiting, templateReports } from './reports.js';
+import {
+  ANNOTATIONS,
+  compareNames,
+  isWaiting,
+  LABELS,
+  parseReplicaName,
+  replicaName,
+  type Policy,
+} from '#api';
+import { hasCurrentReport, templateReports } from './reports.js';
 import type { Change, DiffGroup, GroupedDiff, TemplateReport } from './rest.js';
 
 /** What one replica foretells. It is small, so a whole fleet's can be held while the replicas are paged. */

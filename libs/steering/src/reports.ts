@@ -1,10 +1,6 @@
 import { ANNOTATIONS, type Policy } from '#api';
 import type { TemplateReport } from './rest.js';
 
-export function isWaiting(replica: Policy): boolean {
-  return replica.metadata.annotations?.[ANNOTATIONS.waiting] === 'true';
-}
-
 /** A report on an earlier stamp says nothing of what the cluster holds now. OCM's agent gives no stamp. */
 export function hasCurrentReport({ metadata, status }: Policy): boolean {
   if (status?.compliant === undefined) return false;

@@ -1,5 +1,5 @@
-import type { Policy } from '#api';
-import { hasCurrentReport, isWaiting, templateReports } from './reports.js';
+import { isWaiting, type Policy } from '#api';
+import { hasCurrentReport, templateReports } from './reports.js';
 
 export interface ReplicaTally {
   /** Clusters with a current report. */

@@ -1,6 +1,5 @@
 import { Pool } from 'undici';
-import { ANNOTATIONS, LABELS, POLICY_GROUP } from '#api';
-import { isWaiting } from '#sandbox';
+import { ANNOTATIONS, isWaiting, LABELS, POLICY_GROUP } from '#api';
 import { NAMESPACE, type Rig } from './rig.js';
 
 const IN_FLIGHT = 32;

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { KINDS, POLICY_GROUP } from '#api';
-import { addSimulatedClusters, healthyCluster, Sandbox, SimulatedAgents, stampOf } from '#sandbox';
+import { KINDS, POLICY_GROUP, stampOf } from '#api';
+import { addSimulatedClusters, healthyCluster, Sandbox, SimulatedAgents } from '#sandbox';
 import { startCluster, startEtcd, startHub, startRedis } from '#sandbox';
 import { binding, configMapPolicy, object } from '../../support/builders.js';
 

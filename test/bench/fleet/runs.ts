@@ -1,6 +1,5 @@
-import { KINDS, LABELS } from '#api';
+import { isWaiting, KINDS, LABELS } from '#api';
 import { Informer } from '#kube';
-import { isWaiting } from '#sandbox';
 import {
   benchPolicy,
   cpuSeconds,

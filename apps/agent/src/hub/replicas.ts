@@ -1,7 +1,7 @@
-import { enforces, KINDS, type ManagedCluster, type Policy } from '#api';
+import { enforces, isReplica, isWaiting, KINDS, type ManagedCluster, type Policy } from '#api';
 import { isNotServed, type Informer } from '#kube';
 import { HUB_CALL, type Context } from '../context.js';
-import { isReplica, isWaiting, versionOf } from '../policies/replica.js';
+import { versionOf } from '../policies/replica.js';
 import { HAND_OVER_MS } from '../pruning/pruner.js';
 import { WorkQueue } from '../work-queue.js';
 import { reasonToKeep } from './absence.js';

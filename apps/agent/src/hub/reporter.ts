@@ -1,7 +1,6 @@
-import { digest, KINDS, sameJson, type Policy, type PolicyStatus } from '#api';
+import { digest, KINDS, sameJson, stampOf, type Policy, type PolicyStatus } from '#api';
 import { isNotFound, type Informer } from '#kube';
 import { HUB_CALL, type Context } from '../context.js';
-import { stampOf } from '../policies/replica.js';
 import { WorkQueue } from '../work-queue.js';
 
 /** Writes reports to the hub, apart from evaluation, so that a hub out of reach holds up no repair. */

@@ -1,8 +1,8 @@
-import { KINDS, sameJson, type OwnerReference, type Policy, type PolicyStatus } from '#api';
+import { isReplica, KINDS, sameJson, type OwnerReference, type Policy, type PolicyStatus } from '#api';
 import type { Informer } from '#kube';
 import { inNamespace } from '../cluster/namespace.js';
 import { follow, HUB_CALL, type Context } from '../context.js';
-import { isReplica, ORIGIN_ANNOTATION } from './replica.js';
+import { ORIGIN_ANNOTATION } from './replica.js';
 
 /** Tells a copy from the replica itself, which a cluster that is its own hub holds under the same name. */
 const COPY_ANNOTATION = 'tranche.dev/local-copy';

@@ -4,6 +4,7 @@ import {
   GATEKEEPER_CONSTRAINTS_GROUP,
   GATEKEEPER_TEMPLATES_GROUP,
   groupOf,
+  isWaiting,
   LABELS,
   type Policy,
   type PolicyDependency,
@@ -11,7 +12,6 @@ import {
   type Unstructured,
 } from '#api';
 import { recordOf, textOf } from '../fields.js';
-import { isWaiting } from './replica.js';
 
 /** What one of a replica's templates should be on this cluster. */
 export interface TemplatePlan {

@@ -1,4 +1,4 @@
-import { enforces, type Policy } from '#api';
+import { enforces, isWaiting, stampOf, type Policy } from '#api';
 import { backoffMs } from '#kube';
 import { Superseded } from '../cluster/guarded.js';
 import { Observer } from '../cluster/observer.js';
@@ -11,7 +11,7 @@ import { pruneBehaviorOf } from '../templates/inventory.js';
 import { soonest } from '../work-queue.js';
 import type { LocalCopies } from './local-copies.js';
 import { plansOf, templateKey } from './plan.js';
-import { isWaiting, originOf, stampOf, versionOf } from './replica.js';
+import { originOf, versionOf } from './replica.js';
 import { buildReport } from './report.js';
 import type { Services } from './services.js';
 import { TemplatePass } from './template-pass.js';

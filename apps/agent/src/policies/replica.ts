@@ -1,23 +1,10 @@
-import { ANNOTATIONS, digest, LABELS, type KubeObject, type Policy } from '#api';
+import { ANNOTATIONS, digest, isWaiting, stampOf, type KubeObject, type Policy } from '#api';
 
 /**
  * On local objects: the UID of the ManagedCluster under which they were delivered. Only the hub that still
  * has that ManagedCluster can take them away, so one that was rebuilt empty prunes nothing.
  */
 export const ORIGIN_ANNOTATION = 'tranche.dev/cluster-uid';
-
-/** A user's own Policy in the cluster's namespace is none. */
-export function isReplica({ metadata }: Policy): boolean {
-  return metadata.labels?.[LABELS.rootPolicy] === metadata.name;
-}
-
-export function isWaiting({ metadata }: Policy): boolean {
-  return metadata.annotations?.[ANNOTATIONS.waiting] === 'true';
-}
-
-export function stampOf({ metadata }: Policy): string | undefined {
-  return metadata.annotations?.[ANNOTATIONS.lastReplicated];
-}
 
 export function originOf({ metadata }: KubeObject): string | undefined {
   return metadata.annotations?.[ORIGIN_ANNOTATION];

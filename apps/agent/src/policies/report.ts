@@ -1,6 +1,8 @@
 import {
   enforces,
+  isWaiting,
   kubeTime,
+  stampOf,
   type Compliance,
   type HistoryEntry,
   type LastReleased,
@@ -10,7 +12,7 @@ import {
   type TemplateDetails,
 } from '#api';
 import { isIgnoredPending, type Outcome } from '../templates/outcome.js';
-import { isWaiting, rootAnnotations, stampOf } from './replica.js';
+import { rootAnnotations } from './replica.js';
 
 const MAX_HISTORY = 10;
 const MAX_MESSAGE_CHARACTERS = 4096;

@@ -1,5 +1,4 @@
-import { sameJson, type LastReleased, type Policy, type PolicyStatus } from '#api';
-import { isWaiting, stampOf } from './replica.js';
+import { isWaiting, sameJson, stampOf, type LastReleased, type Policy, type PolicyStatus } from '#api';
 import { releasedResult } from './report.js';
 
 /** Each policy's latest report, and who depends on it. */

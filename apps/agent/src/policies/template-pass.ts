@@ -1,5 +1,7 @@
 import {
   enforces,
+  isWaiting,
+  stampOf,
   type OwnerReference,
   type Policy,
   type RelatedObject,
@@ -13,7 +15,7 @@ import { isNative } from '../templates/template-kinds.js';
 import { soonest } from '../work-queue.js';
 import { unmetDependencies, unmetTiers } from './dependencies.js';
 import { plansOf, type TemplatePlan } from './plan.js';
-import { isWaiting, ORIGIN_ANNOTATION, stampOf, versionOf } from './replica.js';
+import { ORIGIN_ANNOTATION, versionOf } from './replica.js';
 import type { Services } from './services.js';
 
 /** Longer than it takes a departing policy to hand its templates over. */

@@ -1,8 +1,8 @@
-import { KINDS, type Unstructured } from '#api';
+import { isWaiting, KINDS, type Unstructured } from '#api';
 import { recordOf, textOf } from '../fields.js';
 import type { Delivery, Replicas } from '../hub/replicas.js';
 import { plansOf, templateKey } from '../policies/plan.js';
-import { isWaiting, versionOf } from '../policies/replica.js';
+import { versionOf } from '../policies/replica.js';
 import { bareVersion } from '../templates/bare-version.js';
 import type { Evaluators } from '../templates/evaluators.js';
 import type { TemplateStore } from '../templates/template-store.js';

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { KINDS, LABELS, parseReplicaName, replicaName, type Policy } from '#api';
+import { isReplica, KINDS, LABELS, replicaName, type Policy } from '#api';
 import { isAlreadyExists, KubeClient, KubeError, type ChangeListener, type Informer } from '#kube';
 import { readReplica, SEAL_ANNOTATION, type ReplicaState } from '#targeting';
 import { HubCache } from '../cache/hub-cache.js';
@@ -100,11 +100,6 @@ export class ReplicaStore {
       if (held?.size === 0) this.#byPolicy.delete(previous.policy);
     }
   }
-}
-
-/** A user's Policy that merely carries a copied label is not the hub's to rewrite or delete. */
-function isReplica({ metadata: { name, labels } }: Policy): boolean {
-  return labels?.[LABELS.rootPolicy] === name && parseReplicaName(name) !== undefined;
 }
 
 function refOf(policy: string, cluster: string): { namespace: string; name: string } {

@@ -4,13 +4,14 @@ import {
   LABELS,
   parseDurationMs,
   sameJson,
+  stampOf,
   STRATEGY_BLOCKS,
   type Policy,
 } from '#api';
 import { Informer, isConflict, isNotFound, objectKey, type KubeClient } from '#kube';
 import { KeyQueue } from './key-queue.js';
 import { renewLease } from './leases.js';
-import { healthyCluster, stampOf, statusFor, type Script } from './report.js';
+import { healthyCluster, statusFor, type Script } from './report.js';
 
 /** After a soak the hub waits for a sign of life, which an agent gives this long after its end. */
 const RENEWALS_AFTER_SOAK_MS = [1000, 2000, 4000, 8000];

@@ -1,4 +1,12 @@
-import { ANNOTATIONS, enforces, type Policy, type PolicyStatus, type TemplateDetails } from '#api';
+import {
+  ANNOTATIONS,
+  enforces,
+  isWaiting,
+  stampOf,
+  type Policy,
+  type PolicyStatus,
+  type TemplateDetails,
+} from '#api';
 
 /** What a simulated agent says of a replica. */
 export interface Report {
@@ -16,14 +24,6 @@ export interface Report {
 
 /** Asked whenever a replica changes. No answer leaves its status as it is. */
 export type Script = (replica: Policy, cluster: string) => Report | undefined;
-
-export function stampOf(replica: Policy): string | undefined {
-  return replica.metadata.annotations?.[ANNOTATIONS.lastReplicated];
-}
-
-export function isWaiting(replica: Policy): boolean {
-  return replica.metadata.annotations?.[ANNOTATIONS.waiting] === 'true';
-}
 
 /** A cluster on which every change works: it lacks what it waits for, and has what it was released for. */
 export function healthyCluster(replica: Policy): Report {

@@ -1,4 +1,4 @@
-import { isWaiting, stampOf } from '#sandbox';
+import { isWaiting, stampOf } from '#api';
 import type { ClusterView, View } from './observe.js';
 
 /** Why the clusters do not show a good change that went through them in order, if they do not. */

@@ -25,9 +25,12 @@ import { indent, warn } from '../../output.js';
 import { clusterRows, nameOfRollout } from '../../steering/rollouts.js';
 import { relativeTime } from '../../steering/times.js';
 import { statusCell, table, type Cell } from '../../table.js';
+import { describeTailoring, tailoringsOf, type Tailoring } from './tailoring.js';
+
+type ExplainedPolicy = ClusterPolicy & { copy?: Tailoring };
 
 export interface ClusterExplanation extends Cluster {
-  policies: ClusterPolicy[];
+  policies: ExplainedPolicy[];
 }
 
 /** Covers every namespace, unless one is given. */
@@ -52,10 +55,13 @@ export async function explainCluster(
   const namespaces = namespace
     ? [namespace]
     : [...new Set([...roots, ...held].flatMap((root) => root?.namespace ?? []))];
-  const policies = namespaces.sort(compareNames).flatMap((home) => {
+  const policies: ExplainedPolicy[] = [];
+  for (const home of namespaces.sort(compareNames)) {
     const names = roots.filter((root) => root.namespace === home).map((root) => root.name);
-    return placingsOn(name, new Targeting(objects, home), names, replicas ?? []).map(explained);
-  });
+    const placings = placingsOn(name, new Targeting(objects, home), names, replicas ?? []);
+    const tailorings = await tailoringsOf(client, placings);
+    policies.push(...placings.map((placing, index) => ({ ...explained(placing), copy: tailorings[index] })));
+  }
   return { ...clusterView(cluster, Date.parse(lease?.spec?.renewTime ?? '') || undefined), policies };
 }
 
@@ -76,7 +82,8 @@ export function describeCluster({ name, available, lastHeartbeatAt, policies }: 
   );
 }
 
-function describePlacing(policy: ClusterPolicy): string {
+function describePlacing(policy: ExplainedPolicy): string {
+  const tailored = policy.copy && describeTailoring(policy.copy);
   const { namespace, name, remediation = 'not delivered', compliant, wave, rolloutStatus } = policy;
   const heading = `${paint('strong', `${namespace}/${name}`)}: ${remediation}, ${paint(toneOf(compliant), compliant ?? 'no report')}`;
   const rows: Cell[][] = [
@@ -86,6 +93,7 @@ function describePlacing(policy: ClusterPolicy): string {
       [nameOfRollout(policy.rollout), wave && `wave ${wave}`, rolloutStatus].filter(Boolean).join(', '),
     ],
     ['Remediation', policy.whyRemediation],
+    ...(tailored ? [['Copy', tailored]] : []),
     ...policy.templates
       .filter((template) => template.message && template.compliant !== 'Compliant')
       .map((template) => [statusCell(template.compliant), `${template.name}: ${template.message}`]),

@@ -1,8 +1,8 @@
 import { directCluster } from '#agent';
-import { KINDS, LABELS, parseReplicaName, type ConfigurationPolicy, type Policy } from '#api';
+import { isWaiting, KINDS, LABELS, parseReplicaName, type ConfigurationPolicy, type Policy } from '#api';
 import { contestedFields, demandsOn, objectKey, settingsOf, type Demand, type ObjectName } from '#compliance';
 import { Discovery, type KubeClient } from '#kube';
-import { isWaiting, objectLabel } from '#steering';
+import { objectLabel } from '#steering';
 import { paint } from '../../colour.js';
 import type { Connection } from '../../connection.js';
 import { CliError } from '../../errors.js';
