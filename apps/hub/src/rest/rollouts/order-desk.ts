@@ -25,7 +25,11 @@ export class OrderDesk {
     const result = await storeOrder(store, order, { by: username, at: new Date().toISOString() });
     // The API server's audit log shows only the hub, so this line is the record of who it was.
     if (result.outcome === 'Stored') {
-      this.log.info({ ...target, ...order, rolloutUID: result.rolloutUID, by: username }, 'order stored');
+      const { namespace, name: rollout } = target;
+      this.log.info(
+        { namespace, rollout, ...order, rolloutUID: result.rolloutUID, by: username },
+        'order stored',
+      );
     }
     return result;
   }
