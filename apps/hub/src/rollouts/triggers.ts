@@ -62,10 +62,13 @@ export class Triggers {
     rollouts.onChange((next, previous, source) => {
       const key = objectKey(((next ?? previous) as KubeObject).metadata);
       this.views.invalidate(key);
-      if (source === 'write') return;
-      if (next?.metadata.generation !== previous?.metadata.generation) this.pacer.interrupt(key);
+      const ordered = next?.metadata.generation !== previous?.metadata.generation;
+      // A pass knows of its own writes. An order that this hub stored for a caller is news to it.
+      if (source === 'write' && !(ordered && next && previous)) return;
+      if (ordered) this.pacer.interrupt(key);
       else if (!sameJson(next?.status?.checks, previous?.status?.checks)) this.pacer.now(key);
-      else this.rootStatus.request(key);
+      // Another hub wrote it, or a person did, and only a pass can tell which.
+      else this.pacer.soon(key);
     });
   }
 
