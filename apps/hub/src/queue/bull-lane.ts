@@ -27,6 +27,7 @@ const BACKUP_LAG_MS = 2000;
 const BATCH_SIZE = 250;
 const KEPT_EVENTS = 100;
 const RESEND_MS = 1000;
+const SUPERVISION_MS = 2000;
 
 /**
  * One kind's work in BullMQ. A `reconcile` job never has a delay or attempts: BullMQ keeps one follow-up
@@ -34,8 +35,10 @@ const RESEND_MS = 1000;
  */
 export class BullLane {
   readonly #queue: Queue<string>;
-  readonly #worker: Worker<string>;
   readonly #passes = new Set<Pass>();
+  readonly #closing = new AbortController();
+  #worker: Worker<string>;
+  #jobsTaken = 0;
   #sending?: Promise<void>;
   #draining = false;
 
@@ -43,28 +46,15 @@ export class BullLane {
     private readonly lane: Lane,
     private readonly link: RedisLink,
   ) {
-    const name = encodeURIComponent(lane.kind);
-    const shared = { connection: link.redis, prefix: link.prefix };
-    this.#queue = new Queue(name, {
-      ...shared,
+    this.#queue = new Queue(encodeURIComponent(lane.kind), {
+      connection: link.redis,
+      prefix: link.prefix,
       skipMetasUpdate: true,
       defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
     });
-    this.#worker = new Worker(name, (job) => this.#process(job), {
-      ...shared,
-      concurrency: lane.concurrency,
-      lockDuration: LOCK_MS,
-      lockRenewTime: LOCK_MS / 4,
-      stalledInterval: STALL_CHECK_MS,
-      maxStalledCount: Number.MAX_SAFE_INTEGER,
-      runRetryDelay: RESEND_MS,
-    });
     this.#queue.on('error', link.onError);
-    this.#worker.on('error', link.onError);
-    this.#worker.on('locksRenewed', ({ jobIds }) =>
-      this.#passesOf(jobIds).forEach((pass) => pass.expiry.refresh()),
-    );
-    this.#worker.on('lockRenewalFailed', (jobIds) => this.#passesOf(jobIds).forEach(loseLock));
+    this.#worker = this.#startWorker();
+    void this.#superviseWorker();
   }
 
   /** BullMQ caps its event log only when a queue is made, which an emptied Redis forgets. */
@@ -113,9 +103,53 @@ export class BullLane {
   }
 
   async close(): Promise<void> {
+    this.#closing.abort();
     await this.#worker.close(!this.#isConnected() || this.#passes.size > 0);
     await this.#sending;
     await this.#queue.close();
+  }
+
+  #startWorker(): Worker<string> {
+    const worker = new Worker<string>(this.#queue.name, (job) => this.#process(job), {
+      connection: this.link.redis,
+      prefix: this.link.prefix,
+      concurrency: this.lane.concurrency,
+      lockDuration: LOCK_MS,
+      lockRenewTime: LOCK_MS / 4,
+      stalledInterval: STALL_CHECK_MS,
+      maxStalledCount: Number.MAX_SAFE_INTEGER,
+      runRetryDelay: RESEND_MS,
+    });
+    worker.on('error', this.link.onError);
+    worker.on('locksRenewed', ({ jobIds }) =>
+      this.#passesOf(jobIds).forEach((pass) => pass.expiry.refresh()),
+    );
+    worker.on('lockRenewalFailed', (jobIds) => this.#passesOf(jobIds).forEach(loseLock));
+    return worker;
+  }
+
+  /**
+   * A worker can lose its blocking connection for good, as when that breaks while it is being opened, and then
+   * takes no job and reports no error. One that stands idle while jobs wait is replaced, whatever the cause.
+   */
+  async #superviseWorker(): Promise<void> {
+    const { signal } = this.#closing;
+    let takenWhenIdle: number | undefined;
+    while (!signal.aborted) {
+      const waiting = this.#isIdle() ? await this.waitingCount().catch(() => 0) : 0;
+      const shirks = waiting > 0 && this.#isIdle();
+      if (shirks && takenWhenIdle === this.#jobsTaken) {
+        this.link.onError(new Error(`the worker for ${this.lane.kind} took no jobs, and was replaced`));
+        this.#worker.close(true).catch(this.link.onError);
+        this.#worker = this.#startWorker();
+      }
+      takenWhenIdle = shirks ? this.#jobsTaken : undefined;
+      await pause(SUPERVISION_MS, signal);
+    }
+  }
+
+  #isIdle(): boolean {
+    return this.#isConnected() && !this.#draining && !this.#worker.isPaused() && this.#passes.size === 0;
   }
 
   async #send(): Promise<void> {
@@ -137,6 +171,7 @@ export class BullLane {
   }
 
   async #process({ id: jobId, name, data: key }: Job<string>): Promise<void> {
+    this.#jobsTaken++;
     if (name === 'wake' || this.#draining || this.#worker.isPaused()) return this.lane.enqueue(key);
     const pass: Pass = {
       jobId,
