@@ -1,4 +1,4 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { CLUSTER_LEASE_NAME, KINDS, type KubeObject } from '#api';
 import type { Informer } from '#kube';
 import { HubCache } from './hub-cache.js';
@@ -16,11 +16,17 @@ interface Heartbeat {
 
 /** For this long after an outage, the watch is taken to be delivering what happened during it. */
 const BACKLOG_MS = 1000;
+/** A process that misses its pulse for this long was frozen, and its sockets hold a backlog too. */
+const FROZEN_MS = 2000;
+const PULSE_MS = 500;
 
 /** When the hub last saw each cluster's agent renew its Lease, by the hub's clock. */
 @Injectable()
-export class Heartbeats {
+export class Heartbeats implements OnModuleDestroy {
   readonly #leases: Informer<ClusterLease, Heartbeat>;
+  readonly #pulse = setInterval(() => this.#takePulse(), PULSE_MS).unref();
+  #pulseAtMs = Date.now();
+  #thawedAtMs = 0;
 
   constructor(cache: HubCache) {
     this.#leases = cache.add<ClusterLease, Heartbeat>(KINDS.Lease, {
@@ -39,7 +45,7 @@ export class Heartbeats {
 
   /**
    * Undefined until the hub has seen a renewal, or the Lease's creation, as it happened. One that it finds
-   * in a list or after an outage may be old, and so cannot show that the cluster outlived a soak.
+   * in a list, or after an outage or a freeze, may be old, and so cannot show that the cluster outlived a soak.
    */
   renewedAtMs(cluster: string): number | undefined {
     return this.#get(cluster)?.seenAtMs;
@@ -56,11 +62,23 @@ export class Heartbeats {
     );
   }
 
+  onModuleDestroy(): void {
+    clearInterval(this.#pulse);
+  }
+
   #get(cluster: string): Heartbeat | undefined {
     return this.#leases.get({ namespace: cluster, name: CLUSTER_LEASE_NAME });
   }
 
   #isCatchingUp(): boolean {
-    return Date.now() - (this.#leases.health.lastOutageEndedAtMs ?? 0) < BACKLOG_MS;
+    // After a freeze, the backlog may be read before the timer runs.
+    this.#takePulse();
+    return Date.now() - Math.max(this.#leases.health.lastOutageEndedAtMs ?? 0, this.#thawedAtMs) < BACKLOG_MS;
+  }
+
+  #takePulse(): void {
+    const nowMs = Date.now();
+    if (nowMs - this.#pulseAtMs > FROZEN_MS) this.#thawedAtMs = nowMs;
+    this.#pulseAtMs = nowMs;
   }
 }

@@ -48,14 +48,23 @@ export class Cleanup {
       if (stored && ownerUID(stored)) await this.deleteRecord(stored, signal);
     }
     if (ref?.kind === 'Policy') this.copies.forget(namespace, ref.name);
-    this.memories.forget(key);
-    this.catalog.forget(key);
+    this.#forget(key);
     return Infinity;
+  }
+
+  /** Of several hubs, only one runs a rollout's last pass. The others let go of it here. */
+  forgetAllBut(keys: ReadonlySet<string>): void {
+    for (const [key] of this.memories.all()) if (!keys.has(key)) this.#forget(key);
   }
 
   /** A garbage collector would take the revisions too, but a control plane need not have one. */
   async deleteRecord(stored: PolicyRollout, signal: AbortSignal): Promise<void> {
     if (stored.status?.lastSucceeded) await this.lastGood.prune(stored, undefined, signal);
     await this.records.delete(stored, signal);
+  }
+
+  #forget(key: string): void {
+    this.memories.forget(key);
+    this.catalog.forget(key);
   }
 }

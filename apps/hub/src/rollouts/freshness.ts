@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { KINDS, LABELS, type KubeObject, type PolicyRollout } from '#api';
 import { KubeClient, type Informer } from '#kube';
 import type { Standing } from '#planner';
-import { ownersOf, type Rollout, type RolloutContent } from '#targeting';
+import { ownersOf, type ReplicaState, type Rollout, type RolloutContent } from '#targeting';
 import { BY_NAMESPACE, HubCache } from '../cache/hub-cache.js';
 import { Copies } from '../rendering/copies.js';
 import { ReplicaStore } from './replica-store.js';
@@ -68,6 +68,16 @@ export class Freshness {
         return live?.stampMs === replica?.stampMs && live?.outcome === replica?.outcome;
       }),
     );
+    return (await Promise.all(checks)).every(Boolean);
+  }
+
+  /** A soak ends for the lack of bad news, which a silent watch lacks too. A sample is read, from the latest waves. */
+  async areSoaksLive(clusters: readonly Standing[], signal: AbortSignal): Promise<boolean> {
+    const checks = clusters
+      .filter(({ passed, finished }) => passed && !finished)
+      .slice(-SAMPLE_SIZE)
+      .flatMap(({ target }) => target.slots.flatMap(({ replica }) => replica ?? []))
+      .map((replica) => this.replicas.isCurrent(replica as ReplicaState, signal));
     return (await Promise.all(checks)).every(Boolean);
   }
 

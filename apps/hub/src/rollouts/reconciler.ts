@@ -43,7 +43,11 @@ export class RolloutReconciler {
   ) {
     queue.register(ROLLOUT_WORK, {
       concurrency: 32,
-      keys: () => this.#keys(),
+      keys: () => {
+        const keys = this.#keys();
+        this.cleanup.forgetAllBut(keys);
+        return keys;
+      },
       reconcile: async (key, signal) => {
         const wakeAtMs = await this.#pass(key, signal);
         this.rootStatus.request(key);
@@ -124,6 +128,9 @@ export class RolloutReconciler {
     if ((starts || acts) && !(await this.freshness.isContentLive(content, signal))) return false;
     const witnesses = witnessesOf(plan, basis, memory);
     if (!(await this.freshness.areReplicasLive(content.rollout, witnesses, signal))) return false;
+    const movesOn = plan.events.some(({ type }) => type === 'WaveReleased' || type === 'Succeeded');
+    const soaked = movesOn && basis.status?.bookkeeping.soakMs;
+    if (soaked && !(await this.freshness.areSoaksLive(placedClusters(plan.board), signal))) return false;
     if (!acts || plan.removals.length === 0) return true;
     const { namespace } = targeting;
     return (

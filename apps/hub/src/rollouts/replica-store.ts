@@ -77,6 +77,12 @@ export class ReplicaStore {
     if (live && isReplica(live)) this.#informer.absorb(live);
   }
 
+  /** Whether the API server still has it as it is here. The cache is left for the watch, which skips no report. */
+  async isCurrent({ policy, cluster, version }: ReplicaState, signal: AbortSignal): Promise<boolean> {
+    const live = await this.client.get(KINDS.Policy, refOf(policy, cluster), { metadataOnly: true, signal });
+    return Number(live?.metadata.resourceVersion) === version;
+  }
+
   /** The name is taken: by a replica that the cache lacks, by one that lost its label, or by someone's own Policy. */
   async #reclaim({ metadata }: Policy, signal: AbortSignal): Promise<void> {
     const live = await this.client.get<Policy>(KINDS.Policy, metadata, { signal });
