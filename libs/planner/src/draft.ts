@@ -64,8 +64,9 @@ export class Draft {
 }
 
 /** Soaks, deadlines and the last good rollout carry over. Halts, approvals and check results do not. */
-function newRollout({ record: past, recordUID, fingerprint }: Snapshot, now: string): RolloutRecord {
-  const round = (past?.bookkeeping.round ?? 0) + 1;
+function newRollout(snapshot: Snapshot, now: string): RolloutRecord {
+  const { record: past, recordUID, fingerprint } = snapshot;
+  const round = (past?.bookkeeping.round ?? roundOnReplicas(snapshot)) + 1;
   const { holding, cohorts, seenVersion, soakMs, releasing, paused, removalConfirmedAt } =
     past?.bookkeeping ?? {};
   return {
@@ -94,6 +95,13 @@ function newRollout({ record: past, recordUID, fingerprint }: Snapshot, now: str
       removalConfirmedAt,
     },
   };
+}
+
+/** Counting from 1 again after someone wiped the status would repeat a rolloutUID, and revive its approvals. */
+function roundOnReplicas({ fleet, recordUID }: Snapshot): number {
+  return [...fleet.waves.flatMap(({ targets }) => targets), ...fleet.offline, ...fleet.absent]
+    .flatMap(({ slots }) => slots.map(({ replica }) => replica?.release))
+    .reduce((latest, release) => Math.max(latest, release?.record === recordUID ? release.round : 0), 0);
 }
 
 function asHistory(record: RolloutRecord, now: string): PastRollout {
