@@ -33,6 +33,7 @@ export class FaultProxy {
   connectionCount = 0;
   readonly #rules = new Set<Rule>();
   readonly #replies = new Map<http.ServerResponse, http.ClientRequest | undefined>();
+  readonly #asked = new WeakMap<http.ServerResponse, ProxiedRequest>();
   readonly #server = http.createServer({ keepAliveTimeout: 90_000 }, (...exchange) =>
     this.#serve(...exchange),
   );
@@ -81,8 +82,9 @@ export class FaultProxy {
   }
 
   /** Leaves the open watches and the requests in flight connected, but sends nothing more on them. */
-  silence(): void {
+  silence(when: Rule['when'] = () => true): void {
     for (const [reply, upstream] of this.#replies) {
+      if (!when(this.#asked.get(reply)!)) continue;
       this.#replies.set(reply, undefined);
       upstream?.destroy();
     }
@@ -98,6 +100,7 @@ export class FaultProxy {
     const { pathname: path, searchParams: query } = new URL(this.url + request.url);
     const seen = { method: request.method ?? '', path, query, watch: query.has('watch'), atMs: Date.now() };
     if (this.requests.push(seen) > 2 * REQUESTS_KEPT) this.requests.splice(0, REQUESTS_KEPT);
+    this.#asked.set(reply, seen);
     const rule = [...this.#rules].find(({ when, times }) => times > 0 && when(seen));
     this.#replies.set(reply, rule ? undefined : this.#forward(request, reply));
     reply.once('close', () => {
