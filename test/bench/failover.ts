@@ -1,6 +1,7 @@
 // How long killing one of two hubs holds a rollout up: npx tsx test/bench/failover.ts [KILLS]
 import { setTimeout as sleep } from 'node:timers/promises';
-import { healthyCluster, isWaiting, stampOf, type Script } from '#sandbox';
+import { isWaiting, stampOf } from '#api';
+import { healthyCluster, type Script } from '#sandbox';
 import { eventually } from '../support/polling.js';
 import { World } from '../support/world.js';
 import { Dice } from '../chaos/dice.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { KINDS, replicaName, type Policy, type PolicySpec } from '#api';
-import { isWaiting, stampOf, type Cluster } from '#sandbox';
+import { isWaiting, KINDS, replicaName, stampOf, type Policy, type PolicySpec } from '#api';
+import type { Cluster } from '#sandbox';
 import { binding, mustHave, object, perGroup, placement, policy } from '../support/builders.js';
 import type { Dice } from './dice.js';
 import { isReal, WAVES } from './rig.js';

@@ -1,0 +1,85 @@
+import { describe, expect, it } from 'vitest';
+import { KINDS, LIMITS, ROLLOUT_LIMITS } from '#api';
+import {
+  configMapPolicy,
+  eventually,
+  kubectl,
+  mustHave,
+  object,
+  perGroup,
+  policy,
+  useHub,
+} from '../support/index.js';
+import { stage } from '../support/stage.js';
+
+const world = useHub();
+const TWO = { canary: 1, prod: 1 };
+
+const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+const apply = (item) =>
+  kubectl(world.api, ['apply', '--server-side', '-f', '-'], { stdin: JSON.stringify(item) });
+
+const withTemplates = (name, count) =>
+  policy(
+    name,
+    times(count, (index) => mustHave(`t${index}`, [object(KINDS.Namespace, `n${index}`)])),
+    perGroup(),
+  );
+
+function withBytes(name, bytes, version) {
+  const padded = (length) => configMapPolicy(name, { version, padding: 'x'.repeat(length) }, perGroup());
+  return padded(bytes - JSON.stringify(padded(0).spec).length);
+}
+
+describe.concurrent('at a limit all is well, and past it', () => {
+  it('kubectl refuses a policy with too many templates', async (context) => {
+    const fleet = await stage(world, context, TWO);
+    await fleet.deploy(withTemplates('web', LIMITS.templatesPerPolicy));
+    await fleet.reaches('Succeeded');
+
+    const { code, stderr } = await apply(
+      withTemplates(`${fleet.namespace}/web`, LIMITS.templatesPerPolicy + 1),
+    );
+    expect(code).toBe(1);
+    expect(stderr).toContain('spec.policy-templates: Too many: 501: must have at most 500 items');
+  });
+
+  it.each(['match', 'patch'])('kubectl refuses an override with too many rules in %s', async (field) => {
+    const rule = { match: { select: '$.kind' }, patch: { op: 'add', path: '/data/colour', value: 'red' } };
+    const override = (count) =>
+      object(KINDS.PolicyOverride, `default/${field}`, {
+        spec: { patch: [rule.patch], [field]: times(count, () => rule[field]) },
+      });
+    expect(await apply(override(LIMITS.rulesPerOverride))).toMatchObject({ code: 0 });
+
+    const { code, stderr } = await apply(override(LIMITS.rulesPerOverride + 1));
+    expect(code).toBe(1);
+    expect(stderr).toContain(`spec.${field}: Too many: 101: must have at most 100 items`);
+  });
+
+  it('the hub fails a policy that is too large, says why, and changes no cluster', async (context) => {
+    const fleet = await stage(world, context, TWO);
+    const name = `${fleet.namespace}/web`;
+    await fleet.deploy(withBytes(name, LIMITS.policyBytes, 'v1'));
+    await fleet.reaches('Succeeded');
+
+    await fleet.deploy(withBytes(name, LIMITS.policyBytes + 1, 'v2'));
+    const { message, rolloutStatus } = await fleet.reaches('TooManyFailures');
+    expect(rolloutStatus).toBe('Failed');
+    expect(message).toContain('the policy takes 1048577 bytes, and at most 1048576 are allowed; split it');
+    expect(fleet.all.map((cluster) => fleet.enforced(cluster))).toEqual([['v1'], ['v1']]);
+  });
+});
+
+it('the hub releases nobody while there are too many waves, and says what to change', async (context) => {
+  const placement = { decisionStrategy: { groupStrategy: { clustersPerDecisionGroup: 1 } } };
+  const fleet = await stage(world, context, { all: ROLLOUT_LIMITS.waves + 1 }, { script: false, placement });
+  await fleet.deployConfigMap('web', { version: 'v1' }, perGroup());
+
+  const { message } = await fleet.reaches('Misconfigured');
+  expect(message).toContain('501 waves and the limit is 500. Raise clustersPerDecisionGroup');
+  expect(fleet.steps.filter(({ action }) => action === 'enforce')).toEqual([]);
+
+  await world.client.delete(KINDS.ManagedCluster, { name: fleet.all.at(-1) });
+  await eventually(() => expect(fleet.enforced(fleet.all[0])).toEqual(['v1']));
+});
