@@ -1,7 +1,8 @@
 import { expect } from 'vitest';
-import { ANNOTATIONS, CLUSTER_GROUP, KINDS, LABELS, POLICY_GROUP } from '#api';
+import { ANNOTATIONS, KINDS, LABELS } from '#api';
 import type { ConfigMap, ConfigurationPolicy, Policy, PolicyStatus, Unstructured } from '#api';
 import { registerCluster, startAgent, type Cluster, type Service } from '#sandbox';
+import { agentAccess } from '../../apps/cli/src/membership/access.js';
 import { mustHave, object, policy, unique } from './builders.js';
 import { FaultProxy } from './fault-proxy.js';
 import { eventually } from './polling.js';
@@ -147,32 +148,9 @@ export class Spoke {
   }
 }
 
+/** The roles that `tranche join` makes, bound to the user `spoke`. */
 function rightsOnHub(name: string): Unstructured[] {
-  const grant = (role: 'Role' | 'ClusterRole', path: string, rules: object[]) => [
-    object(KINDS[role], path, { rules }),
-    object(KINDS[`${role}Binding`], path, {
-      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: role, name },
-      subjects: [{ kind: 'User', name: 'spoke' }],
-    }),
-  ];
-  const rule = (group: string, resource: string, verbs: string[], only?: string) => ({
-    apiGroups: [group],
-    resources: [resource],
-    verbs,
-    resourceNames: only && [only],
-  });
-  const read = ['get', 'list', 'watch'];
-  return [
-    ...grant('Role', `${name}/${name}`, [
-      rule(POLICY_GROUP, 'policies', read),
-      rule(POLICY_GROUP, 'policies/status', ['patch']),
-      rule('', 'secrets', read, 'policy-encryption-key'),
-      rule('coordination.k8s.io', 'leases', ['create']),
-      rule('coordination.k8s.io', 'leases', ['patch'], 'managed-cluster-lease'),
-    ]),
-    ...grant('ClusterRole', name, [
-      rule(CLUSTER_GROUP, 'managedclusters', read, name),
-      rule(CLUSTER_GROUP, 'managedclusters/status', ['update'], name),
-    ]),
-  ];
+  return agentAccess(name).map(({ object: item }) =>
+    item.subjects ? { ...item, subjects: [{ kind: 'User', name: 'spoke' }] } : item,
+  );
 }
