@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { KINDS, LIMITS, ROLLOUT_LIMITS } from '#api';
+import { ANNOTATIONS, KINDS, LIMITS, ROLLOUT_LIMITS } from '#api';
 import {
   configMapPolicy,
   eventually,
@@ -67,7 +67,11 @@ describe.concurrent('at a limit all is well, and past it', () => {
     const { message, rolloutStatus } = await fleet.reaches('TooManyFailures');
     expect(rolloutStatus).toBe('Failed');
     expect(message).toContain('the policy takes 1048577 bytes, and at most 1048576 are allowed; split it');
-    expect(fleet.all.map((cluster) => fleet.enforced(cluster))).toEqual([['v1'], ['v1']]);
+    const [canary, prod] = fleet.all;
+    // An agent neither applies nor prunes a template that carries this mark.
+    const [marked] = (await fleet.replica('web', canary)).spec['policy-templates'];
+    expect(marked.objectDefinition.metadata.annotations[ANNOTATIONS.hubTemplatesError]).toContain('split it');
+    expect(fleet.enforced(prod)).toEqual(['v1']);
   });
 });
 

@@ -45,7 +45,9 @@ export function configMapPolicy(name: string, data: Record<string, string>, spec
 
 /** `perGroup({ minSuccessTime: '2s' }, { onFailure: 'Rollback' })` is the `spec` argument of a policy. */
 export function perGroup(settings: object = {}, strategy: object = {}): Partial<PolicySpec> {
-  return { rolloutStrategy: { type: 'ProgressivePerGroup', progressivePerGroup: settings, ...strategy } };
+  // Server-side apply turns an object into null when it takes the last field out, and is then refused.
+  const block = Object.keys(settings).length > 0 ? { progressivePerGroup: settings } : {};
+  return { rolloutStrategy: { type: 'ProgressivePerGroup', ...block, ...strategy } };
 }
 
 /** A Placement with one decision group for each value of the label `environment`, in order. */
