@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, it } from 'vitest';
-import { KINDS } from '#api';
+import { KINDS, LABELS } from '#api';
 import { KubeClient } from '#kube';
-import { resolveTools, Sandbox, SIMULATED_LABEL } from '#sandbox';
+import { resolveTools, Sandbox } from '#sandbox';
 import { eventually, tranche } from '../support/index.js';
 
 let scratch, env;
@@ -50,7 +50,7 @@ it('runs a simulated fleet with no Redis, until Ctrl-C removes it', async () => 
 
   expect(output.stdout).toContain('No Redis or Valkey');
   expect(readFileSync(kubeconfig, 'utf8')).toContain(token);
-  expect(await client.list(KINDS.ManagedCluster, { labelSelector: `${SIMULATED_LABEL}=true` })).toHaveLength(
+  expect(await client.list(KINDS.ManagedCluster, { labelSelector: `${LABELS.simulated}=true` })).toHaveLength(
     12,
   );
   await eventually(async () =>

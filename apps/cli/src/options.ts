@@ -31,6 +31,12 @@ export function outputOption(): Option {
   return new Option('-o, --output <format>', 'print data in place of text').choices(['json', 'yaml']);
 }
 
+export function logLevelOption(): Option {
+  return new Option('--log-level <level>', 'the least severe level to log')
+    .choices(['debug', 'info', 'warn', 'error'])
+    .default('info');
+}
+
 /** For `.addHelpText('after', ...)`. */
 export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;

@@ -1,4 +1,4 @@
-import { KINDS, type KubeObject } from '#api';
+import { KINDS, type Lease } from '#api';
 import { pause } from './backoff.js';
 import type { KubeClient } from './client.js';
 import { isAlreadyExists, isConflict } from './errors.js';
@@ -14,16 +14,6 @@ export interface LeaderElectionOptions {
   onError?: (error: Error) => void;
 }
 
-interface ElectionLease extends KubeObject {
-  spec?: {
-    holderIdentity?: string;
-    leaseDurationSeconds?: number;
-    acquireTime?: string;
-    renewTime?: string;
-    leaseTransitions?: number;
-  };
-}
-
 /** Shares of the lease's duration. A leader gives up before anyone else may take over. */
 const RENEW_EVERY = 0.2;
 const POLL_EVERY = 0.05;
@@ -35,7 +25,7 @@ export class LeaderElection {
   readonly #stopping = new AbortController();
   readonly #leaseMs: number;
   #loop?: Promise<void>;
-  #lease?: ElectionLease;
+  #lease?: Lease;
   #changeSeenAtMs = 0;
   #leadsUntilMs = 0;
   #announced = false;
@@ -100,7 +90,7 @@ export class LeaderElection {
 
   async #contend(signal: AbortSignal): Promise<void> {
     const call = { signal, timeoutMs: this.#leaseMs / 2 };
-    const found = await this.client.get<ElectionLease>(KINDS.Lease, this.options, call);
+    const found = await this.client.get<Lease>(KINDS.Lease, this.options, call);
     if (found?.metadata.resourceVersion !== this.#lease?.metadata.resourceVersion) {
       this.#changeSeenAtMs = performance.now();
     }
@@ -119,7 +109,7 @@ export class LeaderElection {
     return performance.now() < this.#changeSeenAtMs + durationMs;
   }
 
-  #claim(found?: ElectionLease): ElectionLease {
+  #claim(found?: Lease): Lease {
     const { namespace, name, identity } = this.options;
     const { holderIdentity, acquireTime, leaseTransitions = 0 } = found?.spec ?? {};
     const renews = holderIdentity === identity;

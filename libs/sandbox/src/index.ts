@@ -9,7 +9,7 @@ export { startEtcd, type Etcd } from './servers/etcd.js';
 export { startRedis, type Redis } from './servers/redis.js';
 export type { Service } from './service.js';
 export { SimulatedAgents } from './simulation/agents.js';
-export { addSimulatedClusters, SIMULATED_LABEL, simulatedClusters } from './simulation/fleet.js';
+export { addSimulatedClusters, simulatedClusters } from './simulation/fleet.js';
 export { healthyCluster, type Report, type Script } from './simulation/report.js';
 export { MissingToolsError, resolveTool, resolveTools } from './tools/resolve.js';
 export * from './tranche.js';

@@ -4,11 +4,13 @@ import type { Cluster } from '#steering/rest';
 import { usePaged } from '../hub/queries.js';
 import { clusterLink, useUrlState } from '../links.js';
 import { Badge } from '../ui/badge.js';
+import { ClusterTable } from '../ui/cluster-table.js';
 import { Pager, Search } from '../ui/controls.js';
 import { AVAILABILITY_LOOKS } from '../ui/looks.js';
 import { PageHeader } from '../ui/page-header.js';
-import { Answer, Empty } from '../ui/states.js';
 import { Heartbeat, Labels, SimulatedTag } from './traits.js';
+
+const COLUMNS = ['Cluster', 'Status', 'Heartbeat', 'Labels'];
 
 export function FleetPage(): ReactNode {
   const [search, setSearch] = useUrlState('search');
@@ -21,46 +23,28 @@ export function FleetPage(): ReactNode {
         <Search label="Search clusters" value={search} onChange={setSearch} />
         <Pager paged={paged} />
       </div>
-      <Answer to={paged.result} what="clusters">
-        {({ items }) =>
-          items.length > 0 ? <Table clusters={items} /> : <Empty icon="search" title={none} />
-        }
-      </Answer>
+      <ClusterTable paged={paged} columns={COLUMNS} none={none}>
+        {(cluster) => <Cells cluster={cluster} />}
+      </ClusterTable>
     </>
   );
 }
 
-function Table({ clusters }: { clusters: Cluster[] }): ReactNode {
+function Cells({ cluster }: { cluster: Cluster }): ReactNode {
   return (
-    <div className="card table">
-      <table>
-        <thead>
-          <tr>
-            <th>Cluster</th>
-            <th>Status</th>
-            <th>Heartbeat</th>
-            <th>Labels</th>
-          </tr>
-        </thead>
-        <tbody>
-          {clusters.map((cluster) => (
-            <tr key={cluster.name}>
-              <th scope="row">
-                <Link href={clusterLink(cluster.name)}>{cluster.name}</Link> <SimulatedTag {...cluster} />
-              </th>
-              <td>
-                <Badge look={AVAILABILITY_LOOKS[cluster.available]} quiet />
-              </td>
-              <td className="muted">
-                <Heartbeat {...cluster} />
-              </td>
-              <td className="prose wide">
-                <Labels {...cluster} />
-              </td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
+    <>
+      <th scope="row">
+        <Link href={clusterLink(cluster.name)}>{cluster.name}</Link> <SimulatedTag {...cluster} />
+      </th>
+      <td>
+        <Badge look={AVAILABILITY_LOOKS[cluster.available]} quiet />
+      </td>
+      <td className="muted">
+        <Heartbeat {...cluster} />
+      </td>
+      <td className="prose wide">
+        <Labels {...cluster} />
+      </td>
+    </>
   );
 }

@@ -6,12 +6,14 @@ import { usePaged } from '../hub/queries.js';
 import type { RolloutState } from '../hub/reducers.js';
 import { clusterLink, useUrlState } from '../links.js';
 import { Badge } from '../ui/badge.js';
+import { ClusterTable } from '../ui/cluster-table.js';
 import { Pager, Search, Select } from '../ui/controls.js';
 import { CLUSTER_LOOKS, COMPLIANCE_LOOKS } from '../ui/looks.js';
-import { Answer, Empty } from '../ui/states.js';
 import { Ago, Countdown } from '../ui/time.js';
 
 const STATUSES = Object.entries(CLUSTER_LOOKS).map(([value, { label }]) => ({ value, label }));
+
+const COLUMNS = ['Cluster', 'Wave', 'Status', 'Compliance', 'Timing', 'Message'];
 
 export function ClustersTab({ rollout }: RolloutState): ReactNode {
   const [search, setSearch] = useUrlState('search');
@@ -28,51 +30,31 @@ export function ClustersTab({ rollout }: RolloutState): ReactNode {
         <Select label="Status" all="Any status" options={STATUSES} value={status} onChange={setStatus} />
         <Pager paged={paged} />
       </div>
-      <Answer to={paged.result} what="clusters">
-        {({ items }) =>
-          items.length > 0 ? <Table clusters={items} /> : <Empty icon="search" title="No cluster matches" />
-        }
-      </Answer>
+      <ClusterTable paged={paged} columns={COLUMNS} none="No cluster matches">
+        {(cluster) => <Cells cluster={cluster} />}
+      </ClusterTable>
     </>
   );
 }
 
-function Table({ clusters }: { clusters: RolloutCluster[] }): ReactNode {
+function Cells({ cluster }: { cluster: RolloutCluster }): ReactNode {
   return (
-    <div className="card table">
-      <table>
-        <thead>
-          <tr>
-            <th>Cluster</th>
-            <th>Wave</th>
-            <th>Status</th>
-            <th>Compliance</th>
-            <th>Timing</th>
-            <th>Message</th>
-          </tr>
-        </thead>
-        <tbody>
-          {clusters.map((cluster) => (
-            <tr key={cluster.name}>
-              <th scope="row">
-                <Link href={clusterLink(cluster.name)}>{cluster.name}</Link>
-              </th>
-              <td>{cluster.wave}</td>
-              <td>
-                <Badge look={CLUSTER_LOOKS[cluster.rolloutStatus]} quiet />
-              </td>
-              <td className="subdued">
-                <Badge look={COMPLIANCE_LOOKS[cluster.compliant ?? 'Unknown']} quiet />
-              </td>
-              <td className="muted">
-                <Timing {...cluster} />
-              </td>
-              <td className="muted prose">{cluster.message}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
-    </div>
+    <>
+      <th scope="row">
+        <Link href={clusterLink(cluster.name)}>{cluster.name}</Link>
+      </th>
+      <td>{cluster.wave}</td>
+      <td>
+        <Badge look={CLUSTER_LOOKS[cluster.rolloutStatus]} quiet />
+      </td>
+      <td className="subdued">
+        <Badge look={COMPLIANCE_LOOKS[cluster.compliant ?? 'Unknown']} quiet />
+      </td>
+      <td className="muted">
+        <Timing {...cluster} />
+      </td>
+      <td className="muted prose">{cluster.message}</td>
+    </>
   );
 }
 

@@ -1,11 +1,7 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { CLUSTER_LEASE_NAME, KINDS, type KubeObject } from '#api';
+import { CLUSTER_LEASE_NAME, KINDS, type Lease } from '#api';
 import type { Informer } from '#kube';
 import { HubCache } from './hub-cache.js';
-
-interface ClusterLease extends KubeObject {
-  spec?: { renewTime?: string };
-}
 
 interface Heartbeat {
   cluster: string;
@@ -23,13 +19,13 @@ const PULSE_MS = 500;
 /** When the hub last saw each cluster's agent renew its Lease, by the hub's clock. */
 @Injectable()
 export class Heartbeats implements OnModuleDestroy {
-  readonly #leases: Informer<ClusterLease, Heartbeat>;
+  readonly #leases: Informer<Lease, Heartbeat>;
   readonly #pulse = setInterval(() => this.#takePulse(), PULSE_MS).unref();
   #pulseAtMs = Date.now();
   #thawedAtMs = 0;
 
   constructor(cache: HubCache) {
-    this.#leases = cache.add<ClusterLease, Heartbeat>(KINDS.Lease, {
+    this.#leases = cache.add<Lease, Heartbeat>(KINDS.Lease, {
       fieldSelector: `metadata.name=${CLUSTER_LEASE_NAME}`,
       transform: ({ metadata, spec }, previous, { listed }) => {
         if (previous && previous.renewTime === spec?.renewTime) return previous;

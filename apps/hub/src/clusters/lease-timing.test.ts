@@ -20,12 +20,18 @@ describe('a silent cluster', () => {
 
   it('is read after three periods and after five, and only then has stopped', () => {
     expect(judge('True', renewed, 130)).toEqual({ readAtMs: at(130), isSuspect: false });
-    expect(judge('True', { ...renewed, firstRead: read(130) }, 150)).toEqual({ readAtMs: at(150), isSuspect: true });
+    expect(judge('True', { ...renewed, firstRead: read(130) }, 150)).toEqual({
+      readAtMs: at(150),
+      isSuspect: true,
+    });
     expect(judge('True', bothReads, 150).verdict).toBe('stopped');
   });
 
   it('gets two more periods from a hub that wakes late', () => {
-    expect(judge('True', { ...renewed, firstRead: read(900) }, 900)).toEqual({ readAtMs: at(920), isSuspect: true });
+    expect(judge('True', { ...renewed, firstRead: read(900) }, 900)).toEqual({
+      readAtMs: at(920),
+      isSuspect: true,
+    });
   });
 
   it.each([
@@ -44,7 +50,12 @@ describe('a silent cluster', () => {
 
 it.each([
   ['a renewal since it went Unknown', 'Unknown', { renewedAtMs: at(5) }, 'renewed'],
-  ['a renewal before it went Unknown', 'Unknown', { renewedAtMs: at(5), availabilitySinceMs: at(6) }, undefined],
+  [
+    'a renewal before it went Unknown',
+    'Unknown',
+    { renewedAtMs: at(5), availabilitySinceMs: at(6) },
+    undefined,
+  ],
   ['a Lease found at the start, on an Unknown cluster', 'Unknown', {}, undefined],
   ['a Lease found at the start, on a cluster never judged', undefined, {}, 'renewed'],
   ['no Lease', undefined, { hasLease: false }, undefined],

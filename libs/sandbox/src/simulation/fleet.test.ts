@@ -1,12 +1,13 @@
 import { expect, it } from 'vitest';
-import { SIMULATED_LABEL, simulatedClusters } from './fleet.js';
+import { LABELS } from '#api';
+import { simulatedClusters } from './fleet.js';
 
 it.each([
   [1, [1, 0, 0]],
   [3, [1, 1, 1]],
   [10_000, [100, 900, 9000]],
 ])('spreads %i labelled clusters over canary, stage and prod', (count, sizes) => {
-  const clusters = simulatedClusters(count).filter(({ labels }) => labels[SIMULATED_LABEL] === 'true');
+  const clusters = simulatedClusters(count).filter(({ labels }) => labels[LABELS.simulated] === 'true');
   const sizeOf = (group) => clusters.filter(({ labels }) => labels.environment === group).length;
   expect(['canary', 'stage', 'prod'].map(sizeOf)).toEqual(sizes);
 });

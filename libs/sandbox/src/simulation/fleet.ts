@@ -3,8 +3,6 @@ import type { KubeClient } from '#kube';
 import { markAvailable, registerCluster, type Registration } from '../registration.js';
 import type { SimulatedAgents } from './agents.js';
 
-export const SIMULATED_LABEL = LABELS.simulated;
-
 const REGIONS = ['eu', 'us', 'ap'];
 const CONCURRENCY = 16;
 /** Bounds the load of a large fleet's renewals: 10,000 clusters get leases of 400 s. */
@@ -18,7 +16,7 @@ export function simulatedClusters(count: number): Registration[] {
     const environment = index < canaries ? 'canary' : index < canaries + stages ? 'stage' : 'prod';
     return {
       name: `simulated-${String(index + 1).padStart(5, '0')}`,
-      labels: { [SIMULATED_LABEL]: 'true', environment, region: REGIONS[index % REGIONS.length] ?? '' },
+      labels: { [LABELS.simulated]: 'true', environment, region: REGIONS[index % REGIONS.length] ?? '' },
       leaseDurationSeconds: Math.max(60, Math.ceil(count / RENEWALS_PER_SECOND)),
     };
   });

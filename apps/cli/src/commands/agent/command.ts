@@ -1,5 +1,5 @@
-import { Option, type Command } from 'commander';
-import { contextOption, examples, kubeconfigOption } from '../../options.js';
+import type { Command } from 'commander';
+import { contextOption, examples, kubeconfigOption, logLevelOption } from '../../options.js';
 import type { AgentFlags } from './run.js';
 
 export function register(program: Command): void {
@@ -21,11 +21,7 @@ export function register(program: Command): void {
     )
     .addOption(contextOption())
     .option('--listen <host:port>', 'serve /healthz, /readyz and /metrics here (default: open no port)')
-    .addOption(
-      new Option('--log-level <level>', 'the least severe level to log')
-        .choices(['debug', 'info', 'warn', 'error'])
-        .default('info'),
-    )
+    .addOption(logLevelOption())
     .addHelpText(
       'after',
       examples(

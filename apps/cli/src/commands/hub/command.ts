@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { contextOption, examples, kubeconfigOption } from '../../options.js';
+import { contextOption, examples, kubeconfigOption, logLevelOption } from '../../options.js';
 import type { HubFlags } from './run.js';
 
 export function register(program: Command): void {
@@ -38,11 +38,7 @@ export function register(program: Command): void {
       (text: string, earlier: string[] = []) => [...earlier, ...text.split(/[\s,]+/).filter(Boolean)],
     )
     .option('--sweep-interval <duration>', 'how often to look at everything again', '5m')
-    .addOption(
-      new Option('--log-level <level>', 'the least severe level to log')
-        .choices(['debug', 'info', 'warn', 'error'])
-        .default('info'),
-    )
+    .addOption(logLevelOption())
     .addHelpText(
       'after',
       examples(
