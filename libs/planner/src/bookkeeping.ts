@@ -18,7 +18,9 @@ export function keepBooks(
   const { retryingSince, checksDueAt } = record.bookkeeping;
   record.bookkeeping = {
     ...record.bookkeeping,
-    ...(needsLedger(strategy) ? ledger.close(snapshot.watchedVersion) : BLANK_LEDGER),
+    ...(needsLedger(strategy)
+      ? ledger.close(snapshot.watchedVersion)
+      : { ...BLANK_LEDGER, seenVersion: undefined }),
     holding: holdingAfter(snapshot, waiting.length > 0, staged && waitingClusters),
     releasing: strategy.type === 'Progressive' ? slotsTaken(turns) : undefined,
     retryingSince: clusters.some(({ retrying, target }) => retrying || target.refusal)

@@ -83,9 +83,10 @@ export class Gate {
     for (const [position, wave] of order.entries()) {
       const waiting = this.#waiting(wave);
       if (waiting.length === 0) continue;
+      const earlier = order.slice(0, position);
+      const turn = { wave, late: position < lastOpened, revert: false };
       const wait =
-        this.#whyClosed(wave, order.slice(0, position)) ??
-        this.#take(waiting, { wave, late: position < lastOpened, revert: false });
+        this.#whyClosed(wave, earlier) ?? this.#take(waiting, turn, this.#lacksChecks(wave, earlier));
       if (wait) return wait;
     }
     return undefined;
@@ -108,11 +109,14 @@ export class Gate {
     if (ahead) return { for: 'Wave', wave: ahead };
     if (approvalOf(wave, this.context) === 'Required') return { for: 'Approval', wave };
     const opening = this.#outsideWindow(wave);
-    if (opening) return { for: 'Window', wave, opening };
+    return opening && { for: 'Window', wave, opening };
+  }
+
+  #lacksChecks(wave: WaveStanding, earlier: readonly WaveStanding[]): boolean {
     const { checks, record } = this.context;
     const dueAtMs = msOf(record.bookkeeping.checksDueAt) ?? Infinity;
     const stale = checks.some((entry) => earlier.includes(entry.wave) && !isFresh(entry, dueAtMs));
-    return stale && !isOpened(wave) ? { for: 'FreshChecks', wave } : undefined;
+    return stale && !isOpened(wave);
   }
 
   #holdsBack(earlier: WaveStanding, wave: WaveStanding): boolean {
@@ -154,7 +158,7 @@ export class Gate {
     return opening.open ? undefined : opening;
   }
 
-  #take(waiting: readonly Standing[], turn: Turn): Wait | undefined {
+  #take(waiting: readonly Standing[], turn: Turn, lacksChecks: boolean): Wait | undefined {
     const inOrder = this.context.strategy.type === 'Progressive';
     for (const standing of waiting) {
       const { ignored, refusal } = standing.target;
@@ -169,6 +173,8 @@ export class Gate {
           wave: this.board.waves.find((wave) => this.#inFlight(wave).length > 0) ?? turn.wave,
         };
       }
+      // Asked last, when nothing else is in the way, or the checks would run again and again to no end.
+      if (lacksChecks) return { for: 'FreshChecks', wave: turn.wave };
       if (!ignored && !refusal) this.#freeSlots--;
       this.turns.set(standing, turn);
     }

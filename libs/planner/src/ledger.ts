@@ -41,7 +41,8 @@ interface Recollection {
 
 const BLANK_ENTRY: Entry = {};
 
-export const BLANK_LEDGER = { cohorts: undefined, seenVersion: undefined, soakMs: undefined };
+/** `seenVersion` outlives the rest, so that a hub whose cache is behind does not reopen a finished rollout. */
+export const BLANK_LEDGER = { cohorts: undefined, soakMs: undefined };
 
 /** Plain All has no gate, soak or deadline that a ledger could bear on. */
 export function needsLedger({ type, soakMs, deadlineMs }: Strategy): boolean {
@@ -138,12 +139,9 @@ export class Ledger {
         open: open.map((progress) => ({ cluster: progress.cluster, ...writeEntry(progress) })),
       };
     });
-    if (written.length === 0) return BLANK_LEDGER;
-    return {
-      cohorts: written,
-      seenVersion: String(Math.min(seenVersion, watchedVersion)),
-      soakMs: this.soakMs || undefined,
-    };
+    const seen = { seenVersion: seenVersion < 0 ? undefined : String(Math.min(seenVersion, watchedVersion)) };
+    if (written.length === 0) return { ...BLANK_LEDGER, ...seen };
+    return { cohorts: written, ...seen, soakMs: this.soakMs || undefined };
   }
 }
 

@@ -47,6 +47,13 @@ const STEPS = {
   staleReport: [2, ({ world }, x) => world.report(pick(NAMES, x), 'Compliant', { stale: true })],
   tick: [8, ({ world }, x) => (world.nowMs += pick([1000, 11_000, 30_000, MINUTE_MS, 4 * MINUTE_MS], x))],
   soak: [8, (run) => ((run.world.nowMs += MINUTE_MS), NAMES.forEach((name) => heartbeat(run, name)))],
+  nearlySoak: [
+    5,
+    (run, x) => (
+      (run.world.nowMs += pick([MINUTE_MS - 1, MINUTE_MS / 2], x)),
+      NAMES.forEach((name) => heartbeat(run, name))
+    ),
+  ],
   heartbeat: [3, (run, x) => heartbeat(run, pick(NAMES, x))],
   edit: [
     3,

@@ -60,6 +60,7 @@ export class Oracle {
     const holders = [...world.clusters.values()].filter((cluster) => world.replica('web', cluster.name));
     const over = holders.filter(({ placed }) => !placed).length > this.settings.maxRemovals;
     this.#demand(!over || world.orders.confirmRemoval, 'a mass removal went ahead unconfirmed');
+    for (const policy of world.policies.keys()) this.good.delete(`${policy} ${world.clusters.get(name).uid}`);
   }
 
   onWrite(policy, name, replica, hub) {
