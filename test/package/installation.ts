@@ -12,14 +12,14 @@ export interface Installation {
   tranche: (args: string[], nodeFolder?: string) => Run;
 }
 
-export async function npm(args: string[], cwd?: string): Promise<void> {
-  const { code, stdout, stderr } = await run('npm', args, { cwd });
-  if (code !== 0) throw new Error(`npm ${args.join(' ')} failed:\n${stdout}${stderr}`);
+export async function succeed(program: string, args: string[], cwd?: string): Promise<void> {
+  const { code, stdout, stderr } = await run(program, args, { cwd });
+  if (code !== 0) throw new Error(`${program} ${args.join(' ')} failed:\n${stdout}${stderr}`);
 }
 
 export async function install(source: string, folder: string): Promise<Installation> {
   writeFileSync(join(folder, 'package.json'), '{"private": true}');
-  await npm(['install', '--prefer-offline', '--no-audit', '--no-fund', source], folder);
+  await succeed('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', source], folder);
   return {
     file: (path) => join(folder, 'node_modules/tranche', path),
     tranche: (args, nodeFolder = dirname(process.execPath)) =>

@@ -7,7 +7,7 @@ import { KubeClient } from '#kube';
 import { Sandbox } from '#sandbox';
 import { REPOSITORY, run } from '../support/cli.js';
 import { eventually } from '../support/polling.js';
-import { install, nodeFolder, npm, type Installation } from './installation.js';
+import { install, nodeFolder, succeed, type Installation } from './installation.js';
 
 const sandbox = new Sandbox();
 afterAll(() => sandbox.stop());
@@ -17,15 +17,19 @@ const nodes = {} as Record<number, string>;
 
 async function fromTarball() {
   const folder = sandbox.newDirectory('tarball');
-  await npm(['pack', '--pack-destination', folder]);
+  await succeed('npm', ['pack', '--pack-destination', folder]);
   installed.tarball = await install(join(folder, readdirSync(folder)[0]!), folder);
 }
 
-/** Of the last commit. npm clones it, installs the tools and builds. */
+/** Of a repository that holds the working tree as one commit. npm clones it, installs the tools and builds. */
 async function fromGit() {
-  const commit = (await run('git', ['rev-parse', 'HEAD'])).stdout.trim();
-  const url = `git+${pathToFileURL(join(REPOSITORY, '.')).href}#${commit}`;
-  installed.git = await install(url, sandbox.newDirectory('git'));
+  const repository = sandbox.newDirectory('repository');
+  const git = (...args: string[]) => succeed('git', ['--git-dir', repository, ...args]);
+  await git('init', '--bare');
+  await git('--work-tree', REPOSITORY, 'add', '--all');
+  const author = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
+  await git('--work-tree', REPOSITORY, ...author, 'commit', '--no-verify', '--message', 'Test');
+  installed.git = await install(`git+${pathToFileURL(repository).href}`, sandbox.newDirectory('git'));
 }
 
 async function fetchNodes() {

@@ -42,7 +42,7 @@ export class Automations {
 
   #onSubject(kind: RolloutOwnerKind, next?: KubeObject, previous?: KubeObject): void {
     if (next?.metadata.generation === previous?.metadata.generation) return;
-    const { namespace = '', name } = (next ?? (previous as KubeObject)).metadata;
+    const { namespace = '', name } = ((next ?? previous) as KubeObject).metadata;
     this.#wake(rolloutKey(namespace, kind, name));
   }
 
@@ -56,7 +56,7 @@ export class Automations {
     const same =
       next && previous && next.compliant === previous.compliant && next.waiting === previous.waiting;
     if (same || this.informer.size === 0) return;
-    const { namespace, name } = splitKey((next ?? (previous as ReplicaState)).policy);
+    const { namespace, name } = splitKey(((next ?? previous) as ReplicaState).policy);
     const sets = this.cache.policySets
       .byIndex(BY_NAMESPACE, namespace)
       .filter(({ spec }) => spec.policies.includes(name));

@@ -52,10 +52,19 @@ export function decide(automation: PolicyAutomation, facts: Facts, nowMs: number
     ...coverage?.stored,
     cursors,
     pendingRun: run,
-    missedEvents: outbox?.missed ? (stored.missedEvents ?? 0) + outbox.missed : stored.missedEvents,
-    retry: next && stored.retry?.generation === automation.metadata.generation ? stored.retry : undefined,
+    missedEvents: missedEvents(stored, outbox),
+    retry: next && currentRetry(automation),
   };
   return { status, next, wakeAtMs: coverage?.wakeAtMs ?? Infinity };
+}
+
+function missedEvents({ missedEvents: before }: PolicyAutomationStatus, outbox?: Outbox): number | undefined {
+  return outbox?.missed ? (before ?? 0) + outbox.missed : before;
+}
+
+/** An edit may be the cure, so it ends the back-off. */
+function currentRetry({ metadata, status }: PolicyAutomation): PolicyAutomationStatus['retry'] {
+  return status?.retry?.generation === metadata.generation ? status?.retry : undefined;
 }
 
 /**

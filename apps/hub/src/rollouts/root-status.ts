@@ -125,7 +125,7 @@ export class RootStatus {
       );
     } else {
       this.cache.policies.absorb(
-        await this.client.updateStatus(KINDS.Policy, { ...root, status } as Policy, { signal }),
+        await this.client.updateStatus(KINDS.Policy, { ...root, status }, { signal }),
       );
     }
   }

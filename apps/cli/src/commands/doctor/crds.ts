@@ -41,7 +41,7 @@ function problem(fault: string, definitions: Definition[]): Finding | false {
 function servesAllOf(live: Definition, wanted: Definition): boolean {
   return wanted.spec.versions.every(({ name, schema }) => {
     const version = live.spec.versions.find((each) => each.name === name && each.served);
-    return hasFields(version?.schema.openAPIV3Schema as Schema | undefined, schema.openAPIV3Schema as Schema);
+    return hasFields(version?.schema.openAPIV3Schema, schema.openAPIV3Schema);
   });
 }
 
