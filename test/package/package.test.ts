@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { globSync } from 'tinyglobby';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { KINDS, type Policy } from '#api';
 import { KubeClient } from '#kube';
@@ -86,6 +87,11 @@ describe.each([
   });
 });
 
-it.each(['tarball', 'git'] as const)('runs the demo from a %s', async (source) => {
-  expect(await installed[source].tranche(['demo'])).toMatchObject({ code: 0 });
+it('installs the same files from either source', () => {
+  const files = ({ file }: Installation) => globSync('**', { cwd: file(''), ignore: 'node_modules' }).sort();
+  expect(files(installed.git)).toEqual(files(installed.tarball));
+});
+
+it('runs the demo', async () => {
+  expect(await installed.git.tranche(['demo'])).toMatchObject({ code: 0 });
 });

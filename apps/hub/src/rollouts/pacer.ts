@@ -3,9 +3,11 @@ import { WorkQueue } from '../queue/work-queue.js';
 import { ROLLOUT_WORK } from './keys.js';
 import { Memories } from './memory.js';
 
-/** A pass costs about 2 ms for 1,000 clusters. Resting 50 ms for each 1,000 keeps that near 4% of a core. */
+/** A pass costs a few ms for 1,000 clusters, so resting 50 ms for each 1,000 keeps it to a small share of a core. */
 const REST_MS_PER_CLUSTER = 0.05;
-const LONGEST_REST_MS = 1000;
+/** The rest before news that changes nothing but counts. */
+const LONG_REST_MS_PER_CLUSTER = 2;
+const LONGEST_REST_MS = 2000;
 
 /** Spaces out passes over large rollouts, so that a stream of reports never costs a pass each. */
 @Injectable()
@@ -28,14 +30,26 @@ export class Pacer {
   }
 
   soon(key: string): void {
-    const atMs = this.paced(key, 0);
-    if (atMs <= Date.now()) this.now(key);
-    else this.queue.enqueueAt(ROLLOUT_WORK, key, atMs);
+    this.#at(key, this.#restEndMs(key, REST_MS_PER_CLUSTER));
+  }
+
+  /** For a change that cannot open or close a gate. */
+  later(key: string): void {
+    this.#at(key, this.#restEndMs(key, LONG_REST_MS_PER_CLUSTER));
   }
 
   /** The given time, or the end of the rollout's rest if that is later. */
   paced(key: string, atMs: number): number {
+    return Math.max(atMs, this.#restEndMs(key, REST_MS_PER_CLUSTER));
+  }
+
+  #restEndMs(key: string, msPerCluster: number): number {
     const { passedAtMs, clusters } = this.memories.of(key);
-    return Math.max(atMs, passedAtMs + Math.floor(Math.min(LONGEST_REST_MS, clusters * REST_MS_PER_CLUSTER)));
+    return passedAtMs + Math.floor(Math.min(LONGEST_REST_MS, clusters * msPerCluster));
+  }
+
+  #at(key: string, atMs: number): void {
+    if (atMs <= Date.now()) this.now(key);
+    else this.queue.enqueueAt(ROLLOUT_WORK, key, atMs);
   }
 }

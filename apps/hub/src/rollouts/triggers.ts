@@ -168,10 +168,10 @@ export class Triggers {
       next.outcome !== previous.outcome && (previous.outcome === 'Succeeded' || next.outcome === 'Failed');
     const { halt, strategy } = this.cache.rollouts.get(key)?.status ?? {};
     if (worse && !halt && strategy !== 'All') memory.interrupted = true;
-    const wasLast =
-      next.outcome === 'Succeeded' && memory.unreported.delete(next.cluster) && memory.unreported.size === 0;
-    if (wasLast) this.pacer.now(key);
-    else this.pacer.soon(key);
+    if (next.outcome !== 'Succeeded' || !memory.unreported.delete(next.cluster)) this.pacer.soon(key);
+    else if (memory.unreported.size === 0) this.pacer.now(key);
+    // Only Progressive has a use for one success, which frees a slot. The others wait for the whole wave.
+    else this.pacer[strategy === 'Progressive' ? 'soon' : 'later'](key);
   }
 
   #onHeartbeat(cluster: string): void {
