@@ -104,13 +104,13 @@ export class FleetBuilder {
       if (slot) slots.push(slot);
     }
     if (slots.length === 0) return undefined;
-    const { ignored } = this.content.rollout.strategy;
+    const { ignored, soakMs } = this.content.rollout.strategy;
     return {
       name,
       uid: cluster.metadata.uid ?? '',
       ignored: ignored !== undefined && matchesSelector(ignored, cluster.metadata.labels),
       reachable: isReachable(cluster),
-      renewedAtMs: this.observed.renewedAtMs(name),
+      renewedAtMs: soakMs > 0 ? this.observed.renewedAtMs(name) : undefined,
       refusal: this.observed.refusal(name),
       slots,
     };

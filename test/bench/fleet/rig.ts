@@ -75,14 +75,17 @@ export class Rig {
     }
   }
 
-  /** Deletes every policy and record in etcd itself, which takes a second where the API would take a minute. */
+  /**
+   * Deletes every policy and record in etcd itself, which takes a second where the API would take a minute. What
+   * they leave behind would slow each run more than the last, so etcd is compacted and defragmented too.
+   */
   async wipe() {
     const base64 = (text: string) => Buffer.from(text).toString('base64');
     const post = async (verb, body) =>
       (
-        await fetch(`${this.etcd.endpoint}/v3/kv/${verb}`, { method: 'POST', body: JSON.stringify(body) })
+        await fetch(`${this.etcd.endpoint}/v3/${verb}`, { method: 'POST', body: JSON.stringify(body) })
       ).json();
-    const { kvs } = await post('range', {
+    const { kvs } = await post('kv/range', {
       key: base64('/'),
       range_end: base64('0'),
       limit: 1,
@@ -90,11 +93,15 @@ export class Rig {
     });
     const [, prefix] = Buffer.from(kvs[0].key, 'base64').toString().split('/');
     for (const kind of [`${POLICY_GROUP}/policies`, 'tranche.dev/policyrollouts']) {
-      await post('deleterange', {
+      await post('kv/deleterange', {
         key: base64(`/${prefix}/${kind}/`),
         range_end: base64(`/${prefix}/${kind}0`),
       });
     }
+    await this.rest();
+    const { header } = await post('maintenance/status', {});
+    await post('kv/compaction', { revision: header.revision, physical: true });
+    await post('maintenance/defragment', {});
     await this.rest();
   }
 

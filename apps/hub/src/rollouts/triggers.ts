@@ -229,6 +229,7 @@ function definitionOf({ metadata }: KubeObject): unknown {
 /** What a rollout takes from a cluster itself, and not from a placement's decisions or a template's look-up. */
 function traitsOf(cluster: ManagedCluster): unknown {
   return [
+    cluster.metadata.uid,
     cluster.metadata.labels,
     cluster.spec?.taints,
     cluster.status?.clusterClaims,

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { parseDurationMs } from '#api';
 import type { HubOptions } from '#hub';
 import { parseAddress } from '../../address.js';
@@ -20,6 +21,8 @@ export async function run({ listen, removalGrace, sweepInterval, ...flags }: Hub
     removalGraceMs: parseDuration('--removal-grace', removalGrace, 0),
     sweepIntervalMs: parseDuration('--sweep-interval', sweepInterval, 1000),
   };
+  // On a large machine V8 lets garbage grow to three times the live heap, which here is mostly the fleet's caches.
+  setFlagsFromString('--heap-growing-percent=30');
   const stopRequested = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
   const hub = await (await import('#hub')).startHub(options);
   await stopRequested;
