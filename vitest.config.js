@@ -30,6 +30,8 @@ export default defineConfig({
           name: 'unit',
           include: ['{apps,libs}/**/*.test.{ts,tsx}', 'test/*.test.ts', 'test/compatibility/*.test.ts'],
           testTimeout: 60_000,
+          // They share no state, and loading the sources again for each file would take longer than they do.
+          isolate: false,
         },
       },
       {

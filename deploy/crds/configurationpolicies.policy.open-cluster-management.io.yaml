@@ -305,6 +305,9 @@ spec:
               description: The result of the last evaluation.
               type: object
               properties:
+                handledSecrets:
+                  description: It has rendered a secret, so its diffs stay masked.
+                  type: boolean
                 inventory:
                   description: What the last released spec manages. It outlasts a wait.
                   type: object

@@ -79,6 +79,17 @@ describe.concurrent('evaluation', () => {
     await eventually(async () => (await spoke.colour('drift')) === 'blue');
   });
 
+  it('is not Compliant until an entry has caught up with what a later one wrote', async () => {
+    const mirror = spoke.configMap('mirror');
+    mirror.data = { colour: `{{ fromConfigMap "${mirror.metadata.namespace}" "source" "colour" }}` };
+    await spoke.paint('source', 'red');
+    await spoke.deliver('mirror', [
+      mustHave('mirror', [mirror, spoke.configMap('source', { colour: 'blue' })]),
+    ]);
+    await spoke.reports('mirror', { compliant: 'Compliant' });
+    expect(await spoke.colour('mirror')).toBe('blue');
+  });
+
   it('backs off from a controller that fights it, and tells of the drift meanwhile', async () => {
     await spoke.evaluate('fight', [painted('fight', 'blue')]);
     await eventually(async () => {
@@ -235,6 +246,13 @@ describe.concurrent('evaluation', () => {
     expect((await spoke.evaluate('foreign', audit(2))).compliant).toBeUndefined();
     await judge(2);
     await spoke.reports('foreign', { compliant: 'Compliant' });
+    await spoke.evaluate('foreign', audit(3), {
+      spec: { ...INFORM.spec, dependencies: needs('team.absent') },
+    });
+    expect((await client.get<Unstructured>(resource, ref))?.spec).toEqual({
+      level: 2,
+      remediationAction: 'inform',
+    });
     await spoke.withdraw('foreign');
     await eventually(async () => (await client.get(resource, ref)) === undefined);
   });
@@ -252,6 +270,11 @@ describe.concurrent('evaluation', () => {
     expect(JSON.stringify([status, await spoke.template('secret')]) + spoke.agent.logs()).not.toContain(
       'ultraviolet',
     );
+    const plain = painted('secret', 'blue');
+    plain.objectDefinition.spec['object-templates'][0].recordDiff = 'InStatus';
+    const preview = await spoke.evaluate('secret', [plain], { waiting: true });
+    expect(preview.details[0].diffs[0].diff).toContain('*** (before)');
+    expect(JSON.stringify(preview)).not.toContain('ultraviolet');
     await eventually(async () =>
       expect(await spoke.cluster.client.get(KINDS.Secret, ref)).toMatchObject({ data }),
     );
@@ -378,6 +401,27 @@ describe.concurrent('pruning', () => {
     expect(await spoke.uid('inherited')).toBe(uid);
     await spoke.withdraw('new-name');
     await gone('inherited');
+  });
+
+  it('gives a namesake no right to prune what a template that never pruned has made', async () => {
+    await spoke.evaluate('keeper', [mustHave('namesake', [spoke.configMap('heirloom')])]);
+    const uid = await spoke.uid('heirloom');
+    await spoke.evaluate('stranger', [spoke.pruning('namesake', ['own'])]);
+    await spoke.withdraw('keeper');
+    await spoke.reports('stranger', { compliant: 'Compliant' });
+    await stays('heirloom', uid);
+  });
+
+  it('prunes nothing for a renamed template that ignores being Pending', async () => {
+    await spoke.evaluate('ignoring', [spoke.pruning('ignoring', ['ignoring'])]);
+    const uid = await spoke.uid('ignoring');
+    const held = {
+      ...spoke.pruning('ignoring-renamed', []),
+      extraDependencies: needs('team.absent'),
+      ignorePending: true,
+    };
+    await spoke.evaluate('ignoring', [held]);
+    await stays('ignoring', uid);
   });
 
   it('keeps the objects of a replica that is deleted by hand and put back', async () => {

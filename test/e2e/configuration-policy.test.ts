@@ -175,6 +175,23 @@ describe('enforce', () => {
     await world.client.updateStatus(WIDGET, { ...(await read(WIDGET, 'db')), status: { ready: true } });
     expect((await enforce(entries)).verbs).toEqual([]);
   });
+
+  it('takes no status that was written for an earlier generation', async () => {
+    const sized = (size) => [
+      entry(define(WIDGET, 'cache', `{spec: {size: ${size}}, status: {ready: true}}`)),
+    ];
+    const observe = async (observedGeneration) =>
+      world.client.updateStatus(WIDGET, {
+        ...(await read(WIDGET, 'cache')),
+        status: { ready: true, observedGeneration },
+      });
+    await run('enforce', sized(1));
+    await observe(1);
+    expect(await run('enforce', sized(2))).toMatchObject({ compliant: 'NonCompliant', verbs: ['update'] });
+    expect((await run('inform', sized(2))).messages.at(-1)).toContain('for an earlier generation');
+    await observe(2);
+    expect(await run('enforce', sized(2))).toMatchObject({ compliant: 'Compliant', verbs: [] });
+  });
 });
 
 describe('the dry run', () => {

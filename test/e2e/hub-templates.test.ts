@@ -146,6 +146,25 @@ describe('a change to what a hub template reads', () => {
     ]);
   });
 
+  it("follows any field that a template reads from the cluster's own ManagedCluster", async () => {
+    const fleet = await world.fleet({ canary: 1 });
+    const [name] = fleet.all;
+    const annotate = (owner) =>
+      world.client.patch(KINDS.ManagedCluster, { name }, { metadata: { annotations: { owner } } });
+    const own = `lookup "${KINDS.ManagedCluster.apiVersion}" "ManagedCluster" "" .ManagedClusterName`;
+    await annotate('ann');
+    await fleet.deployConfigMap(
+      'web',
+      { owner: `{{hub (${own}).metadata.annotations.owner hub}}` },
+      perGroup(),
+    );
+    const first = await succeeded(fleet);
+
+    await annotate('bob');
+    await replicaOnce(fleet, name, (replica) => expect(dataOf(replica).owner).toBe('bob'));
+    expect((await succeeded(fleet)).rolloutUID).toBe(first.rolloutUID);
+  });
+
   it('is nothing for the clock and chance, through an edit of annotations and a restart', async () => {
     const fleet = await world.fleet({ canary: 1, prod: 1 });
     const data = { at: '{{hub now | date "15:04:05.000" hub}}', id: '{{hub uuidv4 hub}}' };

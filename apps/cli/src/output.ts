@@ -14,7 +14,7 @@ export function indent(text: string, spaces = 2): string {
   return text.replace(/^(?=.)/gm, ' '.repeat(spaces));
 }
 
-async function formatted(
+export async function formatted(
   format: OutputOptions['output'],
   data: unknown,
   text: () => string,
@@ -22,7 +22,14 @@ async function formatted(
   if (format === undefined) return text();
   // The escapes of `printable` are JSON's own, so the data stays the same.
   if (format === 'json') return printable(JSON.stringify(data, undefined, 2));
-  const { stringify } = await import('yaml');
+  const { Document, visit } = await import('yaml');
   // Kubernetes tools read YAML 1.1, where a bare `yes` is no string.
-  return stringify(data, { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 }).trimEnd();
+  const document = new Document(data, { version: '1.1', aliasDuplicateObjects: false });
+  // They are YAML's too, but only between double quotes.
+  visit(document, {
+    Scalar(_, node) {
+      if (typeof node.value === 'string' && printable(node.value) !== node.value) node.type = 'QUOTE_DOUBLE';
+    },
+  });
+  return printable(document.toString({ lineWidth: 0 }).trimEnd());
 }

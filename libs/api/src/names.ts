@@ -57,6 +57,8 @@ export const CLUSTER_LEASE_NAME = 'managed-cluster-lease';
 export const DEFAULT_LEASE_DURATION_SECONDS = 60;
 export const ENCRYPTION_KEY_SECRET = 'policy-encryption-key';
 
+export const MAX_LABEL_VALUE = 63;
+
 export function replicaName(rootNamespace: string, rootName: string): string {
   return `${rootNamespace}.${rootName}`;
 }

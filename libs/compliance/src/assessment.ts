@@ -3,12 +3,21 @@ import { recordedDiff } from './comparison/diff.js';
 import { metadataProblem } from './comparison/metadata.js';
 import {
   changesNothing,
+  hasStatus,
   matches,
   mergeObject,
   statusMatches,
   withWantedStatus,
 } from './comparison/objects.js';
-import { OUTCOMES, UPDATE_ERROR, violation, type Finding, type Outcome } from './findings.js';
+import { field } from './comparison/values.js';
+import {
+  describeSubject,
+  OUTCOMES,
+  UPDATE_ERROR,
+  violation,
+  type Finding,
+  type Outcome,
+} from './findings.js';
 import { isRefusal, type ClusterReader, type Refusal } from './port.js';
 import { serverText } from './secrecy.js';
 import type { Target } from './targets/target.js';
@@ -71,7 +80,19 @@ export function isStale(error: unknown, { live }: Target): boolean {
 
 /** For an object that is right in all else: `status` is compared, but no write can change it. */
 export function judgeStatus(target: Target, live: KubeObject, success: Outcome): Finding {
-  return statusMatches(target, live) ? findingFor(target, success, live) : mismatch(target, live, live);
+  if (!statusMatches(target, live)) return mismatch(target, live, live);
+  return findingFor(target, hasStatus(target) && hasOldStatus(live) ? statusBehind(target) : success, live);
+}
+
+/** Just after an edit, the status still says that the old spec is healthy. That must not open a gate. */
+function hasOldStatus(live: KubeObject): boolean {
+  const observed = field(field(live, 'status'), 'observedGeneration');
+  return typeof observed === 'number' && observed < (live.metadata.generation ?? 0);
+}
+
+function statusBehind(target: Target): Outcome {
+  const text = `${describeSubject(target)} has a status that its controller wrote for an earlier generation`;
+  return violation('Resource found but its status is out of date', text);
 }
 
 function mismatch(target: Target, live: KubeObject, updated: KubeObject): Finding {

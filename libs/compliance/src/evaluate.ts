@@ -63,9 +63,10 @@ function earlierRows(
 }
 
 async function run(pass: Pass): Promise<Evaluation> {
+  const renderer = new Renderer(pass.policy, pass.reader, pass.options);
   let results: EntryResult[];
   try {
-    results = await evaluateEntries(pass);
+    results = await evaluateEntries(pass, renderer);
   } catch (error) {
     return {
       outcome: 'interrupted',
@@ -74,12 +75,11 @@ async function run(pass: Pass): Promise<Evaluation> {
       writes: pass.enforcer?.writes ?? [],
     };
   }
-  return conclude(pass, results);
+  return { ...conclude(pass, results), handledSecrets: renderer.handledSecrets };
 }
 
-async function evaluateEntries(pass: Pass): Promise<EntryResult[]> {
-  const { policy, reader, options } = pass;
-  const renderer = new Renderer(policy, reader, options);
+async function evaluateEntries(pass: Pass, renderer: Renderer): Promise<EntryResult[]> {
+  const { policy } = pass;
   let entries: Entry[] | undefined;
   try {
     entries = await readEntries(policy, renderer);
@@ -115,7 +115,10 @@ function faultResult(error: unknown): EntryResult {
   return { findings: [{ outcome: violation(reason, error.message) }], faulty: true };
 }
 
-function conclude({ policy, options, ownership, enforcer }: Pass, results: EntryResult[]): Evaluated {
+function conclude(
+  { policy, options, ownership, enforcer }: Pass,
+  results: EntryResult[],
+): Omit<Evaluated, 'handledSecrets'> {
   const entries = results.map(({ findings }) => findings);
   const findings = entries.flat();
   const cannotBeApplied =

@@ -8,6 +8,8 @@ export interface EvaluationOptions {
   decryptionKeys?: () => Promise<Buffer[]>;
   /** Rows kept beside the status, such as those that wait to be pruned. */
   remembered?: RelatedObject[];
+  /** An earlier evaluation rendered a secret, which may still be in the objects, so no diff may show values. */
+  handledSecrets?: boolean;
 }
 
 export interface Write {
@@ -30,6 +32,8 @@ export interface Evaluated {
   writes: Write[];
   /** The diffs of entries with `recordDiff: Log`. */
   loggedDiffs: string[];
+  /** An object's definition was rendered from a secret. */
+  handledSecrets: boolean;
 }
 
 /** The cluster did not answer. This is no verdict: try again. */

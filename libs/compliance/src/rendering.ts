@@ -33,6 +33,8 @@ export interface ObjectContext {
 
 /** Decrypts and renders the managed templates of one policy, for one evaluation. */
 export class Renderer {
+  /** Whether a definition has been rendered from a secret, now or in an earlier evaluation. */
+  handledSecrets: boolean;
   readonly #disabled: boolean;
   readonly #compiled = new Map<Entry, Template>();
   /** Renderings that read no context, so that `now` or `randAlpha` gives every namespace the same value. */
@@ -43,6 +45,7 @@ export class Renderer {
     private readonly reader: ClusterReader,
     private readonly options: EvaluationOptions,
   ) {
+    this.handledSecrets = options.handledSecrets ?? false;
     this.#disabled = /^(true|t|1)$/i.test(policy.metadata.annotations?.[ANNOTATIONS.disableTemplates] ?? '');
   }
 

@@ -1,6 +1,6 @@
 import type { WaveStatus } from '#api';
 import { resolveCount } from './count.js';
-import { assess, isFailing, type Assessment, type Standing } from './standing.js';
+import { assess, isFailing, wasRecalled, type Assessment, type Standing } from './standing.js';
 import type { Blocker, Fleet, WaveName } from './snapshot.js';
 import type { Strategy } from './strategy.js';
 
@@ -41,7 +41,10 @@ export function layOut(fleet: Fleet, context: Assessment): Board {
   const skipped: Standing[] = [];
   for (const target of fleet.offline) {
     const standing = assess(target, context);
-    const keepsPlace = (standing.released && !standing.finished) || standing.status === 'TimeOut';
+    const keepsPlace =
+      (standing.released && !standing.finished) ||
+      standing.status === 'TimeOut' ||
+      (!standing.released && wasRecalled(target, context.record));
     const home = keepsPlace ? homeOf(standing, rows) : undefined;
     if (home) home.clusters.push(standing);
     else skipped.push({ ...standing, status: 'Skip' });

@@ -95,7 +95,9 @@ function whyNotDone({ record, nowMs }: Draft, snapshot: Snapshot, situation: Dec
 
 /** The end is final, so it waits for decisions that are being written and for replicas that change hands. */
 function unsettled({ blockers, recordUID }: Snapshot, { writes }: Decided): Headline | undefined {
-  const adopted = writes.filter(({ slot }) => slot.replica?.release?.record !== recordUID);
+  const adopted = writes.filter(
+    ({ slot, target }) => slot.replica?.release?.record !== recordUID && !target.refusal,
+  );
   if (adopted.length > 0) {
     const message = `Takes over the replicas on ${listOf(adopted.map(({ target }) => target.name))}`;
     return { reason: 'WaitingForClusters', message };

@@ -183,8 +183,10 @@ export class Gate {
 
   #waitAtEnd(): Wait | undefined {
     const { waves } = this.board;
+    // One whose replica is refused keeps its wave open only for as long as it is awaited.
+    const isToCome = ({ released, target }: Standing): boolean => !released && !target.refusal;
     const open = waves.filter(
-      (wave) => !hasPassed(wave, this.context.checks) || wave.clusters.some(({ released }) => !released),
+      (wave) => !hasPassed(wave, this.context.checks) || wave.clusters.some(isToCome),
     );
     const unapproved = open.filter(
       (wave) => approvalOf(wave, this.context) === 'Required' && this.#waiting(wave).length > 0,

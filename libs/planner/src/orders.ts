@@ -69,7 +69,7 @@ export function isRolledBack(record: RolloutRecord | undefined): boolean {
   return record?.rollback !== undefined && record.rollback.refusal === undefined;
 }
 
-function whyNoRollback({ lastSucceeded, revision, bookkeeping }: RolloutRecord): string | undefined {
+export function whyNoRollback({ lastSucceeded, revision, bookkeeping }: RolloutRecord): string | undefined {
   if (!lastSucceeded) return 'no earlier rollout has succeeded';
   if (bookkeeping.newcomersOnly)
     return 'only newcomers are being rolled out to, and they have no earlier revision';

@@ -61,7 +61,9 @@ export function survey(draft: Draft, snapshot: Snapshot): Situation {
 }
 
 function reopenForNewcomers(draft: Draft, board: Board, clusters: readonly Standing[]): void {
-  const newcomers = draft.record.finishedAt ? clusters.filter(({ finished }) => !finished) : [];
+  const newcomers = draft.record.finishedAt
+    ? clusters.filter(({ finished, target }) => !finished && !target.refusal)
+    : [];
   if (newcomers.length === 0) return;
   draft.reopen(`Reopened for ${listOf(newcomers.map(({ target }) => target.name))}`);
   for (const wave of board.waves) wave.previous = undefined;

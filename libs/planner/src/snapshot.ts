@@ -80,6 +80,8 @@ export interface Slot {
   awaits?: string;
   /** In a restored fleet: the policy had no part in the last Succeeded rollout. */
   noWayBack?: boolean;
+  /** In a restored fleet: the copy depends on nothing but the stored spec, so it is what it was then. */
+  fixed?: boolean;
   /** The replica's metadata or strategy is behind, or someone edited it. */
   outdated?: boolean;
   replica?: Replica;

@@ -113,7 +113,8 @@ function assessUnreleased(standing: Standing, { strategy, record, judgedAtMs }: 
   }
 }
 
-function wasRecalled(target: Target, record: RolloutRecord): boolean {
+/** A halt of this round sent it back to waiting, because it never reported. */
+export function wasRecalled(target: Target, record: RolloutRecord): boolean {
   return target.slots.some((slot) => {
     const release = ownReplica(target, slot)?.release;
     return release?.timedOut && release.round === record.bookkeeping.round;

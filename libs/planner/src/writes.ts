@@ -91,7 +91,8 @@ function rollbackAction(target: Target, slot: Slot, context: WriteContext): Acti
 
 /** Not where the old spec now renders to something that this cluster never had: that would be a new change. */
 export function canRestore(target: Target, slot: Slot, past: Past): boolean {
-  return slot.error === undefined && (past.goodRevision(target, slot) ?? slot.revision) === slot.revision;
+  if (slot.error !== undefined) return false;
+  return slot.fixed === true || (past.goodRevision(target, slot) ?? slot.revision) === slot.revision;
 }
 
 function refreshAction({ outdated, replica }: Slot, { past }: WriteContext): Action {

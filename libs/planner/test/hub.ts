@@ -49,7 +49,8 @@ export class Hub {
 
     const restoring = isRolledBack(world.record);
     this.plan = plan(this.#snapshot(restoring), world.nowMs);
-    const { record, writes, removals, checkRuns, earliestStampMs } = this.plan;
+    const { record, removals, checkRuns, earliestStampMs } = this.plan;
+    const writes = this.plan.writes.filter(({ target }) => !target.refusal);
     // As the real hub does, it reads the replicas live before it calls a rollout finished.
     const finishes = this.plan.events.some(({ type }) => type === 'Succeeded');
     const isBehind = ([key, { stampMs }]) => this.cache.get(key)?.stampMs !== stampMs;
@@ -212,12 +213,12 @@ export class Hub {
   }
 
   #target(cluster, policies) {
-    const { name, uid, ignored, reachable, awaits, error } = cluster;
+    const { name, uid, ignored, reachable, awaits, error, fixed, refusal } = cluster;
     const slots = [...policies].map(([policy, { enforces }]) => {
       const revision = this.world.revisionFor(policy, cluster, policies);
-      return { policy, revision, enforces, awaits, error, replica: this.#cached(policy, name) };
+      return { policy, revision, enforces, awaits, error, fixed, replica: this.#cached(policy, name) };
     });
-    return { name, uid, ignored, reachable, renewedAtMs: this.renewals.get(name), slots };
+    return { name, uid, ignored, reachable, refusal, renewedAtMs: this.renewals.get(name), slots };
   }
 }
 

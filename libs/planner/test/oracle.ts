@@ -178,6 +178,11 @@ export class Oracle {
     const groupOf = (cluster) => {
       if (world.isPlaced(cluster)) return cluster.group;
       const held = this.#held(cluster, hub);
+      const recalled = held.find(
+        ({ replica }) =>
+          replica?.release.timedOut && replica.release.round === hub.plan.record.bookkeeping.round,
+      );
+      if (cluster.placed && recalled) return recalled.replica.release.wave;
       if (!cluster.placed || !this.#isReleased(cluster, held) || this.#isFinished(cluster, hub))
         return undefined;
       return held.toSorted((a, b) => b.replica.stampMs - a.replica.stampMs)[0].replica.release.wave;

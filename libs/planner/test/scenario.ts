@@ -91,6 +91,12 @@ const COMMANDS = {
   depends: change({ awaits: 'ns/db' }),
   satisfied: change({ awaits: undefined }),
   unrenderable: change({ error: 'template "web": line 3: no such ConfigMap' }),
+  /** Its copies have no templates or overrides. */
+  plain: change({ fixed: true }),
+  /** The API server refuses its replica. */
+  refuse: (stage, names) =>
+    change({ refusal: { sinceMs: stage.world.nowMs, message: 'denied' } })(stage, names),
+  accept: change({ refusal: undefined }),
   'half-written': ({ world }) =>
     (world.blockers = [{ reason: 'WaitingForPlacement', message: 'half-written decisions' }]),
   written: ({ world }) => (world.blockers = []),

@@ -1,12 +1,15 @@
-import { ANNOTATIONS, digest, LIMITS } from '#api';
+import { ANNOTATIONS, digest, LIMITS, sameJson } from '#api';
 import type { ManagedCluster, Policy } from '#api';
 import { clusterDigest } from './cluster-digest.js';
 import { buildFrame, faultyContent, renderedContent } from './frame.js';
 import type { Frame } from './frame.js';
 import { encryptionKeys, keyFingerprint, LOST_KEYS, REVISION_KEYS } from './keys.js';
 import { COPY_ANNOTATIONS } from './metadata.js';
+import { OWN_CLUSTER } from './pass.js';
 import type { PassInputs } from './pass.js';
 import { STAGES } from './pipeline.js';
+import { answerTo } from './reads.js';
+import type { Read } from './reads.js';
 import { enforcement, FAULT, readsDigest, runSteps, sizeProblem, summarise } from './rendering.js';
 import type { Output, Rendering } from './rendering.js';
 import { revisionOf } from './revision.js';
@@ -55,10 +58,20 @@ export class Renderer {
     const { cluster } = request;
     const known = variant.copies.get(cluster.metadata.name);
     if (known?.cluster === cluster) return known.copy;
-    return this.#clusterCopy(variant.frame, request).then((copy) => {
-      variant.copies.set(cluster.metadata.name, { cluster, copy });
+    return this.#renderingFor(cluster).then(async (rendering) => {
+      const copy = await this.#clusterCopy(variant.frame, request, rendering);
+      variant.copies.set(cluster.metadata.name, { cluster, copy, reads: rendering.clusterReads });
       return copy;
     });
+  }
+
+  /** Whether a copy was made from a field of this cluster that now says something else. */
+  isOutdatedBy(cluster: ManagedCluster): boolean {
+    const changed = (read: Read): boolean =>
+      !sameJson(read.answer, answerTo(read, { [OWN_CLUSTER]: cluster }));
+    return [...this.#variants.values()].some(({ copies }) =>
+      copies.get(cluster.metadata.name)?.reads.some(changed),
+    );
   }
 
   /** Forgets a cluster's copy, because its key has changed or it has gone. */
@@ -110,8 +123,7 @@ export class Renderer {
     };
   }
 
-  async #clusterCopy(frame: Frame, { cluster, enforce }: CopyRequest): Promise<Copy> {
-    const rendering = await this.#renderingFor(cluster);
+  async #clusterCopy(frame: Frame, { cluster, enforce }: CopyRequest, rendering: Rendering): Promise<Copy> {
     const error = rendering.error && this.#attributed(rendering.error);
     const revision = revisionOf(frame.revision, rendering.difference);
     const key = rendering.encrypted ? await this.#environment.keys.peek(cluster.metadata.name) : undefined;
@@ -218,7 +230,7 @@ const STRAYED =
 interface Variant {
   frame: Frame;
   plain?: Copy;
-  copies: Map<string, { cluster: ManagedCluster; copy: Copy }>;
+  copies: Map<string, { cluster: ManagedCluster; copy: Copy; reads: readonly Read[] }>;
 }
 
 interface Draft {

@@ -3,6 +3,7 @@ import {
   compareNames,
   isWaiting,
   LABELS,
+  MAX_LABEL_VALUE,
   parseReplicaName,
   replicaName,
   type Policy,
@@ -30,7 +31,11 @@ const SUMMARIES = {
 
 /** The label selector for every replica of these root policies. */
 export function replicaSelector(namespace: string, policies: readonly string[]): string {
-  return `${LABELS.rootPolicy} in (${policies.map((name) => replicaName(namespace, name)).join()})`;
+  // A name too long for a label has no replicas, and the API server would refuse a selector that held it.
+  const names = policies
+    .map((name) => replicaName(namespace, name))
+    .filter(({ length }) => length <= MAX_LABEL_VALUE);
+  return `${LABELS.rootPolicy} in (${names.join()})`;
 }
 
 export async function previewsIn(pages: AsyncIterable<{ items: Policy[] }>): Promise<Preview[]> {

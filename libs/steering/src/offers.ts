@@ -1,7 +1,8 @@
 import type { PolicyRollout, RolloutRecord } from '#api';
+import { whyNoRollback } from '#planner/orders';
 import { plural } from '#planner/words';
 import { SteeringError } from './errors.js';
-import { decideOrder, type Order } from './orders.js';
+import { decideOrder, leftToSets, type Order } from './orders.js';
 import type { Offer } from './rest.js';
 
 /** The orders that would have an effect now. `decideOrder` is the judge, so the two never disagree. */
@@ -24,8 +25,10 @@ interface Candidate {
 }
 
 function candidates(record: RolloutRecord): Candidate[] {
-  const { summary, waves, removal, lastSucceeded } = record;
+  const { summary, waves, removal } = record;
   if (summary === undefined) return [];
+  const refusal = whyNoRollback(record);
+  const failed = record.reason === 'RolledBack' ? summary.clusters : summary.failed + summary.timeOut;
   const all: Candidate[] = waves
     .filter((wave) => wave.approval === 'Required')
     .map((wave) => ({
@@ -37,20 +40,22 @@ function candidates(record: RolloutRecord): Candidate[] {
     {
       order: { order: 'pause' },
       clusters: summary.toApply,
-      says: 'Holds back %s, and any later revision, until someone resumes. Deadlines run on.',
+      says: `Holds back %s, and any later revision, until someone resumes. Deadlines run on.${leftToSets(record)}`,
     },
     { order: { order: 'resume' }, clusters: summary.toApply, says: 'Lets the rollout go on to %s.' },
     {
       order: { order: 'retry' },
-      clusters: record.reason === 'RolledBack' ? summary.clusters : summary.failed + summary.timeOut,
-      says: 'Clears the halt and tries the change again on %s, with a new deadline.',
+      clusters: failed || summary.toApply,
+      says: failed
+        ? 'Clears the halt and tries the change again on %s, with a new deadline.'
+        : 'Clears the halt, starts any checks over, and lets the rollout go on to %s.',
     },
     {
       order: { order: 'rollback' },
       clusters: summary.clusters,
-      says: lastSucceeded
-        ? 'Returns %s to the last Succeeded rollout, all at once.'
-        : 'Halts the rollout and leaves %s as they are: there is no Succeeded rollout to return to.',
+      says: refusal
+        ? `Halts the rollout and leaves %s as they are: ${refusal}.`
+        : `Returns %s to the last Succeeded rollout, all at once.${leftToSets(record)}`,
     },
   );
   if (removal) {

@@ -215,3 +215,22 @@ it.each([
     ),
   ).toEqual(offers);
 });
+
+it.each([
+  [
+    'a rollback after a change of inputs',
+    { revision: 'a', lastSucceeded: { revision: 'a' } },
+    rollback,
+    'undo any change to what templates read',
+  ],
+  [
+    'a pause where a set has some clusters',
+    { governedBy: ['policyset-base'] },
+    pause,
+    'does not reach the clusters of policyset-base',
+  ],
+])('promises no more than the hub will do for %s', (_, record, order, words) => {
+  const state = rollout(record);
+  expect(decideOrder(state, order, SIGNATURE).message).toContain(words);
+  expect(offersFor(state).find((offer) => offer.order === order.order).consequence).toContain(words);
+});

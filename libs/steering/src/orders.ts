@@ -1,4 +1,5 @@
 import { orderKey, type PolicyRollout, type RolloutOrders, type RolloutRecord } from '#api';
+import { whyNoRollback } from '#planner/orders';
 import { plural } from '#planner/words';
 import { SteeringError } from './errors.js';
 import { wavesNamed } from './groups.js';
@@ -39,7 +40,7 @@ export function decideOrder(rollout: PolicyRollout, order: Order, signature: Sig
     refuseIfGoverned(record);
   }
   if (order.order === 'pause' || order.order === 'resume') {
-    return setPaused(orders, order.order === 'pause', signature);
+    return setPaused(rollout, order.order === 'pause', signature);
   }
   if (record === undefined) throw staleRollout(record);
   const situation = { orders, record, signature };
@@ -58,19 +59,32 @@ function staleRollout(record: RolloutRecord | undefined, named?: string): Steeri
 }
 
 function refuseIfGoverned(record: RolloutRecord | undefined): void {
-  if (record?.reason !== 'GovernedBySet') return;
-  const { governedBy = [] } = record;
+  const { governedBy, reason, summary } = record ?? {};
+  if (!governedBy || (reason !== 'GovernedBySet' && summary?.clusters !== 0)) return;
   const message = `A PolicySet rolls this policy out on all its clusters. Give the order to ${governedBy.join(' or ')}.`;
   throw new SteeringError('governed-by-set', message, { governedBy });
 }
 
-function setPaused(orders: RolloutOrders, paused: boolean, signature: Signature): Decision {
+/** A sentence to add where an order reaches only some of a policy's clusters. */
+export function leftToSets(record: RolloutRecord | undefined): string {
+  return record?.governedBy
+    ? ` This does not reach the clusters of ${record.governedBy.join(' and ')}, which takes its own orders.`
+    : '';
+}
+
+function setPaused(
+  { spec: orders = {}, status }: PolicyRollout,
+  paused: boolean,
+  signature: Signature,
+): Decision {
   if ((orders.paused ?? false) === paused) {
     return paused
       ? { outcome: 'AlreadyStored', message: 'The rollout is already paused.' }
       : { outcome: 'NoEffect', message: 'The rollout is not paused, so resuming has no effect.' };
   }
-  const message = paused ? 'Paused. No cluster is released until someone resumes.' : 'Resumed.';
+  const message = paused
+    ? `Paused. No cluster is released until someone resumes.${leftToSets(status)}`
+    : 'Resumed.';
   return { outcome: 'Stored', message, patch: { paused, pauseOrder: signature } };
 }
 
@@ -118,11 +132,12 @@ function rollback(situation: Situation): Decision {
     const state = done.refusal ? `could not be rolled back (${done.refusal})` : 'is already rolled back';
     return { outcome: 'NoEffect', message: `The rollout ${state}, so another rollback has no effect.` };
   }
+  const refusal = whyNoRollback(situation.record);
   return {
     outcome: 'Stored',
-    message: lastSucceeded
-      ? `Rollback to rollout ${lastSucceeded.rolloutUID} ordered.`
-      : 'Rollback ordered. No rollout has Succeeded before, so it only halts this one.',
+    message: refusal
+      ? `Rollback ordered. It only halts this rollout: ${refusal}.`
+      : `Rollback to rollout ${lastSucceeded?.rolloutUID} ordered.${leftToSets(situation.record)}`,
     patch: { rollback: { rolloutUID, ...situation.signature }, ...withdrawing(situation, 'retry') },
   };
 }

@@ -1,7 +1,7 @@
 import { digest, ROLLOUT_LIMITS, type Bookkeeping, type Policy, type RolloutInput } from '#api';
 import { BucketSums } from '#planner';
 import { sourceDigest, type Copy, type CopyRequest, type CopySource } from '#replica';
-import { findCycle } from './cycles.js';
+import { findGroupCycle } from './cycles.js';
 import type { Rollout, Targeting } from './targeting.js';
 
 /** What makes copies: the hub's rendering service, or the same from files. */
@@ -85,7 +85,11 @@ export async function gatherContent(
     rollout,
     members,
     dependencies: reached,
-    cycle: findCycle(starts, (policy) => reached.get(policy)?.dependsOn ?? []),
+    cycle: findGroupCycle(
+      `PolicySet ${keyOf(rollout.owner.metadata.name)}`,
+      starts,
+      (policy) => reached.get(policy)?.dependsOn ?? [],
+    ),
     fingerprint: fingerprintOf(targeting, rollout, members),
     inputs: [...inputs.values()].slice(0, ROLLOUT_LIMITS.inputs * 10),
   };

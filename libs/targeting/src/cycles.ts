@@ -1,8 +1,24 @@
-/** The first cycle that runs through one of the starting policies, as `namespace/name` keys. */
-export function findCycle(
-  starts: readonly string[],
-  dependenciesOf: (policy: string) => readonly string[],
+type Dependencies = (policy: string) => readonly string[];
+
+/**
+ * A cycle through one of a rollout's policies. They are released together, so a chain that leaves them and comes
+ * back to any is one too, and passes through `group`.
+ */
+export function findGroupCycle(
+  group: string,
+  members: readonly string[],
+  dependenciesOf: Dependencies,
 ): string[] | undefined {
+  const asOne: Dependencies = (policy) => {
+    if (policy === group) return members;
+    if (members.includes(policy)) return dependenciesOf(policy);
+    return dependenciesOf(policy).map((next) => (members.includes(next) ? group : next));
+  };
+  return findCycle(members, dependenciesOf) ?? findCycle(members, asOne);
+}
+
+/** The first cycle that runs through one of the starting policies, as `namespace/name` keys. */
+function findCycle(starts: readonly string[], dependenciesOf: Dependencies): string[] | undefined {
   for (const start of starts) {
     const cameFrom = new Map<string, string>();
     const queue = [start];

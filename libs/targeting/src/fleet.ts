@@ -132,6 +132,7 @@ export class FleetBuilder {
       awaits:
         copy.dependsOn.length > 0 ? copy.dependsOn.find((other) => this.#isHeld(other, cluster)) : undefined,
       noWayBack: this.restored !== undefined && !column.restored,
+      fixed: column.restored !== undefined && copy.clusterDigest === '',
       outdated:
         replica && (replica.edited || replica.relabelled || replica.release?.shape !== this.#shape(copy)),
       replica,

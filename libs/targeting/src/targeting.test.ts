@@ -106,3 +106,11 @@ it('refuses a name that would not fit the label of a replica', () => {
   const [{ message }] = targetingOf([policy(`ns/${name}`, [])]).rollout(`policy-${name}`).blockers;
   expect(message).toContain('over 62 characters');
 });
+
+it('stops while the placement of a restricted binding that enforces is in doubt', () => {
+  const body = { subFilter: 'restricted', bindingOverrides: { remediationAction: 'enforce' } };
+  const [, , restricted] = bound(web, ['b'], body);
+  expect(targetingOf([...bound(web, ['a', 'b']), restricted]).rollout('policy-web').blockers).toMatchObject([
+    { reason: 'Misconfigured', message: expect.stringContaining('Placement web-b') },
+  ]);
+});

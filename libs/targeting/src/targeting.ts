@@ -1,11 +1,9 @@
-import { compareNames, replicaName, rolloutName, rolloutOwner } from '#api';
+import { compareNames, MAX_LABEL_VALUE, replicaName, rolloutName, rolloutOwner } from '#api';
 import type { PlacementBinding, Policy, PolicySet } from '#api';
 import { cutWaves, readStrategy, type Blocker, type Strategy, type WaveCut } from '#planner';
 import type { HubObjects } from './hub-objects.js';
 import { byPrecedence, delivers, reachOf, routesOf, type Reach, type Route } from './reach.js';
 import { readSelection, type Selection } from './selection.js';
-
-const MAX_LABEL_VALUE = 63;
 
 export interface Member {
   root: Policy;
@@ -129,10 +127,14 @@ export class Targeting {
       return { ...selection, groups };
     });
     const { waves, blockers: unknownGroups } = cutWaves(strategy, placements);
+    // A restricted binding places nobody, but says who is gated: half of it could leave the canary at inform.
+    const overriding = members.flatMap(({ reach }) =>
+      reach.routes.flatMap(({ restricted, enforce, selection }) => (restricted && enforce ? selection : [])),
+    );
     const blockers = [
       ...disabled(owner),
       ...members.flatMap(({ root }) => overlongName(root)),
-      ...[...own.keys()].flatMap(({ problem }) => problem ?? []),
+      ...[...new Set([...own.keys(), ...overriding])].flatMap(({ problem }) => problem ?? []),
       ...members.flatMap(({ reach }) => contested(reach, name)),
       ...policies.filter((policy) => !this.root(policy)).map(missingMember),
       ...unknownGroups,

@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { KINDS, POLICY_GROUP, stampOf } from '#api';
+import { KINDS, LABELS, POLICY_GROUP, stampOf } from '#api';
 import { addSimulatedClusters, healthyCluster, Sandbox, SimulatedAgents } from '#sandbox';
 import { startCluster, startEtcd, startHub, startRedis } from '#sandbox';
 import { binding, configMapPolicy, object } from '../../support/builders.js';
+import { eventually } from '../../support/polling.js';
 
 export const NAMESPACE = 'bench';
 /** Long enough that no renewal falls into a timed run. The idle figure renews them all on purpose. */
@@ -76,10 +77,12 @@ export class Rig {
   }
 
   /**
-   * Deletes every policy and record in etcd itself, which takes a second where the API would take a minute. What
-   * they leave behind would slow each run more than the last, so etcd is compacted and defragmented too.
+   * Gives each run the same start. Every policy and record is deleted in etcd itself, which takes a second where
+   * the API would take a minute. The history that etcd and the API server keep would slow each run more than the
+   * last, so one is compacted and the other restarted.
    */
   async wipe() {
+    await this.api.service.kill();
     const base64 = (text: string) => Buffer.from(text).toString('base64');
     const post = async (verb, body) =>
       (
@@ -98,11 +101,23 @@ export class Rig {
         range_end: base64(`/${prefix}/${kind}0`),
       });
     }
-    await this.rest();
     const { header } = await post('maintenance/status', {});
     await post('kv/compaction', { revision: header.revision, physical: true });
     await post('maintenance/defragment', {});
+    await this.api.service.start();
+    await this.#agentsAreBack();
     await this.rest();
+  }
+
+  async #agentsAreBack() {
+    const probe = configMapPolicy(`${this.names[0]}/${NAMESPACE}.probe`, {});
+    probe.metadata.labels = { [LABELS.rootPolicy]: probe.metadata.name };
+    const seen = new Promise((resolve) => {
+      this.onReplica = ({ metadata }) => void (metadata.name === probe.metadata.name && resolve(undefined));
+    });
+    await eventually(() => this.api.apply([probe]));
+    await seen;
+    await this.api.client.delete(KINDS.Policy, probe.metadata);
   }
 
   /** Every write that the hub has tried, of any kind, by resource where it was accepted. */

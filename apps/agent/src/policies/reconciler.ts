@@ -75,8 +75,10 @@ export class PolicyReconciler {
     if (!replicas.isCurrent(replica)) return undefined;
 
     const pruning = await this.#prune(replica, pass).catch((error: Error) => {
+      // A pass that failed already has no success to hold back.
+      const unfinished = pass.error ? [] : [{ retryInMs: 0, postponed: true }];
       pass.error ??= error;
-      return [];
+      return unfinished;
     });
     if (!replicas.isCurrent(replica)) return undefined;
     const provisionalMs = this.#provisionalMs(memory, pass);
@@ -127,8 +129,7 @@ export class PolicyReconciler {
     const listed = new Set(plansOf(replica).map(({ key }) => key));
     const prune = enforces(replica.spec);
     const isApplied = [...outcomes.values()].every(
-      ({ failed, held, compliant, provisionalMs }) =>
-        !failed && !provisionalMs && (!held || compliant === 'Compliant'),
+      ({ failed, held, provisionalMs }) => !failed && !held && !provisionalMs,
     );
     const isSound = plansOf(replica).every(({ fault }) => !fault);
     const mayLetGo = !isWaiting(replica) && (prune ? isApplied : isSound);

@@ -9,6 +9,7 @@ import {
   type Unstructured,
 } from '#api';
 import type { ClusterReader } from '#compliance';
+import { recordOf, textOf } from '../fields.js';
 import { foreignOutcome } from '../templates/foreign-status.js';
 import { pending, templateError, TemplateFault, unanswered, type Outcome } from '../templates/outcome.js';
 import { isNative } from '../templates/template-kinds.js';
@@ -59,7 +60,24 @@ export class TemplatePass {
       remaining = blocked;
     }
     for (const [plan, { held, provisionalMs }] of this.outcomes) {
-      if (held && !provisionalMs && this.#owns(plan)) this.services.evaluators.suspend(plan.definition);
+      if (!held || provisionalMs || !this.#owns(plan)) continue;
+      this.services.evaluators.suspend(plan.definition);
+      await this.#standDown(plan).catch((error: Error) => (this.error ??= error));
+    }
+  }
+
+  /** Switching to inform is an emergency stop, also for another controller's template that cannot be applied now. */
+  async #standDown({ definition, name, enforce }: TemplatePlan): Promise<void> {
+    const { store, replicas } = this.services;
+    const { replica } = this.input;
+    const found = store.get(definition, name);
+    if (!found || enforce || isNative(definition) || isWaiting(replica) || !replicas.isCurrent(replica))
+      return;
+    for (const field of ['remediationAction', 'enforcementAction']) {
+      const wanted = recordOf(definition.spec)[field];
+      const isMild = /^(inform|warn|dryrun)$/i.test(textOf(wanted));
+      if (isMild && wanted !== recordOf(found.spec)[field])
+        await store.patch(found, { spec: { [field]: wanted } });
     }
   }
 

@@ -9,7 +9,19 @@ function naming(metadata: object, complianceType = 'musthave') {
   return template('t', { 'object-templates': [{ complianceType, objectDefinition }] }).objectDefinition;
 }
 
+const NOT_RUN = { manages: true, evaluated: false };
+const raw = (kind, name) =>
+  template('t', {
+    'object-templates-raw': `- objectDefinition:\n    kind: ${kind}\n    metadata:\n      name: ${name}`,
+  }).objectDefinition;
+
 it.each([
+  ['has it in raw text, and has not run yet', { definition: raw('ConfigMap', 'web'), ...NOT_RUN }, true],
+  ['has another in raw text', { definition: raw('ConfigMap', 'db'), ...NOT_RUN }, false],
+  ['may render its name in raw text', { definition: raw('ConfigMap', '{{ .x }}'), ...NOT_RUN }, true],
+  ['may render the name of another kind', { definition: raw('Secret', '{{ .x }}'), ...NOT_RUN }, false],
+  ['may render its name', { definition: naming({ name: '{{ .x }}' }), ...NOT_RUN }, true],
+  ['rendered another name', { definition: naming({ name: '{{ .x }}' }), manages: true }, false],
   ['names it', { definition: naming({ namespace: 'apps', name: 'web' }) }, true],
   ['names a namesake elsewhere', { definition: naming({ namespace: 'other', name: 'web' }) }, false],
   ['forbids it', { definition: naming({ namespace: 'apps', name: 'web' }, 'MustNotHave') }, false],

@@ -18,7 +18,24 @@ const ANY_NAMESPACE = '*';
 /** Tells which objects the claimants want to exist. In doubt it says yes: a leftover is the lesser harm. */
 export function claimsOf(claimants: Claimant[]): (target: PruneTarget) => boolean {
   const keys = new Set(claimants.flatMap(claimedKeys));
-  return (target) => keys.has(objectKey(target)) || keys.has(anywhere(target));
+  const unread = claimants.flatMap(({ definition, manages: isManager, evaluated }) =>
+    definition && isManager && !evaluated ? unrenderedTexts(definition) : [],
+  );
+  return (target) =>
+    keys.has(objectKey(target)) || keys.has(anywhere(target)) || unread.some((text) => mayName(text, target));
+}
+
+/** Raw text, and entries with templated names: only an evaluation can tell what they name. */
+function unrenderedTexts(definition: Unstructured): string[] {
+  const templated = namedObjects(definition).filter(({ name }) => name.includes('{{'));
+  return [
+    textOf(recordOf(definition.spec)['object-templates-raw']),
+    ...templated.map(({ kind, name }) => `kind: ${kind}\nname: ${name}`),
+  ];
+}
+
+function mayName(text: string, { kind, name }: PruneTarget): boolean {
+  return text.includes(kind) && (text.includes(name) || /\bname"?:[^\n]{0,300}\{\{/.test(text));
 }
 
 function claimedKeys({ definition, manages: isManager, rows, evaluated }: Claimant): string[] {

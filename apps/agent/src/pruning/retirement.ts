@@ -18,7 +18,12 @@ export async function retire(
   const { template } = order;
   const evaluator = evaluators.configuration(template);
   evaluators.suspend(template);
-  if (await handOver(services, template)) return undefined;
+  const heir = heirOf(services, template);
+  if (heir) {
+    if (!prune || evaluator?.inventory.pruneObjectBehavior === 'None') evaluator?.disown();
+    await handOver(services, template, heir);
+    return undefined;
+  }
 
   const rows = prune ? (evaluator?.inventory.objects ?? []) : [];
   const unfinished = await pruner.prune({ ...order, rows });
@@ -37,19 +42,27 @@ export async function retire(
   return undefined;
 }
 
-/** When a Policy is renamed, its successor wants the same templates. It gets them with their inventories. */
-async function handOver({ replicas, store, wake }: Services, template: Unstructured): Promise<boolean> {
+/** When a Policy is renamed, its successor wants the same templates. */
+function heirOf({ replicas }: Services, template: Unstructured): string | undefined {
   const key = templateKey(template);
-  const heir = replicas
+  return replicas
     .list()
     .find(
       ({ replica, state }) =>
         replica && state !== 'removed' && plansOf(replica).some((plan) => plan.key === key),
-    );
-  if (!heir) return false;
-  await store.patch(template, {
-    metadata: { labels: { [LABELS.policy]: heir.name }, ownerReferences: null },
+    )?.name;
+}
+
+/** The inventory is stored first, since the heir may prune by it from the moment that it has the template. */
+async function handOver(
+  { store, evaluators, wake }: Services,
+  template: Unstructured,
+  heir: string,
+): Promise<void> {
+  const status = evaluators.configuration(template)?.status;
+  if (status) await store.saveStatus(template, status);
+  await store.patch(store.get(template, template.metadata.name) ?? template, {
+    metadata: { labels: { [LABELS.policy]: heir }, ownerReferences: null },
   });
-  wake(heir.name);
-  return true;
+  wake(heir);
 }

@@ -41,9 +41,12 @@ export class ConfigurationEvaluator implements Evaluator {
   /** Whether `#evaluated` comes from enforcing. A preview's rows must never pass for managed objects. */
   #enforced = false;
   #adopted: boolean;
+  #handledSecrets: boolean | undefined;
   #last?: LastRun;
   #neverRan = true;
   #inTruce = false;
+  /** Its own writes have left it more to do, which no watch would tell. */
+  #unsettled = false;
   #failures = 0;
   #namespaces?: string[];
   #keyVersion?: { used: string | undefined };
@@ -55,7 +58,8 @@ export class ConfigurationEvaluator implements Evaluator {
     private readonly tools: EvaluatorTools,
     wake: () => void,
   ) {
-    const { inventory, ...evaluated } = stored.status ?? {};
+    const { inventory, handledSecrets, ...evaluated } = stored.status ?? {};
+    this.#handledSecrets = handledSecrets;
     this.#evaluated = evaluated;
     this.#adopted = !inventory;
     this.inventory = inventory ?? adoptedInventory(stored);
@@ -66,6 +70,7 @@ export class ConfigurationEvaluator implements Evaluator {
     return {
       ...this.#evaluated,
       inventory: this.inventory,
+      ...(this.#handledSecrets && { handledSecrets: true }),
       ...(this.terminating && { compliant: 'Terminating' }),
     };
   }
@@ -110,6 +115,12 @@ export class ConfigurationEvaluator implements Evaluator {
     return this.#conclude(assignment, result);
   }
 
+  /** Lets go of its objects, so that whoever has the template next cannot prune them. */
+  disown(): void {
+    this.inventory = { ...this.inventory, objects: [] };
+    this.#evaluated = { ...this.#evaluated, relatedObjects: undefined };
+  }
+
   suspend(): void {
     this.#last = undefined;
     this.#neverRan = false;
@@ -150,6 +161,7 @@ export class ConfigurationEvaluator implements Evaluator {
     const options = this.#options(assignment, isNew);
     const isEnforce = !assignment.waiting && policy.spec.remediationAction?.toLowerCase() === 'enforce';
     this.tools.count('evaluations');
+    this.#unsettled = false;
     if (!assignment.waiting)
       this.inventory = { ...this.inventory, pruneObjectBehavior: pruneBehaviorOf(policy.spec) };
 
@@ -187,8 +199,18 @@ export class ConfigurationEvaluator implements Evaluator {
   ): Promise<Evaluated> {
     if (written.cannotBeApplied) return written;
     const again = await inspect({ ...policy, status: this.#evaluated }, this.#observer, options);
-    // Content that is rendered anew each time, such as the time of day, never matches what was written.
-    if (again.outcome !== 'evaluated' || again.compliant !== 'Compliant') return written;
+    if (again.outcome !== 'evaluated') return written;
+    if (again.compliant !== 'Compliant') {
+      // Content that is rendered anew each time, such as the time of day, never matches what was written.
+      // A violation elsewhere means that one entry's write has changed what an earlier entry read.
+      const touched = new Set(written.writes.map(({ object }) => objectKey(object)));
+      const upset = again.status.relatedObjects?.some(
+        ({ object, compliant }) => compliant === 'NonCompliant' && !touched.has(objectKey(object)),
+      );
+      if (!upset || written.compliant !== 'Compliant') return written;
+      this.#unsettled = true;
+      return { ...written, compliant: again.compliant, messages: [...written.messages, ...again.messages] };
+    }
     this.#record(again);
     this.#takeInventory();
     return { ...written, compliant: again.compliant, messages: [...written.messages, ...again.messages] };
@@ -198,6 +220,7 @@ export class ConfigurationEvaluator implements Evaluator {
     this.#keyVersion = undefined;
     return {
       now: () => new Date(),
+      handledSecrets: this.#handledSecrets,
       remembered: [...createdBySiblings(), ...this.inventory.objects],
       decryptionKeys: async () => {
         const keys = await this.tools.decryptionKeys({ fresh: isNew });
@@ -210,6 +233,7 @@ export class ConfigurationEvaluator implements Evaluator {
   #record(result: Evaluation): Evaluated {
     if (result.outcome === 'interrupted') throw result.error;
     this.#evaluated = result.status;
+    this.#handledSecrets = result.handledSecrets;
     return result;
   }
 
@@ -250,6 +274,7 @@ export class ConfigurationEvaluator implements Evaluator {
     if (failed && watching) {
       delayMs = backoffMs(++this.#failures, 250, this.#enforced ? MAX_WRITE_RETRY_MS : MAX_READ_RETRY_MS);
     }
+    if (this.#unsettled) delayMs = 0;
     if (this.#inTruce) delayMs = Math.min(delayMs, this.#fights.truceMs(performance.now()));
     if (!watching && (await this.#selectionChanged(policy)) && policy.spec.namespaceSelector) delayMs = 0;
 

@@ -22,7 +22,8 @@ function stepsFor(rollout: RolloutDetail): string[][] {
   }
   if (offered.has('resume')) steps.push(['resume', name]);
   if (offered.has('retry')) steps.push(['retry', name, ...bound]);
-  if (offered.has('rollback') && rollout.rolloutStatus === 'Failed' && rollout.lastSucceeded) {
+  const hasWayBack = (rollout.lastSucceeded?.revision ?? rollout.revision) !== rollout.revision;
+  if (offered.has('rollback') && rollout.rolloutStatus === 'Failed' && hasWayBack) {
     steps.push(['rollback', name, ...bound]);
   }
   if (rollout.removal) steps.push(['confirm-removal', name, rollout.removal.token]);

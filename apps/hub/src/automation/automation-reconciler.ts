@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { isKind, KINDS, sameJson, type PolicyAutomation, type PolicyAutomationStatus } from '#api';
-import { KubeClient, objectKey } from '#kube';
+import { KubeClient, KubeError, objectKey } from '#kube';
 import { msOf, timeOf } from '#planner/words';
 import type { Logger } from '#telemetry';
 import { CachedWrites } from '../cache/cached-writes.js';
@@ -128,7 +128,13 @@ export class AutomationReconciler {
       ownerReferences.push({ apiVersion: KINDS[kind].apiVersion, kind, name, uid });
     }
     if (sameJson(before, ownerReferences)) return automation;
-    return this.#writes.patch(automation, { metadata: { ownerReferences } }, signal);
+    return this.#writes
+      .patch(automation, { metadata: { ownerReferences } }, signal)
+      .catch((error: unknown) => {
+        // OpenShift lets only those who may delete an object give it an owner. An automation works without one.
+        if (error instanceof KubeError && error.status === 403) return automation;
+        throw error;
+      });
   }
 
   async #isLive({ metadata }: PolicyAutomation, signal: AbortSignal): Promise<boolean> {

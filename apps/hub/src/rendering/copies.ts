@@ -53,8 +53,11 @@ export class Copies implements OnModuleDestroy {
       if (!next && previous) this.forget(previous.metadata.namespace ?? '', previous.metadata.name);
     });
     cache.clusters.onChange((next, previous) => {
-      if (next || !previous) return;
-      for (const session of this.#all()) session.clusterDeleted(previous.metadata.name);
+      if (!previous) return;
+      for (const session of this.#all()) {
+        if (next) session.clusterChanged(next);
+        else session.clusterDeleted(previous.metadata.name);
+      }
     });
     keys.onChange((cluster) => {
       for (const session of this.#all()) session.keyChanged(cluster);

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { KINDS, replicaName, sameJson, type PolicySet, type RolloutInput } from '#api';
+import { KINDS, replicaName, sameJson, type ManagedCluster, type PolicySet, type RolloutInput } from '#api';
 import { objectKey, type Discovery, type Informer, type KubeClient } from '#kube';
 import {
   createRenderer,
@@ -91,6 +91,10 @@ export class RenderSession {
     if (!this.#usesKeys) return;
     this.#renderer.forget(cluster);
     this.onChange();
+  }
+
+  clusterChanged(cluster: ManagedCluster): void {
+    if (this.#renderer.isOutdatedBy(cluster)) this.onChange();
   }
 
   clusterDeleted(cluster: string): void {

@@ -32,6 +32,11 @@ export class ReplicaWriter {
     this.#warn = throttledWarning(log, 'cannot write a replica; retrying');
   }
 
+  /** How many rollouts are being written now. */
+  get busy(): number {
+    return this.#writers;
+  }
+
   /** Whether the plan has anything to write that is not waiting out a failure. */
   hasWork({ plan }: Planned, memory: RolloutMemory): boolean {
     return (

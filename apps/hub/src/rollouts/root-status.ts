@@ -15,12 +15,15 @@ import { HubCache } from '../cache/hub-cache.js';
 import { WorkQueue } from '../queue/work-queue.js';
 import { Catalog } from './catalog.js';
 import { rolloutKey, splitKey, STATUS_WORK } from './keys.js';
+import { ReplicaWriter } from './replica-writer.js';
 import { RolloutViews } from './rollout-views.js';
 
 const LEAST_INTERVAL_MS = 1000;
 /** A status with 1,000 rows is a heavy write, so one that only counts progress is made less often. */
 const INTERVAL_MS_PER_CLUSTER = 5;
 const LONGEST_INTERVAL_MS = 5000;
+/** Rollouts that are written at once take turns at that rate, up to this many. */
+const MAX_TURNS = 6;
 
 type Root = Policy | PolicySet;
 
@@ -45,6 +48,7 @@ export class RootStatus {
     private readonly cache: HubCache,
     private readonly catalog: Catalog,
     private readonly views: RolloutViews,
+    private readonly writer: ReplicaWriter,
   ) {
     // Every pass over a rollout asks for its status, so the sweep need not.
     queue.register(STATUS_WORK, { keys: () => [], reconcile: (key, signal) => this.#reconcile(key, signal) });
@@ -81,7 +85,8 @@ export class RootStatus {
     if (record && record.reason !== 'GovernedBySet' && record.rolloutStatus !== shown?.rolloutStatus)
       return earliestMs;
     const clusters = Math.max(shown?.summary?.clusters ?? 0, record?.summary?.clusters ?? 0);
-    const restMs = Math.min(LONGEST_INTERVAL_MS, clusters * INTERVAL_MS_PER_CLUSTER);
+    const turns = Math.min(MAX_TURNS, Math.max(1, this.writer.busy));
+    const restMs = turns * Math.min(LONGEST_INTERVAL_MS, clusters * INTERVAL_MS_PER_CLUSTER);
     return Math.max(earliestMs, (this.#checkedAtMs.get(key) ?? 0) + restMs);
   }
 

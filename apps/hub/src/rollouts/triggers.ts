@@ -119,7 +119,10 @@ export class Triggers {
       this.catalog.drop();
       // A decision may name a cluster before the cache has it.
       const policies = next && previous ? this.replicas.policies(name) : this.cache.policies.keys();
+      // A cluster may seem to leave just before it is found to be offline, and again as it comes back.
+      const flipped = next && previous && isReachable(next) !== isReachable(previous);
       for (const policy of policies) {
+        if (flipped) this.memories.forgetDepartures(policy, [name]);
         const root = splitKey(policy);
         this.#touch(root.namespace, [root.name], 'soon');
       }

@@ -148,6 +148,7 @@ const inventorySchema = z.object({
 });
 
 const configurationPolicyStatusSchema = z.object({
+  handledSecrets: z.boolean().optional().describe('It has rendered a secret, so its diffs stay masked.'),
   inventory: inventorySchema.optional().describe('What the last released spec manages. It outlasts a wait.'),
   compliant: z
     .enum(['Compliant', 'Pending', 'NonCompliant', 'Terminating'])

@@ -36,6 +36,8 @@ export async function targetFor(scope: Scope, slot: Slot): Promise<Target | unde
   const { entry, resource, reader, renderer } = scope;
   const { value, skipped, sensitive } = await renderer.renderEntry(entry, contextOf(resource, slot));
   if (skipped) return undefined;
+  // Once a secret may be in an object, a plain entry for the same one must not show it either.
+  renderer.handledSecrets ||= sensitive;
 
   const rendered = isRecord(value) ? value : {};
   const { name, namespace } = identify(scope, slot, rendered);
@@ -50,7 +52,7 @@ export async function targetFor(scope: Scope, slot: Slot): Promise<Target | unde
     exact: entry.type === 'mustonlyhave',
     exactMetadata: entry.exactMetadata,
     live: alreadyRead || !name ? slot.live : await reader.get(resource, name, namespace),
-    secrecy: sensitive ? 'anywhere' : isKind(resource, KINDS.Secret) ? 'data' : 'none',
+    secrecy: renderer.handledSecrets ? 'anywhere' : isKind(resource, KINDS.Secret) ? 'data' : 'none',
   };
 }
 

@@ -43,10 +43,12 @@ export function confinedLookup(pass: Pass): Lookup {
 
   return {
     async get(target) {
-      if (home !== undefined && isKind(target, KINDS.ManagedCluster)) {
-        if (target.name === pass.context().ManagedClusterName) {
-          return pass.log.view(withoutChurn(cluster), [OWN_CLUSTER]);
-        }
+      const isOwn = isKind(target, KINDS.ManagedCluster) && target.name === pass.context().ManagedClusterName;
+      if (isOwn) {
+        // An account must have the right. The answer is still this pass's own cluster, which another watch
+        // would show a moment sooner or later, and so make a relabelling look like a change to a shared input.
+        if (home === undefined) await objects.get(KINDS.ManagedCluster, target.name, undefined);
+        return pass.log.view(withoutChurn(cluster), [OWN_CLUSTER]);
       }
       const { resource, namespace } = await locate(target);
       if (resource.namespaced && namespace === undefined) {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { KINDS, LABELS, type Policy, type Resource } from '#api';
+import { KINDS, LABELS, type Policy, type PolicyAutomation, type PolicySet, type Resource } from '#api';
 import type { KubeClient } from '#kube';
 import { listOf } from '#planner/words';
 import type { PolicyRule } from '../../membership/access.js';
@@ -57,7 +57,7 @@ export async function checkHubRights({ client, flags, hub }: Examination): Promi
       },
       unreadable.length > 0 && {
         status: 'problem',
-        message: `Policies need Secrets or service accounts in ${listOf(unreadable.map(({ namespace = '' }) => namespace))}, which the hub may not read.`,
+        message: `Policies or automations need Secrets, service accounts or jobs in ${listOf(unreadable.map(({ namespace = '' }) => namespace))}, which the hub may not read.`,
         remedy: "Add each to policyNamespaces in the hub chart's values.",
       },
       isAdmin && {
@@ -97,16 +97,27 @@ function rightsIn(rules: PolicyRule[], namespace?: string): Right[] {
 
 async function secretRights(client: KubeClient): Promise<Right[]> {
   const roots = await client.list<Policy>(KINDS.Policy, { labelSelector: `!${LABELS.rootPolicy}` });
-  const namespaces = new Set(roots.filter(needsSecrets).map(({ metadata }) => metadata.namespace));
+  const sets = await client.list<PolicySet>(KINDS.PolicySet);
+  const automations = await client.list<PolicyAutomation>(KINDS.PolicyAutomation);
+  const needy = [
+    ...roots.filter(needsSecrets),
+    ...sets.filter(({ spec }) => namesSecret(spec.rolloutStrategy)),
+    ...automations.filter(({ spec }) => spec.automationDef ?? namesSecret(spec.webhook)),
+  ];
+  const namespaces = new Set(needy.map(({ metadata }) => metadata.namespace));
   return [...namespaces].map((namespace) => ({ verb: 'list', group: '', resource: 'secrets', namespace }));
 }
 
 function needsSecrets({ spec }: Policy): boolean {
   return (
     Boolean(spec.hubTemplateOptions?.serviceAccountName) ||
-    JSON.stringify(spec.rolloutStrategy ?? {}).includes('"secretName"') ||
+    namesSecret(spec.rolloutStrategy) ||
     READS_A_SECRET.test(JSON.stringify(spec['policy-templates'] ?? []))
   );
+}
+
+function namesSecret(settings: object = {}): boolean {
+  return JSON.stringify(settings).includes('"secretName"');
 }
 
 async function refused(client: KubeClient, user: string, rights: Right[]): Promise<Right[]> {

@@ -23,7 +23,8 @@ export interface JoinRequest {
 
 /** Kubernetes issues no shorter token. */
 const MIN_LIFETIME_SECONDS = 600;
-const MAX_LIFETIME_SECONDS = 365 * 86_400;
+/** The hub's admission policy lets an agent renew for no longer. */
+const MAX_LIFETIME_SECONDS = 30 * 86_400;
 const WORD = '[A-Za-z0-9](?:[-\\w.]{0,61}[A-Za-z0-9])?';
 const LABEL = new RegExp(`^((?:[a-z0-9](?:[-a-z0-9.]{0,251}[a-z0-9])?/)?${WORD})=(${WORD})?$`);
 
@@ -39,7 +40,7 @@ export function joinRequest(name: string, flags: JoinFlags): JoinRequest {
   const lifetimeSeconds = Math.round((parseDurationMs(flags.tokenTtl) ?? 0) / 1000);
   if (lifetimeSeconds < MIN_LIFETIME_SECONDS || lifetimeSeconds > MAX_LIFETIME_SECONDS) {
     throw new CliError(
-      `--token-ttl must be a duration from 10m to 8760h, such as 72h, not "${flags.tokenTtl}"`,
+      `--token-ttl must be a duration from 10m to 720h, such as 72h, not "${flags.tokenTtl}"`,
     );
   }
   return { name, labels, lifetimeSeconds };
