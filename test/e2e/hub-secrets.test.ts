@@ -84,8 +84,11 @@ it('fails a cluster on a template error, and removes nothing there', async () =>
 
   await world.client.delete(KINDS.Secret, { namespace: fleet.namespace, name: 'db' });
   await rolloutIs('Failed');
-  expect((await fleet.replica('web', cluster)).status.details[0].history[0].message).toContain(
-    'template-error',
+  // The hub knows of the error before the agent has reported it.
+  await eventually(async () =>
+    expect((await fleet.replica('web', cluster)).status.details[0].history[0].message).toContain(
+      'template-error',
+    ),
   );
   await consistently(async () => expect(await delivered()).toEqual(before));
 

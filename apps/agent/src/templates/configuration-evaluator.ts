@@ -20,6 +20,8 @@ import type { Outcome } from './outcome.js';
 /** No watch shows when a refused write would be accepted, so it is tried again at least this often. */
 const MAX_WRITE_RETRY_MS = 15_000;
 const MAX_READ_RETRY_MS = 300_000;
+/** How often one evaluation enforces, for entries that read what later ones write. */
+const MAX_ROUNDS = 5;
 
 interface LastRun {
   version: string;
@@ -45,8 +47,6 @@ export class ConfigurationEvaluator implements Evaluator {
   #last?: LastRun;
   #neverRan = true;
   #inTruce = false;
-  /** Its own writes have left it more to do, which no watch would tell. */
-  #unsettled = false;
   #failures = 0;
   #namespaces?: string[];
   #keyVersion?: { used: string | undefined };
@@ -161,7 +161,6 @@ export class ConfigurationEvaluator implements Evaluator {
     const options = this.#options(assignment, isNew);
     const isEnforce = !assignment.waiting && policy.spec.remediationAction?.toLowerCase() === 'enforce';
     this.tools.count('evaluations');
-    this.#unsettled = false;
     if (!assignment.waiting)
       this.inventory = { ...this.inventory, pruneObjectBehavior: pruneBehaviorOf(policy.spec) };
 
@@ -174,11 +173,22 @@ export class ConfigurationEvaluator implements Evaluator {
       return { ...result, pruningSuspended: true };
     }
 
+    const enforce = (): Promise<Evaluated> =>
+      this.#enforce(policy, guarded(port, assignment.mayWrite), options);
+    const result = await enforce();
+    return port === this.#observer ? this.#settle(result, enforce, policy, options) : result;
+  }
+
+  async #enforce(
+    policy: ConfigurationPolicy,
+    port: ClusterPort,
+    options: EvaluationOptions,
+  ): Promise<Evaluated> {
     const status = {
       ...this.#evaluated,
       relatedObjects: this.#enforced ? this.related : this.inventory.objects,
     };
-    const attempt = await evaluate({ ...policy, status }, guarded(port, assignment.mayWrite), options);
+    const attempt = await evaluate({ ...policy, status }, port, options);
     this.#enforced = true;
     this.#noteWrites(policy, attempt);
     this.#evaluated =
@@ -186,34 +196,36 @@ export class ConfigurationEvaluator implements Evaluator {
         ? attempt.status
         : { ...status, relatedObjects: attempt.relatedObjects };
     this.#takeInventory();
-    const result = this.#record(attempt);
-    const settles = result.writes.length > 0 && port === this.#observer;
-    return settles ? this.#settle(policy, result, options) : result;
+    return this.#record(attempt);
   }
 
-  /** Looks again after writing, so that "found as specified" goes into the same report as the write. */
+  /**
+   * Looks again after writing, so that "found as specified" goes into the same report as the write. One entry's
+   * write may change what an earlier entry read, and no watch tells of our own writes, so it may enforce again.
+   */
   async #settle(
+    first: Evaluated,
+    enforce: () => Promise<Evaluated>,
     policy: ConfigurationPolicy,
-    written: Evaluated,
     options: EvaluationOptions,
   ): Promise<Evaluated> {
-    if (written.cannotBeApplied) return written;
-    const again = await inspect({ ...policy, status: this.#evaluated }, this.#observer, options);
-    if (again.outcome !== 'evaluated') return written;
-    if (again.compliant !== 'Compliant') {
+    let written = first;
+    let before: string[] | undefined;
+    for (let round = 1; written.writes.length > 0 && !written.cannotBeApplied; round++) {
+      const again = await inspect({ ...policy, status: this.#evaluated }, this.#observer, options);
+      if (again.outcome !== 'evaluated') break;
+      if (again.compliant === 'Compliant') {
+        this.#record(again);
+        this.#takeInventory();
+        return { ...written, compliant: again.compliant, messages: [...written.messages, ...again.messages] };
+      }
       // Content that is rendered anew each time, such as the time of day, never matches what was written.
-      // A violation elsewhere means that one entry's write has changed what an earlier entry read.
-      const touched = new Set(written.writes.map(({ object }) => objectKey(object)));
-      const upset = again.status.relatedObjects?.some(
-        ({ object, compliant }) => compliant === 'NonCompliant' && !touched.has(objectKey(object)),
-      );
-      if (!upset || written.compliant !== 'Compliant') return written;
-      this.#unsettled = true;
-      return { ...written, compliant: again.compliant, messages: [...written.messages, ...again.messages] };
+      const violations = violationsIn(again);
+      if (written.compliant !== 'Compliant' || sameJson(violations, before) || round === MAX_ROUNDS) break;
+      before = violations;
+      written = await enforce();
     }
-    this.#record(again);
-    this.#takeInventory();
-    return { ...written, compliant: again.compliant, messages: [...written.messages, ...again.messages] };
+    return written;
   }
 
   #options({ createdBySiblings }: Assignment, isNew: boolean): EvaluationOptions {
@@ -274,7 +286,6 @@ export class ConfigurationEvaluator implements Evaluator {
     if (failed && watching) {
       delayMs = backoffMs(++this.#failures, 250, this.#enforced ? MAX_WRITE_RETRY_MS : MAX_READ_RETRY_MS);
     }
-    if (this.#unsettled) delayMs = 0;
     if (this.#inTruce) delayMs = Math.min(delayMs, this.#fights.truceMs(performance.now()));
     if (!watching && (await this.#selectionChanged(policy)) && policy.spec.namespaceSelector) delayMs = 0;
 
@@ -292,4 +303,10 @@ export class ConfigurationEvaluator implements Evaluator {
 
 async function selection({ spec }: ConfigurationPolicy, port: ClusterPort): Promise<string[] | undefined> {
   return spec.namespaceSelector && selectNamespaces(spec.namespaceSelector, await port.list(KINDS.Namespace));
+}
+
+function violationsIn({ status: { relatedObjects = [] } }: Evaluated): string[] {
+  return relatedObjects.flatMap(({ object, compliant }) =>
+    compliant === 'NonCompliant' ? objectKey(object) : [],
+  );
 }
