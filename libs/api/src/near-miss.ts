@@ -13,7 +13,7 @@ export function nearMiss(word: string, candidates: Iterable<string>): string | u
 }
 
 function fold(word: string): string {
-  return word.toLowerCase().replace(/[-_]/g, '');
+  return word.normalize('NFKC').toLowerCase().replace(/[-_]/g, '');
 }
 
 function editDistance(a: string, b: string): number {

@@ -41,6 +41,14 @@ it.each([
   [placement({ clusterSets: 'global' }), 'spec.clusterSets: must be a list, not a string'],
   [sample(KINDS.Placement, {}), 'spec: is required'],
   [
+    { ...placement({}), metadata: { name: 'My fleet' } },
+    'metadata.name: "My fleet" cannot be a name; use up to 253 lower-case letters, digits, "-" and ".", with a letter or digit at each end',
+  ],
+  [
+    { ...placement({}), kind: 'Ｐｌａｃｅｍｅｎｔ' },
+    'kind: "Ｐｌａｃｅｍｅｎｔ" is not a kind of cluster.open-cluster-management.io; did you mean "Placement"?',
+  ],
+  [
     { ...placement({}), kind: 'Placment' },
     'kind: "Placment" is not a kind of cluster.open-cluster-management.io; did you mean "Placement"?',
   ],

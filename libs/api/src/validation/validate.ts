@@ -9,6 +9,7 @@ import { applyDefaults } from './stored.js';
 import { valueIssues } from './values.js';
 
 const CUSTOM_KIND_NAMES = Object.keys(CUSTOM_KINDS) as CustomKind[];
+const OBJECT_NAME = /^[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$/;
 const schemas = new Map<CustomKind, OpenApiSchema>();
 
 /**
@@ -36,9 +37,17 @@ export function validate(object: unknown): ValidationIssue[] {
     ];
   }
   // A server ignores the status in a file. Offline commands read it, so it must at least have the right types.
-  return valueIssues(withDefaults(object), schemaOf(kind), []).filter(
+  const issues = valueIssues(withDefaults(object), schemaOf(kind), []).filter(
     ({ path, code }) => path[0] !== 'status' || code === 'type',
   );
+  return [...nameIssues(object), ...issues];
+}
+
+function nameIssues({ metadata }: Record<string, unknown>): ValidationIssue[] {
+  const name = isRecord(metadata) ? metadata.name : undefined;
+  if (typeof name !== 'string' || name === '' || OBJECT_NAME.test(name)) return [];
+  const rule = 'use up to 253 lower-case letters, digits, "-" and ".", with a letter or digit at each end';
+  return [issue('value', ['metadata', 'name'], `${quoted(name)} cannot be a name; ${rule}`)];
 }
 
 /** An object as an API server would store it: null fields dropped, defaults filled in. Other kinds pass as they are. */
