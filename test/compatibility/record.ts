@@ -1,8 +1,8 @@
 // Records a release's fixtures from a real hub, after `npm run build`: npx tsx test/compatibility/record.ts 0.1.0
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { CUSTOM_KINDS, KINDS } from '#api';
-import { healthyCluster, Sandbox, startCluster, startEtcd, startHub } from '#sandbox';
-import { configMapPolicy, object, perGroup } from '../support/builders.js';
+import { healthyCluster, Sandbox, startAgent, startCluster, startEtcd, startHub } from '#sandbox';
+import { configMapPolicy, mustHave, object, perGroup, policy } from '../support/builders.js';
 import { Fleet } from '../support/fleet.js';
 import { consistently, eventually } from '../support/polling.js';
 import { FIXTURES } from './fixtures.js';
@@ -13,7 +13,8 @@ if (!version) throw new Error('give the version to record');
 
 const sandbox = new Sandbox();
 try {
-  const api = await startCluster(sandbox, { name: 'hub', etcd: await startEtcd(sandbox) });
+  const etcd = await startEtcd(sandbox);
+  const api = await startCluster(sandbox, { name: 'hub', etcd });
   await startHub(sandbox, { kubeconfig: api.kubeconfig('hub') });
   const script = (replica) =>
     JSON.stringify(replica.spec).includes('"bad"') ? { compliant: 'NonCompliant' } : healthyCluster(replica);
@@ -30,9 +31,7 @@ try {
       ...Object.values(CUSTOM_KINDS).map((kind) => api.client.list(kind)),
       ...inNamespace,
     ]);
-    return lists
-      .flat()
-      .map(({ metadata: { managedFields, ...metadata }, ...rest }) => ({ ...rest, metadata }));
+    return lists.flat();
   };
   const objects = await eventually(async () => {
     const first = await read();
@@ -42,14 +41,48 @@ try {
 
   const folder = new URL(`${version}/`, FIXTURES);
   mkdirSync(folder, { recursive: true });
-  const lines = objects.map((each) => JSON.stringify(each)).join(',\n');
-  writeFileSync(
-    new URL('hub-objects.json', folder),
-    `{"takenAt": "${new Date().toISOString()}", "objects": [\n${lines}\n]}\n`,
-  );
+  save(new URL('hub-objects.json', folder), objects);
+  save(new URL('agent-objects.json', folder), await stageAgent(api, etcd));
   writeFileSync(new URL('surface.json', folder), `${JSON.stringify(await currentSurface())}\n`);
 } finally {
   await sandbox.stop();
+}
+
+function save(file, objects) {
+  const lines = objects.map(({ metadata: { managedFields, ...metadata }, ...rest }) =>
+    JSON.stringify({ ...rest, metadata }),
+  );
+  writeFileSync(file, `{"takenAt": "${new Date().toISOString()}", "objects": [\n${lines.join(',\n')}\n]}\n`);
+}
+
+/** What a real agent keeps on its cluster while a second revision of a pruning policy waits. */
+async function stageAgent(api, etcd) {
+  const managed = await startCluster(sandbox, { name: 'managed', etcd });
+  const fleet = new Fleet(api, { script: false });
+  await fleet.create({ prod: 1 });
+  const [clusterName] = fleet.all;
+  await startAgent(sandbox, {
+    clusterName,
+    hubKubeconfig: api.kubeconfig('agent'),
+    kubeconfig: managed.kubeconfig('agent'),
+  });
+  for (const [name, spec] of [
+    ['old', {}],
+    ['new', perGroup({}, { requireApproval: ['prod'] })],
+  ]) {
+    const template = mustHave('web', [object(KINDS.ConfigMap, `default/${name}`)], {
+      pruneObjectBehavior: 'DeleteIfCreated',
+    });
+    await fleet.deploy(policy('web', [template], spec));
+    await eventually(async () =>
+      JSON.stringify((await fleet.replica('web', clusterName))?.status).includes(`[${name}]`),
+    );
+    if (name === 'old')
+      await eventually(async () => (await fleet.rollout('web')).status?.reason === 'Succeeded');
+  }
+  return (
+    await Promise.all([KINDS.Policy, KINDS.ConfigurationPolicy].map((kind) => managed.client.list(kind)))
+  ).flat();
 }
 
 /** Leaves one rollout in each state that an upgrade might find. */
@@ -63,6 +96,9 @@ async function stageRollouts(fleet, client) {
   };
   await fleet.apply(
     object(KINDS.ConfigMap, 'settings', { data: { colour: 'blue' } }),
+    object(KINDS.PolicyAutomation, 'pager', {
+      spec: { policyRef: 'soaking', webhook: { url: 'https://pager.example.com', events: ['Halted'] } },
+    }),
     object(KINDS.PolicyOverride, 'prod-label', {
       spec: {
         policies: ['soaking'],

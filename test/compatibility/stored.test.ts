@@ -11,6 +11,7 @@ import {
   Targeting,
 } from '#targeting';
 import { LocalCopies } from '../../apps/cli/src/copies.js';
+import { decide } from '../../apps/hub/src/automation/decide.js';
 import { released } from './fixtures.js';
 
 describe.each(released('hub-objects.json'))('the objects that %s stored', (_, { takenAt, objects }) => {
@@ -23,6 +24,15 @@ describe.each(released('hub-objects.json'))('the objects that %s stored', (_, { 
 
   it('are all still valid', () => {
     expect(objects.flatMap((object) => validate(object))).toEqual([]);
+  });
+
+  it('resume an automation at its place in the timeline', () => {
+    const [automation] = ofKind(KINDS.PolicyAutomation);
+    const sources = ofKind(KINDS.PolicyRollout)
+      .filter(({ metadata }) => metadata.name === 'policy-soaking')
+      .map((rollout) => ({ name: rollout.metadata.name, rollout }));
+    const { status, next } = decide(automation, { sources }, nowMs);
+    expect([JSON.parse(canonicalJson(status)), next]).toEqual([automation.status, undefined]);
   });
 
   it.each(ofKind(KINDS.PolicyRollout).map((stored) => [stored.metadata.name, stored.status.reason, stored]))(
