@@ -25,14 +25,11 @@ export interface Decision {
 /** One automation's next step. It has one delivery under way at a time, so they arrive in order. */
 export function decide(automation: PolicyAutomation, facts: Facts, nowMs: number): Decision {
   const { spec, status: stored = {} } = automation;
-  const { mode, delayAfterRunSeconds = 0 } = spec;
+  const { mode } = spec;
   const subscribed = new Set(mode === 'disabled' ? [] : spec.webhook?.events);
   const wanted = new Set<RolloutEventType>(mode === 'everyRollout' ? [...subscribed, 'Halted'] : subscribed);
   const outbox = wanted.size > 0 ? readOutbox(automation, facts.sources, wanted, nowMs) : undefined;
-  const coverage =
-    mode === 'everyEvent'
-      ? new Coverage(stored, facts.violations(), delayAfterRunSeconds * 1000, nowMs)
-      : undefined;
+  const coverage = coverageOf(automation, facts, nowMs);
 
   let { cursors } = outbox ?? {};
   let run = isCancelled(stored.pendingRun, automation) ? undefined : stored.pendingRun;
@@ -56,6 +53,15 @@ export function decide(automation: PolicyAutomation, facts: Facts, nowMs: number
     retry: next && currentRetry(automation),
   };
   return { status, next, wakeAtMs: coverage?.wakeAtMs ?? Infinity };
+}
+
+function coverageOf(
+  { spec, status = {} }: PolicyAutomation,
+  facts: Facts,
+  nowMs: number,
+): Coverage | undefined {
+  const delayMs = (spec.delayAfterRunSeconds ?? 0) * 1000;
+  return spec.mode === 'everyEvent' ? new Coverage(status, facts.violations(), delayMs, nowMs) : undefined;
 }
 
 function missedEvents({ missedEvents: before }: PolicyAutomationStatus, outbox?: Outbox): number | undefined {
