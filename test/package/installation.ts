@@ -13,7 +13,8 @@ export interface Installation {
 }
 
 export async function succeed(program: string, args: string[], cwd?: string): Promise<void> {
-  const { code, stdout, stderr } = await run(program, args, { cwd });
+  // Vitest's NODE_ENV would make a development build.
+  const { code, stdout, stderr } = await run(program, args, { cwd, env: { NODE_ENV: undefined } });
   if (code !== 0) throw new Error(`${program} ${args.join(' ')} failed:\n${stdout}${stderr}`);
 }
 

@@ -88,7 +88,9 @@ describe.each([
 });
 
 it('installs the same files from either source', () => {
-  const files = ({ file }: Installation) => globSync('**', { cwd: file(''), ignore: 'node_modules' }).sort();
+  // The dashboard's assets have hashes in their names. The sandbox's test loads them.
+  const ignore = ['node_modules', 'dist/apps/dashboard/assets'];
+  const files = ({ file }: Installation) => globSync('**', { cwd: file(''), ignore }).sort();
   expect(files(installed.git)).toEqual(files(installed.tarball));
 });
 

@@ -1,5 +1,4 @@
 export { decrypt, encrypt, ENCRYPTED_PREFIX, hasEncrypted, IV_BYTES, KEY_BYTES } from './encryption.js';
 export { LookupRefusedError, TemplateError } from './errors.js';
-export { frozenSources } from './sources.js';
 export { checkTemplate, compileObject, compileRaw, compileText, hasTemplate } from './template.js';
 export type * from './types.js';

@@ -1,13 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { frozenSources } from '../test/sources.js';
 import { lookupIn, object, render, renderField, renderRaw } from '../test/cluster.js';
-import {
-  checkTemplate,
-  compileObject,
-  compileText,
-  frozenSources,
-  hasTemplate,
-  LookupRefusedError,
-} from './index.js';
+import { checkTemplate, compileObject, compileText, hasTemplate, LookupRefusedError } from './index.js';
 
 const roles = (...names: string[]) => ({
   labels: Object.fromEntries(names.map((name) => [`node-role.kubernetes.io/${name}`, ''])),

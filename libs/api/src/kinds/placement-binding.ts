@@ -37,4 +37,3 @@ export const placementBindingSchema = kubeObjectSchema
   .describe('Delivers Policies and PolicySets to the clusters that a Placement or PlacementRule selects.');
 
 export type PlacementBinding = z.infer<typeof placementBindingSchema>;
-export type BindingSubject = z.infer<typeof subjectSchema>;

@@ -188,4 +188,3 @@ export type PlacementDecision = z.infer<typeof placementDecisionSchema>;
 export type ClusterSelector = z.infer<typeof clusterSelectorSchema>;
 export type Toleration = z.infer<typeof tolerationSchema>;
 export type Prioritizer = z.infer<typeof prioritizerSchema>;
-export type DecisionGroupStatus = z.infer<typeof decisionGroupStatusSchema>;

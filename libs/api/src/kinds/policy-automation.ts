@@ -172,7 +172,6 @@ export const policyAutomationSchema = kubeObjectSchema
   .describe('Runs an Ansible job or calls a webhook when a Policy is violated, or its rollout moves.');
 
 export type PolicyAutomation = z.infer<typeof policyAutomationSchema>;
-export type PolicyAutomationSpec = z.infer<typeof policyAutomationSpecSchema>;
 export type PolicyAutomationStatus = z.infer<typeof policyAutomationStatusSchema>;
 export type AutomationDef = z.infer<typeof automationDefSchema>;
 export type AutomationWebhook = z.infer<typeof webhookSchema>;

@@ -53,6 +53,5 @@ export const policyOverrideSchema = kubeObjectSchema
   .describe("Patches the objects in some clusters' copy of a policy.");
 
 export type PolicyOverride = z.infer<typeof policyOverrideSchema>;
-export type PolicyOverrideSpec = z.infer<typeof policyOverrideSpecSchema>;
 export type OverrideMatch = z.infer<typeof matchSchema>;
 export type OverridePatch = z.infer<typeof patchSchema>;

@@ -75,5 +75,4 @@ export const policySetSchema = kubeObjectSchema
   .describe('Policies that are placed, reported and rolled out together.');
 
 export type PolicySet = z.infer<typeof policySetSchema>;
-export type PolicySetSpec = z.infer<typeof policySetSpecSchema>;
 export type PolicySetStatus = z.infer<typeof policySetStatusSchema>;

@@ -22,5 +22,3 @@ export const namespaceSelectorSchema = labelSelectorSchema
       .describe('Never leaves out namespaces that are being deleted.'),
   })
   .describe('The namespaces to look in.');
-
-export type NamespaceSelector = z.infer<typeof namespaceSelectorSchema>;

@@ -13,7 +13,6 @@ export const STRATEGY_BLOCKS = {
 } as const;
 
 export const ROLLOUT_STATUSES = ['Progressing', 'Succeeded', 'Failed'] as const;
-export type RolloutStatus = (typeof ROLLOUT_STATUSES)[number];
 
 /** Worst first. */
 export const CLUSTER_ROLLOUT_STATUSES = [

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Sources } from './types.js';
+import type { Sources } from '../src/types.js';
 
 /** A stopped clock and a repeatable stream of bytes. The stream advances, so take new ones for each rendering. */
 export function frozenSources(seed = '', nowMs = 0): Required<Sources> {
