@@ -1,3 +1,4 @@
+// The whole demo runs in test/package, from an installed copy.
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, it } from 'vitest';
@@ -21,20 +22,6 @@ async function withOnly(tools) {
   const nowhere = { KUBEBUILDER_ASSETS: '', MAMBA_EXE: '', CONDA_EXE: '' };
   return { ...env, ...nowhere, PATH: folder, TRANCHE_CACHE_DIR: scratch.newDirectory('cache') };
 }
-
-it(
-  'shows a good change pass every wave and a bad one halt, from any folder',
-  { timeout: 240_000 },
-  async () => {
-    const { code, stdout, stderr } = await tranche(['demo'], { env, cwd: scratch.directory });
-
-    expect({ code, stderr }, stdout).toEqual({ code: 0, stderr: '' });
-    expect(stdout).toContain('BullMQ on Redis');
-    expect(stdout).toMatch(/canary +✔ Passed[^]*stage +✔ Passed[^]*prod +✔ Passed[^]*canary +✘ Failed/);
-    expect(stdout).toMatch(/prod +nginx:1.28, 3 replicas +(\d+) → \1 +untouched/);
-    expect(readdirSync(env.TMPDIR)).toEqual([]);
-  },
-);
 
 it('runs a simulated fleet with no Redis, until Ctrl-C removes it', async () => {
   const files = ['examples/fleet.yaml', 'examples/network-policy.yaml'];

@@ -9,7 +9,7 @@ export interface Installation {
   /** A path inside the package. */
   file: (path: string) => string;
   /** Runs the installed `tranche` through its shebang, which finds Node in `nodeFolder`. */
-  tranche: (args: string[], nodeFolder?: string) => Run;
+  tranche: (args: string[], options?: { nodeFolder?: string; env?: NodeJS.ProcessEnv }) => Run;
 }
 
 export async function succeed(program: string, args: string[], cwd?: string): Promise<void> {
@@ -23,10 +23,10 @@ export async function install(source: string, folder: string): Promise<Installat
   await succeed('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', source], folder);
   return {
     file: (path) => join(folder, 'node_modules/tranche', path),
-    tranche: (args, nodeFolder = dirname(process.execPath)) =>
+    tranche: (args, { nodeFolder = dirname(process.execPath), env } = {}) =>
       run(join(folder, 'node_modules/.bin/tranche'), args, {
         cwd: folder,
-        env: { PATH: `${nodeFolder}${delimiter}${process.env.PATH}`, NO_COLOR: '1' },
+        env: { PATH: `${nodeFolder}${delimiter}${process.env.PATH}`, NO_COLOR: '1', ...env },
       }),
   };
 }

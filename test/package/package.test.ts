@@ -44,7 +44,7 @@ describe.each([
   ['tarball', 24],
   ['git', 22],
 ] as const)('installed from a %s, on Node %i', (source, major) => {
-  const tranche = (...args: string[]) => installed[source].tranche(args, nodes[major]);
+  const tranche = (...args: string[]) => installed[source].tranche(args, { nodeFolder: nodes[major] });
   const example = (name = '') => installed[source].file(`examples/${name}`);
 
   it('plans and checks with no server', async () => {
@@ -94,6 +94,13 @@ it('installs the same files from either source', () => {
   expect(files(installed.git)).toEqual(files(installed.tarball));
 });
 
-it('runs the demo', async () => {
-  expect(await installed.git.tranche(['demo'])).toMatchObject({ code: 0 });
+it('runs the demo, where a good change passes every wave and a bad one halts', async () => {
+  const TMPDIR = sandbox.newDirectory('tmp');
+  const { code, stdout, stderr } = await installed.git.tranche(['demo'], { env: { TMPDIR } });
+
+  expect({ code, stderr }, stdout).toEqual({ code: 0, stderr: '' });
+  expect(stdout).toContain('BullMQ on Redis');
+  expect(stdout).toMatch(/canary +✔ Passed[^]*stage +✔ Passed[^]*prod +✔ Passed[^]*canary +✘ Failed/);
+  expect(stdout).toMatch(/prod +nginx:1.28, 3 replicas +(\d+) → \1 +untouched/);
+  expect(readdirSync(TMPDIR)).toEqual([]);
 });
