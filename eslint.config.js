@@ -7,7 +7,17 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 const TESTS = ['**/*.test.{ts,tsx}', '{apps,libs}/*/test/**', 'test/**'];
-const PURE = ['api', 'compliance', 'placement', 'planner', 'replica', 'steering', 'targeting', 'templates'];
+const PURE = [
+  'api',
+  'compliance',
+  'placement',
+  'planner',
+  'replica',
+  'scheduling',
+  'steering',
+  'targeting',
+  'templates',
+];
 
 /** A project may import only the projects that its project.json lists, and only by their `#name`. */
 function importDirections(file) {
