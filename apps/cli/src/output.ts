@@ -1,3 +1,4 @@
+import { stringifyJson } from '#api';
 import type { OutputOptions } from './options.js';
 import { printable } from './terminal.js';
 
@@ -21,7 +22,7 @@ export async function formatted(
 ): Promise<string> {
   if (format === undefined) return text();
   // The escapes of `printable` are JSON's own, so the data stays the same.
-  if (format === 'json') return printable(JSON.stringify(data, undefined, 2));
+  if (format === 'json') return printable(stringifyJson(data, 2));
   const { Document, visit } = await import('yaml');
   // Kubernetes tools read YAML 1.1, where a bare `yes` is no string.
   const document = new Document(data, { version: '1.1', aliasDuplicateObjects: false });

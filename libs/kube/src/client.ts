@@ -143,7 +143,7 @@ export class KubeClient {
       onChunk: watchDecoder<T>((event) => {
         nameKind(event.object, resource);
         options.onEvent(event);
-      }),
+      }, resource),
     });
   }
 
@@ -206,7 +206,7 @@ export class KubeClient {
   /** Any request with a JSON reply. */
   async request<T = unknown>(request: RawRequest): Promise<T> {
     const body = await this.transport.send(request, this.manner);
-    return (this.manner.discardBody ? undefined : parseReply(body)) as T;
+    return (this.manner.discardBody ? undefined : parseReply(body, request.resource)) as T;
   }
 
   /** Cuts every request and watch, those of this client's views too. */

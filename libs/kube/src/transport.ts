@@ -1,3 +1,4 @@
+import { stringifyJson } from '#api';
 import { pause } from './backoff.js';
 import { Connections } from './connections.js';
 import { CredentialSource, type Headers } from './credentials.js';
@@ -81,7 +82,7 @@ export class Transport {
       method,
       path: this.#prefix + request.path + queryString(request.query),
       headers,
-      body: body === undefined || typeof body === 'string' ? body : JSON.stringify(body),
+      body: body === undefined || typeof body === 'string' ? body : stringifyJson(body),
     };
     let pool;
     try {

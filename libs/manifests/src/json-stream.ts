@@ -1,3 +1,4 @@
+import { parseJson } from '#api';
 import { MANIFEST_LIMITS } from './limits.js';
 import { countLines } from './size.js';
 
@@ -28,7 +29,7 @@ export function splitJsonStream(text: string): JsonDocument[] | undefined {
 function objectAt(text: string, start: number): Omit<JsonDocument, 'line'> | undefined {
   const source = text.slice(start, endOfObject(text, start));
   try {
-    return { text: source, value: JSON.parse(source) };
+    return { text: source, value: parseJson(source) };
   } catch {
     return undefined;
   }

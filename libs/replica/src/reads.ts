@@ -1,3 +1,4 @@
+import { stringifyJson } from '#api';
 import { valueAt } from './json.js';
 
 /** One question that a template asked of its data. */
@@ -18,7 +19,7 @@ export function answerTo({ path, asks }: Probe, root: unknown): string {
 function answer(asks: Probe['asks'], value: unknown): string {
   if (value === undefined) return '';
   if (asks === 'presence') return 'present';
-  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  if (typeof value !== 'object' || value === null) return stringifyJson(value);
   if (Array.isArray(value)) return `[${value.length}]`;
   return asks === 'keys' ? JSON.stringify(Object.keys(value).sort()) : '{}';
 }

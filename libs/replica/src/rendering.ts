@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { digest, enforces, LIMITS } from '#api';
+import { digest, enforces, LIMITS, stringifyJson } from '#api';
 import type { PolicySpec } from '#api';
 import { CopyFault } from './fault.js';
 import { departures } from './json.js';
@@ -93,7 +93,7 @@ const sizes = new WeakMap<PolicySpec, number>();
 
 function specBytes(spec: PolicySpec): number {
   let bytes = sizes.get(spec);
-  if (bytes === undefined) sizes.set(spec, (bytes = Buffer.byteLength(JSON.stringify(spec))));
+  if (bytes === undefined) sizes.set(spec, (bytes = Buffer.byteLength(stringifyJson(spec))));
   return bytes;
 }
 

@@ -1,4 +1,4 @@
-import { ANNOTATIONS, KINDS } from '#api';
+import { ANNOTATIONS, KINDS, parseJson, stringifyJson } from '#api';
 import { decrypt } from '#templates';
 import { copySource, createRenderer, staticObjects, throwawayKeys } from '../src/index.js';
 
@@ -37,7 +37,7 @@ export function policy(templates, spec = {}, metadata = {}) {
     metadata: { uid: 'root-uid', ...metadata },
     spec: { disabled: false, remediationAction: 'enforce', 'policy-templates': templates, ...spec },
   });
-  return JSON.parse(JSON.stringify(root));
+  return parseJson(stringifyJson(root));
 }
 
 /** A policy for one ConfigMap with this data. */

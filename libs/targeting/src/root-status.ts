@@ -5,6 +5,7 @@ import {
   ROLLED_OUT_CONDITION,
   ROLLOUT_LIMITS,
   setCondition,
+  withExactness,
 } from '#api';
 import type {
   ClusterRolloutStatus,
@@ -67,17 +68,18 @@ export function worstHeadline(records: readonly Headline[]): Headline | undefine
 
 /** The fields that a Policy's and a PolicySet's status share. */
 export function progressStatus(
-  { metadata, status }: Policy | PolicySet,
+  root: Policy | PolicySet,
   rows: readonly Row[],
   { rolloutStatus, reason, message }: Headline,
   nowMs: number,
 ): Pick<PolicyStatus, 'observedGeneration' | 'summary' | 'progress' | 'conditions'> &
   Pick<Headline, 'rolloutStatus'> {
-  const observedGeneration = metadata.generation;
+  const observedGeneration = root.metadata.generation;
   const summary = summarize(rows);
   const condition = { type: ROLLED_OUT_CONDITION, reason, message, observedGeneration };
   const done = rolloutStatus === 'Succeeded' ? 'True' : 'False';
-  const conditions = setCondition(status?.conditions, { ...condition, status: done }, nowMs);
+  const rolledOut = setCondition(root.status?.conditions, { ...condition, status: done }, nowMs);
+  const conditions = withExactness(rolledOut, root, nowMs);
   return { observedGeneration, rolloutStatus, summary, progress: progressOf(summary), conditions };
 }
 

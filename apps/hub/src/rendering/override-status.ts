@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { KINDS, setCondition, type PolicyOverride } from '#api';
+import { KINDS, setCondition, withExactness, type PolicyOverride } from '#api';
 import { KubeClient, objectKey } from '#kube';
 import { overrideProblem } from '#replica';
 import { HubCache } from '../cache/hub-cache.js';
@@ -35,9 +35,10 @@ export class OverrideStatus {
     const verdict = problem
       ? ({ status: 'False', reason: 'Invalid', message: problem } as const)
       : ({ status: 'True', reason: 'Valid', message: 'Its selectors, paths and values compile' } as const);
+    const valid = setCondition(override.status?.conditions, { type: 'Valid', ...verdict }, Date.now());
     const status = {
       observedGeneration: override.metadata.generation,
-      conditions: setCondition(override.status?.conditions, { type: 'Valid', ...verdict }, Date.now()),
+      conditions: withExactness(valid, override, Date.now()),
     };
     this.cache.overrides.absorb(
       await this.client.updateStatus(KINDS.PolicyOverride, { ...override, status }, { signal }),

@@ -11,6 +11,7 @@ export function fieldSchema(schema: OpenApiSchema, name: string): OpenApiSchema 
 export function applyDefaults(value: unknown, schema: OpenApiSchema): unknown {
   const { items, properties = {} } = schema;
   if (Array.isArray(value)) return items ? value.map((item) => applyDefaults(item, items)) : value;
+  if (typeof value === 'bigint' && (schema.type ?? schema.anyOf)) return Number(value);
   if (!isRecord(value)) return value;
 
   const fields = new Map(Object.entries(value));

@@ -1,5 +1,6 @@
 import { CATALOG, type CustomKind } from '../crds/catalog.js';
 import { toOpenApi, type OpenApiSchema } from '../crds/openapi.js';
+import { stringifyJson } from '../exact-json.js';
 import { isRecord } from '../json.js';
 import { LIMITS } from '../limits.js';
 import { nearMiss } from '../near-miss.js';
@@ -26,7 +27,7 @@ export function validate(object: unknown): ValidationIssue[] {
     const message = `${kind} is not served as ${quoted(String(object.apiVersion))}; use ${apiVersion}`;
     return [{ ...issue('value', ['apiVersion'], message), suggestion: apiVersion }];
   }
-  const bytes = kind === 'Policy' ? Buffer.byteLength(JSON.stringify(object.spec ?? {})) : 0;
+  const bytes = kind === 'Policy' ? Buffer.byteLength(stringifyJson(object.spec ?? {})) : 0;
   if (bytes > LIMITS.policyBytes) {
     return [
       issue(

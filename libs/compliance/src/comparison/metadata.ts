@@ -1,4 +1,4 @@
-import { isRecord, type KubeObject } from '#api';
+import { isRecord, stringifyJson, type KubeObject } from '#api';
 import { MASK } from '../secrecy.js';
 import type { Wanted } from './objects.js';
 import { field } from './values.js';
@@ -16,7 +16,7 @@ export function metadataProblem(wanted: Wanted, live: KubeObject, sensitive: boo
 
 function stringMapProblem(map: unknown, sensitive: boolean): string | undefined {
   const describe = (value: unknown): string =>
-    `${sensitive ? MASK : value === null ? '<nil>' : JSON.stringify(value)} is of the type ${goType(value)}`;
+    `${sensitive ? MASK : value === null ? '<nil>' : stringifyJson(value)} is of the type ${goType(value)}`;
   if (!isRecord(map)) return `${describe(map)}, expected map[string]interface{}`;
   const [key, value] = Object.entries(map).find(([, item]) => typeof item !== 'string') ?? [];
   if (key === undefined) return undefined;
@@ -25,6 +25,7 @@ function stringMapProblem(map: unknown, sensitive: boolean): string | undefined 
 
 function goType(value: unknown): string {
   if (typeof value === 'number') return Number.isInteger(value) ? 'int64' : 'float64';
+  if (typeof value === 'bigint') return 'int64';
   if (typeof value === 'boolean') return 'bool';
   if (Array.isArray(value)) return '[]interface {}';
   if (isRecord(value)) return 'map[string]interface {}';

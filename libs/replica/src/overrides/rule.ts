@@ -1,4 +1,4 @@
-import { canonicalJson, digest, LIMITS, selectorProblem } from '#api';
+import { canonicalJson, digest, LIMITS, selectorProblem, stringifyJson } from '#api';
 import type { OverrideMatch, OverridePatch, PolicyOverride } from '#api';
 import { CopyFault, within } from '../fault.js';
 import { departures } from '../json.js';
@@ -99,7 +99,7 @@ function compilePatch({ op, select, path, value }: OverridePatch): Patch {
       // Two hits inside one item name that item twice; the second removal would take its neighbour.
       if (op === 'remove' && removed.size === removed.add(target.join('/')).size) continue;
       const added = valueFor(valueContext(object, hit, pass), pass.sources);
-      budget.spend('addedBytes', JSON.stringify(added)?.length ?? 0);
+      budget.spend('addedBytes', stringifyJson(added ?? null).length);
       patched = applyOperation(patched, { op, path: target, value: added });
     }
     return patched;

@@ -83,6 +83,8 @@ function regexFunction(mode: 'match' | 'search', budget: () => Budget): FilterFu
 
 /** `$..*..*..*` visits a value many times over, so every visit is charged. */
 function metered(value: unknown, budget: Budget, seen: Map<object, object>): unknown {
+  // A filter's literals are floats, which no bigint equals. The hits are read from the object itself.
+  if (typeof value === 'bigint') return Number(value);
   if (typeof value !== 'object' || value === null) return value;
   let proxy = seen.get(value);
   if (!proxy) {

@@ -1,4 +1,4 @@
-import { compareNames, matchesSelector, selectorProblem } from '#api';
+import { asDelivered, compareNames, matchesSelector, selectorProblem } from '#api';
 import type { ManagedCluster, Policy, PolicyOverride } from '#api';
 import { compiledOnce, CopyFault, within } from '../fault.js';
 import type { Pass } from '../pass.js';
@@ -26,7 +26,7 @@ export function copySource(root: Policy, overrides: Iterable<PolicyOverride>): C
       metadata.namespace === root.metadata.namespace && (spec.policies?.includes(root.metadata.name) ?? true),
   );
   forRoot.sort((a, b) => tierOf(a) - tierOf(b) || compareNames(a.metadata.name, b.metadata.name));
-  return { root, overrides: forRoot };
+  return { root: asDelivered(root), overrides: forRoot.map(asDelivered) };
 }
 
 export const overridesStage: ClusterStage = {

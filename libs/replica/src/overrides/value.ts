@@ -47,7 +47,7 @@ function converted(text: string, conversion: string): unknown {
     if (!(error instanceof YamlError)) throw error;
     throw new CopyFault(`${conversion} was given text that is not YAML: ${error.reason}`);
   }
-  if (conversion === 'toInt' && !Number.isSafeInteger(value)) {
+  if (conversion === 'toInt' && !Number.isSafeInteger(value) && typeof value !== 'bigint') {
     throw new CopyFault(`toInt was given ${JSON.stringify(text)}, which is not an integer`);
   }
   if (conversion === 'toBool' && typeof value !== 'boolean') {

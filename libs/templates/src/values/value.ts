@@ -91,6 +91,7 @@ export class Dict {
 export function fromJson(json: unknown, depth = 0): Value {
   if (typeof json === 'number')
     return Number.isInteger(json) && Math.abs(json) < 2 ** 63 ? BigInt(json) : new Float(json);
+  if (typeof json === 'bigint') return json;
   if (typeof json === 'string' || typeof json === 'boolean' || json === null) return json;
   if (typeof json !== 'object') return undefined;
   if (!Array.isArray(json)) return Dict.over(json);

@@ -81,7 +81,7 @@ export class Converter {
         }
         continue;
       }
-      if (typeof key !== 'string' && typeof key !== 'number' && typeof key !== 'boolean') {
+      if (typeof key === 'object') {
         this.#fail(pair.key ?? node, 'a key must be text; quote a value that starts with {{');
       }
       const name = String(key);

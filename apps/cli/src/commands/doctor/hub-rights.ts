@@ -1,6 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { KINDS, LABELS, type Policy, type PolicyAutomation, type PolicySet, type Resource } from '#api';
+import {
+  KINDS,
+  LABELS,
+  stringifyJson,
+  type Policy,
+  type PolicyAutomation,
+  type PolicySet,
+  type Resource,
+} from '#api';
 import type { KubeClient } from '#kube';
 import { listOf } from '#planner/words';
 import type { PolicyRule } from '../../membership/access.js';
@@ -112,12 +120,12 @@ function needsSecrets({ spec }: Policy): boolean {
   return (
     Boolean(spec.hubTemplateOptions?.serviceAccountName) ||
     namesSecret(spec.rolloutStrategy) ||
-    READS_A_SECRET.test(JSON.stringify(spec['policy-templates'] ?? []))
+    READS_A_SECRET.test(stringifyJson(spec['policy-templates'] ?? []))
   );
 }
 
 function namesSecret(settings: object = {}): boolean {
-  return JSON.stringify(settings).includes('"secretName"');
+  return stringifyJson(settings).includes('"secretName"');
 }
 
 async function refused(client: KubeClient, user: string, rights: Right[]): Promise<Right[]> {

@@ -1,5 +1,13 @@
 import { directCluster } from '#agent';
-import { isWaiting, KINDS, LABELS, parseReplicaName, type ConfigurationPolicy, type Policy } from '#api';
+import {
+  isWaiting,
+  KINDS,
+  LABELS,
+  parseReplicaName,
+  stringifyJson,
+  type ConfigurationPolicy,
+  type Policy,
+} from '#api';
 import { contestedFields, demandsOn, objectKey, settingsOf, type Demand, type ObjectName } from '#compliance';
 import { Discovery, type KubeClient } from '#kube';
 import { objectLabel } from '#steering';
@@ -130,7 +138,7 @@ export function describeObject({ object, exists, policies, conflicts }: ObjectEx
   ]);
   const settings = policies
     .flatMap((manager) =>
-      manager.settings.map(({ field, value }) => [field, JSON.stringify(value), labelOf(manager)]),
+      manager.settings.map(({ field, value }) => [field, stringifyJson(value), labelOf(manager)]),
     )
     .sort(([a = ''], [b = '']) => a.localeCompare(b, 'en'));
   const faults = policies.flatMap((manager) =>
