@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { openingAt, windowProblem } from './windows.js';
 
 const MINUTE_MS = 60_000;
@@ -63,6 +63,23 @@ it('gives up on a freeze that never ends, and asks again later', () => {
 });
 
 it.each([
+  ['leap days', '0 0 29 2 *', 10 * 366],
+  ['every minute', '* * * * *', 1],
+])('searches only so far when freezes cover 20 windows on %s', (_, schedule, days) => {
+  const offsets = vi.spyOn(Intl.DateTimeFormat.prototype, 'format', 'get');
+  onTestFinished(() => offsets.mockRestore());
+  const twenty = (minutes) => Array.from({ length: 20 }, () => window(schedule, minutes, 'Europe/Lisbon'));
+  const nowMs = Date.parse('2026-03-02');
+  const opening = openingAt(twenty(1), twenty(2), nowMs);
+  expect(opening).toMatchObject({ open: false, certain: false });
+  expect(opening.untilMs).toBeGreaterThan(nowMs);
+  expect(opening.untilMs).toBeLessThanOrEqual(nowMs + days * 1440 * MINUTE_MS);
+  expect(offsets.mock.calls.length).toBeLessThan(20);
+});
+
+it.each([
+  [window('0 0 * 2 1#5', 1), undefined],
+  [window('0 0 31 2,4 *', 1), 'not a cron schedule'],
   [window('0 8 * * THU', 1), undefined],
   [window('0 8 * *', 1), 'five cron fields'],
   [window('0 0 8 * * *', 1), 'five cron fields'],

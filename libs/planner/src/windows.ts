@@ -1,4 +1,4 @@
-import { CronExpressionParser } from 'cron-parser';
+import { firstStartAfter, utcOffsetMs } from './cron.js';
 
 export interface Window {
   schedule: string;
@@ -16,14 +16,14 @@ export interface Opening {
   certain: boolean;
 }
 
-/** No zone has moved its clocks by more than this at once. */
-const CLOCK_CHANGE_MS = 3 * 3_600_000;
-const MAX_SEARCH_STEPS = 200;
+/** A search for the next opening gives up after this many occurrences, or this far ahead. */
+const MAX_OCCURRENCES = 500;
+const HORIZON_MS = 10 * 366 * 86_400_000;
 
 /** Why a window cannot be used, as `field: reason`. */
 export function windowProblem(window: Window): string | undefined {
   try {
-    utcOffset(window.timeZone, 0);
+    utcOffsetMs(window.timeZone, 0);
   } catch {
     return `timeZone: "${window.timeZone}" is not an IANA time zone; use one such as Europe/Paris`;
   }
@@ -32,7 +32,7 @@ export function windowProblem(window: Window): string | undefined {
     return `schedule: "${window.schedule}" needs five cron fields: minute, hour, day, month and weekday`;
   }
   try {
-    firstStartAfter(window, 0);
+    firstStartAfter(window.schedule, window.timeZone, 0);
     return undefined;
   } catch (error) {
     return `schedule: "${window.schedule}" is not a cron schedule: ${(error as Error).message}`;
@@ -41,10 +41,18 @@ export function windowProblem(window: Window): string | undefined {
 
 /** Open means inside one of the windows, if there are any, and inside no freeze. */
 export function openingAt(windows: readonly Window[], freezes: readonly Window[], nowMs: number): Opening {
-  let atMs = nowMs;
-  for (let step = 0; step < MAX_SEARCH_STEPS; step++) {
-    const allowed = windows.map((window) => spanAround(window, atMs));
-    const frozen = freezes.map((freeze) => spanAround(freeze, atMs));
+  const spans = new Map<Window, Span>();
+  let [atMs, occurrences] = [nowMs, 0];
+  const current = (window: Window): Span => {
+    let span = spans.get(window);
+    if (!span || span.toMs <= atMs) {
+      occurrences++;
+      spans.set(window, (span = spanAround(window, atMs)));
+    }
+    return span;
+  };
+  while (occurrences < MAX_OCCURRENCES && atMs < nowMs + HORIZON_MS) {
+    const [allowed, frozen] = [windows.map(current), freezes.map(current)];
     const begun = ({ fromMs }: Span): boolean => fromMs <= atMs;
     if (allowed.length > 0 && !allowed.some(begun)) {
       atMs = Math.min(...allowed.map(({ fromMs }) => fromMs));
@@ -62,7 +70,7 @@ export function openingAt(windows: readonly Window[], freezes: readonly Window[]
       };
     }
   }
-  return { open: false, untilMs: atMs, certain: false };
+  return { open: false, untilMs: Math.min(atMs, nowMs + HORIZON_MS), certain: false };
 }
 
 interface Span {
@@ -71,30 +79,7 @@ interface Span {
 }
 
 /** The first occurrence that has not ended by `atMs`. */
-function spanAround(window: Window, atMs: number): Span {
-  const fromMs = firstStartAfter(window, atMs - window.durationMs);
-  return { fromMs, toMs: fromMs + window.durationMs };
-}
-
-/**
- * Asked from just after a clock change, cron-parser misses a skipped 02:30 and repeats a doubled 01:30. Walking
- * up from before the change gives every caller the same occurrences.
- */
-function firstStartAfter({ schedule, timeZone }: Window, afterMs: number): number {
-  const beforeMs = afterMs - CLOCK_CHANGE_MS;
-  const fromMs = utcOffset(timeZone, beforeMs) === utcOffset(timeZone, afterMs) ? afterMs : beforeMs;
-  const starts = CronExpressionParser.parse(schedule, { currentDate: new Date(fromMs), tz: timeZone });
-  for (;;) {
-    const startMs = starts.next().getTime();
-    if (startMs > afterMs) return startMs;
-  }
-}
-
-const formats = new Map<string, Intl.DateTimeFormat>();
-
-function utcOffset(timeZone: string, atMs: number): string | undefined {
-  const key = timeZone.toLowerCase();
-  const format = formats.get(key) ?? new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' });
-  formats.set(key, format);
-  return format.formatToParts(atMs).find(({ type }) => type === 'timeZoneName')?.value;
+function spanAround({ schedule, timeZone, durationMs }: Window, atMs: number): Span {
+  const fromMs = firstStartAfter(schedule, timeZone, atMs - durationMs);
+  return { fromMs, toMs: fromMs + durationMs };
 }
