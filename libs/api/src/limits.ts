@@ -2,14 +2,27 @@
 export const LIMITS = {
   /** A Policy's spec as JSON. A replica must still fit in etcd's 1.5 MiB with its status beside it. */
   policyBytes: 1024 * 1024,
+  /** Of lists and maps in an object, the object itself included. */
+  nesting: 200,
   templatesPerPolicy: 500,
   policiesPerSet: 500,
   /** Entries in a PolicyOverride's `match`, and in its `patch`. */
   rulesPerOverride: 100,
+  /** Labels and expressions in one selector. An expression may list any number of values. */
+  selectorTerms: 100,
   /** Decision groups that one Placement may yield. */
   groupsPerPlacement: 2000,
-  /** The length of one CEL expression in a Placement. */
+  /** Predicates in one Placement; and its CEL expressions, its tolerations, and its prioritizers. */
+  entriesPerPlacement: 200,
+  /** Selector terms in all of a Placement's predicates and groups. */
+  termsPerPlacement: 10_000,
+  /** The length of one CEL expression. */
   celCharacters: 4096,
-  /** Turns of all its loops together, for one cluster. */
-  celLoopSteps: 10_000,
+  /** The length of all of a Placement's. */
+  celCharactersPerPlacement: 32_768,
+  /** What a Placement's expressions may spend on selecting one cluster, and again on finding its group. */
+  celSteps: 20_000,
+  regexCharacters: 2048,
+  /** A regular expression with its counted repetitions written out. */
+  regexSize: 10_000,
 } as const;

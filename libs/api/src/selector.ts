@@ -1,4 +1,5 @@
 import type { LabelSelector, SelectorRequirement } from './kinds/common.js';
+import { LIMITS } from './limits.js';
 
 type Labels = Readonly<Record<string, string>>;
 
@@ -16,7 +17,18 @@ export function matchesSelector(selector: LabelSelector | undefined, labels: Lab
 function meets({ key, operator, values }: SelectorRequirement, labels: Labels): boolean {
   const value = Object.hasOwn(labels, key) ? labels[key] : undefined;
   if (!values?.length) return operator === (value === undefined ? 'DoesNotExist' : 'Exists');
-  return operator === (value !== undefined && values.includes(value) ? 'In' : 'NotIn');
+  return operator === (value !== undefined && isListed(values, value) ? 'In' : 'NotIn');
+}
+
+const SHORT_LIST = 16;
+const valueSets = new WeakMap<readonly string[], Set<string>>();
+
+/** A list may name thousands of clusters, and is asked about each cluster of the fleet. */
+function isListed(values: readonly string[], value: string): boolean {
+  if (values.length <= SHORT_LIST) return values.includes(value);
+  let set = valueSets.get(values);
+  if (!set) valueSets.set(values, (set = new Set(values)));
+  return set.has(value);
 }
 
 const NAME = /^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$/;
@@ -29,7 +41,11 @@ export function selectorProblem(selector: LabelSelector | undefined): string | u
     operator: 'In',
     values: [value],
   }));
-  for (const requirement of [...equalities, ...(selector?.matchExpressions ?? [])]) {
+  const requirements = [...equalities, ...(selector?.matchExpressions ?? [])];
+  if (requirements.length > LIMITS.selectorTerms) {
+    return `has ${requirements.length} terms, over the limit of ${LIMITS.selectorTerms}; list values under In or NotIn`;
+  }
+  for (const requirement of requirements) {
     const problem = requirementProblem(requirement) ?? labelSyntaxProblem(requirement);
     if (problem) return problem;
   }

@@ -1,5 +1,6 @@
 import { LIMITS } from '#api';
 import type { ManagedCluster, PlacementSpec } from '#api';
+import { Meter } from './cel/cost.js';
 import { compileClusterSelector } from './cluster-selector.js';
 import { Misconfigured } from './misconfigured.js';
 import { NO_SCORES } from './scores.js';
@@ -15,10 +16,10 @@ export interface DecisionGroup {
 const FIELD = 'spec.decisionStrategy.groupStrategy';
 
 export interface Grouping {
-  /** The position of the first declared group that claims the cluster, or -1. */
+  /** The position of the first declared group that claims the cluster, or -1. Throws `Misconfigured`. */
   claimant: (cluster: ManagedCluster) => number;
   /** No group that it gives is empty. Throws `Misconfigured` if there are too many. */
-  cut: (selected: readonly ManagedCluster[]) => DecisionGroup[];
+  cut: (selected: readonly ManagedCluster[], claimantOf: Grouping['claimant']) => DecisionGroup[];
 }
 
 /** Throws `Misconfigured`. */
@@ -35,12 +36,14 @@ export function compileGrouping(spec: PlacementSpec): Grouping {
     },
   );
 
-  const claimant: Grouping['claimant'] = (cluster) =>
-    declared.findIndex(({ claims }) => claims(cluster, NO_SCORES));
-  const cut: Grouping['cut'] = (selected) => {
+  const claimant: Grouping['claimant'] = (cluster) => {
+    const meter = new Meter();
+    return declared.findIndex(({ claims }) => claims(cluster, NO_SCORES, meter));
+  };
+  const cut: Grouping['cut'] = (selected, claimantOf) => {
     const named = declared.map(({ name }) => ({ name, members: [] as string[] }));
     const rest = { name: '', members: [] as string[] };
-    for (const cluster of selected) (named[claimant(cluster)] ?? rest).members.push(cluster.metadata.name);
+    for (const cluster of selected) (named[claimantOf(cluster)] ?? rest).members.push(cluster.metadata.name);
     const size = sizeFor(selected.length);
     const pieces = [...named, rest].flatMap(({ name, members }) =>
       chunks(members.sort(), size).map((clusters) => ({ name, clusters })),

@@ -11,7 +11,7 @@ export type { DecisionGroup } from './groups.js';
 export { isPlacementRule, schedulePlacementRule } from './placement-rule.js';
 export { readDecisions, type Decided, type DecisionProblem } from './read-decisions.js';
 export { isScheduledElsewhere, schedule } from './schedule.js';
-export { schedulePlacement, type PlacementResult } from './schedule-placement.js';
+export { schedulePlacement, surveyFleet, type Decide, type PlacementResult } from './schedule-placement.js';
 export { isAffectedBy, readsScores } from './standing.js';
 export { retimeTaints, withDesiredTaints } from './taints.js';
 export { wouldSelect } from './would-select.js';

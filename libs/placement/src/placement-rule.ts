@@ -11,9 +11,17 @@ export function ruleProblem({ spec }: PlacementRule): string | undefined {
   return problem && `spec.clusterSelector: ${problem}`;
 }
 
+const nameSets = new WeakMap<object, Set<string>>();
+
+function namesIn(clusters: readonly { name: string }[]): Set<string> {
+  let names = nameSets.get(clusters);
+  if (!names) nameSets.set(clusters, (names = new Set(clusters.map(({ name }) => name))));
+  return names;
+}
+
 export function ruleMatches({ spec }: PlacementRule, { metadata, status }: ManagedCluster): boolean {
   const picked = spec.clusters?.length
-    ? spec.clusters.some(({ name }) => name === (metadata.labels?.name ?? metadata.name))
+    ? namesIn(spec.clusters).has(metadata.labels?.name ?? metadata.name)
     : matchesSelector(spec.clusterSelector, metadata.labels);
   const contradicted = spec.clusterConditions?.some((wanted) =>
     status?.conditions?.some((actual) => actual.type === wanted.type && actual.status !== wanted.status),

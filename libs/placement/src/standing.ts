@@ -6,6 +6,7 @@ import { Misconfigured } from './misconfigured.js';
 import { isPlacementRule, ruleMatches } from './placement-rule.js';
 import { isCandidate } from './schedule-placement.js';
 import { NO_SCORES } from './scores.js';
+import { expressionsOf } from './spec-size.js';
 
 export interface ClusterChange {
   previous: ManagedCluster | undefined;
@@ -44,7 +45,8 @@ function standing(
   }
   const { spec } = placement;
   if (!isCandidate(cluster, narrowSets(boundSets, spec.clusterSets))) return undefined;
-  if (readsScores(placement)) return cluster;
+  // This runs in a watch's handler, which cannot pause, so expressions are left to the pass.
+  if (expressionsOf(spec).length > 0 || readsScores(placement)) return cluster;
   const compiled = compiledSpec(spec);
   if (compiled instanceof Misconfigured || !compiled.matches(cluster, NO_SCORES)) return 'unmatched';
   return {

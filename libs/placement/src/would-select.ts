@@ -2,11 +2,14 @@ import { CLUSTER_CONDITIONS, setCondition } from '#api';
 import type { ManagedCluster, ManagedClusterSet, Placement, PlacementRule } from '#api';
 import { narrowSets } from './cluster-sets.js';
 import { compiledSpec } from './compiled-spec.js';
-import { Misconfigured } from './misconfigured.js';
+import { Misconfigured, orMisconfigured } from './misconfigured.js';
 import { isPlacementRule, ruleMatches } from './placement-rule.js';
 import { isCandidate } from './schedule-placement.js';
 import { NO_SCORES } from './scores.js';
 import { isAutomaticTaint, toleratedUntilMs } from './taints.js';
+
+/** Expressions remember their answers by object. */
+const healthyCopies = new WeakMap<ManagedCluster, ManagedCluster>();
 
 /**
  * Whether a Placement or rule would keep a cluster, from these sets, if the cluster were reachable and
@@ -18,7 +21,8 @@ export function wouldSelect(
   sets: readonly ManagedClusterSet[],
   nowMs = 0,
 ): boolean {
-  const healthy = asAvailable(cluster);
+  const healthy = healthyCopies.get(cluster) ?? asAvailable(cluster);
+  healthyCopies.set(cluster, healthy);
   if (isPlacementRule(placement)) return ruleMatches(placement, healthy);
 
   const { spec } = placement;
@@ -27,7 +31,8 @@ export function wouldSelect(
     !(compiled instanceof Misconfigured) &&
     isCandidate(healthy, narrowSets(sets, spec.clusterSets)) &&
     toleratedUntilMs(healthy, spec.tolerations ?? [], { alreadySelected: true, nowMs }) > nowMs &&
-    compiled.matches(healthy, NO_SCORES)
+    // An answer that costs too much to find is no reason to let a cluster go.
+    orMisconfigured(() => compiled.matches(healthy, NO_SCORES)) !== false
   );
 }
 

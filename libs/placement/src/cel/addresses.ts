@@ -5,8 +5,11 @@ import { func, method, succeeds, unwrap, wrap, type LibraryFunction } from './fu
 type Address = ipaddr.IPv4 | ipaddr.IPv6;
 type Network = [address: Address, prefixLength: number];
 
+const MAX_IP_LENGTH = 45;
+
 /** As strict as Kubernetes: no short or octal IPv4, no zone, no IPv4 mapped into IPv6. */
 function parseIp(text: string): Address {
+  if (text.length > MAX_IP_LENGTH) throw new Error('not an IP address');
   if (ipaddr.IPv4.isValidFourPartDecimal(text)) return ipaddr.IPv4.parse(text);
   const address = ipaddr.IPv6.parse(text);
   if (address.zoneId || address.isIPv4MappedAddress()) throw new Error('not an IP address');
@@ -83,7 +86,10 @@ export const ADDRESSES: LibraryFunction[] = [
   urlMethod('getPort', ({ host }) => /:(\d+)$/.exec(host)?.[1] ?? ''),
   urlMethod('getEscapedPath', ({ path }) => path.replace(/[^%]+/g, encodeURI)),
   urlMethod('getQuery', ({ query }) => {
-    const parameters = new URLSearchParams(query);
-    return new Map([...parameters.keys()].map((key) => [key, parameters.getAll(key)]));
+    const values = new Map<string, string[]>();
+    for (const [key, value] of new URLSearchParams(query)) {
+      if (!values.get(key)?.push(value)) values.set(key, [value]);
+    }
+    return values;
   }),
 ];

@@ -1,6 +1,6 @@
 import type { CelList, CelValue } from '@bufbuild/cel';
-import { RE2JS } from 're2js';
 import { toCelValue } from '#api/cel';
+import { compileRegex } from '#api/regex';
 import { func, method, type LibraryFunction } from './function.js';
 
 type Ordered = string | number | bigint;
@@ -20,7 +20,7 @@ function sum(list: CelList): CelValue {
 }
 
 function findAll(text: string, pattern: string, limit = -1n): string[] {
-  const matcher = RE2JS.compile(pattern).matcher(text);
+  const matcher = compileRegex(pattern).program.matcher(text);
   const found: string[] = [];
   while (found.length !== Number(limit) && matcher.find()) found.push(matcher.group() ?? '');
   return found;
@@ -29,6 +29,11 @@ function findAll(text: string, pattern: string, limit = -1n): string[] {
 function containsAll(list: CelList, wanted: CelList): boolean {
   const items = new Set(list);
   return [...wanted].every((item) => items.has(item));
+}
+
+function intersects(a: CelList, b: CelList): boolean {
+  const items = new Set(a);
+  return [...b].some((item) => items.has(item));
 }
 
 /** Kubernetes' list, set and regex libraries, and Open Cluster Management's `parseJSON`. */
@@ -41,7 +46,10 @@ export const COLLECTIONS: LibraryFunction[] = [
   method('lastIndexOf', ['list', 'any'], (list, item) => BigInt([...list].lastIndexOf(item))),
   func('sets.contains', ['list', 'list'], containsAll),
   func('sets.equivalent', ['list', 'list'], (a, b) => containsAll(a, b) && containsAll(b, a)),
-  func('sets.intersects', ['list', 'list'], (a, b) => [...a].some((item) => [...b].includes(item))),
+  func('sets.intersects', ['list', 'list'], intersects),
+  method('matches', ['string', 'string'], (text, pattern) =>
+    compileRegex(pattern).program.matcher(text).find(),
+  ),
   method('find', ['string', 'string'], (text, pattern) => findAll(text, pattern, 1n)[0] ?? ''),
   method('findAll', ['string', 'string'], findAll),
   method('findAll', ['string', 'string', 'int'], findAll),

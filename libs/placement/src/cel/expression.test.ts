@@ -50,16 +50,56 @@ describe('holds', () => {
 });
 
 describe('only leaves the cluster out', () => {
-  const ten = '[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]';
-  const endless = [...'abcdefghij'].reduce((body, name) => `${ten}.all(${name}, ${body})`, 'true');
-
   it.each([
     ['a missing key', `$.metadata.labels.missing == 'a'`],
     ['a result that is no boolean', '$.metadata.name'],
     ['a function that fails', `quantity('lots').isInteger()`],
-    ['ten billion turns of a loop', endless],
   ])('%s', (_, expression) => {
     expect(select(withCluster(expression))).toMatchObject({ names: [], mistake: undefined });
+  });
+});
+
+describe('costs too much', () => {
+  const ten = '[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]';
+  const doubled = (start, step, times) => `[${start}]${`.map(a, ${step})`.repeat(times)}`;
+  const long = doubled(`'aaaaaaaa'`, 'a + a', 9);
+
+  it.each([
+    ['ten billion turns', [...'abcdefghij'].reduce((body, name) => `${ten}.all(${name}, ${body})`, 'true')],
+    ['a doubling string', `${doubled(`'aaaaaaaa'`, 'a + a', 24)}[0].split('').size() > 0`],
+    ['the same behind an alternative', `${doubled(`'aaaaaaaa'`, 'a + a', 24)}[0] == '' || true`],
+    ['doubling bytes', `${doubled(`b'aaaaaaaa'`, 'a + a', 28)}.size() > 0`],
+    ['a doubling list', `${doubled('[1]', 'a + a', 40)}[0].exists(x, true)`],
+    ['a shared list, compared', `${doubled('1', '[a, a]', 40)}.all(a, a == [a[0], a[1]])`],
+    ['a shared map, printed', `'%s'.format(${doubled('1', '{1: a, 2: a}', 40)}) != ''`],
+    ['replace', `${long}.all(a, a.replace('a', a) != '')`],
+    ['replacing nothing without end', `'a'.replace('', '', 9000000000000) != ''`],
+    ['join', `${long}.all(a, a.split('').join(a) != '')`],
+    ['a large regex', `'a'.matches('${'a{1000}'.repeat(145)}')`],
+    ['a regex on a long text', `${long}.all(a, a.find('a{900}b') == '')`],
+  ])('%s', (_, expression) => {
+    expect(select(expression).mistake).toMatch(
+      /celExpressions\[0\]: (takes more than 20000 steps|.*regex is larger.*) on cluster edge-1; simplify it/,
+    );
+  });
+
+  it('for all expressions together, remembered or not', () => {
+    const some = `${ten}.all(a, ${ten}.all(b, ${ten}.all(c, true)))`;
+    expect(select(some)).toMatchObject({ names: ['edge-1'] });
+    const many = where({ celSelector: { celExpressions: Array(10).fill(some) } });
+    expect(run(many, objects).mistake).toContain('takes more than');
+  });
+
+  it('but not a filter over 300 claims', () => {
+    const clusterClaims = Array.from({ length: 300 }, (_, n) => ({
+      name: `claim-${n}.example.com`,
+      value: 'x',
+    }));
+    const celExpressions = [
+      withCluster(`$.status.clusterClaims.filter(c, c.name.matches('^claim-[0-9]+')).size() == 300`),
+    ];
+    const found = run(where({ celSelector: { celExpressions } }), [cluster('big', {}, { clusterClaims })]);
+    expect(found).toMatchObject({ names: ['big'], mistake: undefined });
   });
 });
 
@@ -68,6 +108,7 @@ describe('is a mistake', () => {
     ['bad syntax', '1 +', 'does not compile'],
     ['an unknown variable', 'cluster.metadata.name == "a"', 'undeclared reference to "cluster"'],
     ['an unknown function', '"a".startWith("a")', 'undeclared function "startWith"'],
+    ['a message', 'google.protobuf.ListValue{values: []} == []', 'undeclared type'],
     ['great length', ' '.repeat(LIMITS.celCharacters) + 'true', 'limit'],
   ])('%s', (_, expression, text) => {
     expect(select(expression).mistake).toMatch(new RegExp(`celExpressions\\[0\\]: .*${text}`));

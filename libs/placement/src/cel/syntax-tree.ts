@@ -31,6 +31,8 @@ export function checkNames(expr: Expr, env: CelEnv, variables: readonly string[]
   if (kind === 'identExpr' && !variables.includes(value.name) && !TYPE_NAMES.includes(value.name)) {
     throw new Error(`undeclared reference to "${value.name}"`);
   }
+  // Building a message copies its fields, where no meter sees it.
+  if (kind === 'structExpr' && value.messageName) throw new Error(`undeclared type "${value.messageName}"`);
   if (kind === 'callExpr' && /^[A-Za-z]/.test(value.function)) {
     const target = value.target?.exprKind;
     const qualified =
@@ -42,15 +44,29 @@ export function checkNames(expr: Expr, env: CelEnv, variables: readonly string[]
   for (const child of children) checkNames(child, env, inScope);
 }
 
-/** Passes the condition of every loop through a function of one argument, which can then stop the loop. */
-export function meterLoops(expr: Expr, functionName: string): void {
-  for (const child of childrenOf(expr)) meterLoops(child, functionName);
+/** Takes a loop's condition and the steps in one turn, and can stop the loop. */
+export const LOOP_TURN = '@turn';
+/** Takes what a loop ranges over, which is copied whole however soon the loop ends. */
+export const LOOP_RANGE = '@range';
+
+/** Makes every loop pay for its turns. Returns the number of nodes in the expression. */
+export function meterLoops(expr: Expr): number {
+  const sizes = new Map(childrenOf(expr).map((child) => [child, meterLoops(child)]));
   const { case: kind, value: loop } = expr.exprKind;
-  if (kind !== 'comprehensionExpr' || !loop.loopCondition) return;
-  const call = {
-    $typeName: 'cel.expr.Expr.Call' as const,
-    function: functionName,
-    args: [loop.loopCondition],
-  };
-  loop.loopCondition = { ...loop.loopCondition, exprKind: { case: 'callExpr', value: call } };
+  if (kind === 'comprehensionExpr' && loop.loopCondition && loop.loopStep && loop.iterRange) {
+    const steps = BigInt(1 + (sizes.get(loop.loopStep) ?? 0));
+    const constantKind = { case: 'int64Value' as const, value: steps };
+    const amount: Expr = {
+      ...expr,
+      exprKind: { case: 'constExpr', value: { $typeName: 'cel.expr.Constant', constantKind } },
+    };
+    loop.loopCondition = callOf(LOOP_TURN, loop.loopCondition, amount);
+    loop.iterRange = callOf(LOOP_RANGE, loop.iterRange);
+  }
+  return [...sizes.values()].reduce((sum, size) => sum + size, 1);
+}
+
+function callOf(name: string, first: Expr, ...rest: Expr[]): Expr {
+  const call = { $typeName: 'cel.expr.Expr.Call' as const, function: name, args: [first, ...rest] };
+  return { ...first, exprKind: { case: 'callExpr', value: call } };
 }
