@@ -120,6 +120,14 @@ describe.each([
     expect(ran()).toHaveLength(5);
   });
 
+  it('serves a namespace while the slow keys of another wait for workers', async () => {
+    const { queue, ran } = await start(backend(), { reconcile: untilAborted });
+    for (let name = 0; name < 40; name++) queue.enqueue('a', `slow/${name}`);
+    await eventually(() => ran().length === 4);
+    queue.enqueue('a', 'other/edit');
+    await eventually(() => expect(ran().slice(4)).toEqual(['other/edit']));
+  });
+
   it('runs every key at the start and at each sweep, but not while paused', async () => {
     const { queue, ran } = await start(backend(), { keys: ['x', 'y'] });
     await eventually(() => ran().length === 2);

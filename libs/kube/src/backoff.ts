@@ -1,12 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { sleep, systemClock } from '#scheduling';
 
-/** Doubles from `firstMs` at the first failure up to `maxMs`, less up to half so that a fleet spreads out. */
-export function backoffMs(failures: number, firstMs: number, maxMs: number): number {
-  const ceilingMs = Math.min(maxMs, firstMs * 2 ** (failures - 1));
-  return Math.round(ceilingMs * (1 - Math.random() / 2));
-}
+export { backoffMs } from '#scheduling';
 
 /** Waits, and returns early, with no error, once `signal` aborts. */
-export async function pause(durationMs: number, signal?: AbortSignal): Promise<void> {
-  await sleep(durationMs, undefined, { signal }).catch(() => undefined);
+export function pause(durationMs: number, signal?: AbortSignal): Promise<void> {
+  return sleep(systemClock, durationMs, signal);
 }

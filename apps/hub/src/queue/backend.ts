@@ -12,7 +12,7 @@ export interface Backend {
   /** The lane has due keys to take. Called often, and before `start` too. */
   collect(lane: Lane): void;
   /** Has another hub wake the key if this one is gone by then. Returns the function that cancels this. */
-  backUp?(lane: Lane, key: string, timeMs: number): () => void;
+  backUp?(lane: Lane, key: string, delayMs: number): (() => void) | undefined;
   /** While paused it starts no pass. */
   setPaused(paused: boolean): void;
   /** Due keys that wait for a pass. */

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Queue, Worker, type Job, type JobsOptions } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { pause } from '#kube';
+import { Claims } from './claims.js';
 import type { Lane } from './lane.js';
 
 export interface RedisLink {
@@ -12,18 +13,13 @@ export interface RedisLink {
   onSent: (error?: Error) => void;
 }
 
-interface Pass {
-  jobId?: string;
-  controller: AbortController;
-  /** Fires when the lock has run out unrenewed, as after a freeze or with a silent Redis. */
-  expiry: NodeJS.Timeout;
-}
-
 /** A killed hub's job resumes once its lock has run out and a check has seen that: 8 s + 2 × 1.5 s. */
 const LOCK_MS = 8000;
 const STALL_CHECK_MS = 1500;
 /** A wake-up's backup is due this much after the wake-up, whose owner cancels it if still alive. */
 const BACKUP_LAG_MS = 2000;
+/** How far into one namespace's backlog a hub reaches for the jobs of others. */
+const MOST_CLAIMS = 500;
 const BATCH_SIZE = 250;
 const KEPT_EVENTS = 100;
 const RESEND_MS = 1000;
@@ -35,7 +31,7 @@ const SUPERVISION_MS = 2000;
  */
 export class BullLane {
   readonly #queue: Queue<string>;
-  readonly #passes = new Set<Pass>();
+  readonly #claims: Claims;
   readonly #closing = new AbortController();
   #worker: Worker<string>;
   #jobsTaken = 0;
@@ -46,6 +42,7 @@ export class BullLane {
     private readonly lane: Lane,
     private readonly link: RedisLink,
   ) {
+    this.#claims = new Claims(lane, LOCK_MS);
     this.#queue = new Queue(encodeURIComponent(lane.kind), {
       connection: link.redis,
       prefix: link.prefix,
@@ -70,10 +67,10 @@ export class BullLane {
     this.#sending ??= new Promise(setImmediate).then(() => this.#send());
   }
 
-  backUp(key: string, timeMs: number): (() => void) | undefined {
+  backUp(key: string, delayMs: number): (() => void) | undefined {
     if (!this.#isConnected()) return undefined;
     const jobId = randomUUID();
-    const delay = Math.ceil(Math.max(timeMs - Date.now(), 0)) + BACKUP_LAG_MS;
+    const delay = Math.ceil(delayMs) + BACKUP_LAG_MS;
     const added = this.#queue.add('wake', key, { jobId, delay }).catch(this.link.onError);
     return () => {
       if (this.#isConnected()) added.then(() => this.#queue.remove(jobId)).catch(this.link.onError);
@@ -82,15 +79,16 @@ export class BullLane {
 
   setPaused(paused: boolean): void {
     if (this.#draining || paused === this.#worker.isPaused()) return;
+    if (paused) this.#claims.giveBack();
     (paused ? this.#worker.pause(true) : this.#worker.resume()).catch(this.link.onError);
   }
 
-  waitingCount(): Promise<number> {
-    return this.#queue.getWaitingCount();
+  async waitingCount(): Promise<number> {
+    return (await this.#queue.getWaitingCount()) + this.#claims.waitingCount;
   }
 
   abortPasses(reason: string): void {
-    for (const { controller } of this.#passes) controller.abort(new Error(reason));
+    this.#claims.abort(reason);
   }
 
   /** Takes no more jobs, and gives back the keys whose passes it cuts short. */
@@ -98,13 +96,13 @@ export class BullLane {
     this.setPaused(true);
     this.#draining = true;
     this.abortPasses('the hub is stopping');
-    await this.lane.idle();
+    await this.lane.queue.idle();
     await this.#sending;
   }
 
   async close(): Promise<void> {
     this.#closing.abort();
-    await this.#worker.close(!this.#isConnected() || this.#passes.size > 0);
+    await this.#worker.close(!this.#isConnected() || this.#claims.count > 0);
     await this.#sending;
     await this.#queue.close();
   }
@@ -113,7 +111,7 @@ export class BullLane {
     const worker = new Worker<string>(this.#queue.name, (job) => this.#process(job), {
       connection: this.link.redis,
       prefix: this.link.prefix,
-      concurrency: this.lane.concurrency,
+      concurrency: MOST_CLAIMS,
       lockDuration: LOCK_MS,
       lockRenewTime: LOCK_MS / 4,
       stalledInterval: STALL_CHECK_MS,
@@ -121,10 +119,8 @@ export class BullLane {
       runRetryDelay: RESEND_MS,
     });
     worker.on('error', this.link.onError);
-    worker.on('locksRenewed', ({ jobIds }) =>
-      this.#passesOf(jobIds).forEach((pass) => pass.expiry.refresh()),
-    );
-    worker.on('lockRenewalFailed', (jobIds) => this.#passesOf(jobIds).forEach(loseLock));
+    worker.on('locksRenewed', ({ jobIds }) => this.#claims.renewed(jobIds));
+    worker.on('lockRenewalFailed', (jobIds) => this.#claims.lost(jobIds));
     return worker;
   }
 
@@ -149,12 +145,12 @@ export class BullLane {
   }
 
   #isIdle(): boolean {
-    return this.#isConnected() && !this.#draining && !this.#worker.isPaused() && this.#passes.size === 0;
+    return this.#isConnected() && !this.#draining && !this.#worker.isPaused() && this.#claims.count === 0;
   }
 
   async #send(): Promise<void> {
-    while (this.lane.dueCount > 0 && this.#isConnected()) {
-      const keys = this.lane.take(BATCH_SIZE);
+    while (this.lane.queue.dueCount > 0 && this.#isConnected()) {
+      const keys = this.lane.queue.take(BATCH_SIZE);
       try {
         await this.#queue.addBulk(
           keys.map((key) => ({ name: 'reconcile', data: key, opts: oneAtATime(key) })),
@@ -163,7 +159,7 @@ export class BullLane {
       } catch (error) {
         this.link.onSent(error as Error);
         if (this.#draining) break;
-        for (const key of keys) this.lane.enqueue(key);
+        for (const key of keys) this.lane.queue.add(key);
         await pause(RESEND_MS);
       }
     }
@@ -172,20 +168,8 @@ export class BullLane {
 
   async #process({ id: jobId, name, data: key }: Job<string>): Promise<void> {
     this.#jobsTaken++;
-    if (name === 'wake' || this.#draining || this.#worker.isPaused()) return this.lane.enqueue(key);
-    const pass: Pass = {
-      jobId,
-      controller: new AbortController(),
-      expiry: setTimeout(() => loseLock(pass), LOCK_MS),
-    };
-    this.#passes.add(pass);
-    await this.lane.run(key, pass.controller.signal);
-    clearTimeout(pass.expiry);
-    this.#passes.delete(pass);
-  }
-
-  #passesOf(jobIds: string[]): Pass[] {
-    return [...this.#passes].filter(({ jobId }) => jobId !== undefined && jobIds.includes(jobId));
+    if (name === 'wake' || this.#draining || this.#worker.isPaused()) return this.lane.queue.add(key);
+    await this.#claims.serve(key, jobId);
   }
 
   #isConnected(): boolean {
@@ -195,8 +179,4 @@ export class BullLane {
 
 function oneAtATime(key: string): JobsOptions {
   return { deduplication: { id: `key/${key}`, keepLastIfActive: true } };
-}
-
-function loseLock({ controller }: Pass): void {
-  controller.abort(new Error("the hub lost the key's lock"));
 }

@@ -12,7 +12,6 @@ const STOP_PATIENCE_MS = 2000;
 /** Runs keys in this process, for as long as it holds the hub's Lease. */
 export class EmbeddedBackend implements Backend {
   readonly #election: LeaderElection;
-  readonly #passes = new Set<AbortController>();
   #lanes: readonly Lane[] = [];
   #paused = false;
   #stopped = false;
@@ -55,9 +54,7 @@ export class EmbeddedBackend implements Backend {
     setImmediate(() => {
       this.#scheduled = false;
       if (this.#paused || this.#stopped || !this.working) return;
-      for (const lane of this.#lanes) {
-        for (const key of lane.take(lane.concurrency - lane.runningCount)) void this.#run(lane, key);
-      }
+      for (const lane of this.#lanes) lane.queue.fill();
     });
   }
 
@@ -67,22 +64,14 @@ export class EmbeddedBackend implements Backend {
   }
 
   depth(lane: Lane): Promise<number> {
-    return Promise.resolve(this.working ? lane.dueCount : 0);
+    return Promise.resolve(this.working ? lane.queue.dueCount : 0);
   }
 
   async stop(): Promise<void> {
     this.#stopped = true;
     this.#abortPasses('the hub is stopping');
-    await waitAtMost(STOP_PATIENCE_MS, Promise.all(this.#lanes.map((lane) => lane.idle())));
+    await waitAtMost(STOP_PATIENCE_MS, Promise.all(this.#lanes.map((lane) => lane.queue.idle())));
     await this.#election.stop();
-  }
-
-  async #run(lane: Lane, key: string): Promise<void> {
-    const pass = new AbortController();
-    this.#passes.add(pass);
-    await lane.run(key, pass.signal);
-    this.#passes.delete(pass);
-    this.collect();
   }
 
   #onElection(leading: boolean): void {
@@ -98,6 +87,6 @@ export class EmbeddedBackend implements Backend {
   }
 
   #abortPasses(reason: string): void {
-    for (const pass of this.#passes) pass.abort(new Error(reason));
+    for (const lane of this.#lanes) lane.queue.abortPasses(reason);
   }
 }

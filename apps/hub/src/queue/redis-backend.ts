@@ -55,8 +55,8 @@ export class RedisBackend implements Backend {
     this.#shared.get(lane)?.collect();
   }
 
-  backUp(lane: Lane, key: string, timeMs: number): () => void {
-    return this.#shared.get(lane)?.backUp(key, timeMs) ?? (() => undefined);
+  backUp(lane: Lane, key: string, delayMs: number): (() => void) | undefined {
+    return this.#shared.get(lane)?.backUp(key, delayMs);
   }
 
   setPaused(paused: boolean): void {
@@ -72,7 +72,7 @@ export class RedisBackend implements Backend {
         1000,
         count.then((answer) => (waiting = answer)),
       );
-    return lane.dueCount + waiting;
+    return lane.queue.dueCount + waiting;
   }
 
   async stop(): Promise<void> {
@@ -118,7 +118,7 @@ export class RedisBackend implements Backend {
       const shared = this.#shared.get(lane) ?? new BullLane(lane, link);
       this.#shared.set(lane, shared);
       shared.setPaused(this.#paused);
-      lane.backUpAlarms();
+      lane.queue.renewBackups();
       lane.sweep();
       shared.connected();
     }

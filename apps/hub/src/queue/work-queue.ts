@@ -7,6 +7,7 @@ export type { Handler };
 /**
  * Runs a handler for each key that falls due. A key never runs twice at once, any number of events during
  * a pass cause one more, and each kind has its own lane, so no backlog holds up another kind.
+ * Within a lane, namespaces take turns.
  */
 export class WorkQueue {
   readonly #lanes = new Map<string, Lane>();
@@ -60,12 +61,12 @@ export class WorkQueue {
 
   /** Cheap enough to call for every event. Never throws. */
   enqueue(kind: string, key: string): void {
-    this.#lane(kind)?.enqueue(key);
+    this.#lane(kind)?.queue.add(key);
   }
 
   /** Of a key's wake-ups, only the earliest is kept. */
   enqueueAt(kind: string, key: string, timeMs: number): void {
-    this.#lane(kind)?.enqueueAt(key, timeMs);
+    this.#lane(kind)?.queue.addAt(key, timeMs);
   }
 
   /** Enqueues every handler's keys. A hub that is not working drops its own: it sweeps when it begins. */
@@ -73,7 +74,7 @@ export class WorkQueue {
     if (this.#state !== 'started') return;
     for (const lane of this.#lanes.values()) {
       if (this.backend.working) lane.sweep();
-      else lane.take(Infinity);
+      else lane.queue.take(Infinity);
     }
   }
 
@@ -91,7 +92,7 @@ export class WorkQueue {
     if (this.#state === 'stopped') return;
     this.#state = 'stopped';
     await this.backend.stop();
-    for (const lane of this.#lanes.values()) lane.close();
+    for (const lane of this.#lanes.values()) void lane.queue.stop();
   }
 
   #lane(kind: string): Lane | undefined {

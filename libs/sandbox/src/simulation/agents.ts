@@ -9,7 +9,7 @@ import {
   type Policy,
 } from '#api';
 import { Informer, isConflict, isNotFound, objectKey, type KubeClient } from '#kube';
-import { KeyQueue } from './key-queue.js';
+import { KeyedQueue, systemClock, type QueueOptions } from '#scheduling';
 import { renewLease } from './leases.js';
 import { healthyCluster, statusFor, type Script } from './report.js';
 
@@ -20,6 +20,12 @@ const BY_CLUSTER = 'cluster';
 interface Seen {
   replica: Policy;
   stampSeenAtMs: number;
+}
+
+interface Connection {
+  leaseDurationSeconds: number;
+  nextBeatAtMs: number;
+  extraBeatsAtMs: number[];
 }
 
 export interface SimulationOptions {
@@ -33,10 +39,10 @@ export interface SimulationOptions {
  * nothing: a script says what each reports.
  */
 export class SimulatedAgents {
-  readonly #connected = new Map<string, { leaseDurationSeconds: number }>();
+  readonly #connected = new Map<string, Connection>();
   readonly #replicas: Informer<Policy, Seen>;
-  readonly #reports: KeyQueue;
-  readonly #renewals: KeyQueue;
+  readonly #reports: KeyedQueue;
+  readonly #renewals: KeyedQueue;
   #script: Script;
 
   constructor(
@@ -44,8 +50,14 @@ export class SimulatedAgents {
     { script = healthyCluster, onError = () => undefined }: SimulationOptions = {},
   ) {
     this.#script = script;
-    this.#reports = new KeyQueue((key) => this.#report(key), onError);
-    this.#renewals = new KeyQueue((cluster) => this.#renew(cluster), onError);
+    const common: Omit<QueueOptions, 'work'> = {
+      clock: systemClock,
+      concurrency: 16,
+      retryInMs: () => 1000,
+      onFailure: ({ error }) => onError(error),
+    };
+    this.#reports = new KeyedQueue({ ...common, work: (key) => this.#report(key) });
+    this.#renewals = new KeyedQueue({ ...common, work: (cluster) => this.#renew(cluster) });
     this.#replicas = new Informer<Policy, Seen>(hub, KINDS.Policy, {
       labelSelector: LABELS.rootPolicy,
       transform: remember,
@@ -56,20 +68,16 @@ export class SimulatedAgents {
       if (seen) this.#reports.add(objectKey(seen.replica.metadata));
     });
     this.#replicas.start();
+    this.#reports.start();
+    this.#renewals.start();
   }
 
   /** Starts reporting for a cluster, and renewing its lease. */
   connect(cluster: string, leaseDurationSeconds = DEFAULT_LEASE_DURATION_SECONDS): void {
-    const connection = { leaseDurationSeconds };
-    this.#connected.set(cluster, connection);
-    const periodMs = leaseDurationSeconds * 1000;
-    const beat = (nextInMs: number): void => {
-      if (this.#connected.get(cluster) !== connection) return;
-      this.#renewals.add(cluster);
-      this.#renewals.after(nextInMs, () => beat(periodMs));
-    };
     // Clusters that connect together must not go on renewing together.
-    beat(Math.random() * periodMs);
+    const nextBeatAtMs = Date.now() + Math.random() * leaseDurationSeconds * 1000;
+    this.#connected.set(cluster, { leaseDurationSeconds, nextBeatAtMs, extraBeatsAtMs: [] });
+    this.#renewals.add(cluster);
     this.#reconsider(this.#replicas.byIndex(BY_CLUSTER, cluster));
   }
 
@@ -86,8 +94,8 @@ export class SimulatedAgents {
 
   stop(): void {
     this.#replicas.stop();
-    this.#reports.stop();
-    this.#renewals.stop();
+    void this.#reports.stop();
+    void this.#renewals.stop();
   }
 
   #reconsider(all: Seen[]): void {
@@ -115,12 +123,23 @@ export class SimulatedAgents {
       throw error;
     }
     const soakMs = status.rolloutStatus === 'Succeeded' ? soakMsOf(replica) : 0;
-    if (soakMs > 0) for (const ms of RENEWALS_AFTER_SOAK_MS) this.#renewals.addAfter(cluster, soakMs + ms);
+    if (soakMs === 0) return;
+    for (const afterMs of RENEWALS_AFTER_SOAK_MS) {
+      const atMs = Date.now() + soakMs + afterMs;
+      this.#connected.get(cluster)?.extraBeatsAtMs.push(atMs);
+      this.#renewals.addAt(cluster, atMs);
+    }
   }
 
   async #renew(cluster: string): Promise<void> {
     const connection = this.#connected.get(cluster);
-    if (connection) await renewLease(this.hub, cluster, connection.leaseDurationSeconds);
+    if (!connection) return;
+    const nowMs = Date.now();
+    await renewLease(this.hub, cluster, connection.leaseDurationSeconds);
+    if (connection.nextBeatAtMs <= nowMs)
+      connection.nextBeatAtMs = nowMs + connection.leaseDurationSeconds * 1000;
+    connection.extraBeatsAtMs = connection.extraBeatsAtMs.filter((atMs) => atMs > nowMs);
+    this.#renewals.addAt(cluster, Math.min(connection.nextBeatAtMs, ...connection.extraBeatsAtMs));
   }
 }
 
