@@ -12,6 +12,7 @@ const PURE = [
   'compliance',
   'placement',
   'planner',
+  'protocol',
   'replica',
   'scheduling',
   'steering',

@@ -892,6 +892,167 @@ spec:
                       description: The state of each template.
                   required:
                     - templates
+                breaks:
+                  description: "Replica only: how often it has stopped succeeding under this stamp."
+                  type: integer
+                removed:
+                  description: "Replica only: the agent has carried out the stated removal."
+                  type: boolean
+                agent:
+                  description: "Replica only: the agent that reports."
+                  type: object
+                  properties:
+                    version:
+                      type: string
+                      maxLength: 64
+                      description: Its release.
+                    capabilities:
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 64
+                      description: What it can do.
+                  required:
+                    - version
+                    - capabilities
+                health:
+                  description: "Replica only: whether what the policy enforces works."
+                  type: string
+                  enum:
+                    - Healthy
+                    - Progressing
+                    - Degraded
+                healthMessage:
+                  description: "Replica only: the object that is not Healthy, and why."
+                  type: string
+                preview:
+                  description: "Replica only: what releasing the next revision would do."
+                  type: object
+                  properties:
+                    revision:
+                      type: string
+                      description: The revision that waits.
+                    compliant:
+                      description: Its state, as inform.
+                      type: string
+                      enum:
+                        - Compliant
+                        - NonCompliant
+                        - Pending
+                    details:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          templateMeta:
+                            description: Identifies the template.
+                            type: object
+                            properties:
+                              name:
+                                description: The name of the template.
+                                type: string
+                            x-kubernetes-preserve-unknown-fields: true
+                          compliant:
+                            description: The state of the template.
+                            type: string
+                            enum:
+                              - Compliant
+                              - NonCompliant
+                              - Pending
+                          history:
+                            description: The latest results, newest first.
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                lastTimestamp:
+                                  description: When the result was recorded.
+                                  type: string
+                                  format: date-time
+                                message:
+                                  description: The result, starting with the state.
+                                  type: string
+                                eventName:
+                                  description: A unique name for the entry.
+                                  type: string
+                          objects:
+                            description: How many objects the template checked.
+                            type: integer
+                          diffs:
+                            description: Objects that violate it.
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                object:
+                                  type: object
+                                  properties:
+                                    apiVersion:
+                                      type: string
+                                      description: Its API version.
+                                    kind:
+                                      type: string
+                                      description: Its kind.
+                                    namespace:
+                                      description: Its namespace, if it has one.
+                                      type: string
+                                    name:
+                                      type: string
+                                      description: Its name.
+                                  required:
+                                    - apiVersion
+                                    - kind
+                                    - name
+                                  description: The object.
+                                reason:
+                                  type: string
+                                  description: How it violates the template.
+                                diff:
+                                  description: What enforcing would change.
+                                  type: string
+                              required:
+                                - object
+                                - reason
+                      description: One entry for each of its templates.
+                  required:
+                    - revision
+                    - details
+                leftovers:
+                  description: "Replica only: what an undo left alone."
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      object:
+                        type: object
+                        properties:
+                          apiVersion:
+                            type: string
+                            description: Its API version.
+                          kind:
+                            type: string
+                            description: Its kind.
+                          namespace:
+                            description: Its namespace, if it has one.
+                            type: string
+                          name:
+                            type: string
+                            description: Its name.
+                        required:
+                          - apiVersion
+                          - kind
+                          - name
+                        description: The object.
+                      reason:
+                        type: string
+                        description: How it violates the template.
+                      diff:
+                        description: What enforcing would change.
+                        type: string
+                    required:
+                      - object
+                      - reason
           description: A group of templates that are checked or enforced on the clusters that it is bound to.
           required:
             - spec

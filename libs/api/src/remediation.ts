@@ -33,8 +33,20 @@ function denies({ enforcementAction, scopedEnforcementActions }: Record<string, 
   return !harmless(enforcementAction);
 }
 
+type Templates = Pick<PolicySpec, 'remediationAction' | 'policy-templates'>;
+
 /** Whether delivering this spec could change a cluster. Only such a policy needs to wait for its turn. */
-export function enforces(spec: Pick<PolicySpec, 'remediationAction' | 'policy-templates'>): boolean {
+export function enforces(spec: Templates): boolean {
+  return remediates(spec) || spec['policy-templates'].some(actsOnDelivery);
+}
+
+/** A ConstraintTemplate is the code behind every constraint of its kind, so no remediation makes it harmless. */
+export function actsOnDelivery({ objectDefinition: { apiVersion } }: PolicyTemplate): boolean {
+  return typeof apiVersion === 'string' && groupOf(apiVersion) === GATEKEEPER_TEMPLATES_GROUP;
+}
+
+/** Whether any template is set to enforce. */
+export function remediates(spec: Templates): boolean {
   const templates = spec['policy-templates'];
   // With no templates left, an enforcing policy prunes what its earlier ones made.
   if (templates.length === 0) return spec.remediationAction?.toLowerCase() === 'enforce';

@@ -123,6 +123,8 @@ export const clusterRowSchema = z.object({
     .describe('Bindings that still deliver the policy although a set excludes the cluster.'),
 });
 
+const healthSchema = z.enum(['Healthy', 'Progressing', 'Degraded']);
+
 const policyStatusSchema = z.object({
   compliant: complianceSchema.optional().describe('The worst state of any cluster, or of any template.'),
   ...progressFields,
@@ -142,6 +144,26 @@ const policyStatusSchema = z.object({
   lastReleased: lastReleasedSchema
     .optional()
     .describe('Replica only: the last result before it began to wait, which its dependents see.'),
+  breaks: z.int().optional().describe('Replica only: how often it has stopped succeeding under this stamp.'),
+  removed: z.boolean().optional().describe('Replica only: the agent has carried out the stated removal.'),
+  agent: z
+    .object({
+      version: z.string().max(64).describe('Its release.'),
+      capabilities: z.array(z.string().max(64)).max(64).describe('What it can do.'),
+    })
+    .optional()
+    .describe('Replica only: the agent that reports.'),
+  health: healthSchema.optional().describe('Replica only: whether what the policy enforces works.'),
+  healthMessage: z.string().optional().describe('Replica only: the object that is not Healthy, and why.'),
+  preview: z
+    .object({
+      revision: z.string().describe('The revision that waits.'),
+      compliant: complianceSchema.optional().describe('Its state, as inform.'),
+      details: z.array(templateDetailsSchema).describe('One entry for each of its templates.'),
+    })
+    .optional()
+    .describe('Replica only: what releasing the next revision would do.'),
+  leftovers: z.array(objectDiffSchema).optional().describe('Replica only: what an undo left alone.'),
 });
 
 export const policySchema = kubeObjectSchema
@@ -158,6 +180,7 @@ export type PolicyTemplate = z.infer<typeof policyTemplateSchema>;
 export type PolicyDependency = z.infer<typeof dependencySchema>;
 export type PolicyPlacementStatus = z.infer<typeof placementStatusSchema>;
 export type PolicyClusterStatus = z.infer<typeof clusterRowSchema>;
+export type Health = z.infer<typeof healthSchema>;
 export type TemplateDetails = z.infer<typeof templateDetailsSchema>;
 export type ObjectDiff = z.infer<typeof objectDiffSchema>;
 export type LastReleased = z.infer<typeof lastReleasedSchema>;

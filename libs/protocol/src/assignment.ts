@@ -1,0 +1,41 @@
+import type { PolicySpec } from '#api';
+
+/** Why the hub gave an assignment its stamp. An agent undoes an abandoned revision only for some of these. */
+export type Cause = 'Rollout' | 'Retry' | 'Revert' | 'Rollback' | 'Recall' | 'Left' | 'Disabled' | 'Deleted';
+
+/** One policy as one cluster gets it. */
+export interface Content {
+  labels: Record<string, string>;
+  annotations: Record<string, string>;
+  spec: PolicySpec;
+}
+
+export type Order =
+  /** Apply the content, with the remediation that it states. */
+  | { to: 'Release' }
+  /** Evaluate the content as inform, whatever it states. Write and delete nothing. */
+  | { to: 'Wait' }
+  /** The policy is removed. With `prune`, so are its objects, as far as the content asks for that. */
+  | { to: 'Remove'; prune: boolean };
+
+/** All that the hub tells one cluster about one policy. The lack of an assignment tells it nothing. */
+export interface Assignment {
+  /** The root, as `<namespace>.<name>`. */
+  policy: string;
+  revision: string;
+  /** Only ever compared for equality. OCM's hub gives none. */
+  stamp: string | undefined;
+  order: Order;
+  /** Absent from a hub that states no removals. */
+  cause?: Cause;
+  content: Content;
+  /** Objects, by `objectKeyOf`, that another policy's waiting change will take over. None of them is pruned. */
+  reserved?: readonly string[];
+  /** A revision to evaluate as inform, beside the one in force. */
+  next?: { revision: string; content: Content };
+}
+
+/** Whether this assignment's hub would say so if it removed the policy. Any other can only delete the replica. */
+export function statesRemovals({ cause }: Pick<Assignment, 'cause'>): boolean {
+  return cause !== undefined;
+}
