@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { printable } from './terminal.js';
+import { printable } from '#api';
 
 const STYLES = {
   good: 'green',

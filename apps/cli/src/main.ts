@@ -1,7 +1,7 @@
 import { CommanderError } from 'commander';
+import { printable } from '#api/printable';
 import { CliError, EXIT_BAD_INPUT } from './errors.js';
 import { createProgram } from './program.js';
-import { printable } from './terminal.js';
 
 // `tranche crds | head` closes the pipe early, which is no fault.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -1,6 +1,5 @@
-import { stringifyJson } from '#api';
+import { printable, stringifyJson } from '#api';
 import type { OutputOptions } from './options.js';
-import { printable } from './terminal.js';
 
 /** Prints `data` in the format that `-o` asks for, or else `text`, which must already be printable. */
 export async function print({ output }: OutputOptions, data: unknown, text: () => string): Promise<void> {

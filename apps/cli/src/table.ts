@@ -1,5 +1,5 @@
+import { printable } from '#api';
 import { paint, toneOf, type Tone } from './colour.js';
-import { printable } from './terminal.js';
 
 interface Span {
   text: string;

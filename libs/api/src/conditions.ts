@@ -1,4 +1,8 @@
 import type { Condition } from './kinds/common.js';
+import { printable } from './printable.js';
+
+/** Kubernetes refuses a longer message, and with it the whole status. */
+const MAX_MESSAGE = 32_768;
 
 export type ConditionUpdate = Omit<Condition, 'lastTransitionTime'>;
 
@@ -24,6 +28,6 @@ export function setCondition(
   const previous = findCondition(all, update.type);
   const lastTransitionTime =
     previous?.status === update.status ? previous.lastTransitionTime : kubeTime(nowMs);
-  const next = { ...update, lastTransitionTime };
+  const next = { ...update, message: printable(update.message, MAX_MESSAGE), lastTransitionTime };
   return previous ? all.map((condition) => (condition === previous ? next : condition)) : [...all, next];
 }

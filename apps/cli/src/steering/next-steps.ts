@@ -1,7 +1,7 @@
+import { printable } from '#api';
 import type { RolloutDetail } from '#steering';
 import { formatName } from '../names.js';
 import { indent } from '../output.js';
-import { printable } from '../terminal.js';
 import { nameOfRollout } from './rollouts.js';
 
 /** The commands that move a rollout on, ready to paste, or nothing if it needs none. */

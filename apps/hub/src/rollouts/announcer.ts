@@ -1,5 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { KINDS, kubeTime, type KubeObject, type RolloutEvent, type RolloutEventType } from '#api';
+import { KINDS, kubeTime, printable, type KubeObject, type RolloutEvent, type RolloutEventType } from '#api';
 import { KubeClient } from '#kube';
 import { Metrics, type Histogram, type Logger } from '#telemetry';
 import { LOGGER } from '../logging.js';
@@ -62,7 +62,7 @@ function asKubeEvent(
     involvedObject: { apiVersion, kind, name, namespace, uid },
     type: WARNINGS.has(event.type) ? 'Warning' : 'Normal',
     reason: event.type,
-    message: `${event.message}${event.by ? ` (by ${event.by})` : ''}`.slice(0, MAX_MESSAGE),
+    message: printable(`${event.message}${event.by ? ` (by ${event.by})` : ''}`, MAX_MESSAGE),
     source: { component: 'tranche-hub' },
     firstTimestamp: at,
     lastTimestamp: at,

@@ -1,11 +1,10 @@
-import { KINDS, type PolicyRollout } from '#api';
+import { KINDS, printable, type PolicyRollout } from '#api';
 import { rolloutView, type Rollout } from '#steering';
 import { connected } from '../../connection.js';
 import { formatName } from '../../names.js';
 import { print } from '../../output.js';
 import { progressBar } from '../../steering/bar.js';
 import { statusCell, table, type Cell } from '../../table.js';
-import { printable } from '../../terminal.js';
 import type { ListOptions } from './command.js';
 
 const HEADER = ['NAMESPACE', 'NAME', 'STATUS', 'PROGRESS', 'REASON', 'MESSAGE'];

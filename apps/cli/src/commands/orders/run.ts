@@ -1,4 +1,4 @@
-import { KINDS, type PolicyRollout } from '#api';
+import { KINDS, printable, type PolicyRollout } from '#api';
 import { isConflict, isNotFound, KubeError } from '#kube';
 import { SteeringError, storeOrder, type Order, type OrderPatch, type OrderStore } from '#steering';
 import { connected, type Connection } from '../../connection.js';
@@ -6,7 +6,6 @@ import { CliError, EXIT_BAD_INPUT, EXIT_FAILED } from '../../errors.js';
 import { formatName, parseName, type Subject } from '../../names.js';
 import { print } from '../../output.js';
 import { nameOfRollout, noRollout, rolloutRef } from '../../steering/rollouts.js';
-import { printable } from '../../terminal.js';
 import type { OrderOptions } from './command.js';
 
 export function run(name: string, order: Order, options: OrderOptions): Promise<void> {

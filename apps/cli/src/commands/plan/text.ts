@@ -1,9 +1,9 @@
+import { printable } from '#api';
 import { listOf, plural } from '#planner';
 import { paint, toneOf } from '../../colour.js';
 import { indent } from '../../output.js';
 import { shortDuration } from '../../steering/times.js';
 import { table } from '../../table.js';
-import { printable } from '../../terminal.js';
 import type { Rehearsed } from './rehearsal.js';
 import type { PlannedRollout } from './run.js';
 

@@ -1,9 +1,8 @@
 import { structuredPatch } from 'diff';
-import { ANNOTATIONS } from '#api';
+import { ANNOTATIONS, printable } from '#api';
 import type { CopyChange } from '#replica';
 import { stringifyYaml } from '#templates/yaml';
 import { paint, type Tone } from '../../colour.js';
-import { printable } from '../../terminal.js';
 import type { RenderedCopy } from './run.js';
 
 const CONTEXT_LINES = 2;

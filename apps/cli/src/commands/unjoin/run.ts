@@ -1,11 +1,10 @@
-import { CLUSTER_LEASE_NAME, KINDS, type KubeObject } from '#api';
+import { CLUSTER_LEASE_NAME, KINDS, printable, type KubeObject } from '#api';
 import type { KubeClient } from '#kube';
 import { connected } from '../../connection.js';
 import { CliError } from '../../errors.js';
 import { requireLabelName } from '../../label-name.js';
 import { agentAccess } from '../../membership/access.js';
 import type { ConnectionOptions } from '../../options.js';
-import { printable } from '../../terminal.js';
 
 export interface UnjoinFlags extends ConnectionOptions {
   revokeOnly?: boolean;

@@ -1,11 +1,10 @@
-import { parseDurationMs } from '#api';
+import { parseDurationMs, printable } from '#api';
 import { KubeError, pause } from '#kube';
 import { connected, type Connection } from '../../connection.js';
 import { CliError, EXIT_FAILED, EXIT_TIMED_OUT } from '../../errors.js';
 import { formatName, parseName, type Subject } from '../../names.js';
 import { print } from '../../output.js';
 import { Outages } from '../../steering/outages.js';
-import { printable } from '../../terminal.js';
 import type { WaitOptions } from './command.js';
 import { hubReader } from './hub-reader.js';
 import { verdictOn, type Annotation, type Verdict } from './verdict.js';
