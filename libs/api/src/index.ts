@@ -22,6 +22,7 @@ export * from './json.js';
 export * from './limits.js';
 export * from './names.js';
 export * from './near-miss.js';
+export * from './nesting.js';
 export * from './printable.js';
 export * from './quantity.js';
 export * from './remediation.js';

@@ -5,6 +5,8 @@ export const LIMITS = {
   /** Of lists and maps in an object, the object itself included. */
   nesting: 200,
   templatesPerPolicy: 500,
+  /** For all of a policy's hub templates, on one cluster. */
+  hubTemplateSteps: 2_000_000,
   policiesPerSet: 500,
   /** Entries in a PolicyOverride's `match`, and in its `patch`. */
   rulesPerOverride: 100,

@@ -34,8 +34,3 @@ export function someString(value: unknown, test: (text: string) => boolean): boo
   }
   return false;
 }
-
-export function isNestedDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((item) => isNestedDeeperThan(item, levels - 1));
-}

@@ -16,7 +16,6 @@ export const LIMITS = {
   steps: 1_000_000,
   /** For the work that steps price too low. Time spent waiting does not count, so load does not bring it nearer. */
   processorSeconds: 5,
-  regexSize: 2048,
 } as const;
 
 /** What an item of a list or a map adds to a value's size, beside its text. */

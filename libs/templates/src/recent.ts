@@ -1,3 +1,5 @@
+import type { Awaitable } from './types.js';
+
 /** Remembers results by their input. It starts afresh when they outweigh its capacity. */
 export class RecentResults<T> {
   readonly #results = new Map<string, T>();
@@ -5,10 +7,19 @@ export class RecentResults<T> {
 
   constructor(private readonly capacity: number) {}
 
-  get(input: string, compute: () => T, weigh: (result: T) => number = () => 100 + input.length): T {
+  /** A failure is not remembered. */
+  get(input: string, compute: () => T): T;
+  get(input: string, compute: () => Awaitable<T>): Awaitable<T>;
+  get(input: string, compute: () => Awaitable<T>): Awaitable<T> {
     if (this.#results.has(input)) return this.#results.get(input) as T;
     const result = compute();
-    const weight = weigh(result);
+    return result instanceof Promise
+      ? result.then((value) => this.#keep(input, value))
+      : this.#keep(input, result);
+  }
+
+  #keep(input: string, result: T): T {
+    const weight = 100 + input.length;
     if (this.#weight + weight > this.capacity) {
       this.#results.clear();
       this.#weight = 0;

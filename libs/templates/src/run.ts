@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import { encrypt } from './encryption.js';
 import { Fault } from './errors.js';
 import { limitFault, LIMITS } from './limits.js';
 import { Secrets } from './secrets.js';
-import type { Awaitable, EncryptionKeys, RenderOptions } from './types.js';
+import type { Awaitable, EncryptionKeys, GiveWay, RenderOptions } from './types.js';
 import { hasStrayBytes } from './values/bytes.js';
 
 /** Continues at once if it can, so a rendering whose port answers from a cache never waits. */
@@ -28,9 +29,12 @@ export class Run {
 
   constructor(readonly options: Partial<RenderOptions>) {}
 
+  readonly giveWay: GiveWay = () => (this.options.giveWay ?? setImmediate)();
+
   spend(steps: number): void {
     this.steps += steps;
     if (this.steps > LIMITS.steps) throw limitFault(`rendering takes more than ${LIMITS.steps} steps`);
+    this.options.spend?.(steps);
     if (this.steps >= this.#nextTimeCheck && !this.#isWaiting) this.checkTime();
   }
 

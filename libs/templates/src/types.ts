@@ -1,5 +1,8 @@
 export type Awaitable<T> = T | Promise<T>;
 
+/** Long work calls this often, and waits if it is given a promise: other work is then due. */
+export type GiveWay = () => Promise<void> | undefined;
+
 /** `hub` renders `{{hub ... hub}}`; `managed` renders `{{ ... }}`. */
 export type Mode = 'hub' | 'managed';
 
@@ -17,8 +20,10 @@ export interface Lookup {
   list(target: LookupTarget & { labelSelector: string }): Awaitable<readonly object[]>;
 }
 
-/** The inputs that differ from one rendering to the next. Fix both, and rendering is a pure function. */
+/** What a rendering takes from its caller. Fix the clock and the random source, and it is a pure function. */
 export interface Sources {
+  /** Is told of the steps that are taken, and may throw to bound several renderings together. */
+  spend?: (steps: number) => void;
   /** Milliseconds since the epoch. Default: the system clock. */
   now?: () => number;
   /** Default: the system's secure generator. */
@@ -38,6 +43,8 @@ export interface RenderOptions extends Sources {
   /** The fields of `.`; using one that is absent or undefined is an error. */
   context?: object;
   lookup: Lookup;
+  /** Default: the event loop turns at each call. */
+  giveWay?: GiveWay;
   /** Called at most once a rendering, and only if something must be encrypted (hub) or decrypted (managed). */
   keys?: () => Awaitable<EncryptionKeys | undefined>;
 }

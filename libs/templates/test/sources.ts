@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Sources } from '../src/types.js';
 
 /** A stopped clock and a repeatable stream of bytes. The stream advances, so take new ones for each rendering. */
-export function frozenSources(seed = '', nowMs = 0): Required<Sources> {
+export function frozenSources(seed = '', nowMs = 0): Sources {
   let draws = 0;
   return {
     now: () => nowMs,

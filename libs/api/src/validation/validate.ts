@@ -4,6 +4,7 @@ import { stringifyJson } from '../exact-json.js';
 import { isRecord } from '../json.js';
 import { LIMITS } from '../limits.js';
 import { nearMiss } from '../near-miss.js';
+import { nestingProblem } from '../nesting.js';
 import { CUSTOM_KINDS, groupOf, isKind } from '../resources.js';
 import { issue, quoted, suggesting, type ValidationIssue } from './issue.js';
 import { applyDefaults } from './stored.js';
@@ -27,6 +28,8 @@ export function validate(object: unknown): ValidationIssue[] {
     const message = `${kind} is not served as ${quoted(String(object.apiVersion))}; use ${apiVersion}`;
     return [{ ...issue('value', ['apiVersion'], message), suggestion: apiVersion }];
   }
+  const tooDeep = nestingProblem(object);
+  if (tooDeep) return [issue('value', [], tooDeep)];
   const bytes = kind === 'Policy' ? Buffer.byteLength(stringifyJson(object.spec ?? {})) : 0;
   if (bytes > LIMITS.policyBytes) {
     return [

@@ -78,8 +78,9 @@ function listIssues(list: unknown[], schema: OpenApiSchema, path: FieldPath): Va
   if (!keys || issues.length > 0) return issues;
 
   const ids = list.map((item) => JSON.stringify(keys.map((key) => isRecord(item) && item[key])));
+  const seen = new Set<string>();
   return ids.flatMap((id, index) =>
-    ids.indexOf(id) < index
+    seen.size === seen.add(id).size
       ? issue('value', [...path, index], `repeats an earlier ${keys.join(' and ')}`)
       : [],
   );

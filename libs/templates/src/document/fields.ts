@@ -10,6 +10,9 @@ import type { WrittenScalar } from '../yaml/stringify.js';
  * object. Each reader below gives undefined unless it is certain, and then the whole document is parsed.
  */
 
+/** Fields are parsed without a pause, so past this much text the whole document is, which can pause. */
+const MAX_PARSED_SIZE = 16 * 1024;
+
 const QUOTED = /^ '([^'\n\r]*)'\n$/;
 const PLAIN = /^ ([\w$][\w$./+=:@ -]*)\n$/;
 
@@ -77,8 +80,13 @@ export class FieldReader {
       return copy as JsonObject;
     };
     const result = copyOf(this.original);
+    let parsedSize = 0;
     for (const [index, field] of this.fields.entries()) {
-      const value = this.#readField(outputs[index * 2 + 1] ?? '', field, index);
+      const text = outputs[index * 2 + 1] ?? '';
+      if (!text.startsWith(' ') || !text.endsWith('\n')) return undefined;
+      const simple = QUOTED.exec(text)?.[1] ?? readPlain(text) ?? readBlock(text, field.column);
+      if (simple == null && (parsedSize += 32 + text.length) > MAX_PARSED_SIZE) return undefined;
+      const value = simple ?? this.#parsed.get(`${index}${text}`, () => readAlone(text, field));
       if (value === undefined) return undefined;
       let parent = result;
       field.path.forEach((key, depth) => {
@@ -88,11 +96,5 @@ export class FieldReader {
       });
     }
     return result;
-  }
-
-  #readField(text: string, field: WrittenScalar, index: number): unknown {
-    if (!text.startsWith(' ') || !text.endsWith('\n')) return undefined;
-    const simple = QUOTED.exec(text)?.[1] ?? readPlain(text) ?? readBlock(text, field.column);
-    return simple ?? this.#parsed.get(`${index}${text}`, () => readAlone(text, field));
   }
 }

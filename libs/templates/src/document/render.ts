@@ -5,10 +5,10 @@ import { isJsonObject, type JsonObject } from '../json.js';
 import type { Node, Program } from '../language/ast.js';
 import { complete, Evaluator, type EvaluatorOptions } from '../language/evaluator.js';
 import { Run } from '../run.js';
-import type { Mode, Rendering, RenderOptions } from '../types.js';
+import type { Awaitable, Mode, Rendering, RenderOptions } from '../types.js';
 import { fromBytes, hasStrayBytes, toBytes } from '../values/bytes.js';
 import { Dict } from '../values/value.js';
-import { parseYaml, YamlError, type Dialect } from '../yaml.js';
+import { parseYamlInTurns, YamlError, type Dialect } from '../yaml.js';
 import { Plaintexts, seal } from './sealing.js';
 
 /** A compiled document: what to run, and how to turn the output into a value. */
@@ -18,7 +18,7 @@ export interface Plan {
   sections: Node[][];
   /** Those in the source. Ciphertext that a look-up brings in belongs to someone else and is left alone. */
   ciphertexts: ReadonlySet<string>;
-  read(outputs: string[], run: Run, plaintexts: Plaintexts | undefined): unknown;
+  read(outputs: string[], run: Run, plaintexts: Plaintexts | undefined): Awaitable<unknown>;
 }
 
 export function ciphertextsIn(source: string): Set<string> {
@@ -42,7 +42,7 @@ export async function render(plan: Plan, options: RenderOptions): Promise<Render
   });
   let [value, skipped]: [unknown, boolean] = [undefined, false];
   try {
-    value = plan.read(await complete(evaluator.execute(plan.sections), run), run, plaintexts);
+    value = await plan.read(await complete(evaluator.execute(plan.sections), run), run, plaintexts);
   } catch (error) {
     if (!(error instanceof ObjectSkipped)) throw error;
     skipped = true;
@@ -80,9 +80,9 @@ function wellFormed(text: string): string {
 }
 
 /** The parser's message may quote the output, so it is withheld once that may hold a secret. */
-export function parseOutput(text: string, dialect: Dialect, run: Run): unknown {
+export async function parseOutput(text: string, dialect: Dialect, run: Run): Promise<unknown> {
   try {
-    return parseYaml(text, dialect);
+    return await parseYamlInTurns(text, dialect, run.giveWay);
   } catch (error) {
     if (!(error instanceof YamlError)) throw error;
     const line = text.split('\n', error.line).at(-1)?.trim().slice(0, 80) ?? '';

@@ -1,5 +1,5 @@
+import { isNestedDeeperThan } from '#api';
 import { TemplateError } from '../errors.js';
-import { isNestedDeeperThan } from '../json.js';
 import type { Node } from '../language/ast.js';
 import type { Delimiters } from '../language/lexer.js';
 import { LIMITS } from '../limits.js';

@@ -5,7 +5,7 @@ import { isSpace, trimWhile } from '../values/bytes.js';
 import { toInt64 } from '../values/cast.js';
 import { decoded, toYamlInput } from '../values/encode.js';
 import { Float, int, type Value } from '../values/value.js';
-import { parseYaml, stringifyYaml, YamlError } from '../yaml.js';
+import { parseYamlInTurns, stringifyYaml, YamlError } from '../yaml.js';
 import { fn, shallow, type Functions } from './define.js';
 import { encoding } from './encoding.js';
 import { lookups } from './lookups.js';
@@ -21,10 +21,10 @@ function indentRest(spaces: number, text: string): string {
   return trimWhile(indent(spaces, text), isSpace);
 }
 
-function fromYaml(run: Run, text: string): Value {
+async function fromYaml(run: Run, text: string): Promise<Value> {
   run.spend(50 + text.length);
   try {
-    return decoded(parseYaml(text, 'rendered'), (number) =>
+    return decoded(await parseYamlInTurns(text, 'rendered', run.giveWay), (number) =>
       Number.isSafeInteger(number) ? number : new Float(number),
     );
   } catch (error) {

@@ -1,40 +1,30 @@
-import { createRequire } from 'node:module';
-import type { Matcher, RE2JS } from 're2js';
+import type { Matcher } from 're2js';
+import { compileRegex, regexSize, RegexTooLargeError, type Regex } from '#api/regex';
 import { Fault } from '../errors.js';
-import { checkSize, limitFault, LIMITS } from '../limits.js';
-import { RecentResults } from '../recent.js';
+import { checkSize, limitFault } from '../limits.js';
 import type { Run } from '../run.js';
 import { nilIfEmpty, stringList } from '../values/value.js';
 import { fn, orElse, withMust, type Functions } from './define.js';
 
-const compiled = new RecentResults<RE2JS>(50_000);
-
-/** re2js loads on first use, because most templates have no regex. */
-function compile(run: Run, pattern: string): RE2JS {
-  if (pattern.length > LIMITS.regexSize)
-    throw limitFault(`a regex is longer than ${LIMITS.regexSize} characters`);
-  run.spend(pattern.length);
-  const regex = compiled.get(
-    pattern,
-    () => {
-      const re2 = createRequire(import.meta.url)('re2js') as { RE2JS: typeof RE2JS };
-      try {
-        return re2.RE2JS.compile(pattern);
-      } catch (error) {
-        throw new Fault((error as Error).message);
-      }
-    },
-    (result) => 1000 + result.programSize(),
-  );
-  run.spend(regex.programSize());
+function compile(run: Run, pattern: string): Regex {
+  let regex: Regex;
+  try {
+    regex = compileRegex(pattern);
+  } catch (error) {
+    if (error instanceof RegexTooLargeError) throw limitFault(error.message);
+    // The mistake may be at the end of a pattern that was slow to read, and a template can swallow this error.
+    run.spend(pattern.length + regexSize(pattern));
+    throw new Fault((error as Error).message);
+  }
+  run.spend(pattern.length + regex.size);
   return regex;
 }
 
 /** Matches as Go finds them: an empty one that touches the one before it does not count. */
 function* matches(run: Run, pattern: string, text: string): Generator<Matcher> {
-  const regex = compile(run, pattern);
-  run.spend((regex.programSize() * text.length) / 32);
-  const matcher = regex.matcher(text);
+  const { program, size } = compile(run, pattern);
+  run.spend((size * text.length) / 32);
+  const matcher = program.matcher(text);
   let previousEnd = -1;
   for (let from = 0; from <= text.length && matcher.find(from);) {
     const [start, end] = [matcher.start(), matcher.end()];

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { Fault, TemplateError } from '../errors.js';
 import { checkOutputSize } from '../limits.js';
 import type { Run } from '../run.js';
@@ -57,7 +56,8 @@ export class Evaluator {
   *#list(nodes: Node[], dot: Value, frame: Frame): Task<Jump> {
     this.#expressions.descend();
     this.#run.spend(1);
-    if (this.#expressions.isPauseDue()) yield setImmediate();
+    const pause = this.#expressions.duePause();
+    if (pause) yield pause;
     let jump: Jump;
     for (const node of nodes) {
       if (node.type === 'text') this.#write(node.text);
@@ -126,6 +126,8 @@ export class Evaluator {
 
   #write(text: string): void {
     checkOutputSize((this.#size += text.length));
+    // Whoever asked for the text goes on to parse or store it.
+    this.#run.options.spend?.(text.length / 4);
     this.#output += text;
   }
 }

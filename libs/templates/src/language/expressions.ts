@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { Fault } from '../errors.js';
 import { limitFault, LIMITS } from '../limits.js';
 import type { Run } from '../run.js';
@@ -27,7 +26,7 @@ export interface Environment {
   pauses?: boolean;
 }
 
-const STEPS_BETWEEN_PAUSES = 20_000;
+const STEPS_BETWEEN_PAUSES = 2000;
 
 /** Evaluates pipelines. */
 export class Expressions {
@@ -38,11 +37,11 @@ export class Expressions {
 
   constructor(private readonly environment: Environment) {}
 
-  isPauseDue(): boolean {
+  duePause(): Promise<void> | undefined {
     const { run, pauses } = this.environment;
-    if (!pauses || run.steps - this.#lastPause < STEPS_BETWEEN_PAUSES) return false;
+    if (!pauses || run.steps - this.#lastPause < STEPS_BETWEEN_PAUSES) return undefined;
     this.#lastPause = run.steps;
-    return true;
+    return run.giveWay();
   }
 
   descend(): void {
@@ -58,7 +57,8 @@ export class Expressions {
     this.descend();
     let piped: Value[] = [];
     for (const command of commands) {
-      if (this.isPauseDue()) yield setImmediate();
+      const pause = this.duePause();
+      if (pause) yield pause;
       this.line = command.line;
       // Past the end of a command, nil is the same as no value.
       piped = [(yield* this.#command(command, piped, dot, frame)) ?? undefined];

@@ -1,8 +1,9 @@
 import { isAlias, isMap, isScalar, isSeq, type LineCounter, type Scalar, type YAMLMap } from 'yaml';
+import { isNestedDeeperThan, LIMITS } from '#api';
 import { isJsonObject, setOwn, type JsonObject } from '../json.js';
 import { resolvePlain, type Dialect } from './scalars.js';
 
-export const MAX_YAML_DEPTH = 200;
+export const MAX_YAML_DEPTH = LIMITS.nesting;
 /** How many values a document may gain by expanding its aliases. */
 export const MAX_YAML_ALIAS_NODES = 100_000;
 
@@ -17,6 +18,11 @@ export class YamlError extends Error {
     super(`line ${line}: ${reason}`);
   }
 }
+
+/** The text may be valid, but is too large or too deep to read. */
+export class YamlLimitError extends YamlError {}
+
+export const TOO_DEEP = `nested more than ${MAX_YAML_DEPTH} levels deep`;
 
 const TAG = 'tag:yaml.org,2002:';
 const TYPED_TAGS = new Set(['int', 'float', 'bool', 'null'].map((name) => TAG + name));
@@ -33,8 +39,8 @@ export class Converter {
   ) {}
 
   convert(node: unknown, depth = 0): unknown {
-    if (depth > MAX_YAML_DEPTH) this.#fail(node, `nested more than ${MAX_YAML_DEPTH} levels deep`);
-    if (isAlias(node)) return this.#expand(node, node.source);
+    if (depth > MAX_YAML_DEPTH) this.#fail(node, TOO_DEEP);
+    if (isAlias(node)) return this.#expand(node, node.source, depth);
     if (!isScalar(node) && !isSeq(node) && !isMap(node)) return null;
     const before = this.#nodes++;
     let value: unknown;
@@ -45,13 +51,14 @@ export class Converter {
     return value;
   }
 
-  #expand(node: unknown, name: string): unknown {
+  #expand(node: unknown, name: string, depth: number): unknown {
     const anchor = this.#anchors.get(name) ?? this.#fail(node, `alias *${name} has no anchor before it`);
     this.#nodes += anchor.nodes;
     this.#aliasNodes += anchor.nodes;
     if (this.#aliasNodes > MAX_YAML_ALIAS_NODES) {
       this.#fail(node, `aliases expand to more than ${MAX_YAML_ALIAS_NODES} values`);
     }
+    if (isNestedDeeperThan(anchor.value, MAX_YAML_DEPTH - depth)) this.#fail(node, TOO_DEEP);
     return copy(anchor.value);
   }
 
@@ -72,7 +79,7 @@ export class Converter {
     const result: JsonObject = {};
     const written = new Set<string>();
     for (const pair of node.items) {
-      const key = this.convert(pair.key, depth);
+      const key = this.convert(pair.key, depth) as string | number | bigint | boolean | object | null;
       const value = this.convert(pair.value, depth);
       if (key === '<<' && isScalar(pair.key) && pair.key.type === 'PLAIN') {
         // kubectl lets a merge replace the keys above it; the rendered dialect does not.

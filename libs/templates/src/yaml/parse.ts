@@ -1,5 +1,17 @@
-import { isMap, isNode, isScalar, isSeq, Lexer, LineCounter, parseAllDocuments, type Document } from 'yaml';
-import { Converter, MAX_YAML_DEPTH, YamlError } from './convert.js';
+import {
+  Composer,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  Parser,
+  type CST,
+  type Document,
+} from 'yaml';
+import type { Awaitable, GiveWay } from '../types.js';
+import { Converter, MAX_YAML_DEPTH, TOO_DEEP, YamlError, YamlLimitError } from './convert.js';
 import { reindentContinuations } from './reindent.js';
 import type { Dialect } from './scalars.js';
 
@@ -14,8 +26,11 @@ export const yamlOptions = {
   logLevel: 'silent',
 } as const;
 
-/** The parser is slow and needs memory for every token, and a short template can print a great many. */
-const MAX_RENDERED_TOKENS = 300_000;
+/** The parser takes microseconds and hundreds of bytes for every token. A line has about seven. */
+export const MAX_YAML_TOKENS = 300_000;
+const TOKENS_BETWEEN_PAUSES = 1000;
+/** Beside the open lists and maps, the parser holds the document and a scalar. */
+const MAX_OPEN_NODES = MAX_YAML_DEPTH + 3;
 
 export interface YamlDocument {
   /** Plain JSON; `null` for an empty document. */
@@ -26,45 +41,87 @@ export interface YamlDocument {
   lineOf(path: readonly (string | number)[]): number;
 }
 
+/** Work that yields wherever it may be interrupted. */
+type Parsing<T> = Generator<void, T, void>;
+
 /** Every document of a stream. Throws `YamlError`. */
 export function parseYamlDocuments(text: string, dialect: Dialect = 'manifest'): YamlDocument[] {
-  if (dialect === 'rendered') checkTokens(text);
+  return finish(documentsOf(text, dialect), () => undefined) as YamlDocument[];
+}
+
+/** The one document of `text`, or `null` if there is none. Throws `YamlError`, also for a second document. */
+export function parseYaml(text: string, dialect: Dialect = 'manifest'): unknown {
+  return onlyValue(parseYamlDocuments(text, dialect));
+}
+
+/** The same, letting other work run meanwhile. It gives a promise only if it did. */
+export function parseYamlInTurns(text: string, dialect: Dialect, giveWay: GiveWay): Awaitable<unknown> {
+  const documents = finish(documentsOf(text, dialect), giveWay);
+  return documents instanceof Promise ? documents.then(onlyValue) : onlyValue(documents);
+}
+
+function finish<T>(work: Parsing<T>, giveWay: GiveWay): Awaitable<T> {
+  for (;;) {
+    const step = work.next();
+    if (step.done) return step.value;
+    const pause = giveWay();
+    if (pause) return pause.then(() => finish(work, giveWay));
+  }
+}
+
+function onlyValue(documents: YamlDocument[]): unknown {
+  const [first, second] = documents.filter(({ value }) => value !== null);
+  if (second) throw new YamlError('expected one document, but a second starts here', second.line);
+  return first ? first.value : null;
+}
+
+function* documentsOf(text: string, dialect: Dialect): Parsing<YamlDocument[]> {
   try {
-    return parseStrictly(text, dialect);
+    return yield* parseStrictly(text, dialect);
   } catch (error) {
-    const reindented = error instanceof YamlError ? reindentContinuations(text) : text;
+    const isMistake = error instanceof YamlError && !(error instanceof YamlLimitError);
+    const reindented = isMistake ? reindentContinuations(text) : text;
     if (reindented === text) throw error;
-    return parseStrictly(reindented, dialect);
+    return yield* parseStrictly(reindented, dialect);
   }
 }
 
-function checkTokens(text: string): void {
-  if (text.length < MAX_RENDERED_TOKENS / 2) return;
-  const tokens = new Lexer().lex(text);
-  for (let count = 0; !tokens.next().done; count++) {
-    if (count > MAX_RENDERED_TOKENS) throw new YamlError(`it has more than ${MAX_RENDERED_TOKENS} tokens`, 1);
-  }
-}
-
-function parseStrictly(text: string, dialect: Dialect): YamlDocument[] {
+function* parseStrictly(text: string, dialect: Dialect): Parsing<YamlDocument[]> {
   const lines = new LineCounter();
-  return parseAllDocuments(text, { ...yamlOptions, lineCounter: lines }).map((document) => {
+  return compose(yield* syntaxOf(text, lines), text.length).map((document) => {
     const [error] = document.errors;
-    if (error) {
-      const tooDeep = /call stack/i.test(error.message);
-      const reason = tooDeep ? `nested more than ${MAX_YAML_DEPTH} levels deep` : error.message;
-      throw new YamlError(reason, lines.linePos(error.pos[0]).line);
-    }
+    if (error) throw new YamlError(error.message, lines.linePos(error.pos[0]).line);
     const lineOf: YamlDocument['lineOf'] = (path) => lines.linePos(offsetOf(document, path)).line;
     return { value: new Converter(dialect, lines).convert(document.contents), line: lineOf([]), lineOf };
   });
 }
 
-/** The one document of `text`, or `null` if there is none. Throws `YamlError`, also for a second document. */
-export function parseYaml(text: string, dialect: Dialect = 'manifest'): unknown {
-  const [first, second] = parseYamlDocuments(text, dialect).filter(({ value }) => value !== null);
-  if (second) throw new YamlError('expected one document, but a second starts here', second.line);
-  return first ? first.value : null;
+/** Checks the limits as it goes, so that a tree past them is never built. */
+function* syntaxOf(text: string, lines: LineCounter): Parsing<CST.Token[]> {
+  const parser = new Parser(lines.addNewLine);
+  const syntax: CST.Token[] = [];
+  let count = 0;
+  lines.addNewLine(0);
+  for (const token of new Lexer().lex(text)) {
+    if (++count > MAX_YAML_TOKENS) {
+      throw new YamlLimitError(`this document has more than ${MAX_YAML_TOKENS} tokens; split it`, 1);
+    }
+    syntax.push(...parser.next(token));
+    if (parser.stack.length > MAX_OPEN_NODES) throw new YamlLimitError(TOO_DEEP, lines.lineStarts.length);
+    if (count % TOKENS_BETWEEN_PAUSES === 0) yield;
+  }
+  return [...syntax, ...parser.end()];
+}
+
+/** The composer makes an Error of every mistake, which can be every token, and a stack is most of its cost. */
+function compose(syntax: CST.Token[], length: number): Document.Parsed[] {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return [...new Composer(yamlOptions).compose(syntax, false, length)];
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 /** An entry of a map is where its key is. */
