@@ -106,7 +106,7 @@ describe('limits', () => {
 
   it.each([
     ['size', Buffer.alloc(MANIFEST_LIMITS.fileBytes + 1), /larger than 64 MiB/],
-    ['brackets', `${THING}a: ${'['.repeat(10_000_000)}`, /^f.yaml:5: nested more than/],
+    ['brackets', `${THING}a: ${'['.repeat(1_000_000)}`, /^f.yaml:5: nested more than/],
     ['dashes', `${THING}a:\n${'- '.repeat(5_000_000)}`, /^f.yaml:6: nested more than/],
     ['JSON depth', `${'{"a":'.repeat(100_000)}1${'}'.repeat(100_000)}`, /nested more than/],
     [
@@ -114,10 +114,31 @@ describe('limits', () => {
       Array.from({ length: 3000 }, (_, n) => `${' '.repeat(n)}a:\n`).join(''),
       /nested more than/,
     ],
-    ['values in a document', `a: [${'1,'.repeat(MANIFEST_LIMITS.yamlEntries + 1)}]`, /lines and commas/],
+    ['values in a document', `${THING}a:\n${'- a\n'.repeat(1_750_000)}`, /more than 300000 tokens/],
+    ['values in a file', `{"a": [${'{},'.repeat(MANIFEST_LIMITS.fileEntries / 2)}1]}`, /commas and brackets/],
+    ['documents in a file', '---\n'.repeat(300_000), /over 250000 objects/],
+    ['items in a List', `kind: List\nitems:\n${'- a\n'.repeat(1_750_000)}`, /over 250000 objects/],
+    [
+      'nesting by aliases',
+      `${THING}a: &a ${'['.repeat(150)}${']'.repeat(150)}\nb: ${'['.repeat(150)}*a${']'.repeat(150)}`,
+      /nested more than/,
+    ],
     ['aliases in a document', THING + laughs(12), /aliases expand to more than 100000/],
     ['aliases in a file', `${THING}${laughs(5)}---\n`.repeat(1000), /aliases expand to more than 500000/],
   ])('refuses a file past the limit on %s', (_name, content, message) => {
     expect(() => parse(content)).toThrow(message);
   });
 });
+
+it.each(['', '  '])(
+  'reads a List of any length an item at a time, and knows its lines (indent %j)',
+  (pad) => {
+    const item = (n) =>
+      `- apiVersion: v1\n  kind: Thing\n  metadata:\n    name: t${n}\n  a: [${'1, '.repeat(50)}]\n`;
+    const items = Array.from({ length: 1500 }, (_, n) => item(n).replace(/^(?=.)/gm, pad)).join('');
+    const found = parseManifests(`# saved\n---\napiVersion: v1\nitems:\n${items}kind: List\n`, 'f');
+    expect(found).toHaveLength(1500);
+    expect(found[1499].object.metadata.name).toBe('t1499');
+    expect([found[1499].line, found[1499].lineOf(['metadata', 'name'])]).toEqual([7500, 7503]);
+  },
+);

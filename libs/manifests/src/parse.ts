@@ -1,10 +1,11 @@
 import { validate as issuesOf, withDefaults } from '#api/schemas';
-import { YamlError } from '#templates/yaml';
+import { YamlError, YamlLimitError } from '#templates/yaml';
 import { decode } from './decode.js';
 import { documentsOf } from './documents.js';
 import { MANIFEST_LIMITS } from './limits.js';
 import { objectsOf, type Manifest } from './objects.js';
 import { ManifestError, problemAt, type Problem } from './problems.js';
+import { tooManyObjects } from './size.js';
 
 export interface ParseOptions {
   /**
@@ -28,11 +29,14 @@ export function parseManifests(
       for (const found of objectsOf(document, file)) {
         if ('message' in found) problems.push(found);
         else manifests.push(found);
+        if (problems.length + manifests.length > MANIFEST_LIMITS.fileObjects) throw tooManyObjects();
       }
     }
   } catch (error) {
     if (!(error instanceof YamlError)) throw error;
-    problems.push({ file, line: error.line, message: error.reason });
+    const problem = { file, line: error.line, message: error.reason };
+    if (error instanceof YamlLimitError) throw new ManifestError([problem]);
+    problems.push(problem);
   }
   const all = problems.concat(validate ? manifests.flatMap(schemaProblems) : []);
   if (all.length > 0) throw new ManifestError(all.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)));

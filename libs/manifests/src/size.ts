@@ -1,15 +1,17 @@
-import { YamlError } from '#templates/yaml';
+import { YamlLimitError } from '#templates/yaml';
 import { MANIFEST_LIMITS } from './limits.js';
-import { lineDeeperThan } from './tokens.js';
 
-/** Reads tokens only, so that hostile input is refused before a tree of it fills the memory. */
-export function refuseOversizedYaml(text: string): void {
-  const { depth, yamlEntries } = MANIFEST_LIMITS;
-  if (countLines(text) + count(',', text) > yamlEntries) {
-    throw new YamlError(`this document has over ${yamlEntries} lines and commas; split it, or use JSON`, 1);
+/** Only counts characters, so that a file is refused before its values fill the memory. */
+export function refuseOversized(text: string): void {
+  const { fileEntries, fileObjects } = MANIFEST_LIMITS;
+  if ([...'\n,[{'].reduce((sum, character) => sum + count(character, text), 0) > fileEntries) {
+    throw new YamlLimitError(`the file has over ${fileEntries} lines, commas and brackets; split it`, 1);
   }
-  const line = lineDeeperThan(depth, text);
-  if (line) throw new YamlError(`nested more than ${depth} levels deep`, line);
+  if (count('\n---', text) > fileObjects) throw tooManyObjects();
+}
+
+export function tooManyObjects(): YamlLimitError {
+  return new YamlLimitError(`the file has over ${MANIFEST_LIMITS.fileObjects} objects; split it`, 1);
 }
 
 export function countValues(value: unknown): number {
@@ -22,8 +24,8 @@ export function countLines(text: string): number {
   return count('\n', text);
 }
 
-function count(character: string, text: string): number {
+function count(part: string, text: string): number {
   let found = 0;
-  for (let at = text.indexOf(character); at >= 0; at = text.indexOf(character, at + 1)) found++;
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + 1)) found++;
   return found;
 }

@@ -4,20 +4,6 @@ import { CST, Lexer } from 'yaml';
 
 const MARKERS: string[] = [CST.SCALAR, CST.DOCUMENT, CST.FLOW_END];
 
-/** The line on which brackets, or the dashes of one line, first nest deeper than `depth`. */
-export function lineDeeperThan(depth: number, text: string): number | undefined {
-  let brackets = 0;
-  let indicatorsInLine = 0;
-  for (const [token, offset] of tokensOf(text)) {
-    if (token === '[' || token === '{') brackets++;
-    else if (token === ']' || token === '}') brackets = Math.max(brackets - 1, 0);
-    else if (token === '\n') indicatorsInLine = 0;
-    else if (brackets === 0 && /^[-?:]$/.test(token)) indicatorsInLine++;
-    if (brackets + indicatorsInLine > depth) return lineAt(text, offset);
-  }
-  return undefined;
-}
-
 /** The line of a quote or bracket that is never closed. */
 export function lineOfUnclosed(text: string): number | undefined {
   const open: number[] = [];
