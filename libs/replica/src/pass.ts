@@ -1,6 +1,7 @@
 import { createCipheriv, createHash } from 'node:crypto';
-import type { ManagedCluster, Policy } from '#api';
-import type { EncryptionKeys, Sources } from '#templates';
+import { LIMITS, type ManagedCluster, type Policy } from '#api';
+import type { EncryptionKeys, GiveWay, Sources } from '#templates';
+import { CopyFault } from './fault.js';
 import { ReadLog } from './reads.js';
 import type { CopyChange, HubObjects } from './types.js';
 
@@ -17,6 +18,7 @@ export interface PassInputs {
   seed: string;
   /** Whether to log reads of looked-up objects too. That takes time, and only a volatile pass needs it. */
   logsObjects: boolean;
+  giveWay?: GiveWay;
   trace?: (change: CopyChange) => void;
 }
 
@@ -29,8 +31,16 @@ export class Pass {
   volatile = false;
   encrypted = false;
   #stream: ReturnType<typeof createCipheriv> | undefined;
+  #steps = 0;
+
+  readonly giveWay: GiveWay = () => this.inputs.giveWay?.();
 
   readonly sources: Required<Sources> = {
+    spend: (steps) => {
+      if ((this.#steps += steps) <= LIMITS.hubTemplateSteps) return;
+      const problem = `the policy's hub templates take more than ${LIMITS.hubTemplateSteps} steps together`;
+      throw new CopyFault(`${problem}; simplify them, or split the policy`, true);
+    },
     now: () => {
       this.volatile = true;
       return this.inputs.nowMs;

@@ -1,4 +1,4 @@
-import { ANNOTATIONS, digest, LIMITS, sameJson } from '#api';
+import { ANNOTATIONS, digest, LIMITS, nestingProblem, sameJson } from '#api';
 import type { ManagedCluster, Policy } from '#api';
 import { clusterDigest } from './cluster-digest.js';
 import { buildFrame, faultyContent, renderedContent } from './frame.js';
@@ -172,7 +172,8 @@ export class Renderer {
   }
 
   #run(inputs: Omit<PassInputs, 'root' | 'objects'>): Promise<Output> {
-    return runSteps(this.#steps, { root: this.#root, objects: this.#environment.objects, ...inputs });
+    const { objects, giveWay } = this.#environment;
+    return runSteps(this.#steps, { root: this.#root, objects, giveWay, ...inputs });
   }
 
   async #content(draft: Draft): Promise<CopyContent> {
@@ -241,6 +242,8 @@ interface Draft {
 }
 
 function limitProblem({ spec }: Policy): string | undefined {
+  const tooDeep = nestingProblem({ spec });
+  if (tooDeep) return `the policy ${tooDeep}`;
   const count = spec['policy-templates'].length;
   if (count <= LIMITS.templatesPerPolicy) return sizeProblem(spec);
   return `the policy has ${count} templates, and at most ${LIMITS.templatesPerPolicy} are allowed; split it`;

@@ -1,4 +1,5 @@
 import type { KubeObject, ManagedCluster, Policy, PolicyOverride, PolicySpec, Resource } from '#api';
+import type { GiveWay } from '#templates';
 
 /** What every cluster's copy is made from. Plain JSON, so that it can be stored for a rollback. */
 export interface CopySource {
@@ -82,6 +83,8 @@ export interface RenderEnvironment {
   setMembers(namespace: string, name: string): readonly string[] | undefined;
   objects: HubObjects;
   keys: ClusterKeys;
+  /** Default: rendering never pauses. */
+  giveWay?: GiveWay;
   /** Milliseconds since the epoch. */
   now(): number;
   /** The annotations of the cluster's replica, if it has one. Asked only where templates use the clock or chance. */

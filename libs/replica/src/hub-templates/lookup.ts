@@ -66,7 +66,10 @@ export function confinedLookup(pass: Pass): Lookup {
       if (!selector)
         throw new LookupRefusedError(`${JSON.stringify(target.labelSelector)} is not a label selector`);
       const { resource, namespace } = await locate(target);
-      return (await objects.list(resource, namespace))
+      const all = await objects.list(resource, namespace);
+      // The template pays only for the objects that it is given.
+      pass.sources.spend((all.length * (1 + (selector.matchExpressions?.length ?? 0))) / 16);
+      return all
         .filter((object) => matchesSelector(selector, object.metadata.labels))
         .sort(
           ({ metadata: a }, { metadata: b }) =>

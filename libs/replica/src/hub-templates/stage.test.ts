@@ -213,3 +213,14 @@ describe('a secret', () => {
     expect(copy.data).toEqual({ a: 'c1' });
   });
 });
+
+it("bounds a policy's templates together, and gives way between them", async () => {
+  const slow = (n) =>
+    mustHave(`t${n}`, configMap('web', { a: '{{hub range until 60000 hub}}{{hub end hub}}' }));
+  let pauses = 0;
+  const { error } = await copyOf(policy(Array.from({ length: 100 }, (_, n) => slow(n))), [], {
+    giveWay: () => void pauses++,
+  });
+  expect(error).toContain("the policy's hub templates take more than 2000000 steps together");
+  expect(pauses).toBeGreaterThan(100);
+});

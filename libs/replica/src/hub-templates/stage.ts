@@ -31,6 +31,7 @@ export const hubTemplatesStage: ClusterStage = {
         for (const [index, before] of definitions.entries()) {
           const template = templates[index];
           if (!template) continue;
+          await pass.giveWay();
           try {
             rendered[index] = await render(template(), pass);
           } catch (error) {
@@ -50,6 +51,7 @@ async function render(template: Template, pass: Pass): Promise<Definition> {
     context: pass.context(),
     lookup: confinedLookup(pass),
     keys: () => pass.inputs.keys,
+    giveWay: pass.giveWay,
     ...pass.sources,
   });
   pass.encrypted ||= encrypted;

@@ -1,16 +1,26 @@
 import { CopyFault } from '../fault.js';
 
 /** What all the overrides together may spend on one cluster's copy of one policy. */
-export const OVERRIDE_LIMITS = { steps: 250_000, patches: 10_000, addedBytes: 1_048_576 } as const;
+export const OVERRIDE_LIMITS = {
+  steps: 250_000,
+  patches: 10_000,
+  copiedEntries: 1_000_000,
+  addedBytes: 1_048_576,
+  templateSteps: 500_000,
+} as const;
 
 const REMEDIES: Record<keyof typeof OVERRIDE_LIMITS, string> = {
   steps: 'JSONPath steps; use fewer ".." and nested filters',
   patches: 'patch operations; narrow the select',
+  copiedEntries: 'entries in the lists and maps that their paths pass through; replace a large one whole',
   addedBytes: 'bytes of added values; patch in less',
+  templateSteps: 'steps for the templates in their values; simplify those',
 };
 
 export class Budget {
   readonly #left: Record<keyof typeof OVERRIDE_LIMITS, number> = { ...OVERRIDE_LIMITS };
+  /** Those whose compiling has been paid for. */
+  readonly patterns = new Set<string>();
 
   spend(what: keyof typeof OVERRIDE_LIMITS, amount = 1): void {
     this.#left[what] -= amount;

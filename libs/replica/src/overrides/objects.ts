@@ -1,9 +1,10 @@
 import { isKind, isRecord, KINDS } from '#api';
-import { hasTemplate } from '#templates';
-import { parseYaml, stringifyYaml, YamlError } from '#templates/yaml';
+import { hasTemplate, type Awaitable } from '#templates';
+import { parseYamlInTurns, stringifyYaml, YamlError } from '#templates/yaml';
 import { CopyFault } from '../fault.js';
 import { valueAt } from '../json.js';
 import { templatesDisabled } from '../metadata.js';
+import type { Pass } from '../pass.js';
 import type { Definition } from '../stage.js';
 
 const LISTED = 'object-templates';
@@ -18,12 +19,15 @@ export function hidesObjects(definition: Definition): boolean {
   );
 }
 
+type Change = (object: unknown) => Awaitable<unknown>;
+
 /** Puts each object that a template manages through `change`. Returns the same template if none changes. */
-export function mapObjects(definition: Definition, change: (object: unknown) => unknown): Definition {
+export async function mapObjects(definition: Definition, pass: Pass, change: Change): Promise<Definition> {
   const { spec } = definition;
   if (!isKind(definition, KINDS.ConfigurationPolicy) || !isRecord(spec)) return definition;
-  const listed = mapEntries(spec[LISTED], change);
-  const raw = typeof spec[RAW] === 'string' ? mapEntries(parseRaw(spec[RAW]), change) : undefined;
+  const listed = await mapEntries(spec[LISTED], change);
+  const raw =
+    typeof spec[RAW] === 'string' ? await mapEntries(await parseRaw(spec[RAW], pass), change) : undefined;
   if (!listed && !raw) return definition;
   return {
     ...definition,
@@ -32,19 +36,20 @@ export function mapObjects(definition: Definition, change: (object: unknown) => 
 }
 
 /** Undefined if no entry changes. */
-function mapEntries(entries: unknown, change: (object: unknown) => unknown): unknown[] | undefined {
+async function mapEntries(entries: unknown, change: Change): Promise<unknown[] | undefined> {
   if (!Array.isArray(entries)) return undefined;
-  const changed = entries.map((entry: unknown) => {
-    if (!isRecord(entry) || !isRecord(entry.objectDefinition)) return entry;
-    const objectDefinition = change(entry.objectDefinition);
-    return objectDefinition === entry.objectDefinition ? entry : { ...entry, objectDefinition };
-  });
+  const changed = [...(entries as unknown[])];
+  for (const [index, entry] of changed.entries()) {
+    if (!isRecord(entry) || !isRecord(entry.objectDefinition)) continue;
+    const objectDefinition = await change(entry.objectDefinition);
+    if (objectDefinition !== entry.objectDefinition) changed[index] = { ...entry, objectDefinition };
+  }
   return changed.some((entry, index) => entry !== entries[index]) ? changed : undefined;
 }
 
-function parseRaw(text: string): unknown {
+async function parseRaw(text: string, { giveWay }: Pass): Promise<unknown> {
   try {
-    return parseYaml(text, 'manifest');
+    return await parseYamlInTurns(text, 'manifest', giveWay);
   } catch (error) {
     if (!(error instanceof YamlError)) throw error;
     throw new CopyFault(`${RAW} is not valid YAML, so no override can be applied to it: ${error.message}`);

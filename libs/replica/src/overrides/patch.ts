@@ -1,5 +1,6 @@
-import { isRecord } from '#api';
+import { isRecord, LIMITS } from '#api';
 import { CopyFault } from '../fault.js';
+import { valueAt } from '../json.js';
 
 export interface Operation {
   op: 'add' | 'replace' | 'remove';
@@ -15,12 +16,24 @@ export function parsePointer(pointer: string): string[] {
     .slice(1)
     .split('/')
     .map((token) => token.replaceAll('~1', '/').replaceAll('~0', '~'));
+  if (path.length > LIMITS.nesting) throw new CopyFault(`a path may have at most ${LIMITS.nesting} steps`);
   if (path.includes('__proto__')) throw new CopyFault('a path may not hold "__proto__"');
   return path;
 }
 
 export function formatPointer(path: readonly string[]): string {
   return path.map((token) => `/${token.replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
+}
+
+/** What an operation on this path copies. An item of a list is far cheaper to copy than an entry of a map. */
+export function entriesAlong(document: unknown, path: readonly string[]): number {
+  let [entries, value] = [0, document];
+  for (const key of path) {
+    if (Array.isArray(value)) entries += value.length / 128;
+    else if (isRecord(value)) entries += Object.keys(value).length;
+    value = valueAt(value, [key]);
+  }
+  return entries;
 }
 
 /**

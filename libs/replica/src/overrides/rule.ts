@@ -1,12 +1,13 @@
-import { canonicalJson, digest, LIMITS, selectorProblem, stringifyJson } from '#api';
+import { canonicalJson, digest, LIMITS, nestingProblem, selectorProblem, stringifyJson } from '#api';
 import type { OverrideMatch, OverridePatch, PolicyOverride } from '#api';
+import { regexSize } from '#api/regex';
 import { CopyFault, within } from '../fault.js';
 import { departures } from '../json.js';
 import type { Pass } from '../pass.js';
 import { ReadLog } from '../reads.js';
 import type { Budget } from './budget.js';
-import { applyOperation, parsePointer } from './patch.js';
-import { compileRegex, compileSelect } from './select.js';
+import { applyOperation, entriesAlong, parsePointer } from './patch.js';
+import { checkedRegex, compileSelect, testRegex } from './select.js';
 import type { Hit } from './select.js';
 import { compileValue } from './value.js';
 
@@ -24,10 +25,18 @@ export interface Rule {
 
 export function compileRule({ spec }: PolicyOverride): Rule {
   const { match = [], patch } = spec;
+  const tooDeep = nestingProblem({ spec });
+  if (tooDeep) throw new CopyFault(`the override ${tooDeep}`);
   const badSelector = selectorProblem(spec.clusterSelector);
   if (badSelector) throw new CopyFault(`clusterSelector: ${badSelector}`);
   if (Math.max(match.length, patch.length) > LIMITS.rulesPerOverride) {
     throw new CopyFault(`match and patch may each have at most ${LIMITS.rulesPerOverride} entries`);
+  }
+  if (match.reduce((sum, { matchRegex = '' }) => sum + regexSize(matchRegex), 0) > LIMITS.regexSize) {
+    throw new CopyFault(
+      `match: the regexes come to more than ${LIMITS.regexSize} instructions once their repetitions are written out; use * or + for counts such as {1000}`,
+      true,
+    );
   }
   const matches = match.map((entry, index) => within(`match[${index}]`, () => compileMatch(entry)));
   const patches = patch.map((entry, index) => within(`patch[${index}]`, () => compilePatch(entry)));
@@ -58,15 +67,19 @@ export function overrideProblem(override: PolicyOverride): string | undefined {
 
 function compileMatch({ select, matchValue, matchValues, matchRegex, negate = false }: OverrideMatch): Match {
   const find = compileSelect(select);
-  const regex = matchRegex === undefined ? undefined : compileRegex(matchRegex, 'search');
+  if (matchRegex !== undefined) checkedRegex(matchRegex);
   const wanted = matchValue === undefined ? undefined : textOf(matchValue);
   const choices = matchValues && new Set(matchValues.map(textOf));
-  const onlyExists = !regex && wanted === undefined && !choices;
+  const onlyExists = matchRegex === undefined && wanted === undefined && !choices;
   const holds = ({ value }: Hit, budget: Budget): boolean => {
     if (onlyExists) return true;
     const text = textOf(value);
-    budget.spend('steps', text.length / 64);
-    return (wanted ?? text) === text && (choices?.has(text) ?? true) && (regex?.(text, budget) ?? true);
+    budget.spend('steps', text.length / (text === value ? 64 : 16));
+    return (
+      (wanted ?? text) === text &&
+      (choices?.has(text) ?? true) &&
+      (matchRegex === undefined || testRegex(matchRegex, 'search', text, budget))
+    );
   };
   return (object, budget) => find(object, budget).some((hit) => holds(hit, budget)) !== negate;
 }
@@ -93,13 +106,15 @@ function compilePatch({ op, select, path, value }: OverridePatch): Patch {
     const hits = find?.(object, budget) ?? [{ value: undefined, indexes: [] }];
     budget.spend('patches', hits.length);
     const removed = new Set<string>();
+    const sources = { ...pass.sources, spend: (steps: number) => budget.spend('templateSteps', steps) };
     let patched = object;
     for (const hit of shiftsItems ? hits.toSorted(lastFirst) : hits) {
       const target = pointer.map((token) => filledIn(token, hit));
       // Two hits inside one item name that item twice; the second removal would take its neighbour.
       if (op === 'remove' && removed.size === removed.add(target.join('/')).size) continue;
-      const added = valueFor(valueContext(object, hit, pass), pass.sources);
+      const added = valueFor(valueContext(object, hit, pass), sources);
       budget.spend('addedBytes', stringifyJson(added ?? null).length);
+      budget.spend('copiedEntries', entriesAlong(patched, target));
       patched = applyOperation(patched, { op, path: target, value: added });
     }
     return patched;

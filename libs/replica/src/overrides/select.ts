@@ -1,6 +1,6 @@
 import { FunctionExpressionType, JSONPathEnvironment, JSONPathError } from 'json-p3';
 import type { FilterFunction, JSONValue } from 'json-p3';
-import { RE2JS } from 're2js';
+import { compileRegex, RegexTooLargeError, type Regex } from '#api/regex';
 import { CopyFault } from '../fault.js';
 import { valueAt } from '../json.js';
 import type { Budget } from './budget.js';
@@ -12,7 +12,6 @@ export interface Hit {
 }
 
 export type Select = (object: unknown, budget: Budget) => Hit[];
-export type RegexTest = (text: string, budget: Budget) => boolean;
 
 const MAX_EXPRESSION_LENGTH = 1024;
 
@@ -30,10 +29,13 @@ export function compileSelect(expression: string): Select {
   }
   const query = explained(expression, () => environment.compile(expression));
   const singular = query.singularQuery();
+  // A filter runs whole for each value that it visits.
+  const stepsPerVisit = Math.max(1, expression.length / 128);
   return (object, budget) => {
     running = budget;
-    budget.spend('steps');
-    const data = (singular ? object : metered(object, budget, new Map())) as JSONValue;
+    budget.spend('steps', stepsPerVisit);
+    const meter = (steps: number): void => budget.spend('steps', steps * stepsPerVisit);
+    const data = (singular ? object : metered(object, meter, new Map())) as JSONValue;
     return explained(expression, () => [...query.lazyQuery(data)]).map(({ location }) => ({
       value: valueAt(object, location),
       indexes: location.filter((step) => typeof step === 'number'),
@@ -41,58 +43,60 @@ export function compileSelect(expression: string): Select {
   };
 }
 
-/** Compiles an RE2 expression. `match` must cover the whole text, and `search` any part of it. */
-export function compileRegex(pattern: string, mode: 'match' | 'search'): RegexTest {
+/** Throws `CopyFault` unless the pattern is an RE2 expression within the limits. */
+export function checkedRegex(pattern: string): Regex {
   checkLength(pattern);
-  let regex: RE2JS;
   try {
-    regex = RE2JS.compile(pattern);
+    return compileRegex(pattern);
   } catch (error) {
+    if (error instanceof RegexTooLargeError) throw new CopyFault(error.message, true);
     throw new CopyFault(`${JSON.stringify(pattern)} is not an RE2 expression: ${(error as Error).message}`);
   }
-  // At worst, matching runs every instruction for every character.
-  const stepsPerCharacter = regex.programSize() / 64;
-  return (text, budget) => {
-    budget.spend('steps', text.length * stepsPerCharacter);
-    const matcher = regex.matcher(text);
-    return mode === 'match' ? matcher.matches() : matcher.find();
-  };
 }
 
-const COMPILE_STEPS = 1000;
+const COMPILE_STEPS = 50;
+
+/** `match` must cover the whole text, and `search` any part of it. */
+export function testRegex(pattern: string, mode: 'match' | 'search', text: string, budget: Budget): boolean {
+  const { program, size } = checkedRegex(pattern);
+  // Patterns may come from the object, so there is no end to how many there can be.
+  if (!budget.patterns.has(pattern)) budget.spend('steps', COMPILE_STEPS + 2 * size);
+  budget.patterns.add(pattern);
+  // At worst, matching runs every instruction for every character.
+  budget.spend('steps', (text.length * size) / 64);
+  const matcher = program.matcher(text);
+  return mode === 'match' ? matcher.matches() : matcher.find();
+}
 
 /** Replaces json-p3's own function, which backtracks. */
 function regexFunction(mode: 'match' | 'search', budget: () => Budget): FilterFunction {
-  const compiled = new Map<string, RegexTest>();
   return {
     argTypes: [FunctionExpressionType.ValueType, FunctionExpressionType.ValueType],
     returnType: FunctionExpressionType.LogicalType,
-    call(text, pattern) {
-      if (typeof text !== 'string' || typeof pattern !== 'string') return false;
-      let test = compiled.get(pattern);
-      if (!test) {
-        // Patterns may come from the object, so there is no end to how many there can be.
-        if (compiled.size >= 16) budget().spend('steps', COMPILE_STEPS);
-        test = compileRegex(pattern, mode);
-        if (compiled.size < 16) compiled.set(pattern, test);
-      }
-      return test(text, budget());
-    },
+    call: (text, pattern) =>
+      typeof text === 'string' && typeof pattern === 'string' && testRegex(pattern, mode, text, budget()),
   };
 }
 
 /** `$..*..*..*` visits a value many times over, so every visit is charged. */
-function metered(value: unknown, budget: Budget, seen: Map<object, object>): unknown {
+function metered(value: unknown, spend: (steps: number) => void, seen: Map<object, object>): unknown {
   // A filter's literals are floats, which no bigint equals. The hits are read from the object itself.
   if (typeof value === 'bigint') return Number(value);
+  if (typeof value === 'string') spend(value.length / 1024);
   if (typeof value !== 'object' || value === null) return value;
   let proxy = seen.get(value);
   if (!proxy) {
+    const size = Object.keys(value).length;
+    spend(size / 16);
     proxy = new Proxy(Array.isArray(value) ? [...(value as unknown[])] : { ...value }, {
+      ownKeys(target) {
+        spend(size / 4);
+        return Reflect.ownKeys(target);
+      },
       get(target, key) {
-        budget.spend('steps');
+        spend(1);
         return Object.hasOwn(target, key)
-          ? metered(Reflect.get(target, key), budget, seen)
+          ? metered(Reflect.get(target, key), spend, seen)
           : (Reflect.get(target, key) as unknown);
       },
     });

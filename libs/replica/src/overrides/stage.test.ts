@@ -308,6 +308,25 @@ describe('limits', () => {
     expect(await errorOf({ list: Array(200).fill(0) }, { patch })).toContain('bytes of added values');
   });
 
+  it('refuse regexes that are short to write and large to compile', async () => {
+    const matching = (matchRegex) => Array(100).fill({ select: '$.kind', matchRegex });
+    for (const match of [matching('a{1000}'.repeat(145)), matching('a{1000}')]) {
+      const problem = overrideProblem(override('o', { match, patch: [set('x', 'y')] }));
+      expect(problem).toContain('more than 10000 instructions');
+      expect(await errorOf({}, { match })).toContain(problem);
+    }
+  });
+
+  it('count the templates in all values together', async () => {
+    const patch = Array(10).fill(set('x', '{{ range until 50000 }}{{ end }}'));
+    expect(await errorOf({}, { patch })).toContain('steps for the templates in their values');
+  });
+
+  it('stop many small patches to one large map', async () => {
+    const map = Object.fromEntries(Array.from({ length: 20_000 }, (_, n) => [`k${n}`, '']));
+    expect(await errorOf(map, { patch: Array(100).fill(set('x', 'y')) })).toContain('replace a large one');
+  });
+
   it('are not needed for a regex that would make others backtrack', async () => {
     const match = [{ select: '$.data[?match(@, "(a+)+b")]', matchRegex: '(a+)+b' }];
     expect(await errorOf({ text: 'a'.repeat(5000) }, { match })).toBeUndefined();

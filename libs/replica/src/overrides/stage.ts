@@ -1,6 +1,6 @@
 import { asDelivered, compareNames, matchesSelector, selectorProblem } from '#api';
 import type { ManagedCluster, Policy, PolicyOverride } from '#api';
-import { compiledOnce, CopyFault, within } from '../fault.js';
+import { compiledOnce, CopyFault, located, within } from '../fault.js';
 import type { Pass } from '../pass.js';
 import { describeTemplate } from '../stage.js';
 import type { ClusterStage, Definition } from '../stage.js';
@@ -38,11 +38,14 @@ export const overridesStage: ClusterStage = {
     if (overrides.length === 0) return undefined;
     return {
       variantOf: (cluster) => overrides.map((override) => Number(override.selects(cluster))).join(''),
-      apply(definitions, pass) {
+      async apply(definitions, pass) {
         const selected = overrides.filter((override) => override.selects(pass.inputs.cluster));
         if (selected.length === 0) return definitions;
         const run = { overrides: selected, pass, budget: new Budget() };
-        return definitions.map((definition, index) => patchTemplate(definition, index, run));
+        const patched: Definition[] = [];
+        for (const definition of definitions)
+          patched.push(await patchTemplate(definition, patched.length, run));
+        return patched;
       },
     };
   },
@@ -76,9 +79,9 @@ interface Place {
   position: string;
 }
 
-function patchTemplate(definition: Definition, index: number, run: Run): Definition {
+async function patchTemplate(definition: Definition, index: number, run: Run): Promise<Definition> {
   const template = describeTemplate(definition, index);
-  return within(template, () => {
+  try {
     if (hidesObjects(definition)) {
       const names = run.overrides.map(({ name }) => JSON.stringify(name)).join(', ');
       throw new CopyFault(
@@ -87,18 +90,26 @@ function patchTemplate(definition: Definition, index: number, run: Run): Definit
       );
     }
     let count = 0;
-    return mapObjects(definition, (object) =>
+    return await mapObjects(definition, run.pass, (object) =>
       patchObject(object, { template, position: `${index}.${count++}` }, run),
     );
-  });
+  } catch (error) {
+    throw located(template, error);
+  }
 }
 
 /** Every rule matches against what its tier was given, so no rule can trigger one in its own tier. */
-function patchObject(object: unknown, place: Place, { overrides, pass, budget }: Run): unknown {
+async function patchObject(
+  object: unknown,
+  place: Place,
+  { overrides, pass, budget }: Run,
+): Promise<unknown> {
   let current = object;
   let tierInput = { tier: NaN, object };
   for (const { name, tier, rule } of overrides) {
     if (tier !== tierInput.tier) tierInput = { tier, object: current };
+    const pause = pass.giveWay();
+    if (pause) await pause;
     const before = current;
     current = within(`PolicyOverride ${JSON.stringify(name)} on ${describeObject(before)}`, () =>
       rule().matches(tierInput.object, budget) ? rule().patch(before, budget, pass) : before,

@@ -9,6 +9,9 @@ export type Value = (context: object, sources: Sources) => unknown;
 /** As in a policy's templates, a pipeline that ends in one of these gives a typed value, and not a string. */
 const TYPED = /^(\{\{.*)\|\s*(toInt|toBool|toLiteral)(\s*-?\}\})\s*$/s;
 
+const PARSE_STEPS = 20;
+const PARSE_STEPS_PER_CHARACTER = 4;
+
 /** A patch's value is JSON, in which any string may be a Go template. */
 export function compileValue(value: unknown): Value {
   if (!hasTemplate(value, 'managed')) return () => value;
@@ -35,7 +38,9 @@ function compileString(source: string): Value {
   const template = compileText(conversion ? `${pipeline}${end}` : source);
   return (context, sources) => {
     const text = template.render(context, sources);
-    return conversion ? converted(text, conversion) : text;
+    if (!conversion) return text;
+    sources.spend?.(PARSE_STEPS + text.length * PARSE_STEPS_PER_CHARACTER);
+    return converted(text, conversion);
   };
 }
 
