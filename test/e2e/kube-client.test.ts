@@ -317,10 +317,20 @@ describe('an informer', () => {
     ['429', { status: 429, retryAfterSeconds: 0 }],
     ['500', { status: 500 }],
     ['503', { status: 503 }],
-  ] as const)('resumes after %s, with no new list and nothing missed', async (_, fault) => {
+  ] as const)('resumes after %s, with no new list and nothing missed or repeated', async (_, fault) => {
     const { changes } = await follow();
+    await add('first');
+    await eventually(() => changes.length === 1);
     proxy.inject(fault, { times: 2 });
     proxy.cut();
+    await add('a');
+    await eventually(() => expect(changes).toEqual(['+first', '+a']));
+    expect(lists()).toHaveLength(1);
+  });
+
+  it('goes from a watch that ran its term to the next with no new list', async () => {
+    const { changes } = await follow({ watchSeconds: 0.7 });
+    await eventually(() => proxy.requests.filter(isWatch).length === 2);
     await add('a');
     await eventually(() => expect(changes).toEqual(['+a']));
     expect(lists()).toHaveLength(1);
@@ -329,13 +339,15 @@ describe('an informer', () => {
   it('lists again after a 410, and reports only the differences', async () => {
     for (const name of ['gone', 'kept', 'remade']) await add(name);
     const { changes } = await follow();
+    await add('first');
+    await eventually(() => changes.length === 4);
     proxy.inject('cut');
     proxy.cut();
     for (const name of ['gone', 'remade']) await world.client.delete(ConfigMap, { namespace, name });
     await add('remade');
     proxy.heal();
     proxy.inject('expired', { when: isWatch, times: 1 });
-    await eventually(() => expect(changes.slice(3)).toEqual(['-gone', '-remade', '+remade']));
+    await eventually(() => expect(changes.slice(4)).toEqual(['-gone', '-remade', '+remade']));
   });
 
   it.each([

@@ -118,7 +118,7 @@ export class KubeClient {
     } while (next);
   }
 
-  /** One watch, until the server ends it. `Informer` is the loop around this. */
+  /** One watch, until the server ends it. `WatchLoop` is the loop around this. */
   async watch<T extends KubeObject = KubeObject>(
     resource: Resource,
     options: WatchOptions<T>,

@@ -10,3 +10,4 @@ export type * from './requests.js';
 export type { ChangeListener, ChangeSource, Indexer, Transform } from './store.js';
 export * from './tokens.js';
 export type { WatchHealth } from './watch-health.js';
+export * from './watch-loop.js';

@@ -1,10 +1,10 @@
+import type { Lineage } from './lineage.js';
+
 /** The values under which an object is filed in one index. */
 export type Indexer<Stored> = (stored: Stored) => string | readonly string[] | undefined;
 
-export interface Entry<Stored> {
+export interface Entry<Stored> extends Lineage {
   stored: Stored;
-  uid?: string;
-  version?: string;
 }
 
 interface Index<Stored> {

@@ -62,6 +62,27 @@ describe('a store', () => {
     expect(store.changes).toEqual(['none>101', '101>40', '40>51']);
   });
 
+  it('believes a restored server that has given the same version to another write', () => {
+    const written = (time) => item('a', 7, 'a', { labels: { time }, managedFields: [{ time }] });
+    const store = new Fed().listing()(7, written('2026-01-01T00:00:00Z'));
+    store.listing()(8, written('2026-01-01T00:00:00Z'));
+    store.listing()(9, written('2026-01-01T00:05:00Z'));
+    expect(store.changes).toEqual(['none>7', '7>7', 'none>7']);
+    expect(store.get('a').metadata.labels.time).toBe('2026-01-01T00:05:00Z');
+  });
+
+  it.each([
+    ['another edit under the same generation as an addition too', 2, undefined, ['7>9', 'none>9']],
+    ['a new generation as a change', 3, undefined, ['7>9']],
+    ['a new status as a change', 2, 'status', ['7>9']],
+  ])('tells a list that shows %s', (_, generation, subresource, changes) => {
+    const first = { time: '2026-01-01T00:00:00Z' };
+    const later = { time: '2026-01-01T00:05:00Z', subresource };
+    const store = new Fed().listing()(7, item('a', 7, 'a', { generation: 2, managedFields: [first] }));
+    store.listing()(9, item('a', 9, 'a', { generation, managedFields: [first, later] }));
+    expect(store.changes.slice(1)).toEqual(changes);
+  });
+
   it('gives a transform the previous form of the same object only', () => {
     const transform = (_, previous = '', { listed }) => previous + (listed ? 'L' : 'W');
     const store = new Fed({ transform }).listing()(1, item('a', 1));

@@ -1,5 +1,6 @@
 import type { KubeObject } from '#api';
 import { IndexedMap, type Entry, type Indexer } from './indexed-map.js';
+import { isSameWrite, lineageOf, reusesNumbers, type FieldManagement } from './lineage.js';
 import { objectKey, type ObjectRef } from './paths.js';
 import type { WatchEvent } from './requests.js';
 
@@ -8,7 +9,11 @@ export type { Indexer };
 /** `write` is a change of our own, passed to `absorb` or `forget`. */
 export type ChangeSource = 'list' | 'watch' | 'write';
 
-/** `next` is undefined for a deletion and `previous` for an addition. One made again is both, in turn. */
+/**
+ * `next` is undefined for a deletion and `previous` for an addition. One made again is both, in turn. An object
+ * that a restore may have changed under the same generation is told as a change and then as an addition, so a
+ * listener may skip a change that keeps the generation, and must bear an addition of what it knows.
+ */
 export type ChangeListener<Stored> = (
   next: Stored | undefined,
   previous: Stored | undefined,
@@ -158,7 +163,7 @@ export class Store<T extends KubeObject, Stored = T> {
           else this.#deleted.delete(key);
         }
         const keys = new Set([...this.keys(), ...listed.keys()]);
-        const changes = [...keys].flatMap((key) => this.#put(key, listed.get(key)));
+        const changes = [...keys].flatMap((key) => this.#putListed(key, listed.get(key)));
         this.#changedDuringList = undefined;
         this.#resourceVersion = resourceVersion;
         this.#notify(changes, 'list');
@@ -172,11 +177,13 @@ export class Store<T extends KubeObject, Stored = T> {
 
   /** Undefined for an object that cannot be stored, which must not hold up the others. */
   #toEntry(key: string, raw: T, listed: boolean): Entry<Stored> | undefined {
-    const { managedFields, ...metadata } = raw.metadata as T['metadata'] & { managedFields?: unknown };
-    const { uid, resourceVersion: version } = metadata;
+    const { managedFields, ...metadata } = raw.metadata as T['metadata'] & {
+      managedFields?: FieldManagement[];
+    };
+    const lineage = lineageOf(metadata, managedFields);
     const cached = this.#map.entries.get(key);
-    const previous = cached?.uid === uid ? cached : undefined;
-    if (version !== undefined && previous?.version === version) return previous;
+    const previous = cached?.uid === lineage.uid ? cached : undefined;
+    if (previous && isSameWrite(previous, lineage)) return previous;
     const { transform, onError } = this.storeOptions;
     try {
       const object = managedFields ? { ...raw, metadata } : raw;
@@ -184,11 +191,19 @@ export class Store<T extends KubeObject, Stored = T> {
         ? transform(object, previous?.stored, { listed })
         : (object as unknown as Stored);
       this.#map.check(stored);
-      return { stored, uid, version };
+      return { ...lineage, stored };
     } catch (error) {
       onError?.(new Error(`cannot cache ${raw.kind} ${key}: ${String(error)}`, { cause: error }));
       return undefined;
     }
+  }
+
+  #putListed(key: string, entry: Entry<Stored> | undefined): Change<Stored>[] {
+    const previous = this.#map.entries.get(key);
+    const changes = this.#put(key, entry);
+    const isModified = entry && previous && entry !== previous && entry.uid === previous.uid;
+    if (isModified && reusesNumbers(previous, entry)) changes.push([entry.stored, undefined]);
+    return changes;
   }
 
   #put(key: string, entry: Entry<Stored> | undefined): Change<Stored>[] {

@@ -1,5 +1,5 @@
 import type { Resource } from '#api';
-import { backoffMs, KubeError, pause, type KubeClient, type WatchEvent } from '#kube';
+import { KubeError, WatchLoop, type KubeClient, type WatchLoopOptions, type WatchEvent } from '#kube';
 
 /** One object, a namespace's objects, or with neither field all of a kind. */
 export interface Scope {
@@ -11,8 +11,6 @@ export interface Scope {
 export type ScopeListener = (event?: WatchEvent) => void;
 
 const WATCH_SECONDS = 60;
-/** A watch that ends sooner counts as a failure. */
-const HEALTHY_WATCH_MS = 1000;
 /** Also the pace at which listeners are told to look for themselves while a kind cannot be watched. */
 const MAX_RETRY_MS = 10_000;
 
@@ -25,17 +23,21 @@ export class ChangeStream {
   /** From here on, a listener hears of every change. It never rejects. */
   readonly started: Promise<void>;
   readonly #listeners = new Map<string, Set<ScopeListener>>();
-  readonly #closing = new AbortController();
-  /** Where the next watch begins. Undefined when that is lost, or not yet known. */
-  #position?: string;
+  readonly #loop: WatchLoop;
+  #markStarted?: () => void;
 
   constructor(
     private readonly client: KubeClient,
     private readonly resource: Resource,
     readonly scope: Scope,
   ) {
-    this.started = this.#findPosition().catch(() => undefined);
-    void this.started.then(() => this.#run());
+    this.started = new Promise((resolve) => (this.#markStarted = resolve));
+    const options = { ...this.#selection, watchSeconds: WATCH_SECONDS, maxBackoffMs: MAX_RETRY_MS };
+    this.#loop = new WatchLoop(client, resource, options, {
+      list: (signal) => this.#findPosition(signal),
+      onEvent: (event) => this.#tell(event),
+    });
+    this.#loop.start();
   }
 
   get unused(): boolean {
@@ -57,61 +59,46 @@ export class ChangeStream {
   }
 
   close(): void {
-    this.#closing.abort();
+    this.#loop.stop();
   }
 
-  get #selection(): Parameters<KubeClient['list']>[1] {
+  get #selection(): WatchLoopOptions {
     const { namespace, name } = this.scope;
     const fieldSelector = name && `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
-    return { namespace, fieldSelector, metadataOnly: true, signal: this.#closing.signal };
+    return { namespace, fieldSelector, metadataOnly: true };
   }
 
-  async #findPosition(): Promise<void> {
-    for await (const page of this.client.listPages(this.resource, { ...this.#selection, pageSize: 1 })) {
-      this.#position = page.resourceVersion;
-      return;
+  async #findPosition(signal: AbortSignal): Promise<string> {
+    try {
+      const pages = this.client.listPages(this.resource, { ...this.#selection, pageSize: 1, signal });
+      let position = '';
+      for await (const page of pages) {
+        position = page.resourceVersion;
+        break;
+      }
+      this.#tellAll();
+      return position;
+    } catch (error) {
+      // Listeners are told even if the server refuses the search: that is the polling.
+      if (error instanceof KubeError && error.status !== 0) this.#tellAll();
+      throw error;
+    } finally {
+      this.#markStarted?.();
+      this.#markStarted = undefined;
     }
-  }
-
-  async #run(): Promise<void> {
-    const { signal } = this.#closing;
-    let failures = 0;
-    while (!signal.aborted) {
-      const startMs = performance.now();
-      const ended = await this.#watch().then(
-        () => true,
-        (error: unknown) => {
-          // Only a cut connection leaves the position good for certain.
-          if (!(error instanceof KubeError && error.status === 0)) this.#position = undefined;
-          return false;
-        },
-      );
-      if (ended && performance.now() - startMs > HEALTHY_WATCH_MS) failures = 0;
-      else await pause(backoffMs(++failures, 200, MAX_RETRY_MS), signal);
-    }
-  }
-
-  async #watch(): Promise<void> {
-    // What changed in the gap is unknown. Listeners are told even if the search fails: that is the polling.
-    if (this.#position === undefined) await this.#findPosition().finally(() => this.#tellAll());
-    await this.client.watch(this.resource, {
-      ...this.#selection,
-      resourceVersion: this.#position ?? '',
-      timeoutSeconds: Math.round(WATCH_SECONDS * (1 + Math.random())),
-      onEvent: (event) => this.#tell(event),
-    });
   }
 
   #tell(event: WatchEvent): void {
-    const { namespace, name, resourceVersion } = event.object.metadata;
-    this.#position = resourceVersion;
+    const { namespace, name } = event.object.metadata;
     if (event.type === 'BOOKMARK') return;
     for (const key of new Set([{ namespace, name }, { namespace }, {}].map(scopeKey))) {
       for (const listener of this.#listeners.get(key) ?? []) listener(event);
     }
   }
 
+  /** What changed in a gap is unknown. Before the start there is none, since nobody has read yet. */
   #tellAll(): void {
+    if (this.#markStarted) return;
     for (const listeners of this.#listeners.values()) for (const listener of listeners) listener();
   }
 }

@@ -9,22 +9,29 @@ const QUOTA_BYTES = 8 * 2 ** 30;
 export interface Etcd {
   endpoint: string;
   service: Service;
+  dataDirectory: string;
+  /** The flags that a restore needs to make this member again. */
+  memberFlags: string[];
 }
 
 /** One etcd can hold several clusters: each API server keeps to a prefix of its own. */
 export async function startEtcd(sandbox: Sandbox): Promise<Etcd> {
   const endpoint = `http://${LOOPBACK}:${await freePort()}`;
   const peer = `http://${LOOPBACK}:${await freePort()}`;
+  const dataDirectory = sandbox.newDirectory('etcd');
+  const memberFlags = [
+    `--data-dir=${dataDirectory}`,
+    `--initial-advertise-peer-urls=${peer}`,
+    `--initial-cluster=default=${peer}`,
+  ];
   const service = await sandbox.start({
     name: 'etcd',
     command: await resolveTool('etcd'),
     args: [
-      `--data-dir=${sandbox.newDirectory('etcd')}`,
+      ...memberFlags,
       `--listen-client-urls=${endpoint}`,
       `--advertise-client-urls=${endpoint}`,
       `--listen-peer-urls=${peer}`,
-      `--initial-advertise-peer-urls=${peer}`,
-      `--initial-cluster=default=${peer}`,
       `--quota-backend-bytes=${QUOTA_BYTES}`,
       '--unsafe-no-fsync',
       // A lone member still waits out an election before it serves.
@@ -35,5 +42,5 @@ export async function startEtcd(sandbox: Sandbox): Promise<Etcd> {
     env: process.arch === 'arm64' ? { ETCD_UNSUPPORTED_ARCH: 'arm64' } : {},
     isReady: () => answersOk(`${endpoint}/health`),
   });
-  return { endpoint, service };
+  return { endpoint, service, dataDirectory, memberFlags };
 }

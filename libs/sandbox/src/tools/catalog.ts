@@ -10,6 +10,14 @@ export interface Tool {
 
 export const TOOLS = {
   etcd: { executables: ['etcd'], condaPackage: 'etcd', inEnvtest: true },
+  etcdctl: { executables: ['etcdctl'], condaPackage: 'etcd', inEnvtest: false },
+  // Before etcd 3.5, etcdctl did its work.
+  etcdutl: { executables: ['etcdutl', 'etcdctl'], condaPackage: 'etcd', inEnvtest: false },
+  'kube-controller-manager': {
+    executables: ['kube-controller-manager'],
+    condaPackage: `kubernetes-server=${KUBERNETES_MINOR}`,
+    inEnvtest: false,
+  },
   'kube-apiserver': {
     executables: ['kube-apiserver'],
     condaPackage: `kubernetes-server=${KUBERNETES_MINOR}`,

@@ -29,6 +29,8 @@ export async function resolveTools<Name extends ToolName>(
   const conda = findConda(env);
   if (conda) {
     for (const name of missing()) {
+      // One package can hold several programs.
+      if (locate(name, env)) continue;
       const { condaPackage } = TOOLS[name];
       onDownload?.(`Installing ${condaPackage} from conda-forge into ${cache}`);
       await installFromConda(conda, condaPackage, { cache, env }).catch((error: Error) =>
