@@ -10,6 +10,7 @@ const TESTS = ['**/*.test.{ts,tsx}', '{apps,libs}/*/test/**', 'test/**'];
 const PURE = [
   'api',
   'compliance',
+  'engine',
   'placement',
   'planner',
   'protocol',

@@ -1,6 +1,6 @@
 import { ANNOTATIONS, KINDS, LABELS } from '#api';
 import type { AutomationDef, AutomationRun, Policy, PolicyAutomation, Unstructured } from '#api';
-import { ownerReference } from '../rollouts/records.js';
+import { ownerReference } from '#engine';
 
 const DEFAULT_JOB_TTL_SECONDS = 86_400;
 /** Of a label's value, and of the name of the Job that Ansible's operator makes. */

@@ -5,8 +5,8 @@ import { objectKey, type Informer } from '#kube';
 import type { ReplicaState } from '#targeting';
 import { BY_NAMESPACE, HubCache } from '../cache/hub-cache.js';
 import { WorkQueue } from '../queue/work-queue.js';
-import { rolloutKey, splitKey } from '../rollouts/keys.js';
-import { ReplicaStore } from '../rollouts/replica-store.js';
+import { rolloutKey, splitKey } from '#engine';
+import { KubeTransport } from '../rollouts/kube-transport.js';
 import { subjectRef } from './subjects.js';
 
 export const AUTOMATION_WORK = 'automation';
@@ -23,7 +23,7 @@ export class Automations {
   constructor(
     private readonly queue: WorkQueue,
     private readonly cache: HubCache,
-    replicas: ReplicaStore,
+    replicas: KubeTransport,
   ) {
     this.informer = cache.add<PolicyAutomation>(KINDS.PolicyAutomation, {
       indexes: { [BY_SUBJECT]: subjectKey },

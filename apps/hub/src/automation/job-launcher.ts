@@ -4,7 +4,7 @@ import type { AutomationDef, AutomationRun, KubeObject, PolicyAutomation, Resour
 import { isAlreadyExists, KubeClient, KubeError } from '#kube';
 import { HubCache } from '../cache/hub-cache.js';
 import { OutboundError } from '../outbound/errors.js';
-import { ReplicaStore } from '../rollouts/replica-store.js';
+import { KubeTransport } from '../rollouts/kube-transport.js';
 import { ansibleJob, violationOf } from './ansible-job.js';
 import { Subjects, type Subject } from './subjects.js';
 
@@ -26,7 +26,7 @@ export class JobLauncher {
   constructor(
     private readonly client: KubeClient,
     private readonly cache: HubCache,
-    private readonly replicas: ReplicaStore,
+    private readonly replicas: KubeTransport,
     private readonly subjects: Subjects,
   ) {}
 

@@ -3,7 +3,7 @@ import { compareNames, rolloutName } from '#api';
 import type { Policy, PolicyAutomation, PolicySet, RolloutOwnerKind } from '#api';
 import { objectKey } from '#kube';
 import { HubCache } from '../cache/hub-cache.js';
-import { ReplicaStore } from '../rollouts/replica-store.js';
+import { KubeTransport } from '../rollouts/kube-transport.js';
 import { unpackClusters } from './cluster-digests.js';
 import type { Source } from './cursors.js';
 import type { Facts } from './decide.js';
@@ -34,7 +34,7 @@ export function subjectRef({ metadata: { namespace = '' }, spec }: PolicyAutomat
 export class Subjects {
   constructor(
     private readonly cache: HubCache,
-    private readonly replicas: ReplicaStore,
+    private readonly replicas: KubeTransport,
   ) {}
 
   of(automation: PolicyAutomation): Subject | undefined {

@@ -1,14 +1,8 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { CLUSTER_LEASE_NAME, KINDS, type Lease } from '#api';
+import { readPresence, type Presence } from '#engine';
 import type { Informer } from '#kube';
 import { HubCache } from './hub-cache.js';
-
-interface Heartbeat {
-  cluster: string;
-  /** By the agent's clock, so it is only ever compared for equality. */
-  renewTime?: string;
-  seenAtMs?: number;
-}
 
 /** For this long after an outage, the watch is taken to be delivering what happened during it. */
 const BACKLOG_MS = 1000;
@@ -19,24 +13,25 @@ const PULSE_MS = 500;
 /** When the hub last saw each cluster's agent renew its Lease, by the hub's clock. */
 @Injectable()
 export class Heartbeats implements OnModuleDestroy {
-  readonly #leases: Informer<Lease, Heartbeat>;
+  readonly #leases: Informer<Lease, Presence>;
   readonly #pulse = setInterval(() => this.#takePulse(), PULSE_MS).unref();
   #pulseAtMs = Date.now();
   #thawedAtMs = 0;
 
   constructor(cache: HubCache) {
-    this.#leases = cache.add<Lease, Heartbeat>(KINDS.Lease, {
+    this.#leases = cache.add<Lease, Presence>(KINDS.Lease, {
       fieldSelector: `metadata.name=${CLUSTER_LEASE_NAME}`,
-      transform: ({ metadata, spec }, previous, { listed }) => {
-        if (previous && previous.renewTime === spec?.renewTime) return previous;
-        const seenAtMs = listed || this.#isCatchingUp() ? previous?.seenAtMs : Date.now();
-        return { cluster: metadata.namespace ?? '', renewTime: spec?.renewTime, seenAtMs };
-      },
+      transform: (lease, previous, { listed }) =>
+        readPresence(lease, previous, listed || this.#isCatchingUp() ? undefined : Date.now()),
     });
   }
 
+  of(cluster: string): Presence | undefined {
+    return this.#leases.get({ namespace: cluster, name: CLUSTER_LEASE_NAME });
+  }
+
   has(cluster: string): boolean {
-    return this.#get(cluster) !== undefined;
+    return this.of(cluster) !== undefined;
   }
 
   /**
@@ -44,15 +39,20 @@ export class Heartbeats implements OnModuleDestroy {
    * in a list, or after an outage or a freeze, may be old, and so cannot show that the cluster outlived a soak.
    */
   renewedAtMs(cluster: string): number | undefined {
-    return this.#get(cluster)?.seenAtMs;
+    return this.of(cluster)?.renewedAtMs;
   }
 
-  /** Runs when `has` or `renewedAtMs` changes for a cluster, except as the cache first fills. */
+  /** Runs when a Lease comes, goes, names another agent or is seen to be renewed, except as the cache first fills. */
   onChange(listener: (cluster: string) => void): void {
     void this.#leases.synced.then(() =>
       this.#leases.onChange((next, previous) => {
         const heartbeat = next ?? previous;
-        const changed = !next || !previous || next.seenAtMs !== previous.seenAtMs;
+        const changed =
+          !next ||
+          !previous ||
+          next.renewedAtMs !== previous.renewedAtMs ||
+          next.provenAtMs !== previous.provenAtMs ||
+          next.agent !== previous.agent;
         if (heartbeat && changed) listener(heartbeat.cluster);
       }),
     );
@@ -60,10 +60,6 @@ export class Heartbeats implements OnModuleDestroy {
 
   onModuleDestroy(): void {
     clearInterval(this.#pulse);
-  }
-
-  #get(cluster: string): Heartbeat | undefined {
-    return this.#leases.get({ namespace: cluster, name: CLUSTER_LEASE_NAME });
   }
 
   #isCatchingUp(): boolean {

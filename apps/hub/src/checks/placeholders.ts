@@ -1,17 +1,5 @@
+import type { CheckSubject } from '#engine';
 import { OutboundError } from '../outbound/errors.js';
-
-/** What a check measures. It fills the placeholders, and is the body of a POST. */
-export interface CheckSubject {
-  namespace: string;
-  /** The Policy, or the PolicySet. */
-  policy: string;
-  rollout: string;
-  rolloutUID: string;
-  wave: string;
-  group: string;
-  /** Those of the wave that have been released. */
-  clusters: readonly string[];
-}
 
 export function expandUrl(url: string, subject: CheckSubject): string {
   return expand(url, subject, encodeURIComponent, ',');

@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { RolloutCheck } from '#api';
+import type { CheckProber, CheckSubject } from '#engine';
+import { Metrics, type Counter } from '#telemetry';
 import { CredentialReader } from '../outbound/credentials.js';
 import { OutboundError } from '../outbound/errors.js';
 import { describeStatus, isSuccess, OutboundClient } from '../outbound/outbound-client.js';
 import type { Call, Reply } from '../outbound/outbound-client.js';
-import { expandQuery, expandUrl, type CheckSubject } from './placeholders.js';
+import { expandQuery, expandUrl } from './placeholders.js';
 import { judgeQuery, queryCall, type Verdict } from './prometheus.js';
 
 interface Probe {
@@ -14,14 +16,28 @@ interface Probe {
 
 /** Runs one check once. */
 @Injectable()
-export class Prober {
+export class Prober implements CheckProber {
+  readonly #runs: Counter<'result'>;
+
   constructor(
     private readonly outbound: OutboundClient,
     private readonly secrets: CredentialReader,
-  ) {}
+    metrics: Metrics,
+  ) {
+    this.#runs = metrics.counter({
+      name: 'tranche_check_runs_total',
+      help: 'Runs of rollout checks, by result: passed or failed.',
+      labelNames: ['result'],
+    });
+  }
 
-  /** Rejects only for a fault of the hub's own, which is no verdict. */
   async probe(check: RolloutCheck, subject: CheckSubject, signal: AbortSignal): Promise<Verdict> {
+    const verdict = await this.#judge(check, subject, signal);
+    this.#runs.inc({ result: verdict.passed ? 'passed' : 'failed' });
+    return verdict;
+  }
+
+  async #judge(check: RolloutCheck, subject: CheckSubject, signal: AbortSignal): Promise<Verdict> {
     try {
       const { call, judge } = probeOf(check, subject);
       const credentials = await this.secrets.read(subject.namespace, check.secretName, signal);

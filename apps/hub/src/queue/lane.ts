@@ -1,3 +1,4 @@
+import { failedAs } from '#engine';
 import { isAlreadyExists, isConflict } from '#kube';
 import { backoffMs, KeyedQueue, namespaceOfKey, systemClock } from '#scheduling';
 import type { Logger } from '#telemetry';
@@ -83,5 +84,5 @@ export class Lane {
 
 /** Losing a race to a newer write is how preconditions are meant to work. */
 function lostRace(error: unknown): boolean {
-  return isConflict(error) || isAlreadyExists(error);
+  return isConflict(error) || isAlreadyExists(error) || failedAs(error, 'Conflict');
 }

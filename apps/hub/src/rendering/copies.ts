@@ -1,5 +1,6 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { digest, KINDS, ROLLOUT_LIMITS, type Policy, type RolloutInput } from '#api';
+import type { CopyRendering } from '#engine';
 import { Discovery, KubeClient, objectKey } from '#kube';
 import {
   copySource,
@@ -24,7 +25,7 @@ type Listener = (namespace: string, policyName: string) => void;
 
 /** Gives each cluster's copy of a policy, and says when one may have changed. */
 @Injectable()
-export class Copies implements OnModuleDestroy {
+export class Copies implements CopyRendering, OnModuleDestroy {
   /** By policy, then by the digest of the source, least recently used first. */
   readonly #sessions = new Map<string, Map<string, RenderSession>>();
   /** The namespace's overrides as they stood when `sourceOf` chose among them. */
@@ -38,12 +39,6 @@ export class Copies implements OnModuleDestroy {
     private readonly watches: ObjectWatches,
     private readonly keys: EncryptionKeys,
   ) {
-    cache.overrides.onChange((next, previous) => {
-      if (next && next.metadata.generation === previous?.metadata.generation) return;
-      // Every policy's inputs cover all the overrides in its namespace, also those that do not name it.
-      const namespace = (next ?? previous)?.metadata.namespace ?? '';
-      for (const root of cache.policies.byIndex(BY_NAMESPACE, namespace)) this.#notify(root);
-    });
     cache.policySets.onChange((next, previous) => {
       const set = next ?? previous;
       if (!set || (next && next.metadata.generation === previous?.metadata.generation)) return;
@@ -89,8 +84,8 @@ export class Copies implements OnModuleDestroy {
     }
   }
 
-  /** Asks the API server whether these inputs are what it holds now. */
-  isCurrent({ root }: CopySource, inputs: readonly RolloutInput[]): Promise<boolean> {
+  /** The first input is the namespace's overrides, which the engine confirms for all its policies at once. */
+  isCurrent({ root }: CopySource, [, ...inputs]: readonly RolloutInput[]): Promise<boolean> {
     const readerFor = (user: string | undefined): InputReader =>
       liveInputReader({
         client: this.watches.clientFor(user),
@@ -103,7 +98,7 @@ export class Copies implements OnModuleDestroy {
     );
   }
 
-  /** Runs when an override, a looked-up object, a set that a policy depends on, or a key has changed. */
+  /** Runs when a looked-up object, a set that a policy depends on, or a key has changed. */
   onChange(listener: Listener): void {
     this.#listeners.push(listener);
   }

@@ -1,17 +1,16 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { KINDS, kubeTime, printable, type KubeObject, type RolloutEvent, type RolloutEventType } from '#api';
+import type { EventSink, Step } from '#engine';
 import { KubeClient } from '#kube';
 import { Metrics, type Histogram, type Logger } from '#telemetry';
 import { LOGGER } from '../logging.js';
-import type { RolloutMemory } from './memory.js';
-import type { Planned } from './planning.js';
 
 const WARNINGS: ReadonlySet<RolloutEventType> = new Set(['Halted', 'RolledBack', 'RemovalHeld']);
 const MAX_MESSAGE = 1024;
 
 /** Tells of a rollout's steps once they are stored: in the log, in a metric and as Kubernetes Events. */
 @Injectable()
-export class Announcer {
+export class Announcer implements EventSink {
   readonly #gateSeconds: Histogram<never>;
 
   constructor(
@@ -26,24 +25,21 @@ export class Announcer {
     });
   }
 
-  announce({ plan, basis, content }: Planned, { calledAtMs }: RolloutMemory): void {
-    const { namespace, name, owner } = content.rollout;
-    for (const event of plan.events) {
-      const { type, rolloutUID, wave, by, message } = event;
-      this.log.info(
-        { namespace, rollout: name, rolloutUID, event: type, wave, by, message },
-        'a rollout moved',
-      );
-      if (type === 'WaveReleased' && calledAtMs > 0)
-        this.#gateSeconds.observe((Date.now() - calledAtMs) / 1000);
-      // The next wave's opening says as much, and the record's timeline keeps it.
-      if (type === 'WavePassed') continue;
-      // No gate waits for an Event, and one that is lost is still on the timeline.
-      this.client
-        .withoutReplies()
-        .create(KINDS.Event, asKubeEvent(event, owner, basis))
-        .catch((err: unknown) => this.log.warn({ namespace, rollout: name, err }, 'cannot record an Event'));
-    }
+  announce({ event, rollout: { namespace, name, owner }, record, calledAtMs }: Step): void {
+    const { type, rolloutUID, wave, by, message } = event;
+    this.log.info(
+      { namespace, rollout: name, rolloutUID, event: type, wave, by, message },
+      'a rollout moved',
+    );
+    if (type === 'WaveReleased' && calledAtMs > 0)
+      this.#gateSeconds.observe((Date.now() - calledAtMs) / 1000);
+    // The next wave's opening says as much, and the record's timeline keeps it.
+    if (type === 'WavePassed') return;
+    // No gate waits for an Event, and one that is lost is still on the timeline.
+    this.client
+      .withoutReplies()
+      .create(KINDS.Event, asKubeEvent(event, owner, record))
+      .catch((err: unknown) => this.log.warn({ namespace, rollout: name, err }, 'cannot record an Event'));
   }
 }
 

@@ -12,7 +12,7 @@ import {
 } from '#steering';
 import { Heartbeats } from '../../cache/heartbeats.js';
 import { BY_NAMESPACE, HubCache } from '../../cache/hub-cache.js';
-import { Catalog, RolloutViews } from '../../rollouts/rollouts.module.js';
+import { Catalog, RolloutViews } from '#engine';
 import { Authorization, filtered } from '../access/authorization.js';
 import type { Caller } from '../access/permission.js';
 import { found } from '../http/targets.js';

@@ -18,7 +18,7 @@ import {
   type RolloutCluster,
 } from '#steering';
 import { HubCache } from '../../cache/hub-cache.js';
-import { RolloutViews } from '../../rollouts/rollouts.module.js';
+import { RolloutViews } from '#engine';
 import { found, type Target } from '../http/targets.js';
 
 /** Up to this many clusters, a list in each one's namespace costs less than one over the whole fleet. */

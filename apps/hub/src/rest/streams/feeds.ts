@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { objectKey } from '#kube';
 import { RolloutChanges, RolloutListChanges } from '#steering';
 import { HubCache } from '../../cache/hub-cache.js';
-import { RolloutViews } from '../../rollouts/rollouts.module.js';
+import { RolloutViews } from '#engine';
 import { Authorization } from '../access/authorization.js';
 import type { Target } from '../http/targets.js';
 import { RolloutReader } from '../rollouts/rollout-reader.js';

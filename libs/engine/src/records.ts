@@ -1,11 +1,11 @@
-import { Injectable } from '@nestjs/common';
 import { KINDS, sameJson } from '#api';
 import type { KubeObject, OwnerReference, PolicyRollout, RolloutRecord } from '#api';
-import { KubeClient, KubeError, objectKey } from '#kube';
 import type { Plan } from '#planner';
 import type { Rollout } from '#targeting';
-import { HubCache } from '../cache/hub-cache.js';
-import { Memories } from './memory.js';
+import type { Memories } from './memory.js';
+import { keyOf } from './keys.js';
+import type { Ports } from './ports.js';
+import { StoreError } from './store-error.js';
 
 /** How long a record may lag when only its counts and soak starts have changed, or also its reason. */
 const PROGRESS_LAG_MS = 1000;
@@ -25,17 +25,15 @@ export function ownerUID({ metadata, status }: PolicyRollout): string | undefine
 }
 
 /** Reads and writes PolicyRollouts. Every write is conditional, so a stale hub can store nothing. */
-@Injectable()
 export class Records {
   constructor(
-    private readonly client: KubeClient,
-    private readonly cache: HubCache,
+    private readonly ports: Ports,
     private readonly memories: Memories,
   ) {}
 
   /** As stored, but with any progress that this hub has yet to store. */
   latest(key: string): PolicyRollout | undefined {
-    const stored = this.cache.rollouts.get(key);
+    const stored = this.ports.records.get(key);
     const unsaved = stored && this.memories.of(key).unsaved;
     return unsaved && unsaved.after === stored.metadata.resourceVersion
       ? { ...stored, status: unsaved.record }
@@ -46,12 +44,7 @@ export class Records {
     const { apiVersion, kind } = KINDS.PolicyRollout;
     const metadata = { name, namespace, ownerReferences: [ownerReference(owner)] };
     const made: PolicyRollout = { apiVersion, kind, metadata, spec: {} };
-    this.cache.rollouts.absorb(await this.client.create(KINDS.PolicyRollout, made, { signal }));
-  }
-
-  async delete({ metadata }: PolicyRollout, signal: AbortSignal): Promise<void> {
-    await this.client.delete(KINDS.PolicyRollout, metadata, { preconditions: { uid: metadata.uid }, signal });
-    this.cache.rollouts.forget(metadata);
+    await this.ports.records.create(made, signal);
   }
 
   /**
@@ -62,34 +55,33 @@ export class Records {
    * @returns When a record that was kept back falls due; else Infinity.
    */
   async commit(basis: PolicyRollout, plan: Plan, acts: boolean, signal: AbortSignal): Promise<number> {
-    const key = objectKey(basis.metadata);
+    const key = keyOf(basis);
     const { resourceVersion } = basis.metadata;
     const memory = this.memories.of(key);
-    const stored = this.cache.rollouts.get(key);
+    const stored = this.ports.records.get(key);
     if (stored?.metadata.resourceVersion !== resourceVersion) throw changedMeanwhile(key);
     const { record } = plan;
     memory.unsaved = undefined;
 
     if (sameJson(stored?.status, record)) {
-      const live =
-        acts && (await this.client.get(KINDS.PolicyRollout, basis.metadata, { metadataOnly: true, signal }));
-      if (acts && (!live || live.metadata.resourceVersion !== resourceVersion)) throw changedMeanwhile(key);
+      if (acts && (await this.ports.records.liveVersion(key, signal)) !== resourceVersion)
+        throw changedMeanwhile(key);
       return Infinity;
     }
     const dueAtMs =
       memory.savedAtMs + (stored?.status?.reason === record.reason ? PROGRESS_LAG_MS : REASON_LAG_MS);
-    if (!acts && plan.events.length === 0 && isOnlyProgress(stored?.status, record) && Date.now() < dueAtMs) {
+    if (
+      !acts &&
+      plan.events.length === 0 &&
+      isOnlyProgress(stored?.status, record) &&
+      this.ports.clock.now() < dueAtMs
+    ) {
       memory.unsaved = { after: resourceVersion, record };
       return dueAtMs;
     }
-    const saved = await this.client.updateStatus(
-      KINDS.PolicyRollout,
-      { ...basis, status: record },
-      { signal },
-    );
-    memory.savedAtMs = Date.now();
+    const saved = await this.ports.records.saveStatus({ ...basis, status: record }, signal);
+    memory.savedAtMs = this.ports.clock.now();
     memory.savedVersion = saved.metadata.resourceVersion;
-    this.cache.rollouts.absorb(saved);
     return Infinity;
   }
 }
@@ -106,6 +98,6 @@ function isOnlyProgress(stored: RolloutRecord | undefined, next: RolloutRecord):
   return stored !== undefined && sameJson(essence(stored), essence(next));
 }
 
-function changedMeanwhile(key: string): KubeError {
-  return new KubeError(`PolicyRollout ${key} changed during the pass`, 409, 'Conflict');
+function changedMeanwhile(key: string): StoreError {
+  return new StoreError('Conflict', `PolicyRollout ${key} changed during the pass`);
 }

@@ -1,11 +1,11 @@
-import { Injectable } from '@nestjs/common';
-import { KINDS, sameJson, type PolicyRollout } from '#api';
-import { backoffMs, isConflict, KubeClient, pause } from '#kube';
+import { sameJson, type PolicyRollout } from '#api';
 import { recordCheck, type Check, type Measurement } from '#planner';
-import { HubCache } from '../cache/hub-cache.js';
-import { Catalog } from '../rollouts/catalog.js';
-import { splitKey } from '../rollouts/keys.js';
-import { Records } from '../rollouts/records.js';
+import { backoffMs, sleep } from '#scheduling';
+import type { Catalog } from '../catalog.js';
+import { splitKey } from '../keys.js';
+import type { Records } from '../records.js';
+import type { Ports } from '../ports.js';
+import { failedAs } from '../store-error.js';
 
 export interface Finding {
   check: Check;
@@ -27,14 +27,12 @@ export function attemptOf({ metadata, status }: PolicyRollout): string {
 }
 
 /** Stores results on the PolicyRollout. Those that arrive during one write share the next. */
-@Injectable()
 export class CheckResults {
   readonly #waiting = new Map<string, Batch>();
   readonly #latest = new Map<string, Batch>();
 
   constructor(
-    private readonly client: KubeClient,
-    private readonly cache: HubCache,
+    private readonly ports: Ports,
     private readonly catalog: Catalog,
     private readonly records: Records,
   ) {}
@@ -68,13 +66,13 @@ export class CheckResults {
       if (current.length === 0) return;
       const status = current.reduce((record, each) => recordCheck(record, each.measurement), rollout.status);
       try {
-        const saved = await this.client.updateStatus(KINDS.PolicyRollout, { ...rollout, status }, { signal });
-        return this.cache.rollouts.absorb(saved);
+        await this.ports.records.saveStatus({ ...rollout, status }, signal);
+        return;
       } catch (error) {
-        if (!isConflict(error) || conflicts === MAX_CONFLICTS) throw error;
+        if (!failedAs(error, 'Conflict') || conflicts === MAX_CONFLICTS) throw error;
       }
       // Reading past the cache would be quicker, and would hide an order from those who follow the watch.
-      await pause(backoffMs(conflicts, 20, 1000), signal);
+      await sleep(this.ports.clock, backoffMs(conflicts, 20, 1000, this.ports.random), signal);
     }
   }
 

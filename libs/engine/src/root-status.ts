@@ -1,6 +1,4 @@
-import { Injectable } from '@nestjs/common';
-import { KINDS, rolloutOwner, sameJson, type Policy, type PolicySet, type RolloutOwnerKind } from '#api';
-import { KubeClient, type Informer } from '#kube';
+import { KINDS, rolloutOwner, sameJson, type PolicySet, type RolloutOwnerKind } from '#api';
 import type { Board } from '#planner';
 import {
   policySetStatus,
@@ -11,12 +9,11 @@ import {
   worstHeadline,
 } from '#targeting';
 import type { Headline, Row } from '#targeting';
-import { HubCache } from '../cache/hub-cache.js';
-import { WorkQueue } from '../queue/work-queue.js';
-import { Catalog } from './catalog.js';
+import type { Catalog } from './catalog.js';
 import { rolloutKey, splitKey, STATUS_WORK } from './keys.js';
-import { ReplicaWriter } from './replica-writer.js';
-import { RolloutViews } from './rollout-views.js';
+import type { ReplicaWriter } from './replica-writer.js';
+import type { RolloutViews } from './rollout-views.js';
+import type { Cached, Ports, Root } from './ports.js';
 
 const LEAST_INTERVAL_MS = 1000;
 /** A status with 1,000 rows is a heavy write, so one that only counts progress is made less often. */
@@ -24,8 +21,6 @@ const INTERVAL_MS_PER_CLUSTER = 5;
 const LONGEST_INTERVAL_MS = 5000;
 /** Rollouts that are written at once take turns at that rate, up to this many. */
 const MAX_TURNS = 6;
-
-type Root = Policy | PolicySet;
 
 const IN_CLUSTER_NAMESPACE: Headline = {
   rolloutStatus: 'Failed',
@@ -35,7 +30,6 @@ const IN_CLUSTER_NAMESPACE: Headline = {
 };
 
 /** Writes the status of root Policies and PolicySets. It has its own lane, so no gate waits for it. */
-@Injectable()
 export class RootStatus {
   /** When each status last changed, by any hub's hand. */
   readonly #writtenAtMs = new Map<string, number>();
@@ -43,17 +37,18 @@ export class RootStatus {
   readonly #checkedAtMs = new Map<string, number>();
 
   constructor(
-    private readonly queue: WorkQueue,
-    private readonly client: KubeClient,
-    private readonly cache: HubCache,
+    private readonly ports: Ports,
     private readonly catalog: Catalog,
     private readonly views: RolloutViews,
     private readonly writer: ReplicaWriter,
   ) {
     // Every pass over a rollout asks for its status, so the sweep need not.
-    queue.register(STATUS_WORK, { keys: () => [], reconcile: (key, signal) => this.#reconcile(key, signal) });
-    this.#follow('Policy', cache.policies);
-    this.#follow('PolicySet', cache.policySets);
+    ports.queue.register(STATUS_WORK, {
+      keys: () => [],
+      reconcile: (key, signal) => this.#reconcile(key, signal),
+    });
+    this.#follow('Policy', ports.desired.cached.Policy);
+    this.#follow('PolicySet', ports.desired.cached.PolicySet);
   }
 
   /** Asks for the statuses that show a rollout: its owner's, and those of the members or the sets around it. */
@@ -74,13 +69,13 @@ export class RootStatus {
 
   #schedule(key: string): void {
     const dueAtMs = this.#dueAtMs(key);
-    if (dueAtMs > Date.now()) this.queue.enqueueAt(STATUS_WORK, key, dueAtMs);
-    else this.queue.enqueue(STATUS_WORK, key);
+    if (dueAtMs > this.ports.clock.now()) this.ports.queue.enqueueAt(STATUS_WORK, key, dueAtMs);
+    else this.ports.queue.enqueue(STATUS_WORK, key);
   }
 
   #dueAtMs(key: string): number {
     const shown = this.#root(key)?.status;
-    const record = this.cache.rollouts.get(key)?.status;
+    const record = this.ports.records.get(key)?.status;
     const earliestMs = (this.#writtenAtMs.get(key) ?? 0) + LEAST_INTERVAL_MS;
     if (record && record.reason !== 'GovernedBySet' && record.rolloutStatus !== shown?.rolloutStatus)
       return earliestMs;
@@ -90,8 +85,8 @@ export class RootStatus {
     return Math.max(earliestMs, (this.#checkedAtMs.get(key) ?? 0) + restMs);
   }
 
-  #follow<T extends Root>(kind: RolloutOwnerKind, informer: Informer<T>): void {
-    informer.onChange((next, previous, source) => {
+  #follow<T extends Root>(kind: RolloutOwnerKind, roots: Cached<T>): void {
+    roots.onChange((next, previous, source) => {
       const { namespace = '', name } = ((next ?? previous) as T).metadata;
       const key = rolloutKey(namespace, kind, name);
       if (!next) {
@@ -100,7 +95,7 @@ export class RootStatus {
       } else if (previous && next.metadata.generation !== previous.metadata.generation) {
         this.#checkedAtMs.delete(key);
       } else if (previous && (source === 'write' || !sameJson(next.status, previous.status))) {
-        this.#writtenAtMs.set(key, Date.now());
+        this.#writtenAtMs.set(key, this.ports.clock.now());
       }
     });
   }
@@ -108,10 +103,7 @@ export class RootStatus {
   #root(key: string): Root | undefined {
     const { namespace, name } = splitKey(key);
     const owner = rolloutOwner(name);
-    return (
-      owner &&
-      this.cache[owner.kind === 'Policy' ? 'policies' : 'policySets'].get({ namespace, name: owner.name })
-    );
+    return owner && this.ports.desired.cached[owner.kind].get(`${namespace}/${owner.name}`);
   }
 
   async #reconcile(key: string, signal: AbortSignal): Promise<{ wakeAtMs: number } | void> {
@@ -119,27 +111,20 @@ export class RootStatus {
     // A replica that lost its label looks like a root until the hub has put that back.
     if (!root || root.metadata.annotations?.[SEAL_ANNOTATION]) return;
     const wakeAtMs = this.#dueAtMs(key);
-    if (wakeAtMs > Date.now()) return { wakeAtMs };
+    if (wakeAtMs > this.ports.clock.now()) return { wakeAtMs };
     const status = await this.#statusOf(root);
     if (!status) return;
-    this.#checkedAtMs.set(key, Date.now());
+    this.#checkedAtMs.set(key, this.ports.clock.now());
     if (sameJson(status, root.status ?? {})) return;
-    if (isSet(root)) {
-      this.cache.policySets.absorb(
-        await this.client.updateStatus(KINDS.PolicySet, { ...root, status } as PolicySet, { signal }),
-      );
-    } else {
-      this.cache.policies.absorb(
-        await this.client.updateStatus(KINDS.Policy, { ...root, status }, { signal }),
-      );
-    }
+    await this.ports.roots.saveStatus({ ...root, status } as Root, signal);
   }
 
   /** Undefined while a record is behind. The pass that brings it up to date asks again. */
   async #statusOf(root: Root): Promise<Root['status']> {
     const { namespace = '', name } = root.metadata;
     const targeting = this.catalog.targeting(namespace);
-    if (targeting.isClusterNamespace) return progressStatus(root, [], IN_CLUSTER_NAMESPACE, Date.now());
+    if (targeting.isClusterNamespace)
+      return progressStatus(root, [], IN_CLUSTER_NAMESPACE, this.ports.clock.now());
 
     const policies = isSet(root) ? root.spec.policies.filter((policy) => targeting.root(policy)) : [name];
     const shown = new Map<string, { rows: Row[]; headlines: Headline[] }>();
@@ -168,14 +153,17 @@ export class RootStatus {
       ? own.headline
       : worstHeadline([...shown.values()].flatMap(({ headlines }) => headlines));
     if (isSet(root))
-      return policySetStatus(targeting, root, rowsOfMember, headline ?? NO_MEMBERS, Date.now());
-    return headline && policyStatus(root, targeting.reach(name), rowsOfMember(name), headline, Date.now());
+      return policySetStatus(targeting, root, rowsOfMember, headline ?? NO_MEMBERS, this.ports.clock.now());
+    return (
+      headline &&
+      policyStatus(root, targeting.reach(name), rowsOfMember(name), headline, this.ports.clock.now())
+    );
   }
 
   /** The words come from the stored record, so a root never claims what a restart could take back. */
   async #part(key: string): Promise<{ board: Board; headline: Headline } | undefined> {
     const planned = await this.views.planned(key);
-    const stored = this.cache.rollouts.get(key)?.status;
+    const stored = this.ports.records.get(key)?.status;
     if (!planned || !stored) return undefined;
     const { board, record } = planned.plan;
     const agree = (['rolloutUID', 'rolloutStatus', 'owners'] as const).every((field) =>

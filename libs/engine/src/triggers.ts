@@ -1,66 +1,66 @@
-import { Injectable } from '@nestjs/common';
 import { LABELS, sameJson } from '#api';
 import type { KubeObject, ManagedCluster, PlacementBinding, PolicySet } from '#api';
-import { objectKey, type ChangeSource, type Informer } from '#kube';
 import { isReachable, type ReplicaState } from '#targeting';
-import { Heartbeats } from '../cache/heartbeats.js';
-import { BY_NAMESPACE, HubCache } from '../cache/hub-cache.js';
-import { Copies } from '../rendering/copies.js';
-import { Catalog } from './catalog.js';
-import { rolloutKey, splitKey } from './keys.js';
-import { Memories } from './memory.js';
-import { Pacer } from './pacer.js';
-import { ReplicaStore } from './replica-store.js';
-import { RolloutViews } from './rollout-views.js';
-import { RootStatus } from './root-status.js';
+import type { Catalog } from './catalog.js';
+import { keyOf, rolloutKey, splitKey } from './keys.js';
+import type { Memories } from './memory.js';
+import type { Pacer } from './pacer.js';
+import type { RolloutViews } from './rollout-views.js';
+import type { RootStatus } from './root-status.js';
+import type { Cached, Ports } from './ports.js';
+import type { ChangeSource } from './transport.js';
 
 type Urgency = 'interrupt' | 'now' | 'soon';
 
 /** Turns each change in the caches into passes over the rollouts that it bears on. */
-@Injectable()
 export class Triggers {
   constructor(
-    private readonly cache: HubCache,
+    private readonly ports: Ports,
     private readonly catalog: Catalog,
-    private readonly replicas: ReplicaStore,
     private readonly memories: Memories,
     private readonly pacer: Pacer,
     private readonly views: RolloutViews,
     private readonly rootStatus: RootStatus,
-    copies: Copies,
-    heartbeats: Heartbeats,
-  ) {
-    // The first sweep covers all that the caches hold as they fill.
-    void cache.synced.then(() => {
-      this.#followPolicies();
-      this.#followPlacements();
-      this.#followClusters();
-      replicas.onChange((next, previous, source) => this.#onReplica(next, previous, source));
-      heartbeats.onChange((cluster) => this.#onHeartbeat(cluster));
-      copies.onChange((namespace, name) => {
-        catalog.dropPolicy(namespace, name);
-        this.#touch(namespace, [name], 'interrupt');
-      });
+  ) {}
+
+  /** Call this once the caches are full. The first sweep covers all that they hold by then. */
+  start(): void {
+    const { transport, rendering } = this.ports;
+    this.#followPolicies();
+    this.#followPlacements();
+    this.#followClusters();
+    transport.onChange((next, previous, source) => this.#onReplica(next, previous, source));
+    transport.onPresence((cluster) => this.#onHeartbeat(cluster));
+    // An object that templates look up may change many times a second, mostly in fields that they do not read.
+    // So this stops no writes: if a revision did change, the slice under way is the old one's last.
+    rendering.onChange((namespace, name) => {
+      this.catalog.dropPolicy(namespace, name);
+      this.#touch(namespace, [name], 'soon');
     });
   }
 
   #followPolicies(): void {
-    const { policies, policySets, placementBindings, rollouts } = this.cache;
-    this.#follow(policies, definitionOf, (namespace, [policy]) =>
+    const { cached } = this.ports.desired;
+    this.#follow(cached.Policy, definitionOf, (namespace, [policy]) =>
       this.#touch(namespace, [policy.metadata.name], 'interrupt'),
     );
-    this.#follow(policySets, definitionOf, (namespace, sets) => {
+    this.#follow(cached.PolicySet, definitionOf, (namespace, sets) => {
       this.#call(rolloutKey(namespace, 'PolicySet', sets[0].metadata.name), 'interrupt');
       this.#rebind(
         namespace,
         sets.flatMap(({ spec }) => spec.policies),
       );
     });
-    this.#follow(placementBindings, definitionOf, (namespace, bindings) => {
+    this.#follow(cached.PlacementBinding, definitionOf, (namespace, bindings) => {
       this.#rebind(namespace, this.#subjectsOf(namespace, bindings));
     });
-    rollouts.onChange((next, previous, source) => {
-      const key = objectKey(((next ?? previous) as KubeObject).metadata);
+    this.#follow(cached.PolicyOverride, definitionOf, (namespace) => {
+      // Every policy's inputs cover all the overrides in its namespace, also those that do not name it.
+      const names = cached.Policy.inNamespace(namespace).map(({ metadata }) => metadata.name);
+      this.#touch(namespace, names, 'interrupt');
+    });
+    this.ports.records.onChange((next, previous, source) => {
+      const key = keyOf((next ?? previous) as KubeObject);
       this.views.invalidate(key);
       const ordered = next?.metadata.generation !== previous?.metadata.generation;
       // A pass knows of its own writes. An order that this hub stored for a caller is news to it.
@@ -73,7 +73,7 @@ export class Triggers {
   }
 
   #followPlacements(): void {
-    const { placements, placementRules, placementDecisions, clusterSetBindings } = this.cache;
+    const { cached } = this.ports.desired;
     const boundTo = (namespace: string, name?: string): string[] => {
       const bindings = this.catalog.objects.bindings(namespace);
       return this.#subjectsOf(
@@ -88,37 +88,38 @@ export class Triggers {
     };
     const chosenBy = (status?: { decisions?: { clusterName?: string }[] }): string[] =>
       status?.decisions?.flatMap(({ clusterName }) => clusterName ?? []) ?? [];
-    this.#follow(placements, undefined, (namespace, [{ metadata }]) =>
+    this.#follow(cached.Placement, undefined, (namespace, [{ metadata }]) =>
       redecided(namespace, metadata.name, []),
     );
-    this.#follow(placementRules, undefined, (namespace, rules) => {
+    this.#follow(cached.PlacementRule, undefined, (namespace, rules) => {
       redecided(
         namespace,
         rules[0].metadata.name,
         rules.flatMap(({ status }) => chosenBy(status)),
       );
     });
-    this.#follow(placementDecisions, undefined, (namespace, decisions) => {
+    this.#follow(cached.PlacementDecision, undefined, (namespace, decisions) => {
       for (const { metadata, status } of decisions)
         redecided(namespace, metadata.labels?.[LABELS.placement], chosenBy(status));
     });
-    this.#follow(clusterSetBindings, definitionOf, (namespace) =>
+    this.#follow(cached.ManagedClusterSetBinding, definitionOf, (namespace) =>
       this.#rebind(namespace, boundTo(namespace)),
     );
   }
 
   #followClusters(): void {
-    this.cache.clusterSets.onChange((next, previous) => {
+    const { cached } = this.ports.desired;
+    cached.ManagedClusterSet.onChange((next, previous) => {
       if (next?.metadata.generation === previous?.metadata.generation) return;
       this.catalog.drop();
-      for (const key of this.cache.rollouts.keys()) this.#call(key, 'soon');
+      for (const key of this.ports.records.keys()) this.#call(key, 'soon');
     });
-    this.cache.clusters.onChange((next, previous) => {
+    cached.ManagedCluster.onChange((next, previous) => {
       if (next && previous && sameJson(traitsOf(next), traitsOf(previous))) return;
       const { name } = ((next ?? previous) as ManagedCluster).metadata;
       this.catalog.drop();
       // A decision may name a cluster before the cache has it.
-      const policies = next && previous ? this.replicas.policies(name) : this.cache.policies.keys();
+      const policies = next && previous ? this.ports.transport.policies(name) : cached.Policy.keys();
       // A cluster may seem to leave just before it is found to be offline, and again as it comes back.
       const flipped = next && previous && isReachable(next) !== isReachable(previous);
       for (const policy of policies) {
@@ -131,11 +132,11 @@ export class Triggers {
 
   /** Calls `changed` with the object's new and old form, whichever exist, unless `essence` is the same in both. */
   #follow<T extends KubeObject>(
-    informer: Informer<T>,
+    objects: Cached<T>,
     essence: ((object: T) => unknown) | undefined,
     changed: (namespace: string, forms: [T, ...T[]]) => void,
   ): void {
-    informer.onChange((next, previous) => {
+    objects.onChange((next, previous) => {
       if (essence && next && previous && sameJson(essence(next), essence(previous))) return;
       const forms = [next, previous].filter((form) => form !== undefined) as [T, ...T[]];
       const { namespace = '' } = forms[0].metadata;
@@ -157,7 +158,7 @@ export class Triggers {
       ...this.#setKeys(namespace, name),
     ])) {
       this.views.invalidate(key);
-      const isWriter = this.cache.rollouts.get(key)?.metadata.uid === next?.release?.record;
+      const isWriter = this.ports.records.get(key)?.metadata.uid === next?.release?.record;
       if (source === 'write' && isWriter) continue;
       if (rewritten) this.pacer.soon(key);
       else if (reported && isWriter) this.#onReport(key, next, previous);
@@ -169,7 +170,7 @@ export class Triggers {
     const memory = this.memories.of(key);
     const worse =
       next.outcome !== previous.outcome && (previous.outcome === 'Succeeded' || next.outcome === 'Failed');
-    const { halt, strategy } = this.cache.rollouts.get(key)?.status ?? {};
+    const { halt, strategy } = this.ports.records.get(key)?.status ?? {};
     if (worse && !halt && strategy !== 'All') memory.interrupted = true;
     if (next.outcome !== 'Succeeded' || !memory.unreported.delete(next.cluster)) this.pacer.soon(key);
     else if (memory.unreported.size === 0) this.pacer.now(key);
@@ -205,8 +206,8 @@ export class Triggers {
     this.pacer[urgency](key);
   }
 
-  #sets(namespace: string): PolicySet[] {
-    return this.cache.policySets.byIndex(BY_NAMESPACE, namespace);
+  #sets(namespace: string): readonly PolicySet[] {
+    return this.catalog.objects.policySets(namespace);
   }
 
   #setKeys(namespace: string, policy: string): string[] {
@@ -219,7 +220,9 @@ export class Triggers {
     return bindings
       .flatMap(({ subjects }) => subjects)
       .flatMap(({ kind, name }) =>
-        kind === 'Policy' ? name : (this.cache.policySets.get({ namespace, name })?.spec.policies ?? []),
+        kind === 'Policy'
+          ? name
+          : (this.ports.desired.cached.PolicySet.get(`${namespace}/${name}`)?.spec.policies ?? []),
       );
   }
 }

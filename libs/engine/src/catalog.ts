@@ -1,49 +1,51 @@
-import { Inject, Injectable } from '@nestjs/common';
 import { gatherContent, renderPolicy, Targeting } from '#targeting';
 import type { HubObjects, PolicyContent, RolloutContent } from '#targeting';
-import { BY_NAMESPACE, BY_PLACEMENT, HubCache } from '../cache/hub-cache.js';
-import { HUB_OPTIONS, type HubOptions } from '../options.js';
-import { Copies } from '../rendering/copies.js';
 import { splitKey } from './keys.js';
+import type { Ports } from './ports.js';
 
 export interface Entry {
   targeting: Targeting;
   content: RolloutContent;
+  /** The catalog's edition at the namespace's last change. A live read that began no earlier can confirm it. */
+  edition: number;
 }
 
 type Rendered = Promise<PolicyContent | undefined>;
 
 interface Shelf {
+  edition: number;
   targeting: Targeting;
   policies: Map<string, Rendered>;
   rollouts: Map<string, { content: Promise<RolloutContent>; madeFrom: Map<string, Rendered> }>;
 }
 
 /** What each rollout delivers, and to whom. It is worked out when asked for, and kept until `Triggers` drops it. */
-@Injectable()
 export class Catalog {
   readonly objects: HubObjects;
   readonly #shelves = new Map<string, Shelf>();
   readonly #dependents = new Map<string, Set<string>>();
+  #edition = 0;
 
-  constructor(
-    cache: HubCache,
-    private readonly copies: Copies,
-    @Inject(HUB_OPTIONS) options: HubOptions,
-  ) {
+  constructor(private readonly ports: Ports) {
+    const { cached, decisions, builtinPlacement } = ports.desired;
     this.objects = {
-      builtinPlacement: options.placement === 'builtin',
-      policy: (namespace, name) => cache.policies.get({ namespace, name }),
-      policySets: (namespace) => cache.policySets.byIndex(BY_NAMESPACE, namespace),
-      bindings: (namespace) => cache.placementBindings.byIndex(BY_NAMESPACE, namespace),
-      placement: (namespace, name) => cache.placements.get({ namespace, name }),
-      decisions: (namespace, name) => cache.placementDecisions.byIndex(BY_PLACEMENT, `${namespace}/${name}`),
-      placementRule: (namespace, name) => cache.placementRules.get({ namespace, name }),
-      cluster: (name) => cache.clusters.get(name),
-      clusters: () => cache.clusters.list(),
-      clusterSet: (name) => cache.clusterSets.get(name),
-      clusterSetBindings: (namespace) => cache.clusterSetBindings.byIndex(BY_NAMESPACE, namespace),
+      builtinPlacement,
+      policy: (namespace, name) => cached.Policy.get(`${namespace}/${name}`),
+      policySets: (namespace) => cached.PolicySet.inNamespace(namespace),
+      bindings: (namespace) => cached.PlacementBinding.inNamespace(namespace),
+      placement: (namespace, name) => cached.Placement.get(`${namespace}/${name}`),
+      decisions,
+      placementRule: (namespace, name) => cached.PlacementRule.get(`${namespace}/${name}`),
+      cluster: (name) => cached.ManagedCluster.get(name),
+      clusters: () => cached.ManagedCluster.list(),
+      clusterSet: (name) => cached.ManagedClusterSet.get(name),
+      clusterSetBindings: (namespace) => cached.ManagedClusterSetBinding.inNamespace(namespace),
     };
+  }
+
+  /** Rises whenever something is worked out anew. A live read notes it as it begins. */
+  get edition(): number {
+    return this.#edition;
   }
 
   targeting(namespace: string): Targeting {
@@ -53,7 +55,7 @@ export class Catalog {
   /** Undefined if no such rollout should exist. */
   async entry(key: string): Promise<Entry | undefined> {
     const { namespace, name } = splitKey(key);
-    const { targeting, rollouts } = this.#shelf(namespace);
+    const { targeting, rollouts, edition } = this.#shelf(namespace);
     const rollout = targeting.rollout(name);
     if (!rollout) return undefined;
     let known = rollouts.get(name);
@@ -67,7 +69,7 @@ export class Catalog {
       });
       rollouts.set(name, (known = { content, madeFrom }));
     }
-    return { targeting, content: await known.content };
+    return { targeting, content: await known.content, edition };
   }
 
   /** The keys of rollouts that have delivered or depended on a policy, which is named `namespace/name`. */
@@ -76,7 +78,8 @@ export class Catalog {
   }
 
   dropPolicy(namespace: string, name: string): void {
-    this.#shelves.get(namespace)?.policies.delete(name);
+    const shelf = this.#shelves.get(namespace);
+    if (shelf?.policies.delete(name)) shelf.edition = ++this.#edition;
   }
 
   /** With no namespace, all of them. */
@@ -96,7 +99,8 @@ export class Catalog {
   #shelf(namespace: string): Shelf {
     let shelf = this.#shelves.get(namespace);
     if (!shelf) {
-      shelf = { targeting: new Targeting(this.objects, namespace), policies: new Map(), rollouts: new Map() };
+      const targeting = new Targeting(this.objects, namespace);
+      shelf = { edition: ++this.#edition, targeting, policies: new Map(), rollouts: new Map() };
       this.#shelves.set(namespace, shelf);
     }
     return shelf;
@@ -109,7 +113,7 @@ export class Catalog {
     if (!rendered) {
       const root = targeting.root(name);
       rendered = root
-        ? renderPolicy(targeting, this.copies.sourceOf(root), this.copies)
+        ? renderPolicy(targeting, this.ports.rendering.sourceOf(root), this.ports.rendering)
         : Promise.resolve(undefined);
       policies.set(name, rendered);
       // A look-up that failed for now is tried again by the next pass.

@@ -1,12 +1,10 @@
-import { Inject, Injectable } from '@nestjs/common';
-import { backoffMs, isAlreadyExists, isConflict, KubeError } from '#kube';
+import { backoffMs } from '#scheduling';
 import type { Write } from '#planner';
 import { buildReplica, type ReplicaState } from '#targeting';
-import type { Logger } from '#telemetry';
-import { LOGGER, throttledWarning } from '../logging.js';
 import type { RolloutMemory } from './memory.js';
 import type { Planned } from './planning.js';
-import { ReplicaStore } from './replica-store.js';
+import type { Ports } from './ports.js';
+import { failedAs, StoreError } from './store-error.js';
 
 /** A pass writes for this long at most, and then plans again, so no decision is acted on once it is old. */
 const SLICE_MS = 2000;
@@ -16,21 +14,16 @@ const IN_FLIGHT = 32;
 const LEAST_IN_FLIGHT = 4;
 const FIRST_RETRY_MS = 100;
 const MAX_RETRY_MS = 30_000;
+const WARN_EVERY_MS = 10_000;
 
 type Task = { cluster: string; run(): Promise<void> };
 
 /** Carries out a plan's writes and removals, a slice at a time. */
-@Injectable()
 export class ReplicaWriter {
-  readonly #warn: (error: Error, cause?: string) => void;
+  #warnedAtMs = -Infinity;
   #writers = 0;
 
-  constructor(
-    private readonly replicas: ReplicaStore,
-    @Inject(LOGGER) log: Logger,
-  ) {
-    this.#warn = throttledWarning(log, 'cannot write a replica; retrying');
-  }
+  constructor(private readonly ports: Ports) {}
 
   /** How many rollouts are being written now. */
   get busy(): number {
@@ -39,29 +32,37 @@ export class ReplicaWriter {
 
   /** Whether the plan has anything to write that is not waiting out a failure. */
   hasWork({ plan }: Planned, memory: RolloutMemory): boolean {
+    const nowMs = this.ports.clock.now();
     return (
-      plan.writes.some(({ target }) => isDue(memory, target.name)) ||
-      plan.removals.some((name) => isDue(memory, name))
+      plan.writes.some(({ target }) => isDue(memory, target.name, nowMs)) ||
+      plan.removals.some((name) => isDue(memory, name, nowMs))
     );
   }
 
   async apply(planned: Planned, memory: RolloutMemory, signal: AbortSignal): Promise<void> {
     const { wakeAtMs, validUntilMs } = planned.plan;
-    const nowMs = Date.now();
+    const nowMs = this.ports.clock.now();
     const untilMs = Math.min(nowMs + SLICE_MS, Math.max(wakeAtMs, nowMs + SHORTEST_SLICE_MS), validUntilMs);
     await this.#run(
       this.#tasks(planned, memory, signal),
       memory,
-      () => !memory.interrupted && Date.now() < untilMs,
+      () => !memory.interrupted && this.ports.clock.now() < untilMs,
       signal,
     );
   }
 
   /** Removes every replica of a root that is gone. */
   async removeAll(policy: string, memory: RolloutMemory, signal: AbortSignal): Promise<void> {
-    const untilMs = Date.now() + SLICE_MS;
-    const tasks = [...this.replicas.of(policy).values()].map((replica) => this.#removal(replica, signal));
-    await this.#run(tasks.values(), memory, () => !memory.interrupted && Date.now() < untilMs, signal);
+    const untilMs = this.ports.clock.now() + SLICE_MS;
+    const tasks = [...this.ports.transport.of(policy).values()].map((replica) =>
+      this.#removal(replica, signal),
+    );
+    await this.#run(
+      tasks.values(),
+      memory,
+      () => !memory.interrupted && this.ports.clock.now() < untilMs,
+      signal,
+    );
   }
 
   *#tasks(planned: Planned, memory: RolloutMemory, signal: AbortSignal): Generator<Task> {
@@ -79,13 +80,13 @@ export class ReplicaWriter {
     }
     const { namespace, owner } = planned.content.rollout;
     for (const cluster of removals) {
-      const replica = this.replicas.of(`${namespace}/${owner.metadata.name}`).get(cluster);
+      const replica = this.ports.transport.of(`${namespace}/${owner.metadata.name}`).get(cluster);
       if (replica) yield this.#removal(replica, signal);
     }
   }
 
   #removal(replica: ReplicaState, signal: AbortSignal): Task {
-    return { cluster: replica.cluster, run: () => this.replicas.remove(replica, signal) };
+    return { cluster: replica.cluster, run: () => this.ports.transport.delete(replica, signal) };
   }
 
   async #run(
@@ -102,13 +103,13 @@ export class ReplicaWriter {
         const next = tasks.next();
         if (next.done) return;
         const task = next.value;
-        if (!isDue(memory, task.cluster)) continue;
+        if (!isDue(memory, task.cluster, this.ports.clock.now())) continue;
         try {
           await task.run();
           memory.failures.delete(task.cluster);
         } catch (error) {
           if (signal.aborted) return;
-          if (!(error instanceof KubeError) || error.transient) outages++;
+          if (!failedAs(error, 'Conflict') && !failedAs(error, 'Refused')) outages++;
           this.#noteFailure(memory, task.cluster, error as Error);
         }
       }
@@ -120,8 +121,7 @@ export class ReplicaWriter {
       this.#writers--;
     }
     signal.throwIfAborted();
-    if (outages >= IN_FLIGHT)
-      throw new KubeError('the API server fails every replica write', 503, 'ServiceUnavailable');
+    if (outages >= IN_FLIGHT) throw new StoreError('Unavailable', 'the API server fails every replica write');
   }
 
   async #write(write: Write, planned: Planned, memory: RolloutMemory, signal: AbortSignal): Promise<void> {
@@ -130,10 +130,9 @@ export class ReplicaWriter {
     const copy = planned.contents.get(slot.policy)?.copies.get(target.name);
     if (!copy) throw new Error(`policy ${namespace}/${slot.policy} has no copy for ${target.name}`);
     const content = await copy.content();
-    const current = this.replicas.of(`${namespace}/${slot.policy}`).get(target.name);
-    if (!stillApplies(write, current))
-      throw new KubeError('the replica changed after the plan', 409, 'Conflict');
-    const stampMs = Math.max(Date.now(), planned.plan.earliestStampMs);
+    const current = this.ports.transport.of(`${namespace}/${slot.policy}`).get(target.name);
+    if (!stillApplies(write, current)) throw new StoreError('Conflict', 'the replica changed after the plan');
+    const stampMs = Math.max(this.ports.clock.now(), planned.plan.earliestStampMs);
     const replica = buildReplica({
       write,
       namespace,
@@ -144,39 +143,41 @@ export class ReplicaWriter {
       stampMs,
     });
     try {
-      await this.replicas.write(replica, signal);
+      await this.ports.transport.write(replica, signal);
     } catch (error) {
-      throw write.action === 'Release' && isRefusal(error) ? new Refusal(error.message) : error;
+      throw write.action === 'Release' && failedAs(error, 'Refused')
+        ? new ReleaseRefused(error.message)
+        : error;
     }
     if (write.action === 'Release') memory.unreported.add(target.name);
   }
 
   #noteFailure({ failures }: RolloutMemory, cluster: string, error: Error): void {
+    const nowMs = this.ports.clock.now();
     const before = failures.get(cluster);
     const attempts = (before?.attempts ?? 0) + 1;
-    const refusal = error instanceof Refusal ? error.message : before?.refusal;
+    const refusal = error instanceof ReleaseRefused ? error.message : before?.refusal;
     failures.set(cluster, {
-      sinceMs: before?.refusal ? before.sinceMs : Date.now(),
+      sinceMs: before?.refusal ? before.sinceMs : nowMs,
       attempts,
-      retryAtMs: Date.now() + backoffMs(attempts, FIRST_RETRY_MS, MAX_RETRY_MS),
+      retryAtMs: nowMs + backoffMs(attempts, FIRST_RETRY_MS, MAX_RETRY_MS, this.ports.random),
       refusal,
     });
-    if (!isConflict(error) && !isAlreadyExists(error)) this.#warn(error, (error as KubeError).reason);
+    if (failedAs(error, 'Conflict') || nowMs < this.#warnedAtMs + WARN_EVERY_MS) return;
+    this.#warnedAtMs = nowMs;
+    this.ports.log.warn({ cluster, err: error }, 'cannot write a replica; retrying');
   }
 }
 
-class Refusal extends KubeError {
+/** The store refuses the write that would release a cluster. */
+class ReleaseRefused extends StoreError {
   constructor(message: string) {
-    super(message.slice(0, 300), 422, 'Refused');
+    super('Refused', message.slice(0, 300));
   }
 }
 
-function isRefusal(error: unknown): error is KubeError {
-  return error instanceof KubeError && !error.transient && error.status !== 401 && error.status !== 409;
-}
-
-function isDue({ failures }: RolloutMemory, cluster: string): boolean {
-  return failures.size === 0 || (failures.get(cluster)?.retryAtMs ?? 0) <= Date.now();
+function isDue({ failures }: RolloutMemory, cluster: string, nowMs: number): boolean {
+  return failures.size === 0 || (failures.get(cluster)?.retryAtMs ?? 0) <= nowMs;
 }
 
 /** A report that came after the plan changes nothing, unless the write was decided on for the lack of one. */

@@ -1,9 +1,9 @@
-import { Injectable } from '@nestjs/common';
 import { clusterViews, type ClusterView } from '#planner';
-import { Catalog } from './catalog.js';
+import type { Catalog } from './catalog.js';
 import { splitKey } from './keys.js';
-import { Planning, type Planned } from './planning.js';
-import { Records } from './records.js';
+import type { Planning, Planned } from './planning.js';
+import type { Records } from './records.js';
+import type { Ports } from './ports.js';
 
 /** A view is dropped after this long, so that deadlines show as they pass and an idle hub holds none. */
 const KEEP_MS = 1000;
@@ -14,12 +14,12 @@ interface View {
 }
 
 /** Where every cluster of a rollout stands, worked out from this hub's caches. Any hub can answer. */
-@Injectable()
 export class RolloutViews {
   readonly #views = new Map<string, View>();
   readonly #listeners = new Set<(namespace: string, name: string) => void>();
 
   constructor(
+    private readonly ports: Ports,
     private readonly catalog: Catalog,
     private readonly records: Records,
     private readonly planning: Planning,
@@ -55,7 +55,7 @@ export class RolloutViews {
     if (known) return known;
     const view = { planned: this.#plan(key) };
     this.#views.set(key, view);
-    setTimeout(() => this.#views.get(key) === view && this.#views.delete(key), KEEP_MS).unref();
+    this.ports.clock.after(KEEP_MS, () => this.#views.get(key) === view && this.#views.delete(key));
     return view;
   }
 

@@ -1,13 +1,9 @@
-import { Inject, Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { objectKey } from '#kube';
 import type { CheckRun } from '#planner';
-import { Metrics, type Counter, type Logger } from '#telemetry';
-import { LOGGER } from '../logging.js';
-import { Pacer } from '../rollouts/pacer.js';
-import type { Planned } from '../rollouts/planning.js';
-import { attemptOf, CheckResults } from './check-results.js';
-import type { CheckSubject } from './placeholders.js';
-import { Prober } from './prober.js';
+import type { Pacer } from '../pacer.js';
+import type { Planned } from '../planning.js';
+import { attemptOf, type CheckResults } from './check-results.js';
+import { keyOf } from '../keys.js';
+import type { CheckSubject, Ports } from '../ports.js';
 
 /** For each rollout, so that one with hundreds of waves neither floods a server nor holds up another. */
 const MAX_RUNS_AT_ONCE = 16;
@@ -15,26 +11,16 @@ const MAX_RUNS_AT_ONCE = 16;
 const LOOK_AGAIN_MS = 5000;
 
 /** Runs the checks that a plan calls for, beside the passes and never within one. */
-@Injectable()
-export class CheckRunner implements OnModuleDestroy {
+export class CheckRunner {
   /** By rollout: the checks under way, each as `check wave`. */
   readonly #running = new Map<string, Set<string>>();
   readonly #stopping = new AbortController();
-  readonly #runs: Counter<'result'>;
 
   constructor(
-    private readonly prober: Prober,
+    private readonly ports: Ports,
     private readonly results: CheckResults,
     private readonly pacer: Pacer,
-    @Inject(LOGGER) private readonly log: Logger,
-    metrics: Metrics,
-  ) {
-    this.#runs = metrics.counter({
-      name: 'tranche_check_runs_total',
-      help: 'Runs of rollout checks, by result: passed or failed.',
-      labelNames: ['result'],
-    });
-  }
+  ) {}
 
   /**
    * Call this once the plan's record is committed.
@@ -44,7 +30,7 @@ export class CheckRunner implements OnModuleDestroy {
   start(planned: Planned): number {
     const { checkRuns } = planned.plan;
     if (checkRuns.length === 0) return Infinity;
-    const key = objectKey(planned.basis.metadata);
+    const key = keyOf(planned.basis);
     const running = this.#running.get(key) ?? new Set<string>();
     this.#running.set(key, running);
     for (const run of checkRuns) {
@@ -57,10 +43,10 @@ export class CheckRunner implements OnModuleDestroy {
         if (ended) this.pacer.now(key);
       });
     }
-    return Date.now() + LOOK_AGAIN_MS;
+    return this.ports.clock.now() + LOOK_AGAIN_MS;
   }
 
-  onModuleDestroy(): void {
+  stop(): void {
     this.#stopping.abort();
   }
 
@@ -68,15 +54,15 @@ export class CheckRunner implements OnModuleDestroy {
   async #run(key: string, planned: Planned, { check, wave }: CheckRun): Promise<boolean> {
     const { signal } = this.#stopping;
     const attempt = attemptOf({ ...planned.basis, status: planned.plan.record });
-    const startedAtMs = Date.now();
+    const startedAtMs = this.ports.clock.now();
     try {
-      const verdict = await this.prober.probe(check, subjectOf(planned, wave), signal);
-      this.#runs.inc({ result: verdict.passed ? 'passed' : 'failed' });
+      const verdict = await this.ports.prober.probe(check, subjectOf(planned, wave), signal);
       const measurement = { name: check.name, wave, startedAtMs, ...verdict };
       await this.results.store(key, { check, attempt, measurement }, signal);
       return true;
     } catch (err) {
-      if (!signal.aborted) this.log.warn({ key, check: check.name, wave, err }, 'a run of a check was lost');
+      if (!signal.aborted)
+        this.ports.log.warn({ key, check: check.name, wave, err }, 'a run of a check was lost');
       return false;
     }
   }

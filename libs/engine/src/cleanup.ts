@@ -1,27 +1,18 @@
-import { Injectable } from '@nestjs/common';
-import { KINDS, rolloutOwner, type Policy, type PolicyRollout, type PolicySet } from '#api';
-import { KubeClient } from '#kube';
-import { HubCache } from '../cache/hub-cache.js';
-import { Copies } from '../rendering/copies.js';
-import { Catalog } from './catalog.js';
+import { rolloutOwner, type PolicyRollout } from '#api';
+import type { Catalog } from './catalog.js';
 import { splitKey } from './keys.js';
-import { LastGood } from './last-good.js';
-import { Memories, type RolloutMemory } from './memory.js';
-import { ownerUID, Records } from './records.js';
-import { ReplicaStore } from './replica-store.js';
-import { ReplicaWriter } from './replica-writer.js';
+import type { LastGood } from './last-good.js';
+import type { Memories, RolloutMemory } from './memory.js';
+import { ownerUID } from './records.js';
+import type { ReplicaWriter } from './replica-writer.js';
+import type { Ports } from './ports.js';
 
 /** Removes what a deleted Policy or PolicySet leaves behind. */
-@Injectable()
 export class Cleanup {
   constructor(
-    private readonly client: KubeClient,
-    private readonly cache: HubCache,
+    private readonly ports: Ports,
     private readonly catalog: Catalog,
-    private readonly copies: Copies,
-    private readonly records: Records,
     private readonly lastGood: LastGood,
-    private readonly replicas: ReplicaStore,
     private readonly writer: ReplicaWriter,
     private readonly memories: Memories,
   ) {}
@@ -30,24 +21,21 @@ export class Cleanup {
   async run(key: string, memory: RolloutMemory, signal: AbortSignal): Promise<number> {
     const { namespace, name } = splitKey(key);
     const ref = rolloutOwner(name);
-    const stored = this.cache.rollouts.get(key);
+    const stored = this.ports.records.get(key);
     const policy = ref?.kind === 'Policy' ? `${namespace}/${ref.name}` : '';
-    if (ref && ((stored && ownerUID(stored)) || this.replicas.of(policy).size > 0)) {
-      const live = await this.client.get<Policy | PolicySet>(
-        KINDS[ref.kind],
-        { namespace, name: ref.name },
-        { signal },
-      );
+    if (ref && ((stored && ownerUID(stored)) || this.ports.transport.of(policy).size > 0)) {
+      const live = await this.ports.desired.readLive(ref.kind, `${namespace}/${ref.name}`, signal);
       const needsRollout =
         live && !live.metadata.deletionTimestamp && (ref.kind === 'Policy' || live.spec.rolloutStrategy);
       // Either the cache is behind and an event is on its way, or the namespace has become a cluster's.
       if (needsRollout) return Infinity;
-      memory.keepFailures(this.replicas.of(policy));
+      memory.keepFailures(this.ports.transport.of(policy));
       await this.writer.removeAll(policy, memory, signal);
-      if (this.replicas.of(policy).size > 0) return memory.failures.size > 0 ? memory.retryAtMs : Date.now();
+      if (this.ports.transport.of(policy).size > 0)
+        return memory.failures.size > 0 ? memory.retryAtMs : this.ports.clock.now();
       if (stored && ownerUID(stored)) await this.deleteRecord(stored, signal);
     }
-    if (ref?.kind === 'Policy') this.copies.forget(namespace, ref.name);
+    if (ref?.kind === 'Policy') this.ports.rendering.forget(namespace, ref.name);
     this.#forget(key);
     return Infinity;
   }
@@ -60,7 +48,7 @@ export class Cleanup {
   /** A garbage collector would take the revisions too, but a control plane need not have one. */
   async deleteRecord(stored: PolicyRollout, signal: AbortSignal): Promise<void> {
     if (stored.status?.lastSucceeded) await this.lastGood.prune(stored, undefined, signal);
-    await this.records.delete(stored, signal);
+    await this.ports.records.delete(stored, signal);
   }
 
   #forget(key: string): void {

@@ -1,7 +1,6 @@
-import { Injectable } from '@nestjs/common';
-import { WorkQueue } from '../queue/work-queue.js';
 import { ROLLOUT_WORK } from './keys.js';
-import { Memories } from './memory.js';
+import type { Memories } from './memory.js';
+import type { Ports } from './ports.js';
 
 /** A pass costs a few ms for 1,000 clusters, so resting 50 ms for each 1,000 keeps it to a small share of a core. */
 const REST_MS_PER_CLUSTER = 0.05;
@@ -10,17 +9,16 @@ const LONG_REST_MS_PER_CLUSTER = 2;
 const LONGEST_REST_MS = 2000;
 
 /** Spaces out passes over large rollouts, so that a stream of reports never costs a pass each. */
-@Injectable()
 export class Pacer {
   constructor(
-    private readonly queue: WorkQueue,
+    private readonly ports: Ports,
     private readonly memories: Memories,
   ) {}
 
   /** For a change that may open a gate, or that a person is waiting on. */
   now(key: string): void {
-    this.memories.of(key).calledAtMs = Date.now();
-    this.queue.enqueue(ROLLOUT_WORK, key);
+    this.memories.of(key).calledAtMs = this.ports.clock.now();
+    this.ports.queue.enqueue(ROLLOUT_WORK, key);
   }
 
   /** The same, and the writes under way stop first. */
@@ -49,7 +47,7 @@ export class Pacer {
   }
 
   #at(key: string, atMs: number): void {
-    if (atMs <= Date.now()) this.now(key);
-    else this.queue.enqueueAt(ROLLOUT_WORK, key, atMs);
+    if (atMs <= this.ports.clock.now()) this.now(key);
+    else this.ports.queue.enqueueAt(ROLLOUT_WORK, key, atMs);
   }
 }

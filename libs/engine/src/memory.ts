@@ -1,4 +1,3 @@
-import { Injectable } from '@nestjs/common';
 import type { RolloutRecord } from '#api';
 import type { Plan } from '#planner';
 
@@ -34,8 +33,7 @@ export class RolloutMemory {
     return [...this.failures.values()].reduce((first, { retryAtMs }) => Math.min(first, retryAtMs), Infinity);
   }
 
-  learn({ board, record, writes, removals }: Plan): void {
-    const nowMs = Date.now();
+  learn({ board, record, writes, removals }: Plan, nowMs: number): void {
     this.clusters = record.summary?.clusters ?? 0;
     this.unreported = new Set();
     this.silent = new Set();
@@ -57,7 +55,6 @@ export class RolloutMemory {
   }
 }
 
-@Injectable()
 export class Memories {
   readonly #rollouts = new Map<string, RolloutMemory>();
   /** By policy and cluster: when this hub found that the cluster had left. */
@@ -78,9 +75,9 @@ export class Memories {
   }
 
   /** Starts the grace period if it is not running. */
-  leftAtMs(policy: string, cluster: string): number {
+  leftAtMs(policy: string, cluster: string, nowMs: number): number {
     const left = this.#departures.get(policy) ?? new Map<string, number>();
-    const atMs = left.get(cluster) ?? Date.now();
+    const atMs = left.get(cluster) ?? nowMs;
     this.#departures.set(policy, left.set(cluster, atMs));
     return atMs;
   }

@@ -1,0 +1,106 @@
+import { KINDS, type KubeObject, type PolicyRollout } from '#api';
+import { revisionEntry, revisionLabels, storedRevision, type StoredRevision } from '#engine';
+import type { Cached, DesiredState, RecordStore, RevisionStore, RootStore } from '#engine';
+import { isAlreadyExists, parseObjectKey, type Informer, type KubeClient } from '#kube';
+import { CachedWrites } from '../cache/cached-writes.js';
+import { BY_NAMESPACE, BY_PLACEMENT, type HubCache } from '../cache/hub-cache.js';
+import { stored } from './store-failures.js';
+
+function cached<T extends KubeObject>(informer: Informer<T>): Cached<T> {
+  return {
+    get: (key) => informer.get(key),
+    keys: () => informer.keys(),
+    list: () => informer.list(),
+    inNamespace: (namespace) => informer.byIndex(BY_NAMESPACE, namespace),
+    onChange: (listener) => informer.onChange(listener),
+  };
+}
+
+export function kubeDesiredState(
+  client: KubeClient,
+  cache: HubCache,
+  builtinPlacement: boolean,
+): DesiredState {
+  return {
+    builtinPlacement,
+    cached: {
+      Policy: cached(cache.policies),
+      PolicySet: cached(cache.policySets),
+      PolicyOverride: cached(cache.overrides),
+      PlacementBinding: cached(cache.placementBindings),
+      Placement: cached(cache.placements),
+      PlacementDecision: cached(cache.placementDecisions),
+      PlacementRule: cached(cache.placementRules),
+      ManagedCluster: cached(cache.clusters),
+      ManagedClusterSet: cached(cache.clusterSets),
+      ManagedClusterSetBinding: cached(cache.clusterSetBindings),
+    },
+    decisions: (namespace, name) => cache.placementDecisions.byIndex(BY_PLACEMENT, `${namespace}/${name}`),
+    readLive: (kind, key, signal) => client.get(KINDS[kind], parseObjectKey(key), { signal }),
+    async listLive(kind, namespace, signal) {
+      const live = await client.list(KINDS[kind], { namespace, metadataOnly: true, signal });
+      return live.map(({ metadata }) => metadata);
+    },
+  };
+}
+
+export function kubeRecords(client: KubeClient, { rollouts }: HubCache): RecordStore {
+  const kind = KINDS.PolicyRollout;
+  return {
+    ...cached(rollouts),
+    async create(rollout, signal) {
+      await stored(new CachedWrites(client, rollouts).create(rollout, signal));
+    },
+    async saveStatus(rollout, signal) {
+      const saved = await stored(client.updateStatus(kind, rollout, { signal }));
+      rollouts.absorb(saved);
+      return saved;
+    },
+    async delete({ metadata }, signal) {
+      await stored(client.delete(kind, metadata, { preconditions: { uid: metadata.uid }, signal }));
+      rollouts.forget(metadata);
+    },
+    async liveVersion(key, signal) {
+      const live = await client.get(kind, parseObjectKey(key), { metadataOnly: true, signal });
+      return live?.metadata.resourceVersion;
+    },
+  };
+}
+
+export function kubeRevisions(client: KubeClient): RevisionStore {
+  const kind = KINDS.ControllerRevision;
+  const find = (owner: PolicyRollout, revision?: string, signal?: AbortSignal): Promise<StoredRevision[]> => {
+    const labelSelector = Object.entries(revisionLabels(owner, revision))
+      .map((pair) => pair.join('='))
+      .join();
+    return stored(
+      client.list<StoredRevision>(kind, { namespace: owner.metadata.namespace, labelSelector, signal }),
+    );
+  };
+  return {
+    async save(owner, member, signal) {
+      const created = client.withoutReplies().create(kind, storedRevision(owner, member), { signal });
+      await stored(
+        created.catch((error: unknown) => {
+          if (!isAlreadyExists(error)) throw error;
+        }),
+      );
+    },
+    read: async (owner, revision) => (await find(owner, revision)).map(({ data }) => data),
+    list: async (owner, signal) => (await find(owner, undefined, signal)).map(revisionEntry),
+    async delete({ metadata: { namespace } }, { name }, signal) {
+      await stored(client.delete(kind, { namespace, name }, { signal }));
+    },
+  };
+}
+
+export function kubeRoots(client: KubeClient, cache: HubCache): RootStore {
+  const cacheOf = ({ kind }: KubeObject): Informer =>
+    (kind === 'Policy' ? cache.policies : cache.policySets) as unknown as Informer;
+  return {
+    async saveStatus(root, signal) {
+      const roots = cacheOf(root);
+      roots.absorb(await stored(client.updateStatus(roots.resource, root, { signal })));
+    },
+  };
+}

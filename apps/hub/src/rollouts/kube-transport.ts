@@ -1,0 +1,104 @@
+import { Injectable } from '@nestjs/common';
+import { isReplica, KINDS, LABELS, replicaName, type Policy } from '#api';
+import { ReplicaIndex, splitKey, StoreError } from '#engine';
+import type { Presence, ReplicaSelection, ReplicaTransport } from '#engine';
+import { isAlreadyExists, KubeClient, type Informer } from '#kube';
+import { SEAL_ANNOTATION } from '#protocol';
+import { readReplica, type ReplicaState } from '#targeting';
+import { Heartbeats } from '../cache/heartbeats.js';
+import { HubCache } from '../cache/hub-cache.js';
+import { stored } from './store-failures.js';
+
+/** An assignment is a Policy in the cluster's namespace, a report its status, and a sign of life a Lease. */
+@Injectable()
+export class KubeTransport extends ReplicaIndex implements ReplicaTransport {
+  readonly #informer: Informer<Policy, ReplicaState | null>;
+
+  constructor(
+    private readonly client: KubeClient,
+    cache: HubCache,
+    private readonly heartbeats: Heartbeats,
+  ) {
+    super();
+    this.#informer = cache.add<Policy, ReplicaState | null>(KINDS.Policy, {
+      labelSelector: LABELS.rootPolicy,
+      transform: (raw, previous, { listed }) =>
+        isReplica(raw) ? readReplica(raw, previous ?? undefined, Date.now(), listed) : null,
+    });
+    this.#informer.onChange((next, previous, source) =>
+      this.changed(next ?? undefined, previous ?? undefined, source),
+    );
+  }
+
+  get watchedVersion(): number {
+    return Number(this.#informer.resourceVersion ?? 0);
+  }
+
+  async write(replica: Policy, signal: AbortSignal): Promise<void> {
+    const verb = replica.metadata.resourceVersion ? 'update' : 'create';
+    const written = this.client[verb](KINDS.Policy, replica, { signal }).catch(async (error: unknown) => {
+      if (isAlreadyExists(error)) await this.#reclaim(replica, signal);
+      throw error;
+    });
+    this.#informer.absorb(await stored(written));
+  }
+
+  async delete({ policy, cluster, uid, version }: ReplicaState, signal: AbortSignal): Promise<void> {
+    const ref = refOf(policy, cluster);
+    const preconditions = { uid, resourceVersion: String(version) };
+    await stored(this.client.delete(KINDS.Policy, ref, { preconditions, signal }));
+    this.#informer.forget({ ...ref, uid });
+  }
+
+  async read(policy: string, cluster: string, signal?: AbortSignal): Promise<Policy | undefined> {
+    const live = await this.client.get<Policy>(KINDS.Policy, refOf(policy, cluster), { signal });
+    return live && isReplica(live) ? live : undefined;
+  }
+
+  async *readAll(
+    { cluster, policies }: ReplicaSelection,
+    signal?: AbortSignal,
+  ): AsyncIterable<{ items: Policy[] }> {
+    if (policies?.length === 0) return;
+    const names = policies?.map((policy) => refOf(policy, '').name);
+    const labelSelector = names ? `${LABELS.rootPolicy} in (${names.join()})` : LABELS.rootPolicy;
+    const pages = this.client.listPages<Policy>(KINDS.Policy, { namespace: cluster, labelSelector, signal });
+    for await (const { items } of pages) yield { items: items.filter(isReplica) };
+  }
+
+  async refresh(policy: string, cluster: string, signal: AbortSignal): Promise<void> {
+    const live = await this.read(policy, cluster, signal);
+    if (live) this.#informer.absorb(live);
+  }
+
+  async isCurrent({ policy, cluster, version }: ReplicaState, signal: AbortSignal): Promise<boolean> {
+    const live = await this.client.get(KINDS.Policy, refOf(policy, cluster), { metadataOnly: true, signal });
+    return Number(live?.metadata.resourceVersion) === version;
+  }
+
+  presence(cluster: string): Presence | undefined {
+    return this.heartbeats.of(cluster);
+  }
+
+  onPresence(listener: (cluster: string) => void): void {
+    this.heartbeats.onChange(listener);
+  }
+
+  /** The name is taken: by a replica that the cache lacks, by one that lost its label, or by someone's own Policy. */
+  async #reclaim({ metadata }: Policy, signal: AbortSignal): Promise<void> {
+    const live = await this.client.get<Policy>(KINDS.Policy, metadata, { signal });
+    if (!live) return;
+    if (isReplica(live)) return this.#informer.absorb(live);
+    if (!live.metadata.annotations?.[SEAL_ANNOTATION]) {
+      const message = `Policy ${metadata.namespace}/${metadata.name} exists and is not a replica; rename or delete it`;
+      throw new StoreError('Refused', message);
+    }
+    const labels = { [LABELS.rootPolicy]: metadata.name };
+    await this.client.patch(KINDS.Policy, metadata, { metadata: { labels } }, { signal });
+  }
+}
+
+function refOf(policy: string, cluster: string): { namespace: string; name: string } {
+  const root = splitKey(policy);
+  return { namespace: cluster, name: replicaName(root.namespace, root.name) };
+}

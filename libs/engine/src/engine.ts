@@ -1,0 +1,67 @@
+import { Catalog } from './catalog.js';
+import { CheckResults } from './checks/check-results.js';
+import { CheckRunner } from './checks/check-runner.js';
+import { Cleanup } from './cleanup.js';
+import { Freshness } from './freshness.js';
+import { LastGood } from './last-good.js';
+import { LiveListings } from './live-listings.js';
+import { Memories } from './memory.js';
+import { Pacer } from './pacer.js';
+import { Planning } from './planning.js';
+import type { Ports } from './ports.js';
+import { RolloutReconciler } from './reconciler.js';
+import { Records } from './records.js';
+import { ReplicaWriter } from './replica-writer.js';
+import { RolloutViews } from './rollout-views.js';
+import { RootStatus } from './root-status.js';
+import { Triggers } from './triggers.js';
+
+/** Runs every rollout. A change flows `Triggers`, `Pacer`, `RolloutReconciler`, `Planning`, `Records`, `ReplicaWriter`, `RootStatus`. */
+export class Engine {
+  readonly catalog: Catalog;
+  readonly views: RolloutViews;
+  readonly #triggers: Triggers;
+  readonly #checks: CheckRunner;
+
+  /** Registers its work with the queue, which must not have started. */
+  constructor(ports: Ports) {
+    const memories = new Memories();
+    const catalog = (this.catalog = new Catalog(ports));
+    const pacer = new Pacer(ports, memories);
+    const records = new Records(ports, memories);
+    const lastGood = new LastGood(ports);
+    const writer = new ReplicaWriter(ports);
+    const listings = new LiveListings(ports, catalog);
+    const freshness = new Freshness(ports, listings);
+    const planning = new Planning(ports, lastGood, memories);
+    const views = (this.views = new RolloutViews(ports, catalog, records, planning));
+    const rootStatus = new RootStatus(ports, catalog, views, writer);
+    const cleanup = new Cleanup(ports, catalog, lastGood, writer, memories);
+    const checks = (this.#checks = new CheckRunner(ports, new CheckResults(ports, catalog, records), pacer));
+    this.#triggers = new Triggers(ports, catalog, memories, pacer, views, rootStatus);
+    new RolloutReconciler(ports, {
+      catalog,
+      records,
+      freshness,
+      listings,
+      planning,
+      lastGood,
+      writer,
+      checks,
+      cleanup,
+      rootStatus,
+      memories,
+      pacer,
+    });
+  }
+
+  /** Call this once every cache is full, and before the queue's first sweep. */
+  start(): void {
+    this.#triggers.start();
+  }
+
+  /** Ends the checks under way. Passes end with the queue. */
+  stop(): void {
+    this.#checks.stop();
+  }
+}

@@ -1,0 +1,66 @@
+import { Engine } from '../engine.js';
+import type { Ports, Step } from '../ports.js';
+import { StoreError } from '../store-error.js';
+import { MemoryConnection, type Conditions } from './connection.js';
+import { MemoryQueue } from './queue.js';
+import { MemoryRendering } from './rendering.js';
+import type { MemoryStore } from './store.js';
+import { memoryStores } from './stores.js';
+import { MemoryTransport } from './transport.js';
+
+export interface MemoryHubOptions
+  extends
+    Conditions,
+    Partial<Pick<Ports, 'random' | 'log' | 'contact' | 'rendering' | 'prober' | 'removalGraceMs'>> {
+  /** True by default, which suits `decidePlacements`. */
+  builtinPlacement?: boolean;
+  onStep?: (step: Step) => void;
+}
+
+/** The real engine over a `MemoryStore`, on that store's clock. It runs at once. A restart is `stop` and a new one. */
+export class MemoryHub {
+  readonly engine: Engine;
+  /** What passes threw, other than failures of the store. Each is a fault in the engine or the rendering. */
+  readonly errors: unknown[] = [];
+  readonly #connection: MemoryConnection;
+  readonly #queue: MemoryQueue;
+
+  constructor(store: MemoryStore, options: MemoryHubOptions = {}) {
+    const { clock } = store;
+    const { random = () => 0, builtinPlacement = true, removalGraceMs = 10_000 } = options;
+    const connection = (this.#connection = new MemoryConnection(store, options));
+    const stores = memoryStores(connection, builtinPlacement);
+    this.#queue = new MemoryQueue(
+      clock,
+      random,
+      ({ error }) => error instanceof StoreError || this.errors.push(error),
+    );
+    this.engine = new Engine({
+      ...stores,
+      clock,
+      random,
+      removalGraceMs,
+      queue: this.#queue,
+      log: options.log ?? { warn: () => undefined },
+      contact: options.contact ?? { connected: true, lastOutageEndedAtMs: undefined },
+      rendering: options.rendering ?? new MemoryRendering(connection, stores.desired),
+      transport: new MemoryTransport(connection),
+      events: { announce: (step) => options.onStep?.(step) },
+      prober: options.prober ?? { probe: () => Promise.resolve({ passed: true, message: 'assumed' }) },
+    });
+    this.engine.start();
+    this.sweep();
+  }
+
+  /** Runs a pass over every rollout, as the hub does at intervals. */
+  sweep(): void {
+    this.#queue.sweep();
+  }
+
+  /** As a crash: nothing that was under way is written. */
+  stop(): void {
+    this.#connection.close();
+    this.#queue.stop();
+    this.engine.stop();
+  }
+}

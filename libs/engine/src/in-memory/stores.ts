@@ -1,0 +1,136 @@
+import { LABELS, matchesSelector, type KubeObject, type PolicyRollout } from '#api';
+import { keyOf } from '../keys.js';
+import type { DesiredKind, DesiredKinds, Ports, RecordStore, RevisionStore, RootStore } from '../ports.js';
+import { revisionEntry, revisionLabels, storedRevision, type StoredRevision } from '../stored-revisions.js';
+import { MemoryCache } from './cache.js';
+import type { MemoryConnection } from './connection.js';
+import type { MemoryStore } from './store.js';
+
+type Caches = { [Kind in DesiredKind]: MemoryCache<DesiredKinds[Kind]> };
+
+/** The ports that stand for the hub's own objects. */
+export function memoryStores(
+  connection: MemoryConnection,
+  builtinPlacement: boolean,
+): Pick<Ports, 'desired' | 'records' | 'revisions' | 'roots'> {
+  const cached: Caches = {
+    Policy: new MemoryCache(connection, 'Policy', {
+      selects: ({ metadata }) => metadata.labels?.[LABELS.rootPolicy] === undefined,
+    }),
+    PolicySet: new MemoryCache(connection, 'PolicySet'),
+    PolicyOverride: new MemoryCache(connection, 'PolicyOverride'),
+    PlacementBinding: new MemoryCache(connection, 'PlacementBinding'),
+    Placement: new MemoryCache(connection, 'Placement'),
+    PlacementDecision: new MemoryCache(connection, 'PlacementDecision'),
+    PlacementRule: new MemoryCache(connection, 'PlacementRule'),
+    ManagedCluster: new MemoryCache(connection, 'ManagedCluster'),
+    ManagedClusterSet: new MemoryCache(connection, 'ManagedClusterSet'),
+    ManagedClusterSetBinding: new MemoryCache(connection, 'ManagedClusterSetBinding'),
+  };
+  return {
+    desired: {
+      builtinPlacement,
+      cached,
+      decisions: (namespace, placement) =>
+        cached.PlacementDecision.inNamespace(namespace).filter(
+          ({ metadata }) => metadata.labels?.[LABELS.placement] === placement,
+        ),
+      readLive: (kind, key, signal) =>
+        connection.send({ verb: 'get', kind, key }, (store) => store.get(kind, key), signal),
+      listLive: (kind, key, signal) =>
+        connection.send(
+          { verb: 'list', kind, key },
+          (store) => store.list(kind, key).map(({ metadata }) => metadata),
+          signal,
+        ),
+    },
+    records: new MemoryRecords(connection),
+    revisions: memoryRevisions(connection),
+    roots: memoryRoots(connection, cached),
+  };
+}
+
+function put<T extends KubeObject>(
+  connection: MemoryConnection,
+  verb: 'create' | 'update' | 'updateStatus',
+  object: T,
+  signal: AbortSignal,
+): Promise<T> {
+  return connection.send(
+    { verb, kind: object.kind, key: keyOf(object) },
+    (store) => store[verb](object),
+    signal,
+  );
+}
+
+class MemoryRecords extends MemoryCache<PolicyRollout> implements RecordStore {
+  constructor(private readonly connection: MemoryConnection) {
+    super(connection, 'PolicyRollout');
+  }
+
+  async create(rollout: PolicyRollout, signal: AbortSignal): Promise<void> {
+    this.absorb(await put(this.connection, 'create', rollout, signal));
+  }
+
+  async saveStatus(rollout: PolicyRollout, signal: AbortSignal): Promise<PolicyRollout> {
+    return this.absorb(await put(this.connection, 'updateStatus', rollout, signal));
+  }
+
+  async delete(rollout: PolicyRollout, signal: AbortSignal): Promise<void> {
+    const request = { verb: 'delete', kind: rollout.kind, key: keyOf(rollout) } as const;
+    const drop = (store: MemoryStore): number => {
+      store.delete(request.kind, request.key, { uid: rollout.metadata.uid });
+      return store.version;
+    };
+    this.forget(request.key, await this.connection.send(request, drop, signal));
+  }
+
+  liveVersion(key: string, signal: AbortSignal): Promise<string | undefined> {
+    const kind = 'PolicyRollout';
+    return this.connection.send(
+      { verb: 'get', kind, key },
+      (store) => store.get(kind, key)?.metadata.resourceVersion,
+      signal,
+    );
+  }
+}
+
+function memoryRevisions(connection: MemoryConnection): RevisionStore {
+  const kind = 'ControllerRevision';
+  const find = async (owner: PolicyRollout, revision?: string): Promise<StoredRevision[]> => {
+    const { namespace: key = '' } = owner.metadata;
+    const all = await connection.send({ verb: 'list', kind, key }, (store) =>
+      store.list<StoredRevision>(kind, key),
+    );
+    return all.filter(({ metadata }) =>
+      matchesSelector({ matchLabels: revisionLabels(owner, revision) }, metadata.labels),
+    );
+  };
+  return {
+    async save(owner, member, signal) {
+      const revision = storedRevision(owner, member);
+      const key = keyOf(revision);
+      await connection.send(
+        { verb: 'create', kind, key },
+        (store) => store.get(kind, key) ?? store.create(revision),
+        signal,
+      );
+    },
+    read: async (owner, revision) => (await find(owner, revision)).map(({ data }) => data),
+    list: async (owner) => (await find(owner)).map(revisionEntry),
+    delete({ metadata }, { name }, signal) {
+      const key = `${metadata.namespace}/${name}`;
+      return connection.send({ verb: 'delete', kind, key }, (store) => store.delete(kind, key), signal);
+    },
+  };
+}
+
+function memoryRoots(connection: MemoryConnection, { Policy, PolicySet }: Caches): RootStore {
+  const cacheOf = ({ kind }: KubeObject): MemoryCache<KubeObject> =>
+    (kind === 'Policy' ? Policy : PolicySet) as unknown as MemoryCache<KubeObject>;
+  return {
+    async saveStatus(root, signal) {
+      cacheOf(root).absorb(await put(connection, 'updateStatus', root, signal));
+    },
+  };
+}

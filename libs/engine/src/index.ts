@@ -1,0 +1,10 @@
+export { Catalog } from './catalog.js';
+export { Engine } from './engine.js';
+export { keyOf, rolloutKey, splitKey } from './keys.js';
+export type * from './ports.js';
+export * from './presence.js';
+export { ownerReference } from './records.js';
+export { RolloutViews } from './rollout-views.js';
+export * from './store-error.js';
+export * from './stored-revisions.js';
+export * from './transport.js';

@@ -1,0 +1,185 @@
+import type {
+  KubeObject,
+  ManagedCluster,
+  ManagedClusterSet,
+  ManagedClusterSetBinding,
+  ObjectMeta,
+  Placement,
+  PlacementBinding,
+  PlacementDecision,
+  PlacementRule,
+  Policy,
+  PolicyOverride,
+  PolicyRollout,
+  PolicySet,
+  RolloutCheck,
+  RolloutEvent,
+  RolloutInput,
+} from '#api';
+import type { CopySource } from '#replica';
+import type { Clock } from '#scheduling';
+import type { Rendering, Rollout } from '#targeting';
+import type { ChangeListener, ReplicaTransport } from './transport.js';
+
+/** All that the engine needs of the world. Keys are `namespace/name`, and writes fail with a `StoreError`. */
+export interface Ports {
+  clock: Clock;
+  /** Spreads out retries. From 0 to 1. */
+  random: () => number;
+  log: { warn(fields: object, message: string): void };
+  queue: Queue;
+  contact: Contact;
+  desired: DesiredState;
+  rendering: CopyRendering;
+  records: RecordStore;
+  revisions: RevisionStore;
+  roots: RootStore;
+  transport: ReplicaTransport;
+  events: EventSink;
+  prober: CheckProber;
+  removalGraceMs: number;
+}
+
+/** A cache that may lag. It shows this hub's own writes at once. */
+export interface Cached<T> {
+  get(key: string): T | undefined;
+  keys(): Iterable<string>;
+  list(): readonly T[];
+  inNamespace(namespace: string): readonly T[];
+  onChange(listener: ChangeListener<T>): void;
+}
+
+export interface DesiredKinds {
+  /** Roots only. */
+  Policy: Policy;
+  PolicySet: PolicySet;
+  PolicyOverride: PolicyOverride;
+  PlacementBinding: PlacementBinding;
+  Placement: Placement;
+  PlacementDecision: PlacementDecision;
+  PlacementRule: PlacementRule;
+  ManagedCluster: ManagedCluster;
+  ManagedClusterSet: ManagedClusterSet;
+  ManagedClusterSetBinding: ManagedClusterSetBinding;
+}
+export type DesiredKind = keyof DesiredKinds;
+
+/** What users and the placement controller have written. A live read goes past every cache. */
+export interface DesiredState {
+  /** Whether Tranche wrote the decisions. */
+  builtinPlacement: boolean;
+  cached: { [Kind in DesiredKind]: Cached<DesiredKinds[Kind]> };
+  decisions: (namespace: string, placement: string) => readonly PlacementDecision[];
+  readLive<Kind extends DesiredKind>(
+    kind: Kind,
+    key: string,
+    signal: AbortSignal,
+  ): Promise<DesiredKinds[Kind] | undefined>;
+  listLive(
+    kind: Exclude<DesiredKind, 'Policy'>,
+    namespace: string,
+    signal: AbortSignal,
+  ): Promise<ObjectMeta[]>;
+}
+
+export interface CopyRendering extends Rendering {
+  /** Whether the objects that hub templates read are as the store holds them. */
+  isCurrent(source: CopySource, inputs: readonly RolloutInput[]): Promise<boolean>;
+  /** Runs when a policy's copies may have changed, other than through its root or the overrides. */
+  onChange(listener: (namespace: string, policy: string) => void): void;
+  forget(namespace: string, policy: string): void;
+}
+
+/** PolicyRollouts. */
+export interface RecordStore extends Cached<PolicyRollout> {
+  create(rollout: PolicyRollout, signal: AbortSignal): Promise<void>;
+  /** Conditional on its resourceVersion. */
+  saveStatus(rollout: PolicyRollout, signal: AbortSignal): Promise<PolicyRollout>;
+  /** Conditional on its UID. */
+  delete(rollout: PolicyRollout, signal: AbortSignal): Promise<void>;
+  liveVersion(key: string, signal: AbortSignal): Promise<string | undefined>;
+}
+
+/** One member of one Succeeded rollout, in the store. */
+export interface RevisionEntry {
+  name: string;
+  revision: string;
+  round: number;
+}
+
+/** What Succeeded rollouts were made from. It lasts as long as their PolicyRollout. */
+export interface RevisionStore {
+  /** Does nothing if that policy is already stored under that revision. */
+  save(
+    owner: PolicyRollout,
+    member: { revision: string; round: number; source: CopySource },
+    signal: AbortSignal,
+  ): Promise<void>;
+  read(owner: PolicyRollout, revision: string): Promise<CopySource[]>;
+  list(owner: PolicyRollout, signal: AbortSignal): Promise<RevisionEntry[]>;
+  delete(owner: PolicyRollout, entry: RevisionEntry, signal: AbortSignal): Promise<void>;
+}
+
+export type Root = Policy | PolicySet;
+
+/** What the hub writes on a user's own object. Every write is conditional on its resourceVersion. */
+export interface RootStore {
+  saveStatus(root: Root, signal: AbortSignal): Promise<void>;
+}
+
+/** A step of a rollout, once it is stored. */
+export interface Step {
+  event: RolloutEvent;
+  rollout: Rollout;
+  record: KubeObject;
+  /** When the report, sign of life, timer or order came that led to it. 0 if unknown. */
+  calledAtMs: number;
+}
+
+export interface EventSink {
+  /** Never throws, and is not waited for. */
+  announce(step: Step): void;
+}
+
+/** What a check measures. It fills the placeholders, and is the body of a POST. */
+export interface CheckSubject {
+  namespace: string;
+  /** The Policy, or the PolicySet. */
+  policy: string;
+  rollout: string;
+  rolloutUID: string;
+  wave: string;
+  group: string;
+  /** Those of the wave that have been released. */
+  clusters: readonly string[];
+}
+
+export interface CheckProber {
+  /** Rejects only for a fault of the hub's own, which is no verdict. */
+  probe(
+    check: RolloutCheck,
+    subject: CheckSubject,
+    signal: AbortSignal,
+  ): Promise<{ passed: boolean; message: string }>;
+}
+
+export interface QueueHandler {
+  /** One pass over a key. A throw is retried. */
+  reconcile(key: string, signal: AbortSignal): Promise<{ wakeAtMs?: number } | void>;
+  /** What a sweep enqueues. */
+  keys(): Iterable<string>;
+  concurrency?: number;
+}
+
+/** A key never runs twice at once, and only its earliest wake-up is kept. */
+export interface Queue {
+  register(kind: string, handler: QueueHandler): void;
+  enqueue(kind: string, key: string): void;
+  enqueueAt(kind: string, key: string, timeMs: number): void;
+}
+
+/** Whether the hub can see its store. What it could not see must not be held against a cluster. */
+export interface Contact {
+  readonly connected: boolean;
+  readonly lastOutageEndedAtMs: number | undefined;
+}

@@ -1,0 +1,82 @@
+import type { Policy } from '#api';
+import type { ReplicaState } from '#targeting';
+import type { Presence } from './presence.js';
+
+/** `write` is a change of this hub's own. One found in a `list` happened at an unknown time. */
+export type ChangeSource = 'list' | 'watch' | 'write';
+
+/** `next` is undefined for a deletion and `previous` for an addition. One made again is both, in turn. */
+export type ChangeListener<T> = (next: T | undefined, previous: T | undefined, source: ChangeSource) => void;
+
+/** The one way between the hub and its agents: assignments go out, and reports and signs of life come in. */
+export interface ReplicaTransport {
+  /** Every change up to this version has been seen. */
+  readonly watchedVersion: number;
+  /** By cluster, for a root named `namespace/name`. It may lag, but shows this hub's own writes at once. */
+  of(policy: string): ReadonlyMap<string, ReplicaState>;
+  /** The roots that have a replica anywhere, or on one cluster. */
+  policies(cluster?: string): string[];
+  onChange(listener: ChangeListener<ReplicaState>): void;
+
+  /** Creates the replica, or replaces it if it still has the resourceVersion given. Its report stays. */
+  write(replica: Policy, signal: AbortSignal): Promise<void>;
+  /** Only if it is still at this version. One that is already gone is no failure. */
+  delete(replica: ReplicaState, signal: AbortSignal): Promise<void>;
+
+  /** The whole replica, live, with the details of its report. */
+  read(policy: string, cluster: string, signal?: AbortSignal): Promise<Policy | undefined>;
+  /** The same for many, a page at a time. */
+  readAll(selection: ReplicaSelection, signal?: AbortSignal): AsyncIterable<{ items: Policy[] }>;
+  /** Brings one replica up to date in `of`, which may not yet show what another hub wrote. */
+  refresh(policy: string, cluster: string, signal: AbortSignal): Promise<void>;
+  /** Whether the store still has it at this version. `of` is left to the watch, which skips no report. */
+  isCurrent(replica: ReplicaState, signal: AbortSignal): Promise<boolean>;
+
+  /** Undefined if the cluster's agent has never shown itself. */
+  presence(cluster: string): Presence | undefined;
+  /** Runs at each sign of life. */
+  onPresence(listener: (cluster: string) => void): void;
+}
+
+/** What it leaves out is not restricted. */
+export interface ReplicaSelection {
+  cluster?: string;
+  /** Roots, as `namespace/name`. */
+  policies?: readonly string[];
+}
+
+const NONE: ReadonlyMap<string, ReplicaState> = new Map();
+
+/** The part of a transport that answers from memory. A transport tells it of every change. */
+export class ReplicaIndex implements Pick<ReplicaTransport, 'of' | 'policies' | 'onChange'> {
+  readonly #byPolicy = new Map<string, Map<string, ReplicaState>>();
+  readonly #listeners: ChangeListener<ReplicaState>[] = [];
+
+  of(policy: string): ReadonlyMap<string, ReplicaState> {
+    return this.#byPolicy.get(policy) ?? NONE;
+  }
+
+  policies(cluster?: string): string[] {
+    return [...this.#byPolicy].flatMap(([policy, held]) => (!cluster || held.has(cluster) ? policy : []));
+  }
+
+  onChange(listener: ChangeListener<ReplicaState>): void {
+    this.#listeners.push(listener);
+  }
+
+  protected changed(
+    next: ReplicaState | undefined,
+    previous: ReplicaState | undefined,
+    source: ChangeSource,
+  ): void {
+    if (next) {
+      const held = this.#byPolicy.get(next.policy) ?? new Map<string, ReplicaState>();
+      this.#byPolicy.set(next.policy, held.set(next.cluster, next));
+    } else if (previous) {
+      const held = this.#byPolicy.get(previous.policy);
+      held?.delete(previous.cluster);
+      if (held?.size === 0) this.#byPolicy.delete(previous.policy);
+    } else return;
+    for (const listener of this.#listeners) listener(next, previous, source);
+  }
+}
