@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { LABELS, type ManagedCluster, type Placement } from '#api';
 import { KubeClient, objectKey } from '#kube';
-import { isAffectedBy, isScheduledElsewhere, readsScores, schedulePlacement } from '#placement';
+import { isAffectedBy, isScheduledElsewhere, readsScores, surveyFleet, type Decide } from '#placement';
 import { CachedWrites } from '../cache/cached-writes.js';
 import { BY_NAMESPACE, BY_PLACEMENT, HubCache } from '../cache/hub-cache.js';
+import { TimeSlices } from '../queue/time-slices.js';
 import { WorkQueue } from '../queue/work-queue.js';
 import { DecisionWriter } from './decision-writer.js';
 import { FleetView } from './fleet-view.js';
@@ -16,6 +17,7 @@ export class PlacementReconciler {
   readonly #writes: CachedWrites<Placement>;
   /** Placements that nothing has touched since their last pass here, and until when that result holds. */
   readonly #settledUntilMs = new Map<string, number>();
+  #lastChoice: Promise<unknown> = Promise.resolve();
 
   constructor(
     client: KubeClient,
@@ -23,13 +25,12 @@ export class PlacementReconciler {
     private readonly queue: WorkQueue,
     private readonly view: FleetView,
     private readonly decisions: DecisionWriter,
+    private readonly slices: TimeSlices,
   ) {
     this.#writes = new CachedWrites(client, cache.placements);
     queue.register(KIND, {
       reconcile: (key, signal) => this.#reconcile(key, signal),
       keys: () => this.#unsettled(),
-      // Balance reads the other Placements' decisions. Two passes at once would both move to the same cluster.
-      concurrency: 1,
     });
     this.#followOwnObjects();
     this.#followFleet();
@@ -51,8 +52,24 @@ export class PlacementReconciler {
       return;
     }
 
-    const fleet = this.view.fleet(placement.metadata.namespace ?? '');
-    const { status, decisions, recheckAtMs } = schedulePlacement(placement, fleet, Date.now());
+    const { namespace = '' } = placement.metadata;
+    // Whatever replaced the Placement has asked for another pass.
+    const isWanted = (): boolean => !signal.aborted && this.cache.placements.get(key) === placement;
+    const survey = surveyFleet(placement, this.view.fleet(namespace), Date.now());
+    const decide = await this.slices.finish(namespace, survey, isWanted);
+    if (!decide) return;
+    if (placement.spec.numberOfClusters === undefined) return this.#store(placement, decide, signal);
+    // Balance reads the other Placements' decisions. Two choices at once would both move to the same cluster.
+    const choice = this.#lastChoice.then(() =>
+      isWanted() ? this.#store(placement, decide, signal) : undefined,
+    );
+    this.#lastChoice = Promise.allSettled([choice]);
+    return choice;
+  }
+
+  async #store(placement: Placement, decide: Decide, signal: AbortSignal): Promise<{ wakeAtMs?: number }> {
+    const key = objectKey(placement.metadata);
+    const { status, decisions, recheckAtMs } = decide(this.cache.placementDecisions.list());
     this.#settledUntilMs.set(key, recheckAtMs ?? Infinity);
     try {
       await this.decisions.write(key, decisions, signal);

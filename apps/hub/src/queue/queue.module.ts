@@ -9,6 +9,7 @@ import type { Backend } from './backend.js';
 import { EmbeddedBackend } from './embedded-backend.js';
 import { QueueDriver } from './queue-driver.js';
 import { redisSettings } from './redis-settings.js';
+import { TimeSlices } from './time-slices.js';
 import { WorkQueue } from './work-queue.js';
 
 @Global()
@@ -22,8 +23,9 @@ import { WorkQueue } from './work-queue.js';
         new WorkQueue(await chooseBackend(options, client, log), log, metrics),
     },
     QueueDriver,
+    TimeSlices,
   ],
-  exports: [WorkQueue],
+  exports: [WorkQueue, TimeSlices],
 })
 export class QueueModule {}
 

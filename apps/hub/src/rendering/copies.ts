@@ -13,6 +13,7 @@ import {
   type InputReader,
 } from '#replica';
 import { BY_NAMESPACE, HubCache } from '../cache/hub-cache.js';
+import { TimeSlices } from '../queue/time-slices.js';
 import { EncryptionKeys } from './encryption-keys.js';
 import { inputOf } from './hub-snapshot.js';
 import { ObjectWatches } from './object-watches.js';
@@ -38,6 +39,7 @@ export class Copies implements CopyRendering, OnModuleDestroy {
     private readonly discovery: Discovery,
     private readonly watches: ObjectWatches,
     private readonly keys: EncryptionKeys,
+    private readonly slices: TimeSlices,
   ) {
     cache.policySets.onChange((next, previous) => {
       const set = next ?? previous;
@@ -120,13 +122,10 @@ export class Copies implements CopyRendering, OnModuleDestroy {
     this.#sessions.set(objectKey(root.metadata), sessions);
     const key = sourceKey(source);
     const known = sessions.get(key);
-    const { client, discovery, watches, keys, cache } = this;
+    const { client, discovery, watches, keys, slices, cache } = this;
+    const surroundings = { client, discovery, watches, keys, slices, policySets: cache.policySets };
     const session =
-      known && !known.stale
-        ? known
-        : new RenderSession(source, { client, discovery, watches, keys, policySets: cache.policySets }, () =>
-            this.#notify(root),
-          );
+      known && !known.stale ? known : new RenderSession(source, surroundings, () => this.#notify(root));
     const retired = known?.stale ? [known] : [];
     sessions.delete(key);
     sessions.set(key, session);

@@ -3,6 +3,7 @@ import { KINDS, setCondition, withExactness, type PolicyOverride } from '#api';
 import { KubeClient, objectKey } from '#kube';
 import { overrideProblem } from '#replica';
 import { HubCache } from '../cache/hub-cache.js';
+import { TimeSlices } from '../queue/time-slices.js';
 import { WorkQueue } from '../queue/work-queue.js';
 
 const KIND = 'override';
@@ -13,6 +14,7 @@ export class OverrideStatus {
   constructor(
     private readonly client: KubeClient,
     private readonly cache: HubCache,
+    private readonly slices: TimeSlices,
     queue: WorkQueue,
   ) {
     queue.register(KIND, {
@@ -31,7 +33,11 @@ export class OverrideStatus {
   async #reconcile(key: string, signal: AbortSignal): Promise<void> {
     const override = this.cache.overrides.get(key);
     if (!override || !isUnchecked(override)) return;
+    const giveWay = (): Promise<void> | undefined =>
+      this.slices.giveWay(override.metadata.namespace ?? '', 0);
+    await giveWay();
     const problem = overrideProblem(override);
+    await giveWay();
     const verdict = problem
       ? ({ status: 'False', reason: 'Invalid', message: problem } as const)
       : ({ status: 'True', reason: 'Valid', message: 'Its selectors, paths and values compile' } as const);

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { KINDS, replicaName, sameJson, type ManagedCluster, type PolicySet, type RolloutInput } from '#api';
 import { objectKey, type Discovery, type Informer, type KubeClient } from '#kube';
 import {
@@ -9,6 +8,7 @@ import {
   type CopySource,
   type Renderer,
 } from '#replica';
+import type { TimeSlices } from '../queue/time-slices.js';
 import { HubSnapshot } from './hub-snapshot.js';
 import type { ObjectWatches } from './object-watches.js';
 
@@ -18,27 +18,29 @@ export interface SessionSurroundings {
   watches: ObjectWatches;
   keys: ClusterKeys;
   policySets: Informer<PolicySet>;
+  slices: TimeSlices;
 }
-
-/** Rendering a large fleet gives way this often, so that gates and heartbeats are not kept waiting. */
-const SLICE_MS = 10;
 
 /** The copies of one source, for as long as nothing that they were made from changes. */
 export class RenderSession {
   readonly #renderer: Renderer;
   readonly #snapshot: HubSnapshot;
   readonly #sets = new Map<string, readonly string[] | undefined>();
+  readonly #giveWay: () => Promise<void> | undefined;
+  #copyBeganMs = 0;
   #stale = false;
   #usesKeys = false;
 
   constructor(
     source: CopySource,
-    { client, keys, policySets, ...server }: SessionSurroundings,
+    { client, keys, policySets, slices, ...server }: SessionSurroundings,
     private readonly onChange: () => void,
   ) {
+    this.#giveWay = () => slices.giveWay(source.root.metadata.namespace ?? '', this.#copyBeganMs);
     this.#snapshot = new HubSnapshot(source.root, server, () => this.#expire());
     this.#renderer = createRenderer(source, {
       objects: this.#snapshot,
+      giveWay: this.#giveWay,
       now: Date.now,
       replicaAnnotations: async (namespace) => {
         const name = replicaName(source.root.metadata.namespace ?? '', source.root.metadata.name);
@@ -71,13 +73,13 @@ export class RenderSession {
   /** One at a time, so that each cluster can share the renderings of those before it. */
   async render(requests: readonly CopyRequest[]): Promise<Copy[]> {
     const copies: Copy[] = [];
-    let sliceEndsMs = performance.now() + SLICE_MS;
+    this.#copyBeganMs = performance.now();
     for (const request of requests) {
       const copy = this.#renderer.render(request);
       copies.push(copy instanceof Promise ? await copy : copy);
-      if (copy instanceof Promise && performance.now() > sliceEndsMs) {
-        await setImmediate();
-        sliceEndsMs = performance.now() + SLICE_MS;
+      if (copy instanceof Promise) {
+        this.#copyBeganMs = performance.now();
+        await this.#giveWay();
       }
     }
     return copies;
