@@ -10,6 +10,7 @@ import {
   policy,
   useHub,
 } from '../support/index.js';
+import { nestDeeply } from '../support/nesting.js';
 import { stage } from '../support/stage.js';
 
 const world = useHub();
@@ -55,6 +56,17 @@ describe.concurrent('at a limit all is well, and past it', () => {
     const { code, stderr } = await apply(override(LIMITS.rulesPerOverride + 1));
     expect(code).toBe(1);
     expect(stderr).toContain(`spec.${field}: Too many: 101: must have at most 100 items`);
+  });
+
+  it('the hub fails a policy that is nested 9,000 deep, and says why', async (context) => {
+    const fleet = await stage(world, context, TWO);
+    await fleet.deploy(configMapPolicy(`${fleet.namespace}/web`, { version: 'v1' }, perGroup()));
+    await fleet.reaches('Succeeded');
+
+    await nestDeeply(world.api, { namespace: fleet.namespace, name: 'web' });
+    const { message } = await fleet.reaches('TooManyFailures');
+    expect(message).toContain('the policy is nested more than 200 levels deep');
+    expect(fleet.enforced(fleet.all[1])).toEqual(['v1']);
   });
 
   it('the hub fails a policy that is too large, says why, and changes no cluster', async (context) => {

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { KINDS, rolloutName, sameJson } from '#api';
+import { KINDS, withBoundedNesting, rolloutName, sameJson } from '#api';
 import type { KubeObject, PolicyAutomation, PolicyRollout, RolloutOwnerKind } from '#api';
 import { objectKey, type Informer } from '#kube';
 import type { ReplicaState } from '#targeting';
@@ -26,6 +26,7 @@ export class Automations {
     replicas: KubeTransport,
   ) {
     this.informer = cache.add<PolicyAutomation>(KINDS.PolicyAutomation, {
+      transform: withBoundedNesting,
       indexes: { [BY_SUBJECT]: subjectKey },
     });
     // The first sweep covers all that the caches hold as they fill.

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { compareNames, KINDS } from '#api';
+import { compareNames, KINDS, nestingProblem } from '#api';
 import type { AutomationDef, AutomationRun, KubeObject, PolicyAutomation, Resource } from '#api';
 import { isAlreadyExists, KubeClient, KubeError } from '#kube';
 import { HubCache } from '../cache/hub-cache.js';
@@ -36,6 +36,8 @@ export class JobLauncher {
     { run, subject }: { run: AutomationRun; subject: Subject },
     signal: AbortSignal,
   ): Promise<void> {
+    const tooDeep = nestingProblem(automation);
+    if (tooDeep) throw new OutboundError(`the automation ${tooDeep}`);
     const clusters = this.subjects.clustersOf(run.clusters);
     const limit = (definition.policyViolationsLimit ?? DEFAULT_VIOLATIONS_LIMIT) || Infinity;
     const job = ansibleJob(automation, definition, run, {

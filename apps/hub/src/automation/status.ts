@@ -1,4 +1,4 @@
-import { setCondition, type PolicyAutomation, type PolicyAutomationStatus } from '#api';
+import { printable, setCondition, type PolicyAutomation, type PolicyAutomationStatus } from '#api';
 import { backoffMs } from '#kube';
 import { timeOf } from '#planner/words';
 
@@ -12,7 +12,11 @@ export function afterFailure(
 ): PolicyAutomationStatus {
   const attempts = (status?.retry?.attempts ?? 0) + 1;
   const at = timeOf(nowMs + backoffMs(attempts, FIRST_RETRY_MS, LONGEST_RETRY_MS));
-  return { ...status, lastFailure: { at: timeOf(nowMs), message }, retry: { at, attempts, generation } };
+  return {
+    ...status,
+    lastFailure: { at: timeOf(nowMs), message: printable(message) },
+    retry: { at, attempts, generation },
+  };
 }
 
 /** The status with a `Ready` condition that matches it. */

@@ -2,6 +2,7 @@ import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy }
 import {
   KINDS,
   LABELS,
+  withBoundedNesting,
   type KubeObject,
   type ManagedCluster,
   type ManagedClusterSet,
@@ -59,7 +60,10 @@ export class HubCache implements OnApplicationBootstrap, OnModuleDestroy {
   ) {
     this.#warn = throttledWarning(log, 'cannot follow the API server; retrying');
     this.synced = new Promise((resolve) => (this.#markSynced = resolve));
-    this.policies = this.#share(KINDS.Policy, `!${LABELS.rootPolicy}`);
+    this.policies = this.#share<Policy>(KINDS.Policy, {
+      labelSelector: `!${LABELS.rootPolicy}`,
+      transform: withBoundedNesting,
+    });
     this.policySets = this.#share(KINDS.PolicySet);
     this.placementBindings = this.#share(KINDS.PlacementBinding);
     this.placements = this.#share(KINDS.Placement);
@@ -69,7 +73,7 @@ export class HubCache implements OnApplicationBootstrap, OnModuleDestroy {
     this.clusterSets = this.#share(KINDS.ManagedClusterSet);
     this.clusterSetBindings = this.#share(KINDS.ManagedClusterSetBinding);
     this.rollouts = this.#share(KINDS.PolicyRollout);
-    this.overrides = this.#share(KINDS.PolicyOverride);
+    this.overrides = this.#share<PolicyOverride>(KINDS.PolicyOverride, { transform: withBoundedNesting });
     this.placementDecisions.addIndex(BY_PLACEMENT, ({ metadata: { namespace, labels } }) => {
       const name = labels?.[LABELS.placement];
       return name && objectKey({ namespace, name });
@@ -108,8 +112,8 @@ export class HubCache implements OnApplicationBootstrap, OnModuleDestroy {
     for (const informer of this.#informers) informer.stop();
   }
 
-  #share<T extends KubeObject>(resource: Resource, labelSelector?: string): Informer<T> {
+  #share<T extends KubeObject>(resource: Resource, options: InformerOptions<T, T> = {}): Informer<T> {
     const indexes = { [BY_NAMESPACE]: (object: T) => object.metadata.namespace };
-    return this.add<T>(resource, { labelSelector, indexes });
+    return this.add<T>(resource, { ...options, indexes });
   }
 }
