@@ -7,6 +7,8 @@ export const LIMITS = {
   templatesPerPolicy: 500,
   /** For all of a policy's hub templates, on one cluster. */
   hubTemplateSteps: 2_000_000,
+  /** A policy's own and its templates', counting each member of a set that one names. */
+  dependenciesPerPolicy: 5000,
   policiesPerSet: 500,
   /** Entries in a PolicyOverride's `match`, and in its `patch`. */
   rulesPerOverride: 100,
@@ -14,7 +16,7 @@ export const LIMITS = {
   selectorTerms: 100,
   /** Decision groups that one Placement may yield. */
   groupsPerPlacement: 2000,
-  /** Predicates in one Placement; and its CEL expressions, its tolerations, and its prioritizers. */
+  /** Predicates in one Placement; and its CEL expressions, its tolerations, its prioritizers; a rule's conditions. */
   entriesPerPlacement: 200,
   /** Selector terms in all of a Placement's predicates and groups. */
   termsPerPlacement: 10_000,

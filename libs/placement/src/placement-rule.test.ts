@@ -54,3 +54,10 @@ it('is half written until it has been scheduled for its present spec', () => {
   expect(readDecisions(stale, [], { builtin: true }).problem.reason).toBe('HalfWritten');
   expect(readDecisions(stale, [], { builtin: false }).problem).toBeUndefined();
 });
+
+it('keeps its decisions, and says why, when it lists too many conditions', () => {
+  const clusterConditions = Array(201).fill({ type: 'Ready', status: 'True' });
+  const { placement } = schedule(rule({ clusterConditions }, holdingC), fleet, NOW);
+  expect(placement.status.decisions).toEqual(holdingC.decisions);
+  expect(JSON.stringify(decide(placement))).toContain('spec.clusterConditions: has 201 entries');
+});

@@ -1,4 +1,4 @@
-import { compareNames, KINDS, matchesSelector, selectorProblem } from '#api';
+import { compareNames, KINDS, LIMITS, matchesSelector, selectorProblem } from '#api';
 import type { ManagedCluster, Placement, PlacementRule, PlacementRuleStatus } from '#api';
 import { allocatable } from './prioritizers.js';
 
@@ -6,7 +6,19 @@ export function isPlacementRule(placement: Placement | PlacementRule): placement
   return placement.kind === KINDS.PlacementRule.kind;
 }
 
+const problems = new WeakMap<PlacementRule['spec'], string | undefined>();
+
+/** Remembered, since every change of a cluster asks. */
 export function ruleProblem({ spec }: PlacementRule): string | undefined {
+  if (!problems.has(spec)) problems.set(spec, specProblem(spec));
+  return problems.get(spec);
+}
+
+function specProblem(spec: PlacementRule['spec']): string | undefined {
+  const conditions = spec.clusterConditions?.length ?? 0;
+  if (conditions > LIMITS.entriesPerPlacement) {
+    return `spec.clusterConditions: has ${conditions} entries, over the limit of ${LIMITS.entriesPerPlacement}; name each condition once`;
+  }
   const problem = spec.clusters?.length ? undefined : selectorProblem(spec.clusterSelector);
   return problem && `spec.clusterSelector: ${problem}`;
 }
@@ -19,7 +31,10 @@ function namesIn(clusters: readonly { name: string }[]): Set<string> {
   return names;
 }
 
-export function ruleMatches({ spec }: PlacementRule, { metadata, status }: ManagedCluster): boolean {
+/** A rule with a mistake matches nothing. */
+export function ruleMatches(rule: PlacementRule, { metadata, status }: ManagedCluster): boolean {
+  if (ruleProblem(rule)) return false;
+  const { spec } = rule;
   const picked = spec.clusters?.length
     ? namesIn(spec.clusters).has(metadata.labels?.name ?? metadata.name)
     : matchesSelector(spec.clusterSelector, metadata.labels);

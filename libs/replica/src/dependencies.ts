@@ -1,5 +1,5 @@
-import { KINDS, parseReplicaName, replicaName } from '#api';
-import type { PolicyDependency, PolicySpec, Resource } from '#api';
+import { KINDS, LIMITS, parseReplicaName, replicaName } from '#api';
+import type { Policy, PolicyDependency, PolicySpec, Resource } from '#api';
 import type { FleetContext, FleetStage } from './stage.js';
 
 /** Points dependencies at replicas, which are all that an agent sees. */
@@ -25,6 +25,27 @@ export const dependenciesStage: FleetStage = {
     };
   },
 };
+
+/** A short list of sets can stand for millions of policies, so they are counted before they are written out. */
+export function dependenciesProblem(
+  root: Policy,
+  setMembers: FleetContext['setMembers'],
+): string | undefined {
+  let count = 0;
+  for (const dependency of dependenciesOf(root.spec)) {
+    const namespace = dependency.namespace || (root.metadata.namespace ?? '');
+    count += isOn(dependency, KINDS.PolicySet) ? (setMembers(namespace, dependency.name)?.length ?? 1) : 1;
+  }
+  if (count <= LIMITS.dependenciesPerPolicy) return undefined;
+  return `the policy has ${count} dependencies, counting the members of sets, and at most ${LIMITS.dependenciesPerPolicy} are allowed; name each once, in spec.dependencies`;
+}
+
+function dependenciesOf(spec: PolicySpec): PolicyDependency[] {
+  return [
+    ...(spec.dependencies ?? []),
+    ...spec['policy-templates'].flatMap((template) => template.extraDependencies ?? []),
+  ];
+}
 
 function onReplicas(dependency: PolicyDependency, { root, setMembers }: FleetContext): PolicyDependency[] {
   const { name, compliance } = dependency;
@@ -55,10 +76,7 @@ function isOn(dependency: PolicyDependency, { apiVersion, kind }: Resource): boo
 
 /** The root Policies, as `namespace/name`, that a spec depends on once this stage has run. */
 export function dependedOn(spec: PolicySpec): string[] {
-  const roots = [
-    ...(spec.dependencies ?? []),
-    ...spec['policy-templates'].flatMap((template) => template.extraDependencies ?? []),
-  ]
+  const roots = dependenciesOf(spec)
     .filter((dependency) => isOn(dependency, KINDS.Policy))
     .flatMap((dependency) => parseReplicaName(dependency.name) ?? []);
   return [...new Set(roots.map(({ namespace, name }) => `${namespace}/${name}`))];

@@ -24,7 +24,7 @@ export interface PassInputs {
 
 /** One run of the stages for one cluster: a pure function of its inputs, which notes the ones that it uses. */
 export class Pass {
-  readonly log = new ReadLog();
+  readonly log = new ReadLog(OWN_CLUSTER);
   /** The digest of each override that changed something, in order. */
   readonly applied: string[] = [];
   /** The clock or the random source was used. */

@@ -24,12 +24,25 @@ function answer(asks: Probe['asks'], value: unknown): string {
   return asks === 'keys' ? JSON.stringify(Object.keys(value).sort()) : '{}';
 }
 
+/** Reads of a cluster are kept with its copy, and a template can ask for any number of keys that it lacks. */
+const MAX_MISSES_SIZE = 32 * 1024;
+const MISS_SIZE = 64;
+
 /**
  * Records which fields of its inputs one rendering reads. A rendering is deterministic, so any
  * inputs that give the same answers give the same result, however else they differ.
  */
 export class ReadLog {
   readonly #views: View[] = [];
+  #missesSize = 0;
+
+  /** @param kept The source whose reads outlive the rendering. */
+  constructor(private readonly kept?: string) {}
+
+  /** Whether to log that a key is missing. If not, the list of the keys that are there says as much. */
+  admitsMiss(path: readonly string[], key: string): boolean {
+    return path[0] !== this.kept || (this.#missesSize += MISS_SIZE + key.length) <= MAX_MISSES_SIZE;
+  }
 
   /** A stand-in for `value` that logs reads under `path`, and keeps writes to itself. */
   view<T extends object>(value: T, path: readonly string[]): T {
@@ -130,7 +143,8 @@ class View implements ProxyHandler<object> {
   #holds(key: string): boolean {
     const holds = Object.hasOwn(this.#source, key);
     if (!this.#listed && (holds || !(PROTOCOL_KEYS.has(key) || Array.isArray(this.#source)))) {
-      this.#tested.add(key);
+      if (holds || this.#tested.has(key) || this.#log.admitsMiss(this.path, key)) this.#tested.add(key);
+      else this.#listed = true;
     }
     return holds;
   }

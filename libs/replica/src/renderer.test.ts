@@ -34,6 +34,26 @@ describe('a plain policy', () => {
     expect(error).toMatch(new RegExp(`^Policy policies/web: .* ${unit}, and at most`));
     expect(definitions[0].metadata.annotations[ANNOTATIONS.hubTemplatesError]).toBe(error);
   });
+
+  it('is refused when the sets that it depends on stand for too many policies', async () => {
+    const { apiVersion, kind } = KINDS.PolicySet;
+    const dependencies = Array(5000).fill({ apiVersion, kind, name: 'base', compliance: 'Compliant' });
+    const members = Array.from({ length: LIMITS.policiesPerSet }, (_, n) => `p${n}`);
+    const { error, content } = await copyOf(dataPolicy({}, { dependencies }), [], {
+      setMembers: () => members,
+    });
+    expect(error).toContain('the policy has 2500000 dependencies');
+    expect(content.spec.dependencies).toHaveLength(5000);
+  });
+});
+
+it('follows a label that a template asked for after thousands of others', async () => {
+  const asked =
+    '{{hub range until 5000 hub}}{{hub index $.ManagedClusterLabels (print "l" .) hub}}{{hub end hub}}';
+  const renderer = rendererOf(dataPolicy({ asked: `x${asked}` }));
+  await renderer.render({ cluster: cluster('c1', { a: '1' }), enforce: false });
+  expect(renderer.isOutdatedBy(cluster('c1', { a: '2' }))).toBe(false);
+  expect(renderer.isOutdatedBy(cluster('c1', { a: '1', l4999: 'x' }))).toBe(true);
 });
 
 describe("a replica's metadata", () => {

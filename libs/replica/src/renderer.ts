@@ -1,6 +1,7 @@
 import { ANNOTATIONS, digest, LIMITS, nestingProblem, sameJson } from '#api';
 import type { ManagedCluster, Policy } from '#api';
 import { clusterDigest } from './cluster-digest.js';
+import { dependenciesProblem } from './dependencies.js';
 import { buildFrame, faultyContent, renderedContent } from './frame.js';
 import type { Frame } from './frame.js';
 import { encryptionKeys, keyFingerprint, LOST_KEYS, REVISION_KEYS } from './keys.js';
@@ -14,7 +15,7 @@ import { enforcement, FAULT, readsDigest, runSteps, sizeProblem, summarise } fro
 import type { Output, Rendering } from './rendering.js';
 import { revisionOf } from './revision.js';
 import { SharedRenderings } from './sharing.js';
-import type { ClusterStep, Definition } from './stage.js';
+import type { ClusterStep, Definition, FleetContext } from './stage.js';
 import type { Copy, CopyChange, CopyContent, CopyRequest, CopySource, RenderEnvironment } from './types.js';
 
 /** How many shared renderings keep their output. Any other is rendered again when it is written. */
@@ -30,6 +31,7 @@ export class Renderer {
   readonly #root: Policy;
   readonly #environment: RenderEnvironment;
   readonly #refusal: string | undefined;
+  readonly #setMembers: FleetContext['setMembers'];
   readonly #steps: readonly ClusterStep[];
   readonly #variants = new Map<string, Variant>();
   readonly #shared = new SharedRenderings();
@@ -42,7 +44,10 @@ export class Renderer {
   constructor(source: CopySource, environment: RenderEnvironment) {
     this.#root = source.root;
     this.#environment = environment;
-    this.#refusal = limitProblem(source.root);
+    const setMembers = environment.setMembers.bind(environment);
+    const tooMany = dependenciesProblem(source.root, setMembers);
+    this.#setMembers = tooMany ? () => undefined : setMembers;
+    this.#refusal = limitProblem(source.root) ?? tooMany;
     this.#steps = STAGES.flatMap((stage) =>
       stage.scope === 'cluster' && !this.#refusal ? (stage.prepare(source) ?? []) : [],
     );
@@ -105,8 +110,7 @@ export class Renderer {
   }
 
   #frameFor({ enforce, after }: CopyRequest, trace?: (change: CopyChange) => void): Frame {
-    const setMembers = this.#environment.setMembers.bind(this.#environment);
-    return buildFrame({ root: this.#root, enforce, after, setMembers }, trace);
+    return buildFrame({ root: this.#root, enforce, after, setMembers: this.#setMembers }, trace);
   }
 
   #plainCopy(frame: Frame): Copy {

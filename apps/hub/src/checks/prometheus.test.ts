@@ -69,6 +69,11 @@ describe('placeholders', () => {
     expect(expandQuery('$(group)', subject)).toMatch(/^\\U00000022\\U0000007d[\w\\]+$/);
   });
 
+  it('refuse to name a large wave hundreds of times', () => {
+    const clusters = Array(1000).fill('c'.repeat(63));
+    expect(() => expandQuery('$(clusters)'.repeat(300), { ...subject, clusters })).toThrow('over 8 MiB');
+  });
+
   it.each(['$(wav)', '$(constructor)'])('refuse %s', (text) => {
     expect(() => expandQuery(text, subject)).toThrow(`${text} is unknown`);
   });

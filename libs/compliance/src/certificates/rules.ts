@@ -1,5 +1,5 @@
 import { parseDurationMs, type CertificatePolicySpec } from '#api';
-import { RE2JS } from 're2js';
+import { compileRegex, RegexTooLargeError, type Regex } from '#api/regex';
 import { PolicyFault } from '../findings.js';
 import type { Certificate } from './certificate.js';
 
@@ -61,8 +61,8 @@ function nameRule(spec: CertificatePolicySpec): Rule {
   const offends = (name: string): boolean =>
     allowed?.matcher(name).find() === false || disallowed?.matcher(name).find() === true;
   const patterns = [
-    allowed && `Allowed: ${allowed.pattern()}`,
-    disallowed && `Disallowed: ${disallowed.pattern()}`,
+    allowed && `Allowed: ${spec.allowedSANPattern}`,
+    disallowed && `Disallowed: ${spec.disallowedSANPattern}`,
   ]
     .filter(Boolean)
     .join(' ');
@@ -73,11 +73,15 @@ function nameRule(spec: CertificatePolicySpec): Rule {
   };
 }
 
-function pattern(spec: CertificatePolicySpec, name: `${'' | 'dis'}allowedSANPattern`): RE2JS | undefined {
+function pattern(
+  spec: CertificatePolicySpec,
+  name: `${'' | 'dis'}allowedSANPattern`,
+): Regex['program'] | undefined {
   const source = spec[name];
   try {
-    return source ? RE2JS.compile(source) : undefined;
+    return source ? compileRegex(source).program : undefined;
   } catch (error) {
+    if (error instanceof RegexTooLargeError) return fail(`spec.${name}: ${error.message}`);
     return fail(`spec.${name} is not a regular expression: ${(error as Error).message}`);
   }
 }

@@ -25,6 +25,13 @@ describe('namespaceSelector', () => {
     expect(selectNamespaces(y(selector), namespaces)).toEqual(names);
   });
 
+  it.each([
+    ['one long pattern', ['['.repeat(1_000_000)]],
+    ['many patterns', Array.from({ length: 50_000 }, (_, n) => `*${n}*`)],
+  ])('refuses %s', (_name, include) => {
+    expect(() => selectNamespaces({ include }, namespaces)).toThrow('too long or too many');
+  });
+
   it('refuses a broken pattern', () => {
     expect(() => selectNamespaces({ include: ['app-['] }, namespaces)).toThrow(
       '"app-[" is not a valid pattern',

@@ -1,4 +1,5 @@
-import { compareNames, KINDS, matchesSelector, type KubeObject } from '#api';
+import { compareNames, KINDS, LIMITS, matchesSelector, type KubeObject } from '#api';
+import { compileRegex, RegexTooLargeError } from '#api/regex';
 import { RE2JS } from 're2js';
 import type { ClusterReader } from '../port.js';
 import { SelectorReader } from './selectors.js';
@@ -10,6 +11,8 @@ const read = new SelectorReader(
   'Error filtering namespaces with provided namespaceSelector',
 );
 
+const TOO_LARGE = 'its patterns are too long or too many; list plain names, or select by label';
+
 /** Undefined for a selector that picks nothing by its very form: an absent one, or `exclude` alone. */
 function compile(selector: unknown): ((namespace: KubeObject) => boolean) | undefined {
   const { include, exclude, terminatingInclusion, ...labels } = read.fields(selector ?? {}, FIELDS);
@@ -18,8 +21,12 @@ function compile(selector: unknown): ((namespace: KubeObject) => boolean) | unde
   if (included.length === 0 && !hasLabels) return undefined;
 
   const labelSelector = hasLabels ? read.labelSelector(labels) : undefined;
-  const includes = (included.length > 0 ? included : ['*']).map(compileGlob);
-  const excludes = excluded.map(compileGlob);
+  let size = 0;
+  const spend = (amount: number): void => {
+    if ((size += amount) > LIMITS.regexSize) throw new RegexTooLargeError();
+  };
+  const includes = (included.length > 0 ? included : ['*']).map((glob) => compileGlob(glob, spend));
+  const excludes = excluded.map((glob) => compileGlob(glob, spend));
   return ({ metadata }) =>
     !(terminatingInclusion === 'Never' && metadata.deletionTimestamp) &&
     matchesSelector(labelSelector, metadata.labels) &&
@@ -27,18 +34,19 @@ function compile(selector: unknown): ((namespace: KubeObject) => boolean) | unde
     !excludes.some((glob) => glob(metadata.name));
 }
 
-function compileGlob(glob: string): (name: string) => boolean {
+function compileGlob(glob: string, spend: (size: number) => void): (name: string) => boolean {
   if (!/[*?[\\]/.test(glob)) return (name) => name === glob;
+  if (glob.length > LIMITS.regexCharacters) read.fail(TOO_LARGE);
   const pattern = glob.replace(/\[[^\]]+\]|\\.|./gs, (token) => {
     if (token === '*' || token === '?') return token === '*' ? '.*' : '.';
     // A lone [ or \ is passed on, so that the pattern fails to compile.
     return token.startsWith('[') || token === '\\' ? token : RE2JS.quote(token.slice(-1));
   });
   try {
-    const expression = RE2JS.compile(pattern);
-    return (name) => expression.matches(name);
-  } catch {
-    return read.fail(`"${glob}" is not a valid pattern`);
+    const { program } = compileRegex(pattern, spend);
+    return (name) => program.matcher(name).matches();
+  } catch (error) {
+    return read.fail(error instanceof RegexTooLargeError ? TOO_LARGE : `"${glob}" is not a valid pattern`);
   }
 }
 
