@@ -305,6 +305,28 @@ spec:
               description: The result of the last evaluation.
               type: object
               properties:
+                precedents:
+                  description: Tells an edit of arguments or of an order from drift.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      object:
+                        type: string
+                        description: Its group, kind, namespace and name.
+                      wanted:
+                        type: array
+                        items:
+                          type: string
+                        description: Digests of what was asked of it when it was last as specified.
+                      superseded:
+                        description: Digests of what was asked before that, and is no longer.
+                        type: array
+                        items:
+                          type: string
+                    required:
+                      - object
+                      - wanted
                 handledSecrets:
                   description: It has rendered a secret, so its diffs stay masked.
                   type: boolean

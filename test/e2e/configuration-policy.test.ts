@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { directCluster } from '#agent';
-import { KINDS } from '#api';
+import { KINDS, stringifyJson } from '#api';
 import { BUILT_IN_KINDS, duePruning, evaluate } from '#compliance';
 import { parseYaml as y } from '#templates/yaml';
 import { eventually, object, tranche, unique, useWorld } from '../support/index.js';
@@ -10,6 +10,8 @@ const world = useWorld();
 const kind = (apiVersion, name, plural) => ({ apiVersion, kind: name, plural, namespaced: true });
 const [POD, SERVICE] = [kind('v1', 'Pod', 'pods'), kind('v1', 'Service', 'services')];
 const DEPLOYMENT = kind('apps/v1', 'Deployment', 'deployments');
+const JOB = kind('batch/v1', 'Job', 'jobs');
+const BINDING = kind('rbac.authorization.k8s.io/v1', 'RoleBinding', 'rolebindings');
 const WIDGET = kind('test.example/v1', 'Widget', 'widgets');
 const ONLY = { complianceType: 'mustonlyhave' };
 const NOT = { complianceType: 'mustnothave' };
@@ -56,8 +58,8 @@ function policy(remediationAction, entries, status?) {
   });
 }
 
-async function run(action, entries, { status = undefined, through = port } = {}) {
-  const options = { now: () => new Date(), sleep: async () => undefined };
+async function run(action, entries, { status = undefined, precedents = [], through = port } = {}) {
+  const options = { now: () => new Date(), sleep: async () => undefined, precedents };
   const result = await evaluate(policy(action, entries, status), through, options);
   if (result.outcome === 'interrupted') throw result.error;
   const verbs = result.writes.map(({ verb }) => verb);
@@ -68,7 +70,7 @@ async function run(action, entries, { status = undefined, through = port } = {})
 async function enforce(entries, options = {}) {
   const first = await run('enforce', entries, options);
   expect(first.message).toMatch(/^Compliant; /);
-  const second = await run('enforce', entries, { status: first.status });
+  const second = await run('enforce', entries, { status: first.status, precedents: first.precedents });
   expect([second.compliant, second.writes]).toEqual(['Compliant', []]);
   return { ...first, row: second.row };
 }
@@ -112,7 +114,171 @@ describe('for any definition and live object', () => {
   });
 });
 
+describe('for any Deployment and any musthave on it', () => {
+  const some = (key, keys, rest) =>
+    fc.uniqueArray(fc.record({ [key]: fc.constantFrom(...keys), ...rest }), {
+      selector: (item) => item[key],
+    });
+  const text = fc.constantFrom('4.2', '4.20', '1Gi', '1024Mi');
+  const container = {
+    image: fc.constantFrom('a:1', 'a:2'),
+    args: fc.array(fc.constantFrom('-a', '-b', '1'), { maxLength: 3 }),
+    env: some('name', ['A', 'B', 'C'], { value: text }),
+    volumeMounts: some('mountPath', ['/a', '/b', '/c'], { name: fc.constantFrom('v', 'w') }),
+  };
+  const podSpec = fc.record({
+    initContainers: some('name', ['a', 'b', 'c'], container),
+    tolerations: some('key', ['a', 'b', 'c'], { value: text }),
+    nodeSelector: fc.dictionary(fc.constantFrom('a', 'b'), text, { noNullPrototype: true }),
+  });
+  const KEYS = { initContainers: 'name', env: 'name', volumeMounts: 'mountPath' };
+
+  /** The rules of docs/policies.md for these few fields, in code that shares nothing with the product's. */
+  function expected(live, wanted, key = '') {
+    if (wanted === undefined) return live;
+    if (typeof wanted !== 'object') return wanted;
+    if (!Array.isArray(wanted)) {
+      return {
+        ...live,
+        ...Object.fromEntries(Object.keys(wanted).map((k) => [k, expected(live?.[k], wanted[k], k)])),
+      };
+    }
+    const identity = (item) => item[KEYS[key]] ?? item.key?.concat(item.value) ?? item;
+    const unused = [...wanted];
+    const kept = (live ?? []).map((item) => {
+      const index = unused.findIndex((ours) => identity(ours) === identity(item));
+      return index < 0 ? item : expected(item, unused.splice(index, 1)[0]);
+    });
+    return [...kept, ...unused];
+  }
+
+  it('an enforce changes only what is named, keeps the order of the rest, and is not needed again', async () => {
+    const rest = 'volumes: [{name: v}, {name: w}], terminationGracePeriodSeconds: 9007199254740993';
+    const base = y(deployment('web', rest));
+    const property = fc.asyncProperty(podSpec, podSpec, async (live, wanted) => {
+      const name = unique('d');
+      const before = await create(DEPLOYMENT, name, expected(base, { spec: { template: { spec: live } } }));
+      const body = { spec: { template: { spec: wanted } } };
+      // The dry run only adds the server's defaults.
+      const right = await port.dryRunUpdate(DEPLOYMENT, expected(before, body));
+      await enforce([entry(define(DEPLOYMENT, name, body))]);
+      expect(await read(DEPLOYMENT, name)).toEqual({
+        ...right,
+        metadata: { ...right.metadata, resourceVersion: expect.any(String) },
+      });
+      expect(right.spec.template.spec.terminationGracePeriodSeconds).toBe(9007199254740993n);
+    });
+    await fc.assert(property, { seed: 11, numRuns: 60 });
+  });
+});
+
+describe('a list', () => {
+  const appOf = async () => (await read(DEPLOYMENT, 'web')).spec.template.spec.containers[0];
+  const withArgs = (args) => [entry(define(DEPLOYMENT, 'web', deployment('web', '', `args: ${args}`)))];
+
+  it('keeps a subject that shares a name', async () => {
+    const bound = (where) =>
+      `{roleRef: {kind: Role, name: view}, subjects: [{kind: ServiceAccount, name: ci, namespace: ${where}}]}`;
+    await create(BINDING, 'view', bound('one'));
+    await enforce([entry(define(BINDING, 'view', bound('two')))]);
+    expect((await read(BINDING, 'view')).subjects.map((subject) => subject.namespace)).toEqual([
+      'one',
+      'two',
+    ]);
+  });
+
+  it("of arguments is replaced if it is the last revision's, even across a refused one", async () => {
+    let last = await enforce(withArgs('[--port, "80", --debug]'));
+    last = await run('enforce', withArgs('[--port, 81]'), last);
+    expect(last.cannotBeApplied).toBe(true);
+    for (const args of [['--port', '82', '--debug'], ['--debug', '--port', '82'], ['--debug']]) {
+      last = await enforce(withArgs(JSON.stringify(args)), last);
+      expect((await appOf()).args).toEqual(args);
+    }
+  });
+
+  it('of arguments is replaced again after a rollback, but only added to once it has a stranger', async () => {
+    const setArgs = (args) =>
+      world.client.patch(DEPLOYMENT, { name: 'web', namespace }, [
+        { op: 'replace', path: '/spec/template/spec/containers/0/args', value: args },
+      ]);
+    const second = await enforce(withArgs('[new]'), await enforce(withArgs('[old]')));
+    await setArgs(['old']);
+    await enforce(withArgs('[new]'), second);
+    expect((await appOf()).args).toEqual(['new']);
+    await setArgs(['old', 'theirs']);
+    await enforce(withArgs('[new]'), second);
+    expect((await appOf()).args).toEqual(['old', 'theirs', 'new']);
+  });
+
+  it('has an order under mustonlyhave once an edit has changed it', async () => {
+    const rules = (list) => [entry(define(WIDGET, 'wall', `{spec: {rules: ${list}}}`), ONLY)];
+    await create(WIDGET, 'wall', '{spec: {rules: [deny, allow]}}');
+    expect((await enforce(rules('[deny, allow]'))).verbs).toEqual([]);
+    const first = await enforce(rules('[allow, deny]'));
+    expect(first.verbs).toEqual([]);
+
+    await world.client.patch(WIDGET, { name: 'wall', namespace }, { spec: { rules: ['allow', 'deny'] } });
+    const second = await enforce(rules('[deny, allow]'), first);
+    expect((await read(WIDGET, 'wall')).spec.rules).toEqual(['deny', 'allow']);
+    await world.client.patch(WIDGET, { name: 'wall', namespace }, { spec: { rules: ['allow', 'deny'] } });
+    expect((await run('inform', rules('[deny, allow]'), second)).compliant).toBe('NonCompliant');
+  });
+});
+
+describe('two entries on one object', () => {
+  const map = (body, fields = {}) => entry(define(KINDS.ConfigMap, 'app', body), fields);
+
+  it.each([
+    ['want two values', () => [map('{data: {a: one}}'), map('{data: {a: two}}')]],
+    ['want and forbid a key', () => [map('{data: {a: one}}', ONLY), map('{data: {b: two}}')]],
+    ['want and forbid it', () => [map('{}'), map('{}', NOT)]],
+    ['forbid and want it', () => [map('{}', NOT), map('{}')]],
+  ])('that %s are both named, and stop writing', async (_, entries) => {
+    const message = expect.stringMatching(
+      /^NonCompliant; .*both object-templates\[0].* and object-templates\[1]/,
+    );
+    expect(await run('enforce', entries())).toMatchObject({ message });
+    expect(await run('enforce', entries())).toMatchObject({ message, verbs: [] });
+  });
+
+  it('that can both hold are both enforced', async () => {
+    const entries = [map('{data: {a: one}}'), map('{data: {b: two}}')];
+    expect((await enforce(entries)).verbs).toEqual(['create', 'update']);
+  });
+});
+
 describe('enforce', () => {
+  it('is not Compliant if a write is undone while a later one is made', async () => {
+    const undoing = async (resource, made) => {
+      const ref = { name: 'first', namespace };
+      if (made.metadata.name === 'second')
+        await world.client.patch(KINDS.ConfigMap, ref, { data: { a: 'theirs' } }, { fieldManager: 'rival' });
+      return port.create(resource, made);
+    };
+    const entries = ['first', 'second'].map((name) =>
+      entry(define(KINDS.ConfigMap, name, '{data: {a: ours}}')),
+    );
+    expect(await run('enforce', entries, { through: { ...port, create: undoing } })).toMatchObject({
+      unsettled: true,
+      message: expect.stringMatching(/^NonCompliant; .*\[first].* undone by field manager "rival"/),
+    });
+  });
+
+  it('is not Compliant until a deleted object is gone', async () => {
+    await create(KINDS.ConfigMap, 'app', '{metadata: {finalizers: [test.example/hold]}}');
+    const entries = [entry(define(KINDS.ConfigMap, 'app'), NOT)];
+    const message = expect.stringMatching(/^NonCompliant; .*still terminating.*test.example\/hold/);
+    expect(await run('enforce', entries)).toMatchObject({
+      message,
+      verbs: ['delete'],
+      cannotBeApplied: false,
+    });
+    expect(await run('enforce', entries)).toMatchObject({ message, verbs: [] });
+    await world.client.patch(KINDS.ConfigMap, { name: 'app', namespace }, { metadata: { finalizers: null } });
+    await enforce(entries);
+  });
+
   it('logs the violation and then the success, and remembers what it created', async () => {
     const { messages, row, status } = await enforce([
       entry(define(KINDS.ConfigMap, 'app', '{data: {a: b}}')),
@@ -245,7 +411,7 @@ describe('an immutable field', () => {
     expect(await run('enforce', change('None'))).toMatchObject({
       verbs: [],
       cannotBeApplied: true,
-      message: expect.stringContaining('cannot be updated, likely due to immutable fields not matching'),
+      message: expect.stringMatching(/you may set .*recreateOption.*spec\.selector: .*field is immutable/),
     });
   });
 
@@ -262,9 +428,65 @@ describe('an immutable field', () => {
 
   it('costs no object whose replacement would be refused', async () => {
     const { metadata } = await create(DEPLOYMENT, 'web', deployment('old'));
-    const result = await run('enforce', change('IfRequired', '{spec: {replicas: -1}}'));
+    const result = await run('enforce', change('IfRequired', '{spec: {selector: {matchLabels: {a: b}}}}'));
     expect(result.message).toContain('was left as it is, because its replacement could not be created');
     expect((await read(DEPLOYMENT, 'web')).metadata.uid).toBe(metadata.uid);
+  });
+
+  it('is not supposed in any other refusal, whose reason and remedy are told', async () => {
+    const { metadata } = await create(DEPLOYMENT, 'web', deployment('old'));
+    const strategy = (text) => {
+      const { spec } = y(deployment('old'));
+      return change('IfRequired', { spec: { ...spec, strategy: y(text) } });
+    };
+    expect(await run('enforce', strategy('{type: Recreate}'))).toMatchObject({
+      verbs: [],
+      message: expect.stringMatching(
+        /remove spec.strategy.rollingUpdate, set it to null.*may not be specified when/,
+      ),
+    });
+    await enforce(strategy('{type: Recreate, rollingUpdate: null}'));
+    expect((await read(DEPLOYMENT, 'web')).metadata.uid).toBe(metadata.uid);
+  });
+
+  it.each([
+    [SERVICE, '{spec: {ports: [{port: 80}]}}', '{spec: {ports: [{port: 80}], clusterIP: None}}'],
+    [BINDING, '{roleRef: {kind: Role, name: a}}', '{roleRef: {kind: Role, name: b}}'],
+    [KINDS.Secret, '{immutable: true, stringData: {a: b}}', '{immutable: true, stringData: {a: c}}'],
+    [POD, pod(), pod('hostPID: true')],
+  ])("is known in the server's words for a $kind", async (resource, before, after) => {
+    await create(resource, 'x', before);
+    const { verbs } = await enforce([entry(define(resource, 'x', after), { recreateOption: 'IfRequired' })]);
+    expect(verbs).toEqual(['delete', 'create']);
+  });
+
+  it("that the server filled in is no reason to recreate, as the policy's own edit is", async () => {
+    const job = (container) => {
+      const template = `{spec: {restartPolicy: Never, containers: [{name: a, image: a, ${container}}]}}`;
+      return [
+        entry(define(JOB, 'once', `{spec: {template: ${template}}}`), {
+          ...ONLY,
+          recreateOption: 'IfRequired',
+        }),
+      ];
+    };
+    expect((await enforce(job('env: [{name: A}]'))).verbs).toEqual(['create']);
+    expect((await enforce(job(''))).verbs).toEqual(['delete', 'create']);
+  });
+
+  it('that the server alters in every new object costs one recreation at most', async () => {
+    await world.apply(`
+      apiVersion: node.k8s.io/v1
+      kind: RuntimeClass
+      metadata: {name: boxed}
+      handler: boxed
+      scheduling: {nodeSelector: {boxed: "true"}}`);
+    const boxed = pod('runtimeClassName: boxed, nodeSelector: {zone: a}');
+    const entries = [entry(define(POD, 'x', boxed), { ...ONLY, recreateOption: 'IfRequired' })];
+    const made = await run('enforce', entries);
+    const again = await run('enforce', entries, made);
+    expect(again).toMatchObject({ verbs: [], message: expect.stringContaining('is not recreated again') });
+    expect((await run('enforce', entries, again)).verbs).toEqual([]);
   });
 
   it('is not needed for Always, even where the old object holds a port', async () => {
@@ -284,6 +506,7 @@ describe('an immutable field', () => {
       compliant: 'NonCompliant',
       cannotBeApplied: false,
       verbs: ['delete'],
+      message: expect.stringContaining('is still terminating, held by the finalizers [test.example/hold]'),
     });
   });
 });
@@ -362,14 +585,21 @@ describe('tranche check', () => {
   it('changes nothing on a live cluster, whatever the policy says', async () => {
     const before = await create(DEPLOYMENT, 'web', deployment('web'));
     const entries = [
-      entry(define(DEPLOYMENT, 'web', '{spec: {replicas: 3}}')),
+      entry(
+        define(
+          DEPLOYMENT,
+          'web',
+          '{spec: {replicas: 3, template: {spec: {terminationGracePeriodSeconds: 9007199254740993}}}}',
+        ),
+      ),
       entry(define(KINDS.ConfigMap, 'app')),
     ];
-    const stdin = JSON.stringify(policy('enforce', entries));
+    const stdin = stringifyJson(policy('enforce', entries));
     const { code, stdout } = await tranche(['check', '-f', '-', '--kubeconfig', world.api.kubeconfig()], {
       stdin,
     });
     expect([code, stdout]).toEqual([1, expect.stringContaining('+  replicas: 3')]);
+    expect(stdout).toContain('terminationGracePeriodSeconds: 9007199254740993');
     expect((await read(DEPLOYMENT, 'web')).metadata.resourceVersion).toBe(before.metadata.resourceVersion);
     expect(await read(KINDS.ConfigMap, 'app')).toBeUndefined();
   });

@@ -1,15 +1,8 @@
-import type { KubeObject } from '#api';
+import { isKind, KINDS, type KubeObject } from '#api';
 import { recordedDiff } from './comparison/diff.js';
 import { metadataProblem } from './comparison/metadata.js';
-import {
-  changesNothing,
-  hasStatus,
-  matches,
-  mergeObject,
-  statusMatches,
-  withWantedStatus,
-} from './comparison/objects.js';
-import { field } from './comparison/values.js';
+import { changesNothing, hasStatus, matches, statusMatches, withWantedStatus } from './comparison/objects.js';
+import { field } from './comparison/fields.js';
 import {
   describeSubject,
   OUTCOMES,
@@ -19,6 +12,7 @@ import {
   type Outcome,
 } from './findings.js';
 import { isRefusal, type ClusterReader, type Refusal } from './port.js';
+import { rehearse, type Rehearsal } from './rehearsal.js';
 import { serverText } from './secrecy.js';
 import type { Target } from './targets/target.js';
 
@@ -26,8 +20,7 @@ import type { Target } from './targets/target.js';
 export type Remedy =
   | { verb: 'create' }
   | { verb: 'delete'; live: KubeObject }
-  /** `invalid`: the server would refuse `merged`, most often for a change to an immutable field. */
-  | { verb: 'update'; live: KubeObject; merged: KubeObject; invalid: boolean };
+  | ({ verb: 'update'; live: KubeObject } & Rehearsal);
 
 export interface Assessment {
   finding: Finding;
@@ -44,6 +37,7 @@ export async function assess(target: Target, reader: ClusterReader): Promise<Ass
   const { live } = target;
   if (target.entry.type === 'mustnothave') {
     if (!live) return { finding: findingFor(target, OUTCOMES.missingAsExpected) };
+    if (live.metadata.deletionTimestamp) return { finding: stillTerminating(target, live) };
     return { finding: findingFor(target, OUTCOMES.found), remedy: { verb: 'delete', live } };
   }
   if (!live) return { finding: findingFor(target, OUTCOMES.notFound), remedy: { verb: 'create' } };
@@ -55,21 +49,21 @@ export async function assess(target: Target, reader: ClusterReader): Promise<Ass
 }
 
 async function assessByDryRun(target: Target, live: KubeObject, reader: ClusterReader): Promise<Assessment> {
-  const merged = mergeObject(target, live);
-  let reply: KubeObject | undefined;
+  let rehearsal: Rehearsal;
   try {
-    reply = await reader.dryRunUpdate(target.resource, merged);
+    rehearsal = await rehearse(target, live, reader);
   } catch (error) {
     if (!isRefusal(error) || isStale(error, target)) throw error;
-    if (error.reason !== 'Invalid') return { finding: updateRefused(target, error) };
+    return { finding: updateRefused(target, error) };
   }
+  const { merged, reply } = rehearsal;
   if (reply && changesNothing(target, live, reply)) {
     const finding = judgeStatus(target, live, OUTCOMES.asSpecified);
     return { finding: { ...finding, matchesAfterDryRun: finding.outcome.compliant || undefined } };
   }
   return {
     finding: mismatch(target, live, reply ?? merged),
-    remedy: { verb: 'update', live, merged, invalid: !reply },
+    remedy: { verb: 'update', live, ...rehearsal },
   };
 }
 
@@ -101,6 +95,21 @@ function mismatch(target: Target, live: KubeObject, updated: KubeObject): Findin
     ...findingFor(target, OUTCOMES.notAsSpecified, live),
     ...recordedDiff(live, withWantedStatus(target, updated), { secrecy, recordDiff: entry.recordDiff }),
   };
+}
+
+/** A violation with a text of its own, whose row still says whether the policy wants the object to exist. */
+export function obstructed({ entry }: Target, reason: string, text: string): Outcome {
+  const { rowReason } = entry.type === 'mustnothave' ? OUTCOMES.found : OUTCOMES.notAsSpecified;
+  return { ...violation(reason, text), rowReason };
+}
+
+export function stillTerminating(target: Target, live: KubeObject): Finding {
+  // A Namespace has finalizers of its own.
+  const own = isKind(live, KINDS.Namespace) ? field(field(live, 'spec'), 'finalizers') : undefined;
+  const finalizers = [...(live.metadata.finalizers ?? []), ...(Array.isArray(own) ? own.map(String) : [])];
+  const held = finalizers.length > 0 ? `, held by the finalizers [${finalizers.join(', ')}]` : '';
+  const text = `${describeSubject(target)} is still terminating${held}`;
+  return findingFor(target, obstructed(target, 'Resource is still terminating', text), live);
 }
 
 export function updateRefused(target: Target, refusal: Refusal): Finding {

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { Place } from './comparison/place.js';
 import { contestedFields, settingsOf } from './demands.js';
 
 const live = { apiVersion: 'v1', kind: 'Thing', metadata: { name: 'web' }, spec: { size: 1 } };
@@ -6,7 +7,7 @@ const live = { apiVersion: 'v1', kind: 'Thing', metadata: { name: 'web' }, spec:
 function demand(body, type = 'musthave', secrecy = 'none') {
   const exact = type === 'mustonlyhave';
   const definition = { apiVersion: 'v1', kind: 'Thing', metadata: { name: 'web' }, ...body };
-  return { entry: { type }, definition, exact, exactMetadata: exact, live, secrecy };
+  return { entry: { type }, definition, exact, exactMetadata: exact, live, secrecy, place: new Place() };
 }
 const containers = (...list) => ({ spec: { containers: list } });
 
@@ -15,8 +16,8 @@ it.each([
   ['different fields', demand({ spec: { size: 2 } }), demand({ spec: { colour: 'red' } }), []],
   [
     'one quantity in two spellings',
-    demand({ spec: { memory: '1Gi' } }),
-    demand({ spec: { memory: '1024Mi' } }),
+    demand({ spec: { sizeLimit: '1Gi' } }),
+    demand({ spec: { sizeLimit: '1024Mi' } }),
     [],
   ],
   ['items of one list', demand({ spec: { hosts: ['a'] } }), demand({ spec: { hosts: ['b'] } }), []],

@@ -1,6 +1,14 @@
 import { setTimeout } from 'node:timers/promises';
 import type { KubeObject } from '#api';
-import { cannotUpdate, findingFor, isStale, judgeStatus, updateRefused, type Remedy } from './assessment.js';
+import {
+  cannotUpdate,
+  findingFor,
+  isStale,
+  judgeStatus,
+  stillTerminating,
+  updateRefused,
+  type Remedy,
+} from './assessment.js';
 import { hasStatus } from './comparison/objects.js';
 import type { EvaluationOptions, Write } from './evaluation.js';
 import {
@@ -13,6 +21,7 @@ import {
   type Outcome,
 } from './findings.js';
 import { isRefusal, type ClusterPort, type Refusal } from './port.js';
+import { needsRecreation, obstacles, type Rehearsal } from './rehearsal.js';
 import { refOf, type Ownership } from './report/related.js';
 import { serverText } from './secrecy.js';
 import type { Target } from './targets/target.js';
@@ -21,6 +30,13 @@ const RECREATE_ATTEMPTS = 3;
 const RECREATE_PAUSE_MS = 1000;
 /** Refusals of a new object that the deletion of the old one will lift. */
 const HELD_BY_OLD_OBJECT = /already allocated|exceeded quota/;
+
+/** OCM's words, which users' alerts match on. */
+const MAY_RECREATE =
+  ', likely due to immutable fields not matching, you may set spec["object-templates"][].recreateOption to ' +
+  'recreate the object';
+const ALTERED_AT_CREATION =
+  ', and is not recreated again: the cluster alters it as it is created, so the definition must state the result';
 
 /** Carries out remedies. Nothing else in this library holds a port that can write. */
 export class Enforcer {
@@ -56,7 +72,16 @@ export class Enforcer {
 
   async #remove(target: Target, live: KubeObject): Promise<Finding> {
     await this.#delete(target, live);
-    return findingFor(target, OUTCOMES.deleted);
+    return (await this.#remains(target, live)) ?? findingFor(target, OUTCOMES.deleted);
+  }
+
+  /** A server accepts a deletion long before finalizers, or a Pod's grace period, let the object go. */
+  async #remains(
+    target: Target,
+    { metadata: { name, namespace, uid } }: KubeObject,
+  ): Promise<Finding | undefined> {
+    const now = await this.port.get(target.resource, name, namespace, { fresh: true });
+    return now && now.metadata.uid === uid ? stillTerminating(target, now) : undefined;
   }
 
   async #delete(target: Target, live: KubeObject): Promise<void> {
@@ -65,19 +90,27 @@ export class Enforcer {
     this.#wrote('delete', target);
   }
 
-  async #update(target: Target, { live, merged, invalid }: Remedy & { verb: 'update' }): Promise<Finding> {
+  async #update(target: Target, update: Remedy & { verb: 'update' }): Promise<Finding> {
+    const { live, invalid } = update;
     const { recreateOption } = target.entry;
-    if (recreateOption === 'Always' || (recreateOption === 'IfRequired' && invalid)) {
-      return this.#recreate(target, live);
-    }
+    const isImmutable = needsRecreation(target, live, update);
+    const recreates = recreateOption === 'Always' || (recreateOption === 'IfRequired' && isImmutable);
+    // What this very definition made would come out the same again, for ever.
+    const isFutile = isImmutable && target.isOwnMake;
+    if (recreates && !isFutile) return this.#recreate(target, live);
     if (invalid) {
+      const advice = isFutile
+        ? ALTERED_AT_CREATION
+        : isImmutable
+          ? MAY_RECREATE
+          : removalAdvice(target, update);
+      const reason = serverText(invalid, target.secrecy);
       return cannotUpdate(
         target,
-        `${describeSubject(target)} cannot be updated, likely due to immutable fields not matching, you may ` +
-          'set spec["object-templates"][].recreateOption to recreate the object',
+        `${describeSubject(target)} cannot be updated${advice}, reason: \`${reason}\``,
       );
     }
-    const updated = await this.port.update(target.resource, merged);
+    const updated = await this.port.update(target.resource, update.merged);
     this.#wrote('update', target);
     return judgeStatus(target, updated, OUTCOMES.updated);
   }
@@ -102,10 +135,9 @@ export class Enforcer {
         if (!isRefusal(error)) throw error;
         if (attempt === RECREATE_ATTEMPTS) {
           // An old object that is still going, held by a finalizer, is a delay and no refusal.
-          return {
-            ...findingFor(target, cannotCreate(target, error)),
-            refused: error.reason !== 'AlreadyExists',
-          };
+          const refused = error.reason !== 'AlreadyExists';
+          const old = refused ? undefined : await this.#remains(target, live);
+          return old ?? { ...findingFor(target, cannotCreate(target, error)), refused };
         }
       }
       await this.sleep(RECREATE_PAUSE_MS);
@@ -136,6 +168,11 @@ function newObject({ definition }: Target): KubeObject {
   const object = definition as KubeObject;
   const { resourceVersion, uid, managedFields, ...metadata } = object.metadata;
   return { ...object, metadata };
+}
+
+function removalAdvice(target: Target, update: Rehearsal): string {
+  const fields = obstacles(target, update);
+  return fields.length > 0 ? `; to remove ${fields.join(' and ')}, set it to null in the definition` : '';
 }
 
 function statusUnchecked(target: Target): Outcome {

@@ -1,5 +1,5 @@
 import { ANNOTATIONS, isRecord, type ConfigurationPolicy } from '#api';
-import { field, type Fields } from './comparison/values.js';
+import { field, type Fields } from './comparison/fields.js';
 import { PolicyFault, TEMPLATE_ERROR } from './findings.js';
 import type { Renderer } from './rendering.js';
 

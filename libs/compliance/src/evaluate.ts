@@ -1,11 +1,12 @@
 import type { ConfigurationPolicy } from '#api';
-import { field } from './comparison/values.js';
+import { field } from './comparison/fields.js';
 import { Enforcer } from './enforcement.js';
 import { readEntries, type Entry } from './entries.js';
 import type { Evaluated, Evaluation, EvaluationOptions } from './evaluation.js';
 import { notification, PolicyFault, violation, type Finding } from './findings.js';
-import { judge } from './judgement.js';
+import { Judge } from './judgement.js';
 import { isRefusal, type ClusterPort, type ClusterReader } from './port.js';
+import { Precedents } from './precedents.js';
 import { objectKey } from './pruning.js';
 import { Renderer } from './rendering.js';
 import { Ownership, rowsOf, unite } from './report/related.js';
@@ -19,15 +20,10 @@ export function evaluate(
   port: ClusterPort,
   options: EvaluationOptions,
 ): Promise<Evaluation> {
-  if (policy.spec.remediationAction?.toLowerCase() !== 'enforce') return inspect(policy, port, options);
-  const ownership = new Ownership(earlierRows(policy, options));
-  return run({
-    policy,
-    reader: port,
-    options,
-    ownership,
-    enforcer: new Enforcer(port, ownership, options.sleep),
-  });
+  if (!enforces(policy)) return inspect(policy, port, options);
+  const pass = startPass(policy, port, options);
+  const enforcer = new Enforcer(port, pass.ownership, options.sleep);
+  return run({ ...pass, enforcer, judge: new Judge(pass.precedents, enforcer, options.fights) });
 }
 
 /** Evaluates a ConfigurationPolicy as inform, whatever it says. */
@@ -36,15 +32,38 @@ export function inspect(
   reader: ClusterReader,
   options: EvaluationOptions,
 ): Promise<Evaluation> {
-  return run({ policy, reader, options, ownership: new Ownership(earlierRows(policy, options)) });
+  const pass = startPass(policy, reader, options);
+  return run({ ...pass, judge: new Judge(pass.precedents) });
 }
 
 interface Pass {
   policy: ConfigurationPolicy;
   reader: ClusterReader;
   options: EvaluationOptions;
+  renderer: Renderer;
   ownership: Ownership;
+  precedents: Precedents;
+  judge: Judge;
   enforcer?: Enforcer;
+}
+
+function enforces({ spec }: ConfigurationPolicy): boolean {
+  return spec.remediationAction?.toLowerCase() === 'enforce';
+}
+
+function startPass(
+  policy: ConfigurationPolicy,
+  reader: ClusterReader,
+  options: EvaluationOptions,
+): Omit<Pass, 'judge'> {
+  return {
+    policy,
+    reader,
+    options,
+    renderer: new Renderer(policy, reader, options),
+    ownership: new Ownership(earlierRows(policy, options)),
+    precedents: new Precedents(options.precedents ?? [], enforces(policy) || options.preview === true),
+  };
 }
 
 interface EntryResult {
@@ -53,6 +72,8 @@ interface EntryResult {
   faulty?: boolean;
   /** A piece of it is blank, perhaps by mistake, so its silence about an object means nothing. */
   blank?: boolean;
+  /** It held when it was judged, and did not once all had been. */
+  unsettled?: boolean;
 }
 
 function earlierRows(
@@ -63,10 +84,9 @@ function earlierRows(
 }
 
 async function run(pass: Pass): Promise<Evaluation> {
-  const renderer = new Renderer(pass.policy, pass.reader, pass.options);
   let results: EntryResult[];
   try {
-    results = await evaluateEntries(pass, renderer);
+    results = await evaluateEntries(pass);
   } catch (error) {
     return {
       outcome: 'interrupted',
@@ -75,11 +95,11 @@ async function run(pass: Pass): Promise<Evaluation> {
       writes: pass.enforcer?.writes ?? [],
     };
   }
-  return { ...conclude(pass, results), handledSecrets: renderer.handledSecrets };
+  return conclude(pass, results);
 }
 
-async function evaluateEntries(pass: Pass, renderer: Renderer): Promise<EntryResult[]> {
-  const { policy } = pass;
+async function evaluateEntries(pass: Pass): Promise<EntryResult[]> {
+  const { policy, renderer } = pass;
   let entries: Entry[] | undefined;
   try {
     entries = await readEntries(policy, renderer);
@@ -91,14 +111,30 @@ async function evaluateEntries(pass: Pass, renderer: Renderer): Promise<EntryRes
     return [{ findings: [{ outcome: notification('No object templates', text) }], blank: !entries }];
   }
   const results: EntryResult[] = [];
-  for (const entry of entries) results.push(await evaluateEntry(pass, entry, renderer).catch(faultResult));
-  return results;
+  for (const entry of entries) results.push(await evaluateEntry(pass, entry).catch(faultResult));
+  return pass.enforcer?.writes.length && results.every(holds) ? confirm(pass, entries, results) : results;
 }
 
-async function evaluateEntry(pass: Pass, entry: Entry, renderer: Renderer): Promise<EntryResult> {
-  const found = await findTargets(pass.policy, entry, pass.reader, renderer);
+/** Compliant means all entries at once, and a write may have been undone while the later ones were made. */
+async function confirm(pass: Pass, entries: Entry[], results: EntryResult[]): Promise<EntryResult[]> {
+  pass.judge.startConfirming();
+  pass.renderer.startReplaying();
+  const confirmed = [...results];
+  for (const entry of entries) {
+    const result = await evaluateEntry(pass, entry).catch(faultResult);
+    if (!holds(result)) confirmed[entry.index] = { ...result, unsettled: true };
+  }
+  return confirmed;
+}
+
+function holds({ findings }: EntryResult): boolean {
+  return findings.every(({ outcome }) => outcome.compliant);
+}
+
+async function evaluateEntry(pass: Pass, entry: Entry): Promise<EntryResult> {
+  const found = await findTargets(pass.policy, entry, pass.reader, pass.renderer);
   if ('outcome' in found) return { findings: [found] };
-  const findings = await judge(found.scope, found.targets, pass.enforcer);
+  const findings = await pass.judge.judge(found.scope, found.targets);
 
   // A name that came out empty turns the entry into a search, whose matches the policy never meant to own.
   const hasName = field(entry.definition.metadata, 'name') !== undefined;
@@ -116,16 +152,16 @@ function faultResult(error: unknown): EntryResult {
 }
 
 function conclude(
-  { policy, options, ownership, enforcer }: Pass,
+  { policy, options, renderer, ownership, precedents, judge, enforcer }: Pass,
   results: EntryResult[],
-): Omit<Evaluated, 'handledSecrets'> {
+): Evaluated {
   const entries = results.map(({ findings }) => findings);
   const findings = entries.flat();
   const cannotBeApplied =
     results.some(({ faulty }) => faulty) ||
     (enforcer !== undefined && findings.some(({ refused }) => refused));
   // After a refused write, an object's successor may be missing, so the old one has to stay too.
-  const pruningSuspended = cannotBeApplied || results.some(({ blank }) => blank);
+  const pruningSuspended = cannotBeApplied || judge.heldBack || results.some(({ blank }) => blank);
 
   const rows = rowsOf(findings, ownership);
   const named = new Set(rows.map(({ object }) => objectKey(object)));
@@ -153,6 +189,9 @@ function conclude(
     pruningSuspended,
     dropped: pruningSuspended ? [] : unnamed(earlierRows(policy, options)),
     writes,
+    unsettled: results.some(({ unsettled }) => unsettled),
+    precedents: precedents.next({ complete: !pruningSuspended }),
+    handledSecrets: renderer.handledSecrets,
     loggedDiffs: findings.flatMap(({ loggedDiff }) => loggedDiff ?? []),
   };
 }

@@ -1,3 +1,5 @@
+import type { Fights } from './fights.js';
+import type { KnownPrecedent } from './precedents.js';
 import type { EvaluatedStatus, ObjectRef, RelatedObject, Verdict } from './status.js';
 
 export interface EvaluationOptions {
@@ -10,6 +12,12 @@ export interface EvaluationOptions {
   remembered?: RelatedObject[];
   /** An earlier evaluation rendered a secret, which may still be in the objects, so no diff may show values. */
   handledSecrets?: boolean;
+  /** Those of the last evaluation that was no preview. */
+  precedents?: KnownPrecedent[];
+  /** It only reads, to show what enforcing would do. */
+  preview?: boolean;
+  /** Kept from one enforcement to the next. */
+  fights?: Fights;
 }
 
 export interface Write {
@@ -30,6 +38,9 @@ export interface Evaluated {
   /** Earlier rows that the policy no longer names. */
   dropped: RelatedObject[];
   writes: Write[];
+  /** An object changed after it was judged. That news has been read, so nothing else will prompt its repair. */
+  unsettled: boolean;
+  precedents: KnownPrecedent[];
   /** The diffs of entries with `recordDiff: Log`. */
   loggedDiffs: string[];
   /** An object's definition was rendered from a secret. */

@@ -1,4 +1,6 @@
 import type { KubeObject, Resource } from '#api';
+import type { Schema } from './comparison/schema.js';
+import type { ManagedFields } from './field-managers.js';
 
 /**
  * All that an inform evaluation is given: nothing here can change a cluster.
@@ -9,6 +11,8 @@ import type { KubeObject, Resource } from '#api';
 export interface ClusterReader {
   /** Undefined when the cluster does not serve the kind. */
   resolve(apiVersion: string, kind: string): Promise<Resource | undefined>;
+  /** Undefined when the cluster publishes none for the kind. */
+  schemaOf(resource: Resource): Promise<Schema | undefined>;
   /** `fresh` asks to bypass any cache, after a sign that it is behind. */
   get(
     resource: Resource,
@@ -18,6 +22,8 @@ export interface ClusterReader {
   ): Promise<KubeObject | undefined>;
   /** With no namespace, lists them all. */
   list(resource: Resource, namespace?: string): Promise<KubeObject[]>;
+  /** Who set each of the object's fields, as of now. No other method returns that. */
+  managedFields(resource: Resource, object: KubeObject): Promise<ManagedFields[]>;
   /** What the server would store for this PUT, under strict field validation. */
   dryRunUpdate(resource: Resource, object: KubeObject): Promise<KubeObject>;
 }
@@ -37,6 +43,8 @@ export class Refusal extends Error {
   constructor(
     readonly reason: RefusalReason,
     message: string,
+    /** For `Invalid`: each field that is at fault. */
+    readonly causes: { field: string; message: string }[] = [],
   ) {
     super(message);
   }
@@ -53,10 +61,18 @@ const REASON_BY_STATUS: Partial<Record<number, RefusalReason>> = {
   422: 'Invalid',
 };
 
+interface FailedRequest {
+  status: number;
+  reason?: string;
+  message: string;
+  details?: { causes?: { field?: string; message?: string }[] };
+}
+
 /** The refusal that an API server's reply stands for, or undefined if the failure may pass. */
-export function refusalFor(status: number, reason: string | undefined, message: string): Refusal | undefined {
+export function refusalFor({ status, reason, message, details }: FailedRequest): Refusal | undefined {
   const refusal = reason === 'AlreadyExists' ? reason : REASON_BY_STATUS[status];
-  return refusal && new Refusal(refusal, message);
+  const causes = details?.causes?.flatMap(({ field, message = '' }) => (field ? { field, message } : []));
+  return refusal && new Refusal(refusal, message, causes);
 }
 
 export function isRefusal(error: unknown, ...reasons: RefusalReason[]): error is Refusal {

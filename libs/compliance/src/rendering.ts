@@ -39,6 +39,9 @@ export class Renderer {
   readonly #compiled = new Map<Entry, Template>();
   /** Renderings that read no context, so that `now` or `randAlpha` gives every namespace the same value. */
   readonly #shared = new Map<Entry, Rendered>();
+  /** The last rendering for each entry and object. */
+  readonly #latest = new Map<string, Rendered>();
+  #replaying = false;
 
   constructor(
     private readonly policy: ConfigurationPolicy,
@@ -47,6 +50,11 @@ export class Renderer {
   ) {
     this.handledSecrets = options.handledSecrets ?? false;
     this.#disabled = /^(true|t|1)$/i.test(policy.metadata.annotations?.[ANNOTATIONS.disableTemplates] ?? '');
+  }
+
+  /** From now on an object gets the rendering that it had, so that it is compared with what was written. */
+  startReplaying(): void {
+    this.#replaying = true;
   }
 
   /** Whether rendering may change the value. */
@@ -81,7 +89,11 @@ export class Renderer {
     }
     try {
       if (this.#disabled) return await this.#decryptOnly(entry.definition);
-      return this.#shared.get(entry) ?? (await this.#render(entry, context));
+      const key = `${entry.index} ${context.ObjectNamespace} ${context.ObjectName}`;
+      const earlier = this.#shared.get(entry) ?? (this.#replaying ? this.#latest.get(key) : undefined);
+      const rendering = earlier ?? (await this.#render(entry, context));
+      this.#latest.set(key, rendering);
+      return rendering;
     } catch (error) {
       throw this.#asFault(error, `at index ${entry.index}`);
     }

@@ -1,5 +1,5 @@
 import { isRecord, sameJson, type KubeObject } from '#api';
-import { field } from './comparison/values.js';
+import { field } from './comparison/fields.js';
 import type { Refusal } from './port.js';
 
 export const MASK = '***';

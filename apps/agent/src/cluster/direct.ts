@@ -1,6 +1,7 @@
 import { isKind, KINDS, type KubeObject, type Resource } from '#api';
-import { refusalFor, type ClusterPort } from '#compliance';
+import { refusalFor, type ClusterPort, type ManagedFields } from '#compliance';
 import { Discovery, isNotServed, KubeError, pause, type KubeClient } from '#kube';
+import { Schemas } from './schemas.js';
 
 /** How long after we create a CRD its kind may still be missing from discovery. */
 const ESTABLISHING_MS = 3000;
@@ -8,6 +9,7 @@ const STRICT = { fieldValidation: 'Strict' } as const;
 
 /** A cluster as it is now: every call is a request, and nothing is watched. */
 export function directCluster(client: KubeClient, discovery = new Discovery(client)): ClusterPort {
+  const schemas = new Schemas(client);
   let establishedByMs = 0;
 
   async function ask<T>(resource: Resource, request: Promise<T>): Promise<T> {
@@ -18,7 +20,7 @@ export function directCluster(client: KubeClient, discovery = new Discovery(clie
       if (isNotServed(error)) discovery.forget(resource.apiVersion);
       if (isNotServed(error) || !(error instanceof KubeError)) throw error;
       if (error.status >= 500) throw withoutContent(error, resource);
-      throw refusalFor(error.status, error.reason, error.message) ?? error;
+      throw refusalFor(error) ?? error;
     }
   }
 
@@ -30,9 +32,14 @@ export function directCluster(client: KubeClient, discovery = new Discovery(clie
         await pause(100);
       }
     },
+    schemaOf: (resource) => schemas.of(resource),
     get: (resource, name, namespace) => ask(resource, client.get(resource, { name, namespace })).then(slim),
     list: async (resource, namespace) =>
       (await ask(resource, client.list(resource, { namespace }))).map(slim),
+    async managedFields(resource, { metadata }) {
+      const object = await ask(resource, client.get(resource, metadata, { metadataOnly: true }));
+      return (object?.metadata.managedFields ?? []) as ManagedFields[];
+    },
     dryRunUpdate: (resource, object) =>
       ask(resource, client.update(resource, object, { ...STRICT, dryRun: true })).then(slim),
     async create(resource, object, options) {

@@ -16,8 +16,10 @@ export function guarded(port: ClusterPort, mayWrite: () => boolean): ClusterPort
   const deleted = new Set<string>();
   return {
     resolve: (...call) => port.resolve(...call),
+    schemaOf: (...call) => port.schemaOf(...call),
     get: (...call) => port.get(...call),
     list: (...call) => port.list(...call),
+    managedFields: (...call) => port.managedFields(...call),
     dryRunUpdate: (...call) => port.dryRunUpdate(...call),
     async create(resource, object, options) {
       if (!mayWrite() && !deleted.has(keyOf(object))) throw new Superseded();

@@ -1,5 +1,5 @@
 import { KINDS, type KubeObject, type Resource } from '#api';
-import type { ClusterPort } from '#compliance';
+import type { ClusterPort, ManagedFields, Schema } from '#compliance';
 import type { WatchEvent } from '#kube';
 import type { Scope } from './change-stream.js';
 import type { Subscription, Watches } from './watches.js';
@@ -85,6 +85,14 @@ export class Observer implements ClusterPort {
     const reading = await this.#watch(resource, { namespace });
     if (!listedBefore) reading.news = undefined;
     return this.direct.list(resource, namespace);
+  }
+
+  schemaOf(resource: Resource): Promise<Schema | undefined> {
+    return this.direct.schemaOf(resource);
+  }
+
+  managedFields(resource: Resource, object: KubeObject): Promise<ManagedFields[]> {
+    return this.direct.managedFields(resource, object);
   }
 
   dryRunUpdate(resource: Resource, object: KubeObject): Promise<KubeObject> {

@@ -107,7 +107,7 @@ export class TemplateStore {
     } catch (error) {
       if (isNotServed(error)) this.context.discovery.forget(resource.apiVersion);
       const isFault = error instanceof KubeError && error.status !== 409 && error.status !== 404;
-      if (!isFault || !refusalFor(error.status, error.reason, error.message)) throw error;
+      if (!isFault || !refusalFor(error)) throw error;
       throw new TemplateFault(`Failed to ${live ? 'update' : 'create'} policy template: ${error.message}`);
     }
   }

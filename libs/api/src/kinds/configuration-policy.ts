@@ -147,7 +147,20 @@ const inventorySchema = z.object({
   objects: z.array(relatedObjectSchema).describe('The objects.'),
 });
 
+const precedentSchema = z.object({
+  object: z.string().describe('Its group, kind, namespace and name.'),
+  wanted: z.array(z.string()).describe('Digests of what was asked of it when it was last as specified.'),
+  superseded: z
+    .array(z.string())
+    .optional()
+    .describe('Digests of what was asked before that, and is no longer.'),
+});
+
 const configurationPolicyStatusSchema = z.object({
+  precedents: z
+    .array(precedentSchema)
+    .optional()
+    .describe('Tells an edit of arguments or of an order from drift.'),
   handledSecrets: z.boolean().optional().describe('It has rendered a secret, so its diffs stay masked.'),
   inventory: inventorySchema.optional().describe('What the last released spec manages. It outlasts a wait.'),
   compliant: z
@@ -183,5 +196,6 @@ export type ConfigurationPolicy = z.infer<typeof configurationPolicySchema>;
 export type ConfigurationPolicySpec = z.infer<typeof configurationPolicySpecSchema>;
 export type ConfigurationPolicyStatus = z.infer<typeof configurationPolicyStatusSchema>;
 export type Inventory = z.infer<typeof inventorySchema>;
+export type Precedent = z.infer<typeof precedentSchema>;
 export type RelatedObject = z.infer<typeof relatedObjectSchema>;
 export type CompliancyDetail = z.infer<typeof compliancyDetailSchema>;

@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import type { KubeObject } from '#api';
-import { field } from '../comparison/values.js';
+import { field } from '../comparison/fields.js';
 
 export interface Certificate {
   namespace: string;

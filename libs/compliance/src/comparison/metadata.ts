@@ -1,7 +1,7 @@
 import { isRecord, stringifyJson, type KubeObject } from '#api';
 import { MASK } from '../secrecy.js';
 import type { Wanted } from './objects.js';
-import { field } from './values.js';
+import { field } from './fields.js';
 
 /** Why the definition's labels or annotations could not be stored, in OCM's words. */
 export function metadataProblem(wanted: Wanted, live: KubeObject, sensitive: boolean): string | undefined {

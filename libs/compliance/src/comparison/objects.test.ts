@@ -44,6 +44,24 @@ describe('a named object', () => {
   });
 });
 
+it.each([
+  ['leaves out', {}, 'Compliant'],
+  ['leaves empty', { rules: [] }, 'Compliant'],
+  ['states', { rules: [{ verbs: ['list'] }] }, 'NonCompliant'],
+])('mustonlyhave on an aggregated ClusterRole that %s its rules', async (_, rules, verdict) => {
+  const role = {
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'ClusterRole',
+    metadata: { name: 'x' },
+    aggregationRule: {},
+  };
+  const result = await check(
+    [entry({ ...role, ...rules }, ONLY)],
+    [{ ...role, rules: [{ verbs: ['get'] }] }],
+  );
+  expect(result.compliant).toBe(verdict);
+});
+
 describe('a search', () => {
   it.each([
     ['takes an absent empty map as a match', 'Pod', '{spec: {a: {}}}', '{spec: {}}', 'Compliant'],

@@ -1,16 +1,30 @@
 import { ANNOTATIONS, canonicalJson, isKind, isRecord, KINDS, sameJson, type KubeObject } from '#api';
-import { field, merge, satisfies, type Fields, type Rules } from './values.js';
+import { commandsIn, type Command } from './commands.js';
+import { field, without, type FieldPath, type Fields } from './fields.js';
+import type { Place } from './place.js';
+import { merge, satisfies, type Rules } from './values.js';
 
 /** A rendered `objectDefinition`, and how strictly to read it. */
 export interface Wanted {
   definition: Fields;
   exact: boolean;
   exactMetadata: boolean;
+  /** The top of an object of its kind. */
+  place: Place;
+  /** With `exact`: the order of lists counts. */
+  ordered?: boolean;
+  /** Whether the live command is the one that this one succeeds, and so is not added to. */
+  replaces?: (wanted: Command, live: Command) => boolean;
 }
 
 const METADATA_MAPS = ['labels', 'annotations'] as const;
+const CLUSTER_ROLE = {
+  apiVersion: 'rbac.authorization.k8s.io/v1',
+  kind: 'ClusterRole',
+  plural: 'clusterroles',
+  namespaced: false,
+};
 const NOT_BODY = ['apiVersion', 'kind', 'metadata', 'status'];
-const FILLED_BY_CONTROLLER = ['secrets', 'imagePullSecrets'];
 
 /** One top-level key, or one of the metadata's two maps, that the definition has a say in. */
 interface Part {
@@ -22,11 +36,29 @@ interface Part {
 
 function bodyParts({ definition, exact }: Wanted, live: KubeObject): Part[] {
   const body = isKind(live, KINDS.Secret) ? foldStringData(definition) : definition;
-  const spared = isKind(live, KINDS.ServiceAccount) ? FILLED_BY_CONTROLLER : [];
+  const spared = filledByController(definition, live);
   const surplus = exact ? Object.keys(live).filter((key) => !spared.includes(key)) : [];
   return [...new Set([...Object.keys(body), ...surplus])]
-    .filter((key) => !NOT_BODY.includes(key))
+    .filter((key) => !NOT_BODY.includes(key) && !(key === 'rules' && spared.includes(key)))
     .map((key) => ({ key, wanted: field(body, key), live: field(live, key), exact }));
+}
+
+/** The top-level keys that a controller would put back. */
+function filledByController({ aggregationRule, rules }: Fields, live: KubeObject): string[] {
+  if (isKind(live, KINDS.ServiceAccount)) return ['secrets', 'imagePullSecrets'];
+  const statesRules = Array.isArray(rules) && rules.length > 0;
+  return isKind(live, CLUSTER_ROLE) && aggregationRule && !statesRules ? ['rules'] : [];
+}
+
+function supersededCommands({ definition, replaces }: Wanted, live: KubeObject): FieldPath[] {
+  if (!replaces) return [];
+  const wanted = new Map(commandsIn(definition).map((command) => [command.slot, command]));
+  return commandsIn(live)
+    .filter((command) => {
+      const ours = wanted.get(command.slot);
+      return ours && !sameJson(ours.words, command.words) && replaces(ours, command);
+    })
+    .map(({ path }) => path);
 }
 
 function metadataParts({ definition, exactMetadata }: Wanted, live: KubeObject): Part[] {
@@ -39,11 +71,12 @@ function metadataParts({ definition, exactMetadata }: Wanted, live: KubeObject):
   });
 }
 
-/** Annotations that belong to kubectl or to OpenShift stay as they are, even under mustonlyhave. */
+/** Annotations that belong to kubectl, the Deployment controller or OpenShift stay as they are, even under mustonlyhave. */
 function withSystemAnnotations(wanted: Fields, live: KubeObject): Fields {
   const kept = Object.entries(live.metadata.annotations ?? {}).filter(
     ([key]) =>
       key === ANNOTATIONS.lastApplied ||
+      key === 'deployment.kubernetes.io/revision' ||
       (isKind(live, KINDS.Namespace) && key.startsWith('openshift.io/sa.scc.')),
   );
   return { ...Object.fromEntries(kept), ...omit(wanted, ANNOTATIONS.lastApplied) };
@@ -65,8 +98,12 @@ export function foldStringData<T extends object>(secret: T): T {
 
 /** Whether everything but `status` is as wanted. */
 export function matches(wanted: Wanted, live: KubeObject, absent: Rules['absent']): boolean {
-  return [...bodyParts(wanted, live), ...metadataParts(wanted, live)].every((part) =>
-    satisfies(part.wanted, part.live, { exact: part.exact, absent }),
+  const { ordered, place } = wanted;
+  const holds = (part: Part): boolean =>
+    satisfies(part.wanted, part.live, { exact: part.exact, ordered, absent }, place.field(part.key));
+  return (
+    [...bodyParts(wanted, live), ...metadataParts(wanted, live)].every(holds) &&
+    supersededCommands(wanted, live).length === 0
   );
 }
 
@@ -76,12 +113,15 @@ export function hasStatus({ definition }: Wanted): boolean {
 
 export function statusMatches(wanted: Wanted, live: KubeObject, absent: Rules['absent'] = 'zeros'): boolean {
   const rules = { exact: wanted.exact, absent };
-  return !hasStatus(wanted) || satisfies(wanted.definition.status, field(live, 'status'), rules);
+  return (
+    !hasStatus(wanted) ||
+    satisfies(wanted.definition.status, field(live, 'status'), rules, wanted.place.field('status'))
+  );
 }
 
 /** The match of a definition with no name: local, final, and blind to `metadataComplianceType`. */
-export function matchesSearch({ definition, exact }: Wanted, live: KubeObject): boolean {
-  const wanted = { definition, exact, exactMetadata: exact };
+export function matchesSearch({ definition, exact, place }: Wanted, live: KubeObject): boolean {
+  const wanted = { definition, exact, exactMetadata: exact, place };
   return (
     matches(wanted, live, 'zerosAndMaps') &&
     statusMatches(wanted, live, 'zerosAndMaps') &&
@@ -98,12 +138,15 @@ function hasSurplusSecretKeys(definition: Fields, live: KubeObject): boolean {
 
 /** The live object as it should be. Its `status` is never touched. */
 export function mergeObject(wanted: Wanted, live: KubeObject): KubeObject {
-  const metadata = withParts(live.metadata, metadataParts(wanted, live));
-  return withParts({ ...live, metadata }, bodyParts(wanted, live));
+  const base = supersededCommands(wanted, live).reduce(without, live);
+  const metadata = withParts(base.metadata, metadataParts(wanted, base), wanted.place.field('metadata'));
+  return withParts({ ...base, metadata }, bodyParts(wanted, base), wanted.place);
 }
 
-function withParts<T extends object>(object: T, parts: Part[]): T {
-  const merged = parts.map(({ key, wanted, live, exact }) => [key, merge(wanted, live, exact)] as const);
+function withParts<T extends object>(object: T, parts: Part[], place: Place): T {
+  const merged = parts.map(
+    ({ key, wanted, live, exact }) => [key, merge(wanted, live, exact, place.field(key))] as const,
+  );
   const entries = new Map<string, unknown>([...Object.entries(object), ...merged]);
   return Object.fromEntries([...entries].filter(([, value]) => value !== undefined)) as T;
 }
@@ -112,7 +155,7 @@ function withParts<T extends object>(object: T, parts: Part[]): T {
 export function withWantedStatus(wanted: Wanted, object: KubeObject): KubeObject {
   if (statusMatches(wanted, object)) return object;
   const part = { key: 'status', wanted: wanted.definition.status, live: field(object, 'status') };
-  return withParts(object, [{ ...part, exact: wanted.exact }]);
+  return withParts(object, [{ ...part, exact: wanted.exact }], wanted.place);
 }
 
 /** Without what changes on any write. */

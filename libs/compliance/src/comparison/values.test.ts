@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { parseYaml as y } from '#templates/yaml';
+import { Place } from './place.js';
+import { customSchema } from './schema.js';
 import { merge, satisfies } from './values.js';
 
 const MUST_HAVE = { exact: false, absent: 'zeros' } as const;
@@ -14,9 +16,33 @@ describe('satisfies', () => {
     ['too few copies of an item', '[a, a]', '[a, b]', false, false],
     ['an empty wanted list', '{a: []}', '{a: [1]}', true, false],
     ['the same printed text', '{a: 5, b: true}', '{a: "5", b: "true"}', true, true],
-    ['equal quantities', '{a: 1Gi, b: "1"}', '{a: 1024Mi, b: 1000m}', true, true],
-    ['a quantity and a number', '{a: "5"}', '{a: 5}', false, false],
-    ['quantities as bare items', '[1Gi]', '[1024Mi]', false, false],
+    ['equal amounts', '{limits: {a: 1Gi, b: 0.5}}', '{limits: {a: 1024Mi, b: 500m}}', true, true],
+    ['equal amounts in a list', '[{a: b}, {sizeLimit: 1Gi}]', '[{sizeLimit: 1024Mi}, {a: b}]', true, true],
+    ['text that reads as an amount', '{value: "4.20"}', '{value: "4.2"}', false, false],
+    [
+      'data under the name of an amount',
+      '{data: {sizeLimit: 1Gi}}',
+      '{data: {sizeLimit: 1024Mi}}',
+      false,
+      false,
+    ],
+    [
+      'a label under such a name',
+      '{labels: {a.limits.b: "1.0"}}',
+      '{labels: {a.limits.b: "1"}}',
+      false,
+      false,
+    ],
+    ['a quoted number and a number', '{a: "5"}', '{a: 5}', false, false],
+    ['integers that a float takes for one', '[9007199254740993]', '[9007199254740992]', false, false],
+    [
+      'namesakes in another order',
+      '[{name: a, v: 1}, {name: a, v: 2}]',
+      '[{name: a, v: 2}, {name: a, v: 1}]',
+      true,
+      true,
+    ],
+    ['a vague item before an exact one', '[{a: 1}, {a: 1, b: 2}]', '[{a: 1, b: 2}, {a: 1}]', true, true],
     ['absent zero values', '{a: false, b: 0, c: []}', '{}', true, true],
     ['an absent empty string', '{a: ""}', '{}', false, false],
     ['an absent empty map', '{a: {}}', '{}', false, false],
@@ -41,9 +67,34 @@ describe('satisfies', () => {
 describe('merge', () => {
   it.each([
     ['keeps live keys', '{a: {b: 1}}', '{a: {c: 2}, d: 3}', '{a: {b: 1, c: 2}, d: 3}'],
-    ['puts wanted items first', '[c, a]', '[a, b]', '[c, a, b]'],
+    ['puts new items last', '[c, b]', '[a, b]', '[a, b, c]'],
+    [
+      'edits an item where it is',
+      '[{name: b, v: 2}]',
+      '[{name: a}, {name: b}]',
+      '[{name: a}, {name: b, v: 2}]',
+    ],
+    [
+      'keeps a namesake of another kind',
+      '[{name: a, kind: U}]',
+      '[{name: a, kind: G}]',
+      '[{name: a, kind: G}, {name: a, kind: U}]',
+    ],
+    [
+      'keeps a namesake with no namespace',
+      '[{name: a, namespace: b}]',
+      '[{name: a}]',
+      '[{name: a}, {name: a, namespace: b}]',
+    ],
+    [
+      'lets a named item choose first',
+      '[{v: 1}, {name: a, v: 2}]',
+      '[{name: a, v: 1}, {name: b, v: 1}]',
+      '[{name: a, v: 2}, {name: b, v: 1}]',
+    ],
+    ['finds an item whose empty text was dropped', '[{key: "", op: x}]', '[{op: x}]', '[{op: x, key: ""}]'],
     ['edits an item by its name', '[{name: a, v: 2}]', '[{name: a, v: 1, w: 1}]', '[{name: a, v: 2, w: 1}]'],
-    ['appends an item with no name', '[{k: a, v: 2}]', '[{k: a, v: 1}]', '[{k: a, v: 2}, {k: a, v: 1}]'],
+    ['appends an item with no name', '[{k: a, v: 2}]', '[{k: a, v: 1}]', '[{k: a, v: 1}, {k: a, v: 2}]'],
     ['adds a missing copy', '[a, a]', '[a]', '[a, a]'],
     ['replaces another type', '{a: [1]}', '{a: {b: 1}}', '{a: [1]}'],
     ['clears all but maps with null', '{a: null, b: null}', '{a: [1], b: {c: 1}}', '{b: {c: 1}}'],
@@ -60,6 +111,45 @@ describe('merge', () => {
       '{"__proto__":{"a":1}}',
     );
   });
+});
+
+describe('with a schema', () => {
+  const place = new Place(
+    customSchema(
+      y(`properties:
+          mounts: {x-kubernetes-list-map-keys: [path]}
+          older: {x-kubernetes-patch-merge-key: path}
+          ports: {x-kubernetes-list-map-keys: [port, protocol], items: {properties: {protocol: {default: TCP}}}}
+          sizes: {items: {pattern: '^[0-9]+(([KMGTPE]i)|[numkMGTPE])?$'}}`),
+    ),
+  );
+
+  // prettier-ignore
+  it.each([
+    ['keeps a namesake with another key', 'mounts', '[{name: a, path: y}]', '[{name: a, path: x}]', '[{name: a, path: x}, {name: a, path: y}]'],
+    ['edits the item with the key', 'mounts', '[{name: b, path: x}]', '[{name: a, path: x}]', '[{name: b, path: x}]'],
+    ['takes a merge key for the key', 'older', '[{name: b, path: x}]', '[{name: a, path: x}]', '[{name: b, path: x}]'],
+    ['goes by name if the key is left out', 'mounts', '[{name: a, ro: 1}]', '[{name: a, path: x}]', '[{name: a, path: x, ro: 1}]'],
+    ["knows a key's default", 'ports', '[{port: 53, to: 1}]', '[{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]', '[{port: 53, protocol: UDP}, {port: 53, protocol: TCP, to: 1}]'],
+    ['renumbers a named port', 'ports', '[{name: a, port: 81}]', '[{name: a, port: 80}]', '[{name: a, port: 81}]'],
+    ['knows a quantity', 'sizes', '[1Gi]', '[1024Mi]', '[1024Mi]'],
+  ])('merge %s', (_, key, wanted, live, merged) => {
+    expect(merge(y(wanted), y(live), false, place.field(key))).toEqual(y(merged));
+  });
+});
+
+it('looks at each item of a long list a few times, not once for every other', () => {
+  let reads = 0;
+  const counted = (id) => ({
+    verb: 'get',
+    get id() {
+      return (reads++, id);
+    },
+  });
+  const ids = Array.from({ length: 3000 }, (_, index) => `item-${index}`);
+  const wanted = [...ids, 'new'].toReversed().map((id) => ({ verb: 'get', id }));
+  expect(merge(wanted, ids.map(counted), false).map(({ id }) => id)).toEqual([...ids, 'new']);
+  expect(reads).toBeLessThan(20 * ids.length);
 });
 
 describe('for any values', () => {
@@ -81,6 +171,19 @@ describe('for any values', () => {
     );
   });
 
+  it('a list is satisfied just if some way of pairing its items would do', () => {
+    const anyPairing = ([first, ...rest], live, rules) =>
+      first === undefined ||
+      live.some(
+        (item, index) => satisfies(first, item, rules) && anyPairing(rest, live.toSpliced(index, 1), rules),
+      );
+    const item = fc.dictionary(fc.constantFrom('a', 'b', 'name'), fc.constantFrom('x', 'y', 0, '0'));
+    const list = fc.array(item, { maxLength: 6 });
+    const agrees = (wanted, live) =>
+      satisfies(wanted, live, MUST_HAVE) === anyPairing(wanted, live, MUST_HAVE);
+    fc.assert(fc.property(list, list, agrees), { seed: 7, numRuns: 3000 });
+  });
+
   it('a second merge changes nothing', () => {
     holds((wanted, live, exact) => {
       const once = merge(wanted, live, exact);
@@ -88,12 +191,13 @@ describe('for any values', () => {
     });
   });
 
-  it('musthave removes no key and shortens no list', () => {
+  it('musthave removes no key and moves no item', () => {
     const keeps = (before, after, wanted) => {
       if (wanted === undefined) return JSON.stringify(before) === JSON.stringify(after);
       if (typeof before !== 'object' || typeof wanted !== 'object') return after !== undefined;
       if (Array.isArray(before) !== Array.isArray(wanted)) return after !== undefined;
-      if (Array.isArray(before)) return after.length >= before.length;
+      if (Array.isArray(before))
+        return before.every((item, index) => typeof item === 'object' || item === after[index]);
       return Object.keys(before).every((key) => keeps(before[key], after[key], wanted[key]));
     };
     holds((wanted, live) => keeps(live, merge(wanted, live, false), wanted));

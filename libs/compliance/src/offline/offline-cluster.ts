@@ -1,16 +1,18 @@
 import { groupOf, isKind, KINDS, type KubeObject, type Resource } from '#api';
 import { foldStringData } from '../comparison/objects.js';
-import { field } from '../comparison/values.js';
+import { field } from '../comparison/fields.js';
+import { customSchema, type Schema } from '../comparison/schema.js';
 import { text } from '../entries.js';
+import type { ManagedFields } from '../field-managers.js';
 import type { ClusterReader } from '../port.js';
 import { KNOWN_KINDS } from './built-in-kinds.js';
 
 /**
  * A cluster that consists of the given objects. It serves the built-in kinds and those of any CRDs among them.
- * It has no schemas, so its dry run neither fills in defaults nor refuses anything.
+ * Only those CRDs give it schemas, and its dry run neither fills in defaults nor refuses anything.
  */
 export class OfflineCluster implements ClusterReader {
-  readonly #served: Resource[];
+  readonly #served: (Resource & { schema?: Schema })[];
   /** By group and kind, then by namespace and name. */
   readonly #objects = new Map<string, Map<string, KubeObject>>();
   /** The objects that were left out, because their kind is not served. */
@@ -34,6 +36,10 @@ export class OfflineCluster implements ClusterReader {
     );
   }
 
+  schemaOf(resource: Resource): Promise<Schema | undefined> {
+    return Promise.resolve(this.#served.find((served) => served === resource)?.schema);
+  }
+
   get(resource: Resource, name: string, namespace?: string): Promise<KubeObject | undefined> {
     return Promise.resolve(this.#ofKind(resource).get(keyOf(name, namespace)));
   }
@@ -41,6 +47,10 @@ export class OfflineCluster implements ClusterReader {
   list(resource: Resource, namespace?: string): Promise<KubeObject[]> {
     const all = [...this.#ofKind(resource).values()];
     return Promise.resolve(all.filter(({ metadata }) => !namespace || metadata.namespace === namespace));
+  }
+
+  managedFields(): Promise<ManagedFields[]> {
+    return Promise.resolve([]);
   }
 
   dryRunUpdate(_resource: Resource, object: KubeObject): Promise<KubeObject> {
@@ -75,7 +85,7 @@ function keyOf(name: string, namespace = ''): string {
   return `${namespace}/${name}`;
 }
 
-function resourcesOf(definition: KubeObject): Resource[] {
+function resourcesOf(definition: KubeObject): (Resource & { schema: Schema })[] {
   const spec = field(definition, 'spec');
   const [names, versions] = [field(spec, 'names'), field(spec, 'versions')];
   const [group, kind, plural] = [text(spec, 'group'), text(names, 'kind'), text(names, 'plural')];
@@ -83,5 +93,11 @@ function resourcesOf(definition: KubeObject): Resource[] {
   const namespaced = text(spec, 'scope') !== 'Cluster';
   return versions
     .filter((version) => field(version, 'served') !== false)
-    .map((version) => ({ apiVersion: `${group}/${text(version, 'name')}`, kind, plural, namespaced }));
+    .map((version) => ({
+      apiVersion: `${group}/${text(version, 'name')}`,
+      kind,
+      plural,
+      namespaced,
+      schema: customSchema(field(field(version, 'schema'), 'openAPIV3Schema')),
+    }));
 }

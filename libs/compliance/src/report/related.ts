@@ -13,6 +13,10 @@ export function refOf({ resource, name = NO_NAME, namespace }: Subject): ObjectR
   return { apiVersion, kind, metadata: namespace ? { name, namespace } : { name } };
 }
 
+export function keyOf(subject: Subject): string {
+  return objectKey(refOf(subject));
+}
+
 /** Which objects the policy created. It goes by UID, so a namesake that someone else made is not among them. */
 export class Ownership {
   readonly #uids: Set<string | undefined>;

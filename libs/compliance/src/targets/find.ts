@@ -1,5 +1,6 @@
-import type { ConfigurationPolicy, Resource } from '#api';
-import { field } from '../comparison/values.js';
+import { isKind, KINDS, type ConfigurationPolicy, type Resource } from '#api';
+import { field } from '../comparison/fields.js';
+import { Place } from '../comparison/place.js';
 import { text, type Entry } from '../entries.js';
 import { notification, PolicyFault, TEMPLATE_ERROR, violation, type Outcome } from '../findings.js';
 import type { ClusterReader } from '../port.js';
@@ -37,7 +38,8 @@ export async function findTargets(
     );
   }
 
-  const scope = { entry, resource, reader, renderer, selection: await readSelection(entry, reader) };
+  const place = new Place(needsSchema(entry, resource) ? await reader.schemaOf(resource) : undefined);
+  const scope = { entry, resource, place, reader, renderer, selection: await readSelection(entry, reader) };
   const namespaces = resource.namespaced ? await namespacesToVisit(policy, scope) : [undefined];
   if (namespaces.length === 0 && !scope.selection?.namespaces) {
     return { outcome: violation(MISSING_NAMESPACE, missingNamespace(entry, resource)) };
@@ -45,6 +47,12 @@ export async function findTargets(
   const slots: Slot[][] = [];
   for (const namespace of namespaces) slots.push(await slotsIn(scope, namespace));
   return renderSlots(scope, slots.flat());
+}
+
+/** The core group's schemas are over a megabyte, and its commonest kinds hold nothing but text. */
+function needsSchema({ type, name }: Entry, resource: Resource): boolean {
+  if (type === 'mustnothave' && name.literal) return false;
+  return ![KINDS.ConfigMap, KINDS.Secret, KINDS.Namespace].some((plain) => isKind(resource, plain));
 }
 
 /** Only labels and annotations count under `metadata`, so a body indented too far would ask for nothing. */

@@ -1,6 +1,7 @@
 import { isKind, isRecord, KINDS, type KubeObject, type Resource } from '#api';
-import type { Wanted } from '../comparison/objects.js';
-import { field, type Fields } from '../comparison/values.js';
+import { matchesSearch, type Wanted } from '../comparison/objects.js';
+import type { Place } from '../comparison/place.js';
+import { field, type Fields } from '../comparison/fields.js';
 import { text, type Entry } from '../entries.js';
 import { PolicyFault, TEMPLATE_ERROR, type Subject } from '../findings.js';
 import type { ClusterReader } from '../port.js';
@@ -12,6 +13,7 @@ import type { Selection } from './selection.js';
 export interface Scope {
   entry: Entry;
   resource: Resource;
+  place: Place;
   selection?: Selection;
   reader: ClusterReader;
   renderer: Renderer;
@@ -29,6 +31,8 @@ export interface Target extends Wanted, Subject {
   entry: Entry;
   live?: KubeObject;
   secrecy: Secrecy;
+  /** `live` was created from this very definition, and came out different. */
+  isOwnMake?: boolean;
 }
 
 /** Renders the entry for one slot. Undefined if the template skips the object. */
@@ -51,6 +55,7 @@ export async function targetFor(scope: Scope, slot: Slot): Promise<Target | unde
     definition: { ...rendered, apiVersion: resource.apiVersion, kind: resource.kind, metadata },
     exact: entry.type === 'mustonlyhave',
     exactMetadata: entry.exactMetadata,
+    place: scope.place,
     live: alreadyRead || !name ? slot.live : await reader.get(resource, name, namespace),
     secrecy: renderer.handledSecrets ? 'anywhere' : isKind(resource, KINDS.Secret) ? 'data' : 'none',
   };
@@ -64,6 +69,12 @@ export async function reread(scope: Scope, target: Target): Promise<Target | und
   // Only a template that could see `.Object` can render differently.
   if (!scope.selection && !scope.entry.name.literal) return { ...target, live };
   return targetFor(scope, { name, namespace, live });
+}
+
+/** With a selector and no name, not even a templated one, mustnothave needs the definition to match too. */
+export function concerns({ selection, entry }: Scope, target: Target): boolean {
+  if (!selection || entry.name.templated || entry.type !== 'mustnothave') return true;
+  return target.live !== undefined && matchesSearch(target, target.live);
 }
 
 function contextOf({ namespaced }: Resource, { name, namespace, live }: Slot): ObjectContext {
