@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Agent, request } from 'undici';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { KINDS, ROLLOUT_REASONS, type ConfigMap, type Secret } from '#api';
-import { freePort, type Cluster } from '#sandbox';
+import { freePort, startRedis, startSentinel, type Cluster } from '#sandbox';
 import { answersOk } from '#sandbox/servers/probes';
 import { selfSigned } from '../support/certificates.js';
 import { chartFolder, helm, HUB_NAMESPACE, install, runPod, uninstall, type Pod } from '../support/charts.js';
@@ -199,34 +199,28 @@ describe('hub and agent as the charts run them', () => {
     expect(atob(kept!.data!.password!)).toBe(hub.env.VALKEY_PASSWORD);
   });
 
-  it('work with an outside Redis that wants TLS and a password', async () => {
-    const port = await freePort();
+  it('work with an outside Redis and Sentinel that want TLS and a password', async () => {
+    const [port, sentinelPort] = [await freePort(), await freePort()];
     const { certFile, keyFile, cert } = certificate;
-    const redis = await world.sandbox.start({
-      name: 'redis',
-      command: await resolveTool('redis'),
-      args: [
-        ...[
-          '--bind',
-          '127.0.0.1',
-          '--port',
-          '0',
-          '--tls-port',
-          String(port),
-          '--save',
-          '',
-          '--requirepass',
-          'p@ss',
-        ],
-        ...['--tls-cert-file', certFile, '--tls-key-file', keyFile, '--tls-auth-clients', 'no'],
-      ],
-    });
-    await eventually(() => redis.logs().includes('Ready to accept connections'));
+    const tls = [`tls-cert-file ${certFile}`, `tls-key-file ${keyFile}`, `tls-ca-cert-file ${certFile}`];
+    const flags = [...tls, `tls-port ${port}`, 'tls-auth-clients no', 'requirepass p@ss'];
+    await startRedis(
+      world.sandbox,
+      flags.flatMap((line) => `--${line}`.split(' ')),
+    );
+    await startSentinel(world.sandbox, [
+      ...[...tls, `tls-port ${sentinelPort}`, 'tls-auth-clients no', 'tls-replication yes'],
+      ...[`sentinel monitor jobs 127.0.0.1 ${port} 1`, 'sentinel auth-pass jobs p@ss'],
+    ]);
     await world.apply(
-      secret(`${HUB_NAMESPACE}/redis`, { url: `rediss://:p%40ss@127.0.0.1:${port}`, 'ca.crt': cert }),
+      secret(`${HUB_NAMESPACE}/redis`, {
+        url: 'rediss://:p%40ss@jobs',
+        sentinels: `rediss://127.0.0.1:${sentinelPort}`,
+        'ca.crt': cert,
+      }),
     );
     await hub.service.stop();
-    const external = { urlSecret: 'redis', caSecret: 'redis' };
+    const external = { urlSecret: 'redis', sentinelsSecret: 'redis', caSecret: 'redis' };
     await install(world.api, 'tranche-hub', { ...hubValues, redis: { mode: 'external', external } });
     hub = await runPod(world, world.api, 'tranche-hub');
 

@@ -19,7 +19,7 @@ beforeEach(async () => void (scope = await world.namespace()));
 
 const embedded = async () => new EmbeddedBackend(world.client, scope, log);
 const bullmq = async ({ prefix = scope, url = '' } = {}) =>
-  new RedisBackend(redisSettings(url || (await world.redis()).url), async () => prefix, log);
+  new RedisBackend(redisSettings({ redisUrl: url || (await world.redis()).url }), async () => prefix, log);
 
 /** A queue whose kinds `a` and `b` record each pass, and then do what the test says. */
 async function start(backend, { reconcile = (..._) => undefined, keys = [], concurrency = 4 } = {}) {
@@ -226,7 +226,7 @@ describe('BullMQ', () => {
     for (let key = 0; key < 200; key++) queue.enqueue('a', String(key));
     await eventually(() => passes.length >= 400);
     const perKey = async () =>
-      (await storedKeys()).filter((key) => !/^[ab]:(id|meta|events|marker|stalled.*)$/.test(key));
+      (await storedKeys()).filter((key) => !/^(probe|[ab]:(id|meta|events|marker|stalled.*))$/.test(key));
     await eventually(async () => expect(await perKey()).toEqual([]));
     expect(await askRedis((redis) => redis.xlen(`${scope}:a:events`))).toBeLessThan(300);
     expect(stranger.passes).toEqual([]);

@@ -141,7 +141,7 @@ export async function runPod(
           command: await resolveTool('redis'),
           args: [...args, '--bind', '127.0.0.1'],
           env,
-          isReady: () => listens(port),
+          isReady: () => answersPing(port),
         },
   );
   return { service, port, url, env, syncVolumes };
@@ -159,10 +159,4 @@ async function podKubeconfig(cluster: Cluster, namespace: string, spec: PodSpec)
   config.contexts[0].context.namespace = namespace;
   writeFileSync(path, JSON.stringify(config));
   return path;
-}
-
-/** A server that wants a password answers, though not with PONG. */
-async function listens(port: number): Promise<boolean> {
-  await answersPing(port);
-  return true;
 }

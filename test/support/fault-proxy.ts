@@ -155,6 +155,8 @@ export async function startRelay(targetPort: number, server: net.Server = net.cr
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
     port: portOf(server),
+    /** New connections go to this port, as when a name comes to mean another server. Open ones stay. */
+    redirect: (port: number) => void (targetPort = port),
     /** From now on it loses every byte, and keeps the connections open. */
     silence: () => void (silent = true),
     stop: () => {

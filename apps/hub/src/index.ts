@@ -29,7 +29,11 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
   const log = createLogger({ name: 'hub', level: options.logLevel });
   const httpsOptions = readServingCertificate(options);
   // Checked here, because Nest would log a mistake as a crash before it rejected.
-  if (options.redisUrl) redisSettings(options.redisUrl, options.redisCaFile);
+  if (options.redisUrl) redisSettings({ ...options, redisUrl: options.redisUrl });
+  else if (options.redisSentinels)
+    throw new Error(
+      "--redis-sentinels needs a --redis-url with the primary's name, such as redis://mymaster",
+    );
   new AllowList(options.allowHost);
   const metrics = new Metrics();
   const client = KubeClient.fromKubeconfig({

@@ -12,6 +12,8 @@ export interface HubOptions {
   tlsKeyFile?: string;
   /** Without it the queue is embedded, and only the hub that holds the Lease works. */
   redisUrl?: string;
+  /** URLs with commas between. The host of `redisUrl` is then the primary's name. */
+  redisSentinels?: string;
   redisCaFile?: string;
   redisPrefix?: string;
   /** Of the hub's Lease. The kubeconfig's by default. */

@@ -41,6 +41,9 @@ redis:
   external:
     # A Secret whose key `url` holds rediss://[user]:password@host:port.
     urlSecret: ''
+    # For Sentinel: a Secret whose key `sentinels` holds their URLs, with commas between.
+    # `url` then has the primary's name in place of host:port.
+    sentinelsSecret: ''
     # A Secret whose key `ca.crt` holds the server's CA. Empty trusts the system's.
     caSecret: ''
 

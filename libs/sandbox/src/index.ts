@@ -6,7 +6,7 @@ export { markAvailable, registerCluster, type Registration } from './registratio
 export { Sandbox } from './sandbox.js';
 export type { AuditEvent } from './servers/audit.js';
 export { startEtcd, type Etcd } from './servers/etcd.js';
-export { startRedis, type Redis } from './servers/redis.js';
+export { startRedis, startSentinel, type Redis } from './servers/redis.js';
 export type { Service } from './service.js';
 export { SimulatedAgents } from './simulation/agents.js';
 export { addSimulatedClusters, simulatedClusters } from './simulation/fleet.js';

@@ -5,14 +5,19 @@ export type ReadinessCheck = () => string | undefined;
 
 @Injectable()
 export class Readiness {
-  readonly #checks = new Map<string, ReadinessCheck>();
+  readonly #parts = new Map<string, { check: ReadinessCheck; isFaulty?: () => boolean }>();
 
-  add(part: string, check: ReadinessCheck): void {
-    this.#checks.set(part, check);
+  /** @param isFaulty Whether its server answers and yet refuses the work, as opposed to being away. */
+  add(part: string, check: ReadinessCheck, isFaulty?: () => boolean): void {
+    this.#parts.set(part, { check, isFaulty });
+  }
+
+  get hasFault(): boolean {
+    return [...this.#parts.values()].some(({ isFaulty }) => isFaulty?.());
   }
 
   problems(): string[] {
-    return [...this.#checks].flatMap(([part, check]) => {
+    return [...this.#parts].flatMap(([part, { check }]) => {
       const problem = check();
       return problem === undefined ? [] : [`${part}: ${problem}`];
     });

@@ -7,6 +7,8 @@ export interface Backend {
   readonly working: boolean;
   /** What keeps it from being ready. */
   readonly problem: string | undefined;
+  /** Its server answers, and takes no writes. */
+  readonly refusesWork?: boolean;
   /** Sweeps the lanes whenever it begins to work. */
   start(lanes: readonly Lane[]): void;
   /** The lane has due keys to take. Called often, and before `start` too. */

@@ -8,6 +8,7 @@ import type { Lane } from './lane.js';
 export interface RedisLink {
   redis: Redis;
   prefix: string;
+  isWritable: () => boolean;
   onError: (error: Error) => void;
   /** Runs after each attempt to add jobs, with the error if Redis refused them. */
   onSent: (error?: Error) => void;
@@ -68,12 +69,12 @@ export class BullLane {
   }
 
   backUp(key: string, delayMs: number): (() => void) | undefined {
-    if (!this.#isConnected()) return undefined;
+    if (!this.link.isWritable()) return undefined;
     const jobId = randomUUID();
     const delay = Math.ceil(delayMs) + BACKUP_LAG_MS;
     const added = this.#queue.add('wake', key, { jobId, delay }).catch(this.link.onError);
     return () => {
-      if (this.#isConnected()) added.then(() => this.#queue.remove(jobId)).catch(this.link.onError);
+      if (this.link.isWritable()) added.then(() => this.#queue.remove(jobId)).catch(this.link.onError);
     };
   }
 
@@ -102,7 +103,7 @@ export class BullLane {
 
   async close(): Promise<void> {
     this.#closing.abort();
-    await this.#worker.close(!this.#isConnected() || this.#claims.count > 0);
+    await this.#worker.close(!this.link.isWritable() || this.#claims.count > 0);
     await this.#sending;
     await this.#queue.close();
   }
@@ -145,11 +146,11 @@ export class BullLane {
   }
 
   #isIdle(): boolean {
-    return this.#isConnected() && !this.#draining && !this.#worker.isPaused() && this.#claims.count === 0;
+    return this.link.isWritable() && !this.#draining && !this.#worker.isPaused() && this.#claims.count === 0;
   }
 
   async #send(): Promise<void> {
-    while (this.lane.queue.dueCount > 0 && this.#isConnected()) {
+    while (this.lane.queue.dueCount > 0 && this.link.isWritable()) {
       const keys = this.lane.queue.take(BATCH_SIZE);
       try {
         await this.#queue.addBulk(
@@ -170,10 +171,6 @@ export class BullLane {
     this.#jobsTaken++;
     if (name === 'wake' || this.#draining || this.#worker.isPaused()) return this.lane.queue.add(key);
     await this.#claims.serve(key, jobId);
-  }
-
-  #isConnected(): boolean {
-    return this.link.redis.status === 'ready';
   }
 }
 

@@ -19,7 +19,11 @@ export class QueueDriver implements OnApplicationBootstrap, OnModuleDestroy {
     readiness: Readiness,
     @Inject(HUB_OPTIONS) private readonly options: HubOptions,
   ) {
-    readiness.add('queue', () => queue.problem);
+    readiness.add(
+      'queue',
+      () => queue.problem,
+      () => queue.refusesWork,
+    );
   }
 
   onApplicationBootstrap(): void {

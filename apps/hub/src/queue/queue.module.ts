@@ -30,11 +30,11 @@ import { WorkQueue } from './work-queue.js';
 export class QueueModule {}
 
 async function chooseBackend(options: HubOptions, client: KubeClient, log: Logger): Promise<Backend> {
-  const { redisUrl, redisCaFile, redisPrefix, namespace = client.defaultNamespace } = options;
+  const { redisUrl, redisPrefix, namespace = client.defaultNamespace } = options;
   if (!redisUrl) return new EmbeddedBackend(client, namespace, log);
   const { RedisBackend } = await import('./redis-backend.js');
   const findPrefix = async (): Promise<string> => redisPrefix ?? `tranche:${await clusterId(client)}`;
-  return new RedisBackend(redisSettings(redisUrl, redisCaFile), findPrefix, log);
+  return new RedisBackend(redisSettings({ ...options, redisUrl }), findPrefix, log);
 }
 
 /** The same for all replicas of one hub, so unrelated hubs on one Redis never take each other's keys. */

@@ -1,22 +1,23 @@
-import { Redis } from 'ioredis';
 import { backoffMs, pause } from '#kube';
 import type { Logger } from '#telemetry';
 import { throttledWarning } from '../logging.js';
 import { waitAtMost, type Backend } from './backend.js';
 import { BullLane } from './bull-lane.js';
 import type { Lane } from './lane.js';
+import { RedisConnection } from './redis-connection.js';
 import type { RedisSettings } from './redis-settings.js';
 
-/** Longer than the 10 s for which an idle worker blocks. */
-const SILENCE_LIMIT_MS = 15_000;
 const STOP_PATIENCE_MS = 2000;
 
 /** Shares keys among every hub replica that uses the same Redis and prefix. */
 export class RedisBackend implements Backend {
-  readonly #redis: Redis;
+  readonly #connection: RedisConnection;
   readonly #shared = new Map<Lane, BullLane>();
   readonly #stopping = new AbortController();
   readonly #warn: (error: Error) => void;
+  #lanes: readonly Lane[] = [];
+  #prefix = '';
+  /** Why the prefix is unknown, or the latest jobs were refused. */
   #lastError?: Error;
   #paused = false;
 
@@ -26,29 +27,30 @@ export class RedisBackend implements Backend {
     private readonly log: Logger,
   ) {
     this.#warn = throttledWarning(log, 'the queue has trouble with Redis; retrying');
-    this.#redis = new Redis({
-      ...settings,
-      lazyConnect: true,
-      maxRetriesPerRequest: null,
-      socketTimeout: SILENCE_LIMIT_MS,
-      disconnectTimeout: 100,
-      retryStrategy: (attempts) => backoffMs(attempts, 100, 1000),
+    this.#connection = new RedisConnection(settings, {
+      onWritable: () => this.#onWritable(),
+      onClosed: () => this.#shared.forEach((lane) => lane.abortPasses('Redis is out of reach')),
+      onError: (error) => this.#stopping.signal.aborted || this.#warn(error),
     });
-    this.#redis.on('error', (error) => this.#fail(error));
   }
 
   get working(): boolean {
-    return this.#redis.status === 'ready';
+    return this.#connection.writable;
   }
 
   get problem(): string | undefined {
     if (this.working && !this.#lastError) return undefined;
-    const { host, port } = this.settings;
-    return `cannot use Redis at ${host}:${port}: ${this.#lastError?.message ?? 'not connected'}`;
+    const error = this.#connection.error ?? this.#lastError;
+    return `cannot use Redis at ${this.settings.place}: ${error?.message ?? 'not connected'}`;
+  }
+
+  get refusesWork(): boolean {
+    return this.#connection.refusesWrites;
   }
 
   start(lanes: readonly Lane[]): void {
-    void this.#connect(lanes);
+    this.#lanes = lanes;
+    void this.#connect();
   }
 
   collect(lane: Lane): void {
@@ -81,21 +83,17 @@ export class RedisBackend implements Backend {
     await waitAtMost(STOP_PATIENCE_MS, Promise.all(shared.map((lane) => lane.drain())));
     const closed = Promise.all(shared.map((lane) => lane.close()));
     await waitAtMost(this.working ? STOP_PATIENCE_MS : 0, closed);
-    this.#redis.disconnect();
+    this.#connection.close();
   }
 
-  async #connect(lanes: readonly Lane[]): Promise<void> {
+  async #connect(): Promise<void> {
     const { signal } = this.#stopping;
     for (let failures = 1; !signal.aborted; failures++) {
       try {
-        const prefix = await this.findPrefix();
-        if (signal.aborted) return;
-        this.#redis.on('ready', () => this.#onReady(lanes, prefix));
-        this.#redis.on('close', () =>
-          this.#shared.forEach((lane) => lane.abortPasses('Redis is out of reach')),
-        );
-        // A failure is also an `error` event, and is retried.
-        return await this.#redis.connect().catch(() => undefined);
+        this.#prefix = await this.findPrefix();
+        this.#lastError = undefined;
+        if (!signal.aborted) this.#connection.open(`${this.#prefix}:probe`);
+        return;
       } catch (error) {
         this.#fail(error as Error);
         await pause(backoffMs(failures, 500, 10_000), signal);
@@ -104,17 +102,18 @@ export class RedisBackend implements Backend {
   }
 
   /** Redis may have come back empty, so everything is sent again. */
-  #onReady(lanes: readonly Lane[], prefix: string): void {
+  #onWritable(): void {
     if (this.#stopping.signal.aborted) return;
     this.#lastError = undefined;
-    this.log.info({ host: this.settings.host, port: this.settings.port, prefix }, 'connected to Redis');
+    this.log.info({ redis: this.settings.place, prefix: this.#prefix }, 'connected to Redis');
     const link = {
-      redis: this.#redis,
-      prefix,
+      redis: this.#connection.redis,
+      prefix: this.#prefix,
+      isWritable: () => this.working,
       onError: this.#warn,
       onSent: (error?: Error) => (error ? this.#fail(error) : (this.#lastError = undefined)),
     };
-    for (const lane of lanes) {
+    for (const lane of this.#lanes) {
       const shared = this.#shared.get(lane) ?? new BullLane(lane, link);
       this.#shared.set(lane, shared);
       shared.setPaused(this.#paused);

@@ -13,6 +13,7 @@ export class WorkQueue {
   readonly #lanes = new Map<string, Lane>();
   readonly #surroundings: LaneSurroundings;
   #state: 'new' | 'started' | 'stopped' = 'new';
+  #paused = false;
 
   constructor(
     private readonly backend: Backend,
@@ -42,14 +43,18 @@ export class WorkQueue {
     });
     metrics.gauge({
       name: 'tranche_queue_working',
-      help: '1 while this hub takes work; 0 while it stands by or cannot reach Redis.',
-      collect: (gauge) => gauge.set(Number(backend.working)),
+      help: '1 while this hub takes work; 0 while it stands by, or cannot use Redis or the API server.',
+      collect: (gauge) => gauge.set(Number(backend.working && !this.#paused && this.problem === undefined)),
     });
   }
 
   /** What keeps the queue from being ready. */
   get problem(): string | undefined {
     return this.#state === 'started' ? this.backend.problem : 'not started until the caches are full';
+  }
+
+  get refusesWork(): boolean {
+    return this.backend.refusesWork ?? false;
   }
 
   /** Call this from a constructor or `onModuleInit`. */
@@ -79,6 +84,7 @@ export class WorkQueue {
   }
 
   setPaused(paused: boolean): void {
+    this.#paused = paused;
     this.backend.setPaused(paused);
   }
 

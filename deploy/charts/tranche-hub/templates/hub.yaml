@@ -58,6 +58,11 @@ spec:
                 secretKeyRef:
                   name: {{ required "redis.mode=external needs redis.external.urlSecret" $redis.external.urlSecret | quote }}
                   key: url
+            {{- with $redis.external.sentinelsSecret }}
+            - name: TRANCHE_REDIS_SENTINELS
+              valueFrom:
+                secretKeyRef: { name: {{ quote . }}, key: sentinels }
+            {{- end }}
             {{- end }}
             {{- if $redisCa }}
             - name: TRANCHE_REDIS_CA_FILE
@@ -67,12 +72,12 @@ spec:
           ports:
             - { name: http, containerPort: 8080 }
           startupProbe:
-            httpGet: { path: /healthz, port: http, scheme: {{ $scheme }} }
+            httpGet: { path: /livez, port: http, scheme: {{ $scheme }} }
             periodSeconds: 2
             timeoutSeconds: 5
             failureThreshold: 60
           livenessProbe:
-            httpGet: { path: /healthz, port: http, scheme: {{ $scheme }} }
+            httpGet: { path: /livez, port: http, scheme: {{ $scheme }} }
             timeoutSeconds: 5
             failureThreshold: 6
           readinessProbe:

@@ -20,7 +20,7 @@ export async function answersPing(port: number): Promise<boolean> {
   try {
     socket.write('PING\r\n');
     const [reply] = (await once(socket, 'data', { signal: AbortSignal.timeout(TIMEOUT_MS) })) as [Buffer];
-    return reply.toString().startsWith('+PONG');
+    return /^(\+PONG|-NOAUTH)/.test(reply.toString());
   } finally {
     socket.destroy();
   }

@@ -12,6 +12,10 @@ export function register(program: Command): void {
     .option('--hub-url <url>', 'ask the hub at this address whether it is ready, and for its time')
     .option('--hub-user <name>', "check this user's rights (default: the ServiceAccount of the chart's hub)")
     .option('--redis-url <url>', 'check this Redis')
+    .option(
+      '--redis-sentinels <urls>',
+      'ask these Sentinels for the primary that --redis-url names; use commas',
+    )
     .option('--redis-ca-file <file>', 'trust this CA for a rediss:// URL')
     .addOption(outputOption())
     .addHelpText(

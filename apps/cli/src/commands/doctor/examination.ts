@@ -6,6 +6,7 @@ export interface DoctorFlags extends ConnectionOptions, OutputOptions {
   hubUrl?: string;
   hubUser?: string;
   redisUrl?: string;
+  redisSentinels?: string;
   redisCaFile?: string;
 }
 

@@ -1,5 +1,5 @@
 import { Redis } from 'ioredis';
-import { redisSettings } from '#hub/queue/redis-settings';
+import { redisSettings, type RedisSettings } from '#hub/queue/redis-settings';
 import { orElse, type Examination, type Finding } from './examination.js';
 import { describeSkew, hubClockProblem, TOLERATED_SKEW_MS } from './leases.js';
 
@@ -53,8 +53,8 @@ async function askHub(url: string, nowMs: () => number): Promise<Finding[]> {
   }
 }
 
-export async function checkRedis({ flags: { redisUrl, redisCaFile }, hub }: Examination): Promise<Finding[]> {
-  if (redisUrl) return askRedis(redisUrl, redisCaFile);
+export async function checkRedis({ flags, hub }: Examination): Promise<Finding[]> {
+  if (flags.redisUrl) return askRedis(redisSettings({ ...flags, redisUrl: flags.redisUrl }));
   if (hub && !hub.usesRedis) return [{ status: 'ok', message: 'The hub uses none.' }];
   if (hub?.readyReplicas) return [{ status: 'ok', message: 'The hub is ready, so it reaches Redis.' }];
   return [
@@ -66,13 +66,12 @@ export async function checkRedis({ flags: { redisUrl, redisCaFile }, hub }: Exam
   ];
 }
 
-async function askRedis(url: string, caFile?: string): Promise<Finding[]> {
-  const settings = redisSettings(url, caFile);
-  const place = `${settings.host}:${settings.port}`;
+async function askRedis({ place, options }: RedisSettings): Promise<Finding[]> {
   const redis = new Redis({
-    ...settings,
+    ...options,
     lazyConnect: true,
     retryStrategy: null,
+    sentinelRetryStrategy: () => null,
     connectTimeout: TIMEOUT_MS,
     commandTimeout: TIMEOUT_MS,
   });
@@ -81,9 +80,15 @@ async function askRedis(url: string, caFile?: string): Promise<Finding[]> {
   redis.on('error', (error: Error) => (reason ??= error));
   try {
     await redis.connect();
-    const eviction = /^maxmemory_policy:(\S+)/m.exec(await redis.info('memory'))?.[1] ?? 'noeviction';
+    const info = await redis.info();
+    const eviction = /^maxmemory_policy:(\S+)/m.exec(info)?.[1] ?? 'noeviction';
     return orElse(
       [
+        /^role:slave/m.test(info) && {
+          status: 'problem',
+          message: `${place} is a replica, so it takes no jobs.`,
+          remedy: "Give the primary's address, or use --redis-sentinels.",
+        },
         eviction !== 'noeviction' && {
           status: 'problem',
           message: `${place} evicts keys (${eviction}), so it can lose the hub's jobs.`,

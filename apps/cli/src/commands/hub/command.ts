@@ -19,6 +19,10 @@ export function register(program: Command): void {
     .option('--tls-cert-file <file>', 'serve HTTPS with this PEM certificate')
     .option('--tls-key-file <file>', "the certificate's key")
     .option('--redis-url <url>', 'share work among replicas through this Redis (default: one active hub)')
+    .option(
+      '--redis-sentinels <urls>',
+      'ask these Sentinels for the primary that --redis-url names; use commas',
+    )
     .option('--redis-ca-file <file>', 'trust this CA for a rediss:// URL')
     .option('--redis-prefix <text>', "start every Redis key with this (default: unique to the hub's cluster)")
     .option('-n, --namespace <name>', "where to keep the hub's Lease (default: the context's or the pod's)")

@@ -29,7 +29,7 @@ const routes = [...new Set(controllersOf(AppModule))].flatMap((controller) =>
 
 it('has a permission declared on every route but the probes and the metrics', () => {
   const undeclared = routes.filter(({ permission }) => permission === undefined).map(({ path }) => path);
-  expect(undeclared.sort()).toEqual(['/healthz', '/metrics', '/readyz']);
+  expect(undeclared.sort()).toEqual(['/healthz', '/livez', '/metrics', '/readyz']);
 });
 
 it('opens no route of the API to strangers but its description', () => {
