@@ -118,6 +118,7 @@ export class Renderer {
   #renderOptions(context: ObjectContext): RenderOptions {
     return {
       context,
+      owner: `${this.policy.metadata.namespace}/${this.policy.metadata.name}`,
       lookup: lookupThrough(this.reader),
       keys: () => this.#keys(),
       now: () => this.options.now().getTime(),

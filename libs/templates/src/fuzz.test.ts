@@ -93,7 +93,9 @@ test('any function, given any arguments, answers or fails as a template', async 
   ];
   const names = [...FUNCTIONS.raw]
     .filter(([, definition]) => typeof definition !== 'string')
-    .map(([name]) => name);
+    .map(([name]) => name)
+    // Each call of these takes a tenth of a second or more.
+    .filter((name) => !/^(gen|bcrypt|htpasswd)/.test(name));
   const property = fc.asyncProperty(
     fc.constantFrom(...names),
     fc.array(fc.constantFrom(...values), { maxLength: 4 }),

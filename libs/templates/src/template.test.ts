@@ -92,7 +92,7 @@ describe("OCM's functions", () => {
     ['fromYaml "a: ["', 'not valid YAML'],
     ['"a" | protect', 'works only in hub templates'],
     ['env "HOME"', 'function "env" is not supported'],
-    ['genCA "ca" 1', 'function "genCA" is not supported'],
+    ['getHostByName "a"', 'function "getHostByName" is not supported'],
     ['dateInZone "MST" 0 "Europe/Berlin"', 'not supported'],
     ['.Object.kind', '.Object is not available here'],
   ])('%s fails', async (action, message) => {

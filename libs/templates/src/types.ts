@@ -43,6 +43,8 @@ export interface RenderOptions extends Sources {
   /** The fields of `.`; using one that is absent or undefined is an error. */
   context?: object;
   lookup: Lookup;
+  /** The policy, as `namespace/name`. Salts follow from it, so they differ between policies and never change. */
+  owner?: string;
   /** Default: the event loop turns at each call. */
   giveWay?: GiveWay;
   /** Called at most once a rendering, and only if something must be encrypted (hub) or decrypted (managed). */

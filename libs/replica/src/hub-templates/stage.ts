@@ -47,8 +47,10 @@ export const hubTemplatesStage: ClusterStage = {
 };
 
 async function render(template: Template, pass: Pass): Promise<Definition> {
+  const { namespace, name } = pass.inputs.root.metadata;
   const { value, encrypted } = await template.render({
     context: pass.context(),
+    owner: `${namespace}/${name}`,
     lookup: confinedLookup(pass),
     keys: () => pass.inputs.keys,
     giveWay: pass.giveWay,
