@@ -1,3 +1,9 @@
+/** The live items that may fit a wanted one. Equal wanted items share these, so they are searched only once. */
+export interface Candidates {
+  positions: number[];
+  fits: (live: number) => boolean;
+}
+
 /** Gives each wanted item a live item of its own, among those that fit it. Items are known by their index. */
 export class Matching {
   /** From a wanted item to its live one. */
@@ -5,10 +11,9 @@ export class Matching {
   readonly #holders = new Map<number, number>();
   readonly #pinned = new Set<number>();
   /** Candidates that a failed search has been through. Until the pairs change, they lead nowhere. */
-  readonly #exhausted = new Set<readonly number[]>();
+  readonly #exhausted = new Set<Candidates>();
 
-  /** Equal wanted items should share one array of candidates, which is then searched only once. */
-  constructor(private readonly candidatesOf: (wanted: number) => readonly number[]) {}
+  constructor(private readonly candidatesOf: (wanted: number) => Candidates) {}
 
   isFree(live: number): boolean {
     return !this.#holders.has(live);
@@ -27,13 +32,15 @@ export class Matching {
       const candidates = this.candidatesOf(wanted);
       if (this.#exhausted.has(candidates)) continue;
       this.#exhausted.add(candidates);
-      const free = candidates.find((live) => this.isFree(live));
+      const free = candidates.positions.find((live) => this.isFree(live) && candidates.fits(live));
       if (free !== undefined) {
         this.#shift(wanted, free, displacedBy);
         return true;
       }
-      for (const holder of candidates.flatMap((live) => this.#holders.get(live) ?? [])) {
-        if (!displacedBy.has(holder) && !this.#pinned.has(holder)) displacedBy.set(holder, wanted);
+      for (const live of candidates.positions) {
+        const holder = this.#holders.get(live);
+        if (holder === undefined || displacedBy.has(holder) || this.#pinned.has(holder)) continue;
+        if (candidates.fits(live)) displacedBy.set(holder, wanted);
       }
     }
     return false;

@@ -1,6 +1,6 @@
 import { canonicalJson, isRecord } from '#api';
 import { field, type Fields } from './fields.js';
-import { Matching } from './matching.js';
+import { Matching, type Candidates } from './matching.js';
 import type { Place } from './place.js';
 import { isScalar, meaningOf } from './scalars.js';
 
@@ -75,16 +75,21 @@ function bearersIn(live: unknown[], place: Place): (identity: Fields) => number[
   };
 }
 
-/** The live items that fit a wanted one. Only those that hold its rarest value are tried, not every pair. */
-function candidatesIn({ wanted, live, place, fits }: Lists): (index: number) => number[] {
-  const holders = positionsBy(live.map((item) => new Set(marksOf(item, place.item))));
+/** Only the live items that hold a wanted one's rarest value are tried, and most of those fail on another. */
+function candidatesIn({ wanted, live, place, fits }: Lists): (index: number) => Candidates {
+  const liveMarks = live.map((item) => new Set(marksOf(item, place.item)));
+  const holders = positionsBy(liveMarks);
   const all = [...live.keys()];
-  const known = new Map<string, number[]>();
-  const search = (item: unknown): number[] =>
-    marksOf(item, place.item)
-      .map((mark) => holders.get(mark) ?? [])
-      .reduce((fewest, positions) => (positions.length < fewest.length ? positions : fewest), all)
-      .filter((position) => fits(item, live[position]));
+  const known = new Map<string, Candidates>();
+  const search = (item: unknown): Candidates => {
+    const marks = marksOf(item, place.item);
+    return {
+      positions: marks
+        .map((mark) => holders.get(mark) ?? [])
+        .reduce((fewest, positions) => (positions.length < fewest.length ? positions : fewest), all),
+      fits: (position) => marks.every((mark) => liveMarks[position]?.has(mark)) && fits(item, live[position]),
+    };
+  };
   const texts = wanted.map(canonicalJson);
   return (index) => {
     const text = texts[index] ?? '';

@@ -15,6 +15,9 @@ export async function run(options: CheckOptions): Promise<void> {
   }
   const manifests = await readManifests(filename, { recursive, validate: false });
   const clusterObjects = await readManifests(objects, { recursive, validate: false });
+  // An export that failed leaves an empty file, against which every `mustnothave` passes.
+  if (objects.length > 0 && clusterObjects.length === 0)
+    warn(`${objects.join(', ')}: there are no objects here`);
   const subjects = await readSubjects(manifests, clusterObjects, options);
   const templates = await withCluster(options, clusterObjects, (cluster) => judgeAll(subjects, cluster));
 
