@@ -72,6 +72,11 @@ export class Catalog {
     return { targeting, content: await known.content, edition };
   }
 
+  /** One root's copies, by `namespace/name`. */
+  content(policy: string): Promise<PolicyContent | undefined> {
+    return this.#render(policy);
+  }
+
   /** The keys of rollouts that have delivered or depended on a policy, which is named `namespace/name`. */
   rolloutsUsing(policy: string): Iterable<string> {
     return this.#dependents.get(policy) ?? [];

@@ -1,54 +1,133 @@
-import { rolloutOwner, type PolicyRollout } from '#api';
+import { rolloutOwner, type Policy, type PolicyRollout } from '#api';
+import type { ReplicaState } from '#targeting';
 import type { Catalog } from './catalog.js';
-import { splitKey } from './keys.js';
+import { areCrdsIntact } from './crds.js';
+import { keyOf, splitKey } from './keys.js';
 import type { LastGood } from './last-good.js';
 import type { Memories, RolloutMemory } from './memory.js';
-import { ownerUID } from './records.js';
-import type { ReplicaWriter } from './replica-writer.js';
 import type { Ports } from './ports.js';
+import { ownerUID } from './records.js';
+import type { Removals } from './removals.js';
+import { SLICE_MS, type WriteSlices } from './write-slices.js';
+
+/** How soon to look again while a CRD is being deleted or made again. */
+const CRD_WAIT_MS = 2000;
+
+/** A root as it was when this hub saw it go, and the UIDs of the replicas that it had then. */
+interface Deletion {
+  root: Policy;
+  replicas: ReadonlySet<string>;
+}
 
 /** Removes what a deleted Policy or PolicySet leaves behind. */
 export class Cleanup {
+  /** By `namespace/name`. */
+  readonly #deletions = new Map<string, Deletion>();
+
   constructor(
     private readonly ports: Ports,
     private readonly catalog: Catalog,
     private readonly lastGood: LastGood,
-    private readonly writer: ReplicaWriter,
+    private readonly removals: Removals,
+    private readonly slices: WriteSlices,
     private readonly memories: Memories,
   ) {}
 
+  /** Call this as a root leaves the cache. */
+  noteDeletion(root: Policy): void {
+    const replicas = new Set(Array.from(this.ports.transport.of(keyOf(root)).values(), ({ uid }) => uid));
+    if (replicas.size > 0) this.#deletions.set(keyOf(root), { root, replicas });
+  }
+
   /** For a key that should have no rollout. Nothing goes before a live read confirms that. Says when to run again. */
   async run(key: string, memory: RolloutMemory, signal: AbortSignal): Promise<number> {
+    const { records, transport, rendering } = this.ports;
     const { namespace, name } = splitKey(key);
-    const ref = rolloutOwner(name);
-    const stored = this.ports.records.get(key);
-    const policy = ref?.kind === 'Policy' ? `${namespace}/${ref.name}` : '';
-    if (ref && ((stored && ownerUID(stored)) || this.ports.transport.of(policy).size > 0)) {
-      const live = await this.ports.desired.readLive(ref.kind, `${namespace}/${ref.name}`, signal);
-      const needsRollout =
-        live && !live.metadata.deletionTimestamp && (ref.kind === 'Policy' || live.spec.rolloutStrategy);
-      // Either the cache is behind and an event is on its way, or the namespace has become a cluster's.
-      if (needsRollout) return Infinity;
-      memory.keepFailures(this.ports.transport.of(policy));
-      await this.writer.removeAll(policy, memory, signal);
-      if (this.ports.transport.of(policy).size > 0)
-        return memory.failures.size > 0 ? memory.retryAtMs : this.ports.clock.now();
+    const owner = rolloutOwner(name);
+    const stored = records.get(key);
+    const policy = owner?.kind === 'Policy' ? `${namespace}/${owner.name}` : '';
+    if (owner && ((stored && ownerUID(stored)) || transport.of(policy).size > 0)) {
+      // Otherwise the cache is behind and an event is on its way, or the namespace has become a cluster's.
+      if (!(await this.#isAsCached(owner.kind, `${namespace}/${owner.name}`, signal))) return Infinity;
+      const againAtMs = await this.#removeReplicas(policy, memory, signal);
+      if (againAtMs !== undefined) return againAtMs;
       if (stored && ownerUID(stored)) await this.deleteRecord(stored, signal);
     }
-    if (ref?.kind === 'Policy') this.ports.rendering.forget(namespace, ref.name);
-    this.#forget(key);
+    if (owner?.kind === 'Policy') rendering.forget(namespace, owner.name);
+    if (transport.removing(policy).size === 0) this.#forget(key);
     return Infinity;
   }
 
   /** Of several hubs, only one runs a rollout's last pass. The others let go of it here. */
   forgetAllBut(keys: ReadonlySet<string>): void {
+    const { transport, desired } = this.ports;
     for (const [key] of this.memories.all()) if (!keys.has(key)) this.#forget(key);
+    for (const policy of this.#deletions.keys()) {
+      if (transport.of(policy).size === 0 || desired.cached.Policy.get(policy))
+        this.#deletions.delete(policy);
+    }
   }
 
   /** A garbage collector would take the revisions too, but a control plane need not have one. */
   async deleteRecord(stored: PolicyRollout, signal: AbortSignal): Promise<void> {
-    if (stored.status?.lastSucceeded) await this.lastGood.prune(stored, undefined, signal);
+    if (stored.status?.lastSucceeded) await this.lastGood.forget(stored, signal);
     await this.ports.records.delete(stored, signal);
+  }
+
+  /** Whether the owner is gone or going, or is a set that the cache rightly shows to need no rollout. */
+  async #isAsCached(kind: 'Policy' | 'PolicySet', key: string, signal: AbortSignal): Promise<boolean> {
+    const { desired } = this.ports;
+    const cached = desired.cached[kind].get(key)?.metadata;
+    const live = await desired.readLive(kind, key, signal);
+    if (!live) return true;
+    const isSame = live.uid === cached?.uid && live.generation === cached?.generation;
+    return isSame && (kind === 'PolicySet' || live.deletionTimestamp !== undefined);
+  }
+
+  /** @returns When to go on; undefined once nothing more may be removed. */
+  async #removeReplicas(
+    policy: string,
+    memory: RolloutMemory,
+    signal: AbortSignal,
+  ): Promise<number | undefined> {
+    const { clock, desired, transport, log } = this.ports;
+    const deletion = this.#deletions.get(policy);
+    const terminating = desired.cached.Policy.get(policy);
+    const replicas = [...transport.of(policy).values()];
+    const due = replicas.filter(
+      (replica) => deletion?.replicas.has(replica.uid) || this.#wasBornHere(replica),
+    );
+    if (due.length === 0) {
+      if (replicas.length > 0)
+        log.warn(
+          { policy, replicas: replicas.length },
+          'replicas stay, since their root may yet be restored; to remove them, create the root and delete it',
+        );
+      this.#deletions.delete(policy);
+      return undefined;
+    }
+    if (!(await areCrdsIntact(desired, signal))) return clock.now() + CRD_WAIT_MS;
+    memory.failures.keepOnly(transport.of(policy));
+    const writes = due.map((replica) =>
+      this.removals.begin(replica, 'Deleted', terminating ?? deletion?.root, signal),
+    );
+    const untilMs = clock.now() + SLICE_MS;
+    await this.slices.run(
+      writes.values(),
+      memory.failures,
+      () => !memory.interrupted && clock.now() < untilMs,
+      signal,
+    );
+    return memory.failures.size > 0 ? memory.failures.retryAtMs : clock.now();
+  }
+
+  /**
+   * A hub wrote this very object while its root existed, so a root that is missing now was deleted. A copy from
+   * a backup proves nothing: its root may be next to be restored.
+   */
+  #wasBornHere({ release, restored, cluster }: ReplicaState): boolean {
+    const clusterUID = this.ports.desired.cached.ManagedCluster.get(cluster)?.metadata.uid;
+    return release !== undefined && !restored && (clusterUID ?? release.cluster) === release.cluster;
   }
 
   #forget(key: string): void {

@@ -11,10 +11,13 @@ import { Planning } from './planning.js';
 import type { Ports } from './ports.js';
 import { RolloutReconciler } from './reconciler.js';
 import { Records } from './records.js';
+import { Removals } from './removals.js';
 import { ReplicaWriter } from './replica-writer.js';
+import { Reservations } from './reservations.js';
 import { RolloutViews } from './rollout-views.js';
 import { RootStatus } from './root-status.js';
 import { Triggers } from './triggers.js';
+import { WriteSlices } from './write-slices.js';
 
 /** Runs every rollout. A change flows `Triggers`, `Pacer`, `RolloutReconciler`, `Planning`, `Records`, `ReplicaWriter`, `RootStatus`. */
 export class Engine {
@@ -29,16 +32,19 @@ export class Engine {
     const catalog = (this.catalog = new Catalog(ports));
     const pacer = new Pacer(ports, memories);
     const records = new Records(ports, memories);
-    const lastGood = new LastGood(ports);
-    const writer = new ReplicaWriter(ports);
+    const lastGood = new LastGood(ports, memories);
+    const slices = new WriteSlices(ports);
+    const reservations = new Reservations(ports, catalog);
+    const removals = new Removals(ports, catalog, reservations, slices);
+    const writer = new ReplicaWriter(ports, slices, removals, reservations);
     const listings = new LiveListings(ports, catalog);
     const freshness = new Freshness(ports, listings);
     const planning = new Planning(ports, lastGood, memories);
     const views = (this.views = new RolloutViews(ports, catalog, records, planning));
-    const rootStatus = new RootStatus(ports, catalog, views, writer);
-    const cleanup = new Cleanup(ports, catalog, lastGood, writer, memories);
+    const rootStatus = new RootStatus(ports, catalog, views, slices);
+    const cleanup = new Cleanup(ports, catalog, lastGood, removals, slices, memories);
     const checks = (this.#checks = new CheckRunner(ports, new CheckResults(ports, catalog, records), pacer));
-    this.#triggers = new Triggers(ports, catalog, memories, pacer, views, rootStatus);
+    this.#triggers = new Triggers(ports, catalog, memories, pacer, views, rootStatus, cleanup, reservations);
     new RolloutReconciler(ports, {
       catalog,
       records,
@@ -47,6 +53,7 @@ export class Engine {
       planning,
       lastGood,
       writer,
+      removals,
       checks,
       cleanup,
       rootStatus,

@@ -2,6 +2,7 @@ import { type Policy, type PolicyRollout } from '#api';
 import type { Standing } from '#planner';
 import { ownersOf, type ReplicaState, type Rollout, type RolloutContent } from '#targeting';
 import type { Entry } from './catalog.js';
+import { areCrdsIntact } from './crds.js';
 import type { LiveListings } from './live-listings.js';
 import { keyOf } from './keys.js';
 import type { Ports } from './ports.js';
@@ -106,11 +107,11 @@ export class Freshness {
   /** Whether all that decides where the namespace's policies go is, at this moment, as the API server has it. */
   async isPlacementLive(namespace: string, signal: AbortSignal): Promise<boolean> {
     const checks = PLACING_KINDS.map((kind) => this.listings.confirm(kind, namespace, Infinity, signal));
-    return (await Promise.all(checks)).every(Boolean);
+    return (await Promise.all([...checks, areCrdsIntact(this.ports.desired, signal)])).every(Boolean);
   }
 
   async #isRootLive(root: Policy, signal: AbortSignal): Promise<boolean> {
     const live = await this.ports.desired.readLive('Policy', keyOf(root), signal);
-    return live?.metadata.uid === root.metadata.uid && live?.metadata.generation === root.metadata.generation;
+    return live?.uid === root.metadata.uid && live?.generation === root.metadata.generation;
   }
 }

@@ -1,3 +1,4 @@
+export { AGENTS_CONDITION } from './agent-condition.js';
 export { Catalog } from './catalog.js';
 export { Engine } from './engine.js';
 export { keyOf, rolloutKey, splitKey } from './keys.js';

@@ -1,45 +1,75 @@
 import { ANNOTATIONS, type KubeObject, type PolicyRollout, type RolloutRecord } from '#api';
 import { renderPolicy, type PolicyContent } from '#targeting';
 import type { Entry } from './catalog.js';
-import type { Ports } from './ports.js';
+import { keyOf } from './keys.js';
+import type { Memories } from './memory.js';
+import type { Ports, StoredMember } from './ports.js';
 import { failedAs } from './store-error.js';
 
 type Restored = ReadonlyMap<string, PolicyContent>;
 
-/** Keeps each member of the last Succeeded rollout, with its overrides. */
+/** Clusters that were away may each have another last good revision, so this many are kept. */
+const KEPT_REVISIONS = 10;
+
+/** Keeps the members of Succeeded rollouts, with their overrides, for a rollback. */
 export class LastGood {
   readonly #restored = new WeakMap<Entry['content'], { revision: string; members: Restored }>();
 
-  constructor(private readonly ports: Ports) {}
+  constructor(
+    private readonly ports: Ports,
+    private readonly memories: Memories,
+  ) {}
 
-  /** Call this before storing the record that names them. */
-  async save(
+  /**
+   * Sees to it that the record's last good revision is in the store. Call this before storing the record. It looks
+   * again at each new rollout and each sweep, and puts back what is missing for as long as this hub remembers it.
+   */
+  async keep(
     stored: PolicyRollout,
     record: RolloutRecord,
     { content }: Entry,
     signal: AbortSignal,
   ): Promise<void> {
-    const { namespace } = stored.metadata;
-    for (const [policy, { source }] of content.members) {
-      const kept = { root: essentials(source.root), overrides: source.overrides.map(essentials) };
-      try {
-        await this.ports.revisions.save(
-          stored,
-          { revision: record.revision, round: record.bookkeeping.round, source: kept },
-          signal,
-        );
-      } catch (err) {
-        if (!failedAs(err, 'Refused')) throw err;
-        this.ports.log.warn({ namespace, policy, err }, 'cannot keep a policy for rollback');
-      }
+    const memory = this.memories.of(keyOf(stored));
+    const { revision, round = 0 } = record.lastSucceeded ?? {};
+    if (revision === undefined) return;
+    const occasion = `${stored.metadata.uid} ${record.rolloutUID} ${revision}`;
+    if (memory.goodKeptFor === occasion) return;
+    if (revision === record.revision) {
+      memory.good = [...content.members.values()].map(({ source: { root, overrides } }) => ({
+        revision,
+        round,
+        source: { root: essentials(root), overrides: overrides.map(essentials) },
+      }));
     }
+    const members = memory.good.filter((member) => member.revision === revision);
+    try {
+      if (members.length > 0) await this.#store(stored, members, signal);
+    } catch (err) {
+      // Otherwise the rollout could never end. Only a Succeeded that is about to be recorded waits for an outage.
+      if (!failedAs(err, 'Refused') && revision !== stored.status?.lastSucceeded?.revision) throw err;
+      this.ports.log.warn({ rollout: keyOf(stored), err }, 'cannot keep a revision for rollback');
+    }
+    memory.goodKeptFor = occasion;
   }
 
-  /** Deletes all that the rollout has stored, but for one revision. */
-  async prune(stored: PolicyRollout, keep: string | undefined, signal: AbortSignal): Promise<void> {
-    for (const entry of await this.ports.revisions.list(stored, signal)) {
-      if (entry.revision !== keep) await this.ports.revisions.delete(stored, entry, signal);
-    }
+  /** Deletes all that the rollout has stored. */
+  async forget(stored: PolicyRollout, signal: AbortSignal): Promise<void> {
+    const { revisions } = this.ports;
+    for (const entry of await revisions.list(stored, signal)) await revisions.delete(stored, entry, signal);
+  }
+
+  /** What there is to go back to, newest first. A store that refuses to be read holds nothing. */
+  async kept(stored: PolicyRollout): Promise<StoredMember[]> {
+    const found = await this.ports.revisions.read(stored).catch((error: unknown) => {
+      if (failedAs(error, 'Refused')) return [];
+      throw error;
+    });
+    const all = [...found, ...this.memories.of(keyOf(stored)).good];
+    const unique = new Map(
+      all.map((member) => [`${member.revision} ${member.source.root.metadata.name}`, member]),
+    );
+    return [...unique.values()].sort((a, b) => b.round - a.round);
   }
 
   /** By member name. A member that was made again since is another policy, with no way back. */
@@ -47,13 +77,25 @@ export class LastGood {
     const known = this.#restored.get(content);
     if (known?.revision === revision) return known.members;
     const members = new Map<string, PolicyContent>();
-    for (const data of await this.ports.revisions.read(stored, revision)) {
-      const { name, uid } = data.root.metadata;
+    for (const { source } of (await this.kept(stored)).filter((member) => member.revision === revision)) {
+      const { name, uid } = source.root.metadata;
       if (content.members.get(name)?.source.root.metadata.uid !== uid) continue;
-      members.set(name, await renderPolicy(targeting, data, this.ports.rendering));
+      members.set(name, await renderPolicy(targeting, source, this.ports.rendering));
     }
     this.#restored.set(content, { revision, members });
     return members;
+  }
+
+  async #store(stored: PolicyRollout, members: readonly StoredMember[], signal: AbortSignal): Promise<void> {
+    const { revisions } = this.ports;
+    const revision = members[0]?.revision;
+    const entries = (await revisions.list(stored, signal)).sort((a, b) => b.round - a.round);
+    if (entries.filter((entry) => entry.revision === revision).length >= members.length) return;
+    for (const member of members) await revisions.save(stored, member, signal);
+    const named = [revision, stored.status?.lastSucceeded?.revision ?? revision];
+    const kept = [...new Set([...named, ...entries.map((entry) => entry.revision)])].slice(0, KEPT_REVISIONS);
+    for (const entry of entries)
+      if (!kept.includes(entry.revision)) await revisions.delete(stored, entry, signal);
   }
 }
 

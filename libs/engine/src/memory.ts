@@ -1,5 +1,6 @@
 import type { RolloutRecord } from '#api';
 import type { Plan } from '#planner';
+import type { StoredMember } from './ports.js';
 
 export interface WriteFailure {
   sinceMs: number;
@@ -7,6 +8,22 @@ export interface WriteFailure {
   retryAtMs: number;
   /** Set when the API server refuses to release the cluster, as opposed to failing for now. */
   refusal?: string;
+}
+
+/** By cluster. */
+export class WriteFailures extends Map<string, WriteFailure> {
+  get retryAtMs(): number {
+    return [...this.values()].reduce((first, { retryAtMs }) => Math.min(first, retryAtMs), Infinity);
+  }
+
+  isDue(cluster: string, nowMs: number): boolean {
+    return this.size === 0 || (this.get(cluster)?.retryAtMs ?? 0) <= nowMs;
+  }
+
+  /** Forgets the failures of clusters that need no write any more. */
+  keepOnly(clusters: { has(cluster: string): boolean }): void {
+    for (const cluster of this.keys()) if (!clusters.has(cluster)) this.delete(cluster);
+  }
 }
 
 /** What this hub remembers of one rollout between passes. Losing it costs time, and never safety. */
@@ -26,12 +43,13 @@ export class RolloutMemory {
   silent = new Set<string>();
   /** Something happened that may close the gate, so the writes under way must stop. */
   interrupted = false;
-  failures = new Map<string, WriteFailure>();
+  readonly failures = new WriteFailures();
+  /** Of the writes that no plan asks for. */
+  readonly upkeepFailures = new WriteFailures();
+  /** The last good revision's members, and the occasion on which they were last found in the store. */
+  good: readonly StoredMember[] = [];
+  goodKeptFor?: string;
   #rolloutUID?: string;
-
-  get retryAtMs(): number {
-    return [...this.failures.values()].reduce((first, { retryAtMs }) => Math.min(first, retryAtMs), Infinity);
-  }
 
   learn({ board, record, writes, removals }: Plan, nowMs: number): void {
     this.clusters = record.summary?.clusters ?? 0;
@@ -46,12 +64,7 @@ export class RolloutMemory {
     if (this.#rolloutUID !== record.rolloutUID) this.failures.clear();
     this.#rolloutUID = record.rolloutUID;
     if (this.failures.size > 0)
-      this.keepFailures(new Set([...writes.map(({ target }) => target.name), ...removals]));
-  }
-
-  /** Forgets the failures of clusters that need no write any more. */
-  keepFailures(clusters: { has(cluster: string): boolean }): void {
-    for (const cluster of this.failures.keys()) if (!clusters.has(cluster)) this.failures.delete(cluster);
+      this.failures.keepOnly(new Set([...writes.map(({ target }) => target.name), ...removals]));
   }
 }
 

@@ -1,5 +1,6 @@
 import type { PolicyRollout } from '#api';
 import { isRolledBack, plan, type Plan } from '#planner';
+import { can } from '#protocol';
 import { takeSnapshot, type PolicyContent } from '#targeting';
 import type { Entry } from './catalog.js';
 import type { LastGood } from './last-good.js';
@@ -42,7 +43,7 @@ export class Planning {
       graceMs: this.ports.removalGraceMs,
       leftAtMs: (policy, cluster) => this.memories.leftAtMs(policy, cluster, nowMs),
       replicas: (policy) => this.ports.transport.of(policy),
-      renewedAtMs: (cluster) => this.ports.transport.presence(cluster)?.provenAtMs,
+      renewedAtMs: (cluster) => this.#provenAtMs(entry, cluster),
       refusal: (cluster) => {
         const failure = failures.size > 0 ? failures.get(cluster) : undefined;
         return failure?.refusal ? { sinceMs: failure.sinceMs, message: failure.refusal } : undefined;
@@ -52,5 +53,16 @@ export class Planning {
     const { members } = entry.content;
     const contents = decided.restoring ? new Map([...members, ...(restored ?? [])]) : members;
     return { ...entry, basis, plan: decided, contents };
+  }
+
+  /** A klusterlet renews the same Lease, so any renewal counts only where the reporting agent can give no proof. */
+  #provenAtMs({ content: { rollout } }: Entry, cluster: string): number | undefined {
+    const { transport } = this.ports;
+    const presence = transport.presence(cluster);
+    if (presence?.provenAtMs === presence?.renewedAtMs) return presence?.provenAtMs;
+    const proves = rollout.members.some(({ root }) =>
+      can(transport.of(keyOf(root)).get(cluster)?.agent, 'proof'),
+    );
+    return proves ? presence?.provenAtMs : presence?.renewedAtMs;
   }
 }

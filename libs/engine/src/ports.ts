@@ -61,6 +61,8 @@ export interface DesiredKinds {
   ManagedCluster: ManagedCluster;
   ManagedClusterSet: ManagedClusterSet;
   ManagedClusterSetBinding: ManagedClusterSetBinding;
+  /** Only names and UIDs. */
+  CustomResourceDefinition: KubeObject;
 }
 export type DesiredKind = keyof DesiredKinds;
 
@@ -70,11 +72,7 @@ export interface DesiredState {
   builtinPlacement: boolean;
   cached: { [Kind in DesiredKind]: Cached<DesiredKinds[Kind]> };
   decisions: (namespace: string, placement: string) => readonly PlacementDecision[];
-  readLive<Kind extends DesiredKind>(
-    kind: Kind,
-    key: string,
-    signal: AbortSignal,
-  ): Promise<DesiredKinds[Kind] | undefined>;
+  readLive(kind: DesiredKind, key: string, signal: AbortSignal): Promise<ObjectMeta | undefined>;
   listLive(
     kind: Exclude<DesiredKind, 'Policy'>,
     namespace: string,
@@ -100,7 +98,14 @@ export interface RecordStore extends Cached<PolicyRollout> {
   liveVersion(key: string, signal: AbortSignal): Promise<string | undefined>;
 }
 
-/** One member of one Succeeded rollout, in the store. */
+/** One member of one Succeeded rollout. */
+export interface StoredMember {
+  revision: string;
+  round: number;
+  source: CopySource;
+}
+
+/** Where a `StoredMember` is kept. */
 export interface RevisionEntry {
   name: string;
   revision: string;
@@ -110,12 +115,8 @@ export interface RevisionEntry {
 /** What Succeeded rollouts were made from. It lasts as long as their PolicyRollout. */
 export interface RevisionStore {
   /** Does nothing if that policy is already stored under that revision. */
-  save(
-    owner: PolicyRollout,
-    member: { revision: string; round: number; source: CopySource },
-    signal: AbortSignal,
-  ): Promise<void>;
-  read(owner: PolicyRollout, revision: string): Promise<CopySource[]>;
+  save(owner: PolicyRollout, member: StoredMember, signal: AbortSignal): Promise<void>;
+  read(owner: PolicyRollout): Promise<StoredMember[]>;
   list(owner: PolicyRollout, signal: AbortSignal): Promise<RevisionEntry[]>;
   delete(owner: PolicyRollout, entry: RevisionEntry, signal: AbortSignal): Promise<void>;
 }

@@ -1,5 +1,5 @@
 import { sameJson, type Lease } from '#api';
-import { can, readSignOfLife, type AgentProfile } from '#protocol';
+import { readSignOfLife, type AgentProfile } from '#protocol';
 
 /** What the hub has seen of a cluster's agent. Times are the hub's. */
 export interface Presence {
@@ -7,7 +7,7 @@ export interface Presence {
   agent?: AgentProfile;
   /** The last renewal that the hub saw happen, by anyone. It shows that the cluster can be reached. */
   renewedAtMs?: number;
-  /** The last one that can end a soak: the agent had just read its own cluster, if it is able to say so. */
+  /** The last one for which the agent had just read its own cluster, and stood by its reports. */
   provenAtMs?: number;
   /** When an agent last renewed after another had taken its place, so that two run under this name. */
   contestedAtMs?: number;
@@ -30,7 +30,7 @@ export function readPresence(
   const { agent, instance, proof } = readSignOfLife(lease);
   const renewTime = lease.spec?.renewTime;
   const renewed = !previous || previous.renewTime !== renewTime;
-  const proven = can(agent, 'proof') ? proof !== undefined && proof !== previous?.proof : renewed;
+  const proven = proof !== undefined && proof !== previous?.proof;
   const replaced = instance !== previous?.instance;
   const returned = replaced && instance !== undefined && instance === previous?.formerInstance;
   const timeIf = (happened: boolean, beforeMs?: number): number | undefined =>

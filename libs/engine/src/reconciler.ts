@@ -1,4 +1,4 @@
-import type { PolicyRollout, RolloutEventType } from '#api';
+import { rolloutOwner, type PolicyRollout, type RolloutEventType } from '#api';
 import { placedClusters, type Plan, type Standing } from '#planner';
 import type { CheckRunner } from './checks/check-runner.js';
 import type { Catalog, Entry } from './catalog.js';
@@ -10,6 +10,7 @@ import type { Memories, RolloutMemory } from './memory.js';
 import type { Pacer } from './pacer.js';
 import type { Planning, Planned } from './planning.js';
 import { ownerUID, type Records } from './records.js';
+import type { Removals } from './removals.js';
 import type { ReplicaWriter } from './replica-writer.js';
 import type { RootStatus } from './root-status.js';
 import type { LiveListings } from './live-listings.js';
@@ -26,6 +27,7 @@ interface Parts {
   planning: Planning;
   lastGood: LastGood;
   writer: ReplicaWriter;
+  removals: Removals;
   checks: CheckRunner;
   cleanup: Cleanup;
   rootStatus: RootStatus;
@@ -45,10 +47,11 @@ export class RolloutReconciler {
         const keys = this.#keys();
         this.parts.cleanup.forgetAllBut(keys);
         this.parts.listings.clear();
+        for (const [, memory] of this.parts.memories.all()) memory.goodKeptFor = undefined;
         return keys;
       },
       reconcile: async (key, signal) => {
-        const wakeAtMs = await this.#pass(key, signal);
+        const wakeAtMs = Math.min(await this.#keepUp(key, signal), await this.#pass(key, signal));
         this.parts.rootStatus.request(key);
         return wakeAtMs === Infinity ? undefined : { wakeAtMs };
       },
@@ -64,6 +67,13 @@ export class RolloutReconciler {
       ...keys('PolicySet', this.ports.desired.cached.PolicySet.keys()),
       ...this.ports.records.keys(),
     ]);
+  }
+
+  async #keepUp(key: string, signal: AbortSignal): Promise<number> {
+    const { namespace, name } = splitKey(key);
+    const owner = rolloutOwner(name);
+    if (owner?.kind !== 'Policy') return Infinity;
+    return this.parts.removals.keepUp(`${namespace}/${owner.name}`, this.parts.memories.of(key), signal);
   }
 
   /** @returns When the next pass is due. */
@@ -86,20 +96,17 @@ export class RolloutReconciler {
     if (!(await this.#isSound(planned, memory, acts, signal))) return this.ports.clock.now() + CATCH_UP_MS;
     if (memory.interrupted) return this.ports.clock.now();
 
-    const goodBefore = basis.status?.lastSucceeded?.revision;
-    const newGood = record.lastSucceeded?.revision !== goodBefore;
-    if (newGood) await this.parts.lastGood.save(basis, record, entry, signal);
+    await this.parts.lastGood.keep(basis, record, entry, signal);
     const saveAtMs = await this.parts.records.commit(basis, plan, acts, signal);
     for (const event of plan.events)
       this.ports.events.announce({ event, rollout, record: basis, calledAtMs: memory.calledAtMs });
     const checkAtMs = this.parts.checks.start(planned);
     if (acts) await this.parts.writer.apply(planned, memory, signal);
-    if (newGood && goodBefore) await this.parts.lastGood.prune(basis, record.lastSucceeded?.revision, signal);
 
     memory.passedAtMs = this.ports.clock.now();
     if (acts) return this.ports.clock.now();
     return Math.min(
-      this.parts.pacer.paced(key, Math.min(plan.wakeAtMs, memory.retryAtMs, checkAtMs)),
+      this.parts.pacer.paced(key, Math.min(plan.wakeAtMs, memory.failures.retryAtMs, checkAtMs)),
       saveAtMs,
     );
   }

@@ -1,17 +1,12 @@
 import { KINDS, rolloutOwner, sameJson, type PolicySet, type RolloutOwnerKind } from '#api';
 import type { Board } from '#planner';
-import {
-  policySetStatus,
-  policyStatus,
-  progressStatus,
-  rowsOf,
-  SEAL_ANNOTATION,
-  worstHeadline,
-} from '#targeting';
+import { SEAL_ANNOTATION } from '#protocol';
+import { policySetStatus, policyStatus, progressStatus, rowsOf, worstHeadline } from '#targeting';
 import type { Headline, Row } from '#targeting';
 import type { Catalog } from './catalog.js';
 import { rolloutKey, splitKey, STATUS_WORK } from './keys.js';
-import type { ReplicaWriter } from './replica-writer.js';
+import { withAgentCondition } from './agent-condition.js';
+import type { WriteSlices } from './write-slices.js';
 import type { RolloutViews } from './rollout-views.js';
 import type { Cached, Ports, Root } from './ports.js';
 
@@ -40,7 +35,7 @@ export class RootStatus {
     private readonly ports: Ports,
     private readonly catalog: Catalog,
     private readonly views: RolloutViews,
-    private readonly writer: ReplicaWriter,
+    private readonly slices: WriteSlices,
   ) {
     // Every pass over a rollout asks for its status, so the sweep need not.
     ports.queue.register(STATUS_WORK, {
@@ -80,7 +75,7 @@ export class RootStatus {
     if (record && record.reason !== 'GovernedBySet' && record.rolloutStatus !== shown?.rolloutStatus)
       return earliestMs;
     const clusters = Math.max(shown?.summary?.clusters ?? 0, record?.summary?.clusters ?? 0);
-    const turns = Math.min(MAX_TURNS, Math.max(1, this.writer.busy));
+    const turns = Math.min(MAX_TURNS, Math.max(1, this.slices.busy));
     const restMs = turns * Math.min(LONGEST_INTERVAL_MS, clusters * INTERVAL_MS_PER_CLUSTER);
     return Math.max(earliestMs, (this.#checkedAtMs.get(key) ?? 0) + restMs);
   }
@@ -112,11 +107,22 @@ export class RootStatus {
     if (!root || root.metadata.annotations?.[SEAL_ANNOTATION]) return;
     const wakeAtMs = this.#dueAtMs(key);
     if (wakeAtMs > this.ports.clock.now()) return { wakeAtMs };
-    const status = await this.#statusOf(root);
-    if (!status) return;
-    this.#checkedAtMs.set(key, this.ports.clock.now());
-    if (sameJson(status, root.status ?? {})) return;
-    await this.ports.roots.saveStatus({ ...root, status } as Root, signal);
+    const progress = await this.#statusOf(root);
+    if (!progress) return;
+    const nowMs = this.ports.clock.now();
+    this.#checkedAtMs.set(key, nowMs);
+    const names = isSet(root) ? root.spec.policies : [root.metadata.name];
+    const policies = names.map((name) => `${root.metadata.namespace}/${name}`);
+    const { conditions, expiresAtMs } = withAgentCondition(
+      progress.conditions,
+      policies,
+      this.ports.transport,
+      nowMs,
+    );
+    const status = { ...progress, conditions };
+    if (!sameJson(status, root.status ?? {}))
+      await this.ports.roots.saveStatus({ ...root, status } as Root, signal);
+    if (expiresAtMs < Infinity) return { wakeAtMs: expiresAtMs };
   }
 
   /** Undefined while a record is behind. The pass that brings it up to date asks again. */

@@ -1,10 +1,12 @@
 import { digest, KINDS, type KubeObject, type PolicyRollout } from '#api';
 import type { CopySource } from '#replica';
-import type { RevisionEntry } from './ports.js';
+import type { RevisionEntry, StoredMember } from './ports.js';
 import { ownerReference } from './records.js';
 
-const RECORD_LABEL = 'tranche.dev/record';
+/** Holds the UID of the PolicyRollout. */
+export const RECORD_LABEL = 'tranche.dev/record';
 const REVISION_LABEL = 'tranche.dev/revision';
+const ROUND_LABEL = 'tranche.dev/round';
 
 /** The ControllerRevision that holds one member of one Succeeded rollout. */
 export interface StoredRevision extends KubeObject {
@@ -14,7 +16,7 @@ export interface StoredRevision extends KubeObject {
 
 export function storedRevision(
   owner: PolicyRollout,
-  { revision, round, source }: { revision: string; round: number; source: CopySource },
+  { revision, round, source }: StoredMember,
 ): StoredRevision {
   const { uid = '', namespace } = owner.metadata;
   return {
@@ -23,7 +25,7 @@ export function storedRevision(
     metadata: {
       name: `tranche-${digest([uid, revision, source.root.metadata.name]).slice(0, 20)}`,
       namespace,
-      labels: revisionLabels(owner, revision),
+      labels: { [RECORD_LABEL]: uid, [REVISION_LABEL]: revision, [ROUND_LABEL]: String(round) },
       ownerReferences: [ownerReference(owner)],
     },
     revision: round,
@@ -31,14 +33,11 @@ export function storedRevision(
   };
 }
 
-/** The labels that find a rollout's stored revisions, or the members of one. */
-export function revisionLabels(
-  { metadata: { uid = '' } }: PolicyRollout,
-  revision?: string,
-): Record<string, string> {
-  return { [RECORD_LABEL]: uid, ...(revision !== undefined && { [REVISION_LABEL]: revision }) };
+/** 0.1.0 kept one revision, and no label for its round. */
+export function revisionEntry({ metadata: { name, labels = {} } }: KubeObject): RevisionEntry {
+  return { name, revision: labels[REVISION_LABEL] ?? '', round: Number(labels[ROUND_LABEL] ?? 0) };
 }
 
-export function revisionEntry({ metadata: { name, labels }, revision }: StoredRevision): RevisionEntry {
-  return { name, revision: labels?.[REVISION_LABEL] ?? '', round: revision };
+export function storedMember(stored: StoredRevision): StoredMember {
+  return { revision: revisionEntry(stored).revision, round: stored.revision, source: stored.data };
 }

@@ -14,12 +14,20 @@ export interface ReplicaTransport {
   readonly watchedVersion: number;
   /** By cluster, for a root named `namespace/name`. It may lag, but shows this hub's own writes at once. */
   of(policy: string): ReadonlyMap<string, ReplicaState>;
+  /** The same for replicas whose removal is stated, which `of` leaves out. */
+  removing(policy: string): ReadonlyMap<string, ReplicaState>;
   /** The roots that have a replica anywhere, or on one cluster. */
   policies(cluster?: string): string[];
   onChange(listener: ChangeListener<ReplicaState>): void;
 
   /** Creates the replica, or replaces it if it still has the resourceVersion given. Its report stays. */
   write(replica: Policy, signal: AbortSignal): Promise<void>;
+  /** Changes only these annotations, and only if it is still at this version. Null takes one away. */
+  amend(
+    replica: ReplicaState,
+    annotations: Record<string, string | null>,
+    signal: AbortSignal,
+  ): Promise<void>;
   /** Only if it is still at this version. One that is already gone is no failure. */
   delete(replica: ReplicaState, signal: AbortSignal): Promise<void>;
 
@@ -48,16 +56,22 @@ export interface ReplicaSelection {
 const NONE: ReadonlyMap<string, ReplicaState> = new Map();
 
 /** The part of a transport that answers from memory. A transport tells it of every change. */
-export class ReplicaIndex implements Pick<ReplicaTransport, 'of' | 'policies' | 'onChange'> {
-  readonly #byPolicy = new Map<string, Map<string, ReplicaState>>();
+export class ReplicaIndex implements Pick<ReplicaTransport, 'of' | 'removing' | 'policies' | 'onChange'> {
+  readonly #assigned = new Map<string, Map<string, ReplicaState>>();
+  readonly #removing = new Map<string, Map<string, ReplicaState>>();
   readonly #listeners: ChangeListener<ReplicaState>[] = [];
 
   of(policy: string): ReadonlyMap<string, ReplicaState> {
-    return this.#byPolicy.get(policy) ?? NONE;
+    return this.#assigned.get(policy) ?? NONE;
+  }
+
+  removing(policy: string): ReadonlyMap<string, ReplicaState> {
+    return this.#removing.get(policy) ?? NONE;
   }
 
   policies(cluster?: string): string[] {
-    return [...this.#byPolicy].flatMap(([policy, held]) => (!cluster || held.has(cluster) ? policy : []));
+    const all = [...this.#assigned, ...this.#removing];
+    return [...new Set(all.flatMap(([policy, held]) => (!cluster || held.has(cluster) ? policy : [])))];
   }
 
   onChange(listener: ChangeListener<ReplicaState>): void {
@@ -69,14 +83,20 @@ export class ReplicaIndex implements Pick<ReplicaTransport, 'of' | 'policies' | 
     previous: ReplicaState | undefined,
     source: ChangeSource,
   ): void {
-    if (next) {
-      const held = this.#byPolicy.get(next.policy) ?? new Map<string, ReplicaState>();
-      this.#byPolicy.set(next.policy, held.set(next.cluster, next));
-    } else if (previous) {
-      const held = this.#byPolicy.get(previous.policy);
+    if (!next && !previous) return;
+    const from = previous && this.#indexFor(previous);
+    const to = next && this.#indexFor(next);
+    if (previous && from !== to) {
+      const held = from?.get(previous.policy);
       held?.delete(previous.cluster);
-      if (held?.size === 0) this.#byPolicy.delete(previous.policy);
-    } else return;
+      if (held?.size === 0) from?.delete(previous.policy);
+    }
+    if (next)
+      to?.set(next.policy, (to.get(next.policy) ?? new Map<string, ReplicaState>()).set(next.cluster, next));
     for (const listener of this.#listeners) listener(next, previous, source);
+  }
+
+  #indexFor({ removal }: ReplicaState): Map<string, Map<string, ReplicaState>> {
+    return removal ? this.#removing : this.#assigned;
   }
 }

@@ -3,6 +3,8 @@ import type { KubeObject, ManagedCluster, PlacementBinding, PolicySet } from '#a
 import { isReachable, type ReplicaState } from '#targeting';
 import type { Catalog } from './catalog.js';
 import { keyOf, rolloutKey, splitKey } from './keys.js';
+import type { Cleanup } from './cleanup.js';
+import type { Reservations } from './reservations.js';
 import type { Memories } from './memory.js';
 import type { Pacer } from './pacer.js';
 import type { RolloutViews } from './rollout-views.js';
@@ -21,6 +23,8 @@ export class Triggers {
     private readonly pacer: Pacer,
     private readonly views: RolloutViews,
     private readonly rootStatus: RootStatus,
+    private readonly cleanup: Cleanup,
+    private readonly reservations: Reservations,
   ) {}
 
   /** Call this once the caches are full. The first sweep covers all that they hold by then. */
@@ -41,6 +45,11 @@ export class Triggers {
 
   #followPolicies(): void {
     const { cached } = this.ports.desired;
+    cached.Policy.onChange((next, previous) => {
+      if (previous && !next) this.cleanup.noteDeletion(previous);
+      if (!next || !previous || next.metadata.generation !== previous.metadata.generation)
+        this.reservations.invalidate();
+    });
     this.#follow(cached.Policy, definitionOf, (namespace, [policy]) =>
       this.#touch(namespace, [policy.metadata.name], 'interrupt'),
     );
@@ -119,7 +128,10 @@ export class Triggers {
       const { name } = ((next ?? previous) as ManagedCluster).metadata;
       this.catalog.drop();
       // A decision may name a cluster before the cache has it.
-      const policies = next && previous ? this.ports.transport.policies(name) : cached.Policy.keys();
+      const policies = [
+        ...this.ports.transport.policies(name),
+        ...(next && previous ? [] : cached.Policy.keys()),
+      ];
       // A cluster may seem to leave just before it is found to be offline, and again as it comes back.
       const flipped = next && previous && isReachable(next) !== isReachable(previous);
       for (const policy of policies) {
@@ -148,9 +160,10 @@ export class Triggers {
   #onReplica(next: ReplicaState | undefined, previous: ReplicaState | undefined, source: ChangeSource): void {
     const { policy, cluster } = (next ?? previous) as ReplicaState;
     const { namespace, name } = splitKey(policy);
-    if (!next) this.memories.forgetDepartures(policy, [cluster]);
     const own = rolloutKey(namespace, 'Policy', name);
-    const rewritten = !next || !previous || next.seal !== previous.seal || next.edited || next.relabelled;
+    if (!next || next.removal) this.memories.forgetDepartures(policy, [cluster]);
+    if (next && needsUpkeep(next, source)) this.pacer.soon(own);
+    const rewritten = !next || !previous || isRewritten(next, previous);
     const reported = !rewritten && !next.waiting;
     for (const key of new Set([
       own,
@@ -179,6 +192,12 @@ export class Triggers {
   }
 
   #onHeartbeat(cluster: string): void {
+    const { transport } = this.ports;
+    const { contestedAtMs, renewedAtMs } = transport.presence(cluster) ?? {};
+    const isContested = contestedAtMs !== undefined && contestedAtMs >= (renewedAtMs ?? 0);
+    for (const { namespace, name } of isContested ? transport.policies(cluster).map(splitKey) : []) {
+      this.rootStatus.request(rolloutKey(namespace, 'Policy', name));
+    }
     for (const [key, { silent }] of this.memories.all()) {
       if (!silent.delete(cluster)) continue;
       this.views.invalidate(key);
@@ -199,6 +218,11 @@ export class Triggers {
       ...this.catalog.rolloutsUsing(`${namespace}/${name}`),
     ]);
     for (const key of new Set(keys)) this.#call(key, urgency);
+    // An agent waits only a moment before it prunes, so what these are to take over is reserved at once.
+    const roots = policies.flatMap((name) => this.catalog.objects.policy(namespace, name) ?? []);
+    for (const giver of roots.flatMap((root) => this.reservations.affectedBy(root)).map(splitKey)) {
+      this.pacer.now(rolloutKey(giver.namespace, 'Policy', giver.name));
+    }
   }
 
   #call(key: string, urgency: Urgency): void {
@@ -225,6 +249,15 @@ export class Triggers {
           : (this.ports.desired.cached.PolicySet.get(`${namespace}/${name}`)?.spec.policies ?? []),
       );
   }
+}
+
+/** The policy's own pass looks after these, whichever rollout wrote them. */
+function needsUpkeep({ removal, release }: ReplicaState, source: ChangeSource): boolean {
+  return removal !== undefined || (source === 'write' && release?.dropped !== undefined);
+}
+
+function isRewritten({ seal, edited, relabelled }: ReplicaState, previous: ReplicaState): boolean {
+  return seal !== previous.seal || edited === true || relabelled === true;
 }
 
 /** All but the status. */

@@ -42,6 +42,10 @@ export interface Receipt extends Release {
   over?: number;
   /** The UID of the replica that it replaced. A restored copy has another. */
   uid?: string;
+  /** It enforces though its root does not, by a binding or an override. */
+  overridden?: true;
+  /** Checksums of the objects that earlier revisions made, and that the agent may yet prune. */
+  dropped?: readonly string[];
   /** The policy is removed from this cluster. */
   removal?: { prune: boolean };
   reserved?: readonly string[];

@@ -5,7 +5,14 @@ export type { Observed } from './fleet.js';
 export { hubObjectsFrom, type HubObjects } from './hub-objects.js';
 export { delivers, type Reach, type Route } from './reach.js';
 export * from './replica-state.js';
-export { buildReplica, type ReplicaOrder } from './replica-writing.js';
+export { namedObjects, type NamedObject } from './named-objects.js';
+export {
+  amendedAnnotations,
+  buildReplica,
+  droppedObjects,
+  type Amendment,
+  type ReplicaOrder,
+} from './replica-writing.js';
 export {
   policyStatus,
   progressStatus,

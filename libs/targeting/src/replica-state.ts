@@ -1,21 +1,8 @@
 import { crc32 } from 'node:zlib';
-import { ANNOTATIONS, digest, enforces, type Policy, type PolicyStatus } from '#api';
-import type { Outcome, Release, Replica } from '#planner';
-
-/** What the write that made a replica recorded on it, as JSON. */
-export const RELEASE_ANNOTATION = 'tranche.dev/release';
-/** A digest of the hub's annotations. It shows an edit by hand; it is no defence against a forger. */
-export const SEAL_ANNOTATION = 'tranche.dev/seal';
-
-export interface StoredRelease extends Release {
-  /** A digest of the metadata and strategy that it was written with. */
-  shape: string;
-  /** A digest of the spec as written, and the generation that this gave it. A higher one is an edit. */
-  spec: string;
-  generation: number;
-  /** The resourceVersion that it replaced, which makes every write's seal a new one. */
-  over?: number;
-}
+import { ANNOTATIONS, enforces, type ObjectMeta, type Policy, type PolicyStatus } from '#api';
+import type { Outcome, Replica } from '#planner';
+import { receiptOf, SEAL_ANNOTATION, sealOf, type AgentProfile, type Receipt } from '#protocol';
+import { prunableMarks } from './named-objects.js';
 
 /** All that the hub keeps of a replica. It holds no spec, so 10,000 of them are small. */
 export interface ReplicaState extends Replica {
@@ -24,7 +11,7 @@ export interface ReplicaState extends Replica {
   policy: string;
   uid: string;
   generation: number;
-  release?: StoredRelease;
+  release?: Receipt;
   seal?: string;
   enforces: boolean;
   /** A checksum of its labels and annotations when this seal was first seen. */
@@ -33,14 +20,20 @@ export interface ReplicaState extends Replica {
   relabelled?: boolean;
   /** The root's annotations, as a fresh report echoes them. */
   echoed?: Readonly<Record<string, string>>;
+  /** The agent behind its report, fresh or not. Undefined if it has none. */
+  agent?: AgentProfile;
+  /** Its removal is stated, and is `done` once the agent has acknowledged that. */
+  removal?: { prune: boolean; done: boolean };
+  /** The marks of the objects that it would prune; see `NamedObject`. */
+  prunable: readonly string[];
+  /** It is a copy, as from a backup, of the object that a hub wrote. */
+  restored: boolean;
 }
 
 const MESSAGE_LENGTH = 240;
-
-export function sealOf(cluster: string, annotations: Readonly<Record<string, string | undefined>>): string {
-  const keys = [ANNOTATIONS.revision, ANNOTATIONS.lastReplicated, ANNOTATIONS.waiting, RELEASE_ANNOTATION];
-  return digest([cluster, ...keys.map((key) => annotations[key] ?? '')].join('\n')).slice(0, 12);
-}
+/** A hub's write is dated by the server within this long of its stamp. A restored copy is dated later. */
+const CREATION_SLACK_MS = 2000;
+const OLDEST_AGENT: AgentProfile = { version: '', capabilities: [] };
 
 /**
  * @param previous The state of the same object before this change.
@@ -89,6 +82,13 @@ export function readReplica(
     compliant,
     message,
     echoed,
+    agent: agentOf(raw.status),
+    removal: release?.removal && { ...release.removal, done: isAcknowledged(raw.status, stamp) },
+    prunable:
+      previous?.generation === generation && previous.seal === seal
+        ? previous.prunable
+        : shared(prunableMarks(raw.spec)),
+    restored: isRestored(raw.metadata, release, stampMs),
   };
 }
 
@@ -101,15 +101,13 @@ function isSameStreak(a: Streak, b: Streak): boolean {
 
 /** Whether the replica is as the hub wrote it. */
 function readIntegrity(
-  { metadata: { namespace = '', generation = 1, labels, annotations = {} } }: Policy,
+  { metadata: { name, namespace = '', generation = 1, labels, annotations = {} } }: Policy,
   previous: ReplicaState | undefined,
 ): Pick<ReplicaState, 'seal' | 'release' | 'edited' | 'metadata' | 'relabelled'> {
   const seal = annotations[SEAL_ANNOTATION];
   const sameWrite = previous?.seal === seal ? previous : undefined;
-  const release =
-    seal === sealOf(namespace, annotations)
-      ? (sameWrite?.release ?? (JSON.parse(annotations[RELEASE_ANNOTATION] ?? '') as StoredRelease))
-      : undefined;
+  const intact = seal === sealOf(namespace, annotations);
+  const release = intact ? (sameWrite?.release ?? receiptOf({ name, namespace, annotations })) : undefined;
   const wasOurs = (seal ?? previous?.seal) !== undefined || previous?.edited === true;
   const checksum = crc32(JSON.stringify([labels, annotations]));
   const metadata = sameWrite?.metadata ?? checksum;
@@ -154,15 +152,34 @@ function complaint({ details }: PolicyStatus): string | undefined {
   return Buffer.from(message.length > MESSAGE_LENGTH ? `${line}...` : line).toString();
 }
 
-const echoes = new Map<string, Record<string, string>>();
+function agentOf({ agent, compliant }: PolicyStatus = {}): AgentProfile | undefined {
+  return shared(agent) ?? (compliant && OLDEST_AGENT);
+}
 
-/** A fleet echoes the same few maps, so they are kept once. */
-function shared(annotations: Record<string, string> | undefined): Record<string, string> | undefined {
-  if (!annotations) return undefined;
-  const key = JSON.stringify(annotations);
-  if (!echoes.has(key)) {
-    if (echoes.size >= 1000) echoes.clear();
-    echoes.set(key, annotations);
+function isAcknowledged(status: PolicyStatus | undefined, stamp: string | undefined): boolean {
+  return status?.removed === true && status.lastReplicated === stamp;
+}
+
+function isRestored(
+  { uid, creationTimestamp = '' }: ObjectMeta,
+  receipt: Receipt | undefined,
+  stampMs: number,
+): boolean {
+  // The write that creates a replica cannot know its UID.
+  return receipt?.uid === undefined
+    ? !(Date.parse(creationTimestamp) <= stampMs + CREATION_SLACK_MS)
+    : receipt.uid !== uid;
+}
+
+const kept = new Map<string, unknown>();
+
+/** A fleet repeats the same few values, so each is kept once. */
+function shared<T>(value: T): T {
+  if (value === undefined) return value;
+  const key = JSON.stringify(value);
+  if (!kept.has(key)) {
+    if (kept.size >= 1000) kept.clear();
+    kept.set(key, value);
   }
-  return echoes.get(key);
+  return kept.get(key) as T;
 }

@@ -1,13 +1,14 @@
-import { ANNOTATIONS, digest, KINDS, replicaName } from '#api';
+import { ANNOTATIONS, digest, enforces, KINDS, replicaName } from '#api';
 import type { Policy, PolicySpec, RolloutStrategy } from '#api';
 import type { Write } from '#planner';
+import { replicaAnnotations, type Cause, type Order } from '#protocol';
 import { clusterLabels, type Copy, type CopyContent } from '#replica';
-import { RELEASE_ANNOTATION, SEAL_ANNOTATION, sealOf } from './replica-state.js';
-import type { ReplicaState, StoredRelease } from './replica-state.js';
+import { namedObjects } from './named-objects.js';
+import type { ReplicaState } from './replica-state.js';
 
 export interface ReplicaOrder {
   write: Write;
-  namespace: string;
+  root: Policy;
   copy: Copy;
   content: CopyContent;
   strategy: RolloutStrategy | undefined;
@@ -15,6 +16,8 @@ export interface ReplicaOrder {
   current: ReplicaState | undefined;
   /** The stamp, unless the current one stays or is no earlier. */
   stampMs: number;
+  /** Those of its `droppedObjects` that another policy is to take over. */
+  reserved?: readonly string[];
 }
 
 /** Changes whenever a replica must be rewritten though its revision is the same. */
@@ -24,7 +27,7 @@ export function shapeOf(copy: Copy, strategy: RolloutStrategy | undefined): stri
 
 /** The object to create or update: the copy, held at inform if it must wait, with the hub's annotations. */
 export function buildReplica(order: ReplicaOrder): Policy {
-  const { write, namespace, copy, content, strategy, current } = order;
+  const { write, root, copy, content, strategy, current, reserved } = order;
   const cluster = write.target.name;
   const kept = write.action === 'Refresh' ? current : undefined;
   const waiting = kept ? kept.waiting : write.action === 'Hold';
@@ -32,33 +35,92 @@ export function buildReplica(order: ReplicaOrder): Policy {
 
   const sameSpec = current && !current.edited && current.release?.spec === specDigest;
   const generation = (current?.generation ?? 0) + (sameSpec ? 0 : 1);
-  const release: StoredRelease = {
-    ...write.release,
-    shape,
-    spec: specDigest,
-    generation,
-    over: current?.version,
-  };
   const stampMs = kept ? kept.stampMs : Math.max(order.stampMs, (current?.stampMs ?? 0) + 1);
-  const annotations: Record<string, string> = {
+  const dropped = droppedObjects(current, content.spec);
+  const annotations = {
     ...content.annotations,
-    [ANNOTATIONS.revision]: copy.revision,
-    [ANNOTATIONS.lastReplicated]: new Date(stampMs).toISOString(),
-    ...(waiting && { [ANNOTATIONS.waiting]: 'true' }),
-    [RELEASE_ANNOTATION]: JSON.stringify(release),
+    ...replicaAnnotations(
+      cluster,
+      {
+        revision: copy.revision,
+        stamp: new Date(stampMs).toISOString(),
+        order: { to: waiting ? 'Wait' : 'Release' },
+        reserved,
+      },
+      {
+        root: root.metadata.uid,
+        cause: 'Rollout',
+        ...write.release,
+        shape,
+        spec: specDigest,
+        generation,
+        over: current?.version,
+        uid: current?.uid,
+        overridden: (copy.enforces && !enforces(root.spec)) || undefined,
+        dropped: dropped.length > 0 ? dropped : undefined,
+      },
+    ),
   };
-  annotations[SEAL_ANNOTATION] = sealOf(cluster, annotations);
   return {
     apiVersion: KINDS.Policy.apiVersion,
     kind: KINDS.Policy.kind,
     metadata: {
-      name: replicaName(namespace, write.slot.policy),
+      name: replicaName(root.metadata.namespace ?? '', write.slot.policy),
       namespace: cluster,
       resourceVersion: current && String(current.version),
       labels: { ...content.labels, ...clusterLabels(cluster) },
       annotations,
     },
     spec,
+  };
+}
+
+/** The marks of the objects that a cluster may prune once it is released `spec` in place of what it holds. */
+export function droppedObjects(current: ReplicaState | undefined, spec: PolicySpec): string[] {
+  if (!current) return [];
+  const { waiting, outcome, prunable, release } = current;
+  const isDealtWith = !waiting && outcome === 'Succeeded' && !release?.reserved;
+  const held = [...prunable, ...(isDealtWith ? [] : (release?.dropped ?? []))];
+  if (held.length === 0) return [];
+  const named = new Set(namedObjects(spec).map(({ mark }) => mark));
+  return [...new Set(held)].filter((mark) => !named.has(mark));
+}
+
+/** A change to an assignment that leaves its content as it is. */
+export interface Amendment {
+  cause?: Cause;
+  /** States a removal, under a new stamp. */
+  removal?: { prune: boolean };
+  reserved: readonly string[];
+}
+
+/** The hub's annotations after an amendment. Null takes one away. */
+export function amendedAnnotations(
+  current: ReplicaState,
+  amendment: Amendment,
+  nowMs: number,
+): Record<string, string | null> {
+  const { cluster, revision, waiting, release, generation, version, uid } = current;
+  const removal = amendment.removal ?? release?.removal;
+  const order: Order = removal
+    ? { to: 'Remove', prune: removal.prune }
+    : { to: waiting ? 'Wait' : 'Release' };
+  const stamp = new Date(
+    amendment.removal ? Math.max(nowMs, current.stampMs + 1) : current.stampMs,
+  ).toISOString();
+  // OCM's replica has no receipt, and one that was edited may have lost it.
+  const facts = release ?? { record: '', round: 0, wave: '', cluster: '', shape: '', spec: '' };
+  const receipt = {
+    ...facts,
+    cause: amendment.cause ?? release?.cause,
+    spec: current.edited ? '' : facts.spec,
+    generation,
+    over: version,
+    uid,
+  };
+  return {
+    [ANNOTATIONS.waiting]: null,
+    ...replicaAnnotations(cluster, { revision, stamp, order, reserved: amendment.reserved }, receipt),
   };
 }
 

@@ -42,7 +42,7 @@ export class Heartbeats implements OnModuleDestroy {
     return this.of(cluster)?.renewedAtMs;
   }
 
-  /** Runs when a Lease comes, goes, names another agent or is seen to be renewed, except as the cache first fills. */
+  /** Runs when a Lease comes or goes, or is seen to be renewed or contested, except as the cache first fills. */
   onChange(listener: (cluster: string) => void): void {
     void this.#leases.synced.then(() =>
       this.#leases.onChange((next, previous) => {
@@ -52,7 +52,7 @@ export class Heartbeats implements OnModuleDestroy {
           !previous ||
           next.renewedAtMs !== previous.renewedAtMs ||
           next.provenAtMs !== previous.provenAtMs ||
-          next.agent !== previous.agent;
+          next.contestedAtMs !== previous.contestedAtMs;
         if (heartbeat && changed) listener(heartbeat.cluster);
       }),
     );

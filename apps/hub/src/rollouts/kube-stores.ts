@@ -1,7 +1,7 @@
 import { KINDS, type KubeObject, type PolicyRollout } from '#api';
-import { revisionEntry, revisionLabels, storedRevision, type StoredRevision } from '#engine';
+import { RECORD_LABEL, revisionEntry, storedMember, storedRevision, type StoredRevision } from '#engine';
 import type { Cached, DesiredState, RecordStore, RevisionStore, RootStore } from '#engine';
-import { isAlreadyExists, parseObjectKey, type Informer, type KubeClient } from '#kube';
+import { isAlreadyExists, parseObjectKey, type Informer, type KubeClient, type ListOptions } from '#kube';
 import { CachedWrites } from '../cache/cached-writes.js';
 import { BY_NAMESPACE, BY_PLACEMENT, type HubCache } from '../cache/hub-cache.js';
 import { stored } from './store-failures.js';
@@ -21,6 +21,11 @@ export function kubeDesiredState(
   cache: HubCache,
   builtinPlacement: boolean,
 ): DesiredState {
+  const crds = cache.add<KubeObject>(KINDS.CustomResourceDefinition, {
+    metadataOnly: true,
+    // Its annotations can hold the whole CRD once more.
+    transform: (crd) => ({ ...crd, metadata: { name: crd.metadata.name, uid: crd.metadata.uid } }),
+  });
   return {
     builtinPlacement,
     cached: {
@@ -34,9 +39,11 @@ export function kubeDesiredState(
       ManagedCluster: cached(cache.clusters),
       ManagedClusterSet: cached(cache.clusterSets),
       ManagedClusterSetBinding: cached(cache.clusterSetBindings),
+      CustomResourceDefinition: cached(crds),
     },
     decisions: (namespace, name) => cache.placementDecisions.byIndex(BY_PLACEMENT, `${namespace}/${name}`),
-    readLive: (kind, key, signal) => client.get(KINDS[kind], parseObjectKey(key), { signal }),
+    readLive: async (kind, key, signal) =>
+      (await client.get(KINDS[kind], parseObjectKey(key), { metadataOnly: true, signal }))?.metadata,
     async listLive(kind, namespace, signal) {
       const live = await client.list(KINDS[kind], { namespace, metadataOnly: true, signal });
       return live.map(({ metadata }) => metadata);
@@ -69,12 +76,10 @@ export function kubeRecords(client: KubeClient, { rollouts }: HubCache): RecordS
 
 export function kubeRevisions(client: KubeClient): RevisionStore {
   const kind = KINDS.ControllerRevision;
-  const find = (owner: PolicyRollout, revision?: string, signal?: AbortSignal): Promise<StoredRevision[]> => {
-    const labelSelector = Object.entries(revisionLabels(owner, revision))
-      .map((pair) => pair.join('='))
-      .join();
+  const find = (owner: PolicyRollout, options: ListOptions): Promise<StoredRevision[]> => {
+    const labelSelector = `${RECORD_LABEL}=${owner.metadata.uid}`;
     return stored(
-      client.list<StoredRevision>(kind, { namespace: owner.metadata.namespace, labelSelector, signal }),
+      client.list<StoredRevision>(kind, { ...options, namespace: owner.metadata.namespace, labelSelector }),
     );
   };
   return {
@@ -86,8 +91,8 @@ export function kubeRevisions(client: KubeClient): RevisionStore {
         }),
       );
     },
-    read: async (owner, revision) => (await find(owner, revision)).map(({ data }) => data),
-    list: async (owner, signal) => (await find(owner, undefined, signal)).map(revisionEntry),
+    read: async (owner) => (await find(owner, {})).map(storedMember),
+    list: async (owner, signal) => (await find(owner, { metadataOnly: true, signal })).map(revisionEntry),
     async delete({ metadata: { namespace } }, { name }, signal) {
       await stored(client.delete(kind, { namespace, name }, { signal }));
     },

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { isReplica, KINDS, LABELS, replicaName, type Policy } from '#api';
+import { isReplica, KINDS, LABELS, MAX_LABEL_VALUE, replicaName, type Policy } from '#api';
 import { ReplicaIndex, splitKey, StoreError } from '#engine';
 import type { Presence, ReplicaSelection, ReplicaTransport } from '#engine';
 import { isAlreadyExists, KubeClient, type Informer } from '#kube';
@@ -43,6 +43,17 @@ export class KubeTransport extends ReplicaIndex implements ReplicaTransport {
     this.#informer.absorb(await stored(written));
   }
 
+  async amend(
+    { policy, cluster, version }: ReplicaState,
+    annotations: Record<string, string | null>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const patch = { metadata: { annotations, resourceVersion: String(version) } };
+    this.#informer.absorb(
+      await stored(this.client.patch<Policy>(KINDS.Policy, refOf(policy, cluster), patch, { signal })),
+    );
+  }
+
   async delete({ policy, cluster, uid, version }: ReplicaState, signal: AbortSignal): Promise<void> {
     const ref = refOf(policy, cluster);
     const preconditions = { uid, resourceVersion: String(version) };
@@ -59,8 +70,11 @@ export class KubeTransport extends ReplicaIndex implements ReplicaTransport {
     { cluster, policies }: ReplicaSelection,
     signal?: AbortSignal,
   ): AsyncIterable<{ items: Policy[] }> {
-    if (policies?.length === 0) return;
-    const names = policies?.map((policy) => refOf(policy, '').name);
+    // A name too long for a label has no replicas, and the API server would refuse a selector that held it.
+    const names = policies
+      ?.map((policy) => refOf(policy, '').name)
+      .filter(({ length }) => length <= MAX_LABEL_VALUE);
+    if (names?.length === 0) return;
     const labelSelector = names ? `${LABELS.rootPolicy} in (${names.join()})` : LABELS.rootPolicy;
     const pages = this.client.listPages<Policy>(KINDS.Policy, { namespace: cluster, labelSelector, signal });
     for await (const { items } of pages) yield { items: items.filter(isReplica) };

@@ -1,5 +1,5 @@
 import { StoreError } from '#engine';
-import { KubeError } from '#kube';
+import { isNotFound, KubeError } from '#kube';
 
 /** Awaits a write, and has it fail in the engine's terms. */
 export async function stored<T>(write: Promise<T>): Promise<T> {
@@ -7,7 +7,9 @@ export async function stored<T>(write: Promise<T>): Promise<T> {
     return await write;
   } catch (error) {
     if (!(error instanceof KubeError)) throw error;
-    if (error.status === 409) throw new StoreError('Conflict', error.message);
+    // An object that has gone since it was read is a lost race too. A missing namespace is not.
+    const vanished = isNotFound(error) && error.details?.kind !== 'namespaces';
+    if (error.status === 409 || vanished) throw new StoreError('Conflict', error.message);
     // Neither the hub's own credentials nor a missing CRD says anything about what was written.
     const passing = error.transient || error.status === 401 || error.reason === 'NotServed';
     throw new StoreError(passing ? 'Unavailable' : 'Refused', error.message);

@@ -28,6 +28,10 @@ everywhere:
   - apiGroups: [apps.open-cluster-management.io]
     resources: [placementrules]
     verbs: [get, list, watch]
+  # A CRD that is deleted takes its objects along, which must remove no policy from a cluster.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get, list, watch]
   # Agents' heartbeats.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

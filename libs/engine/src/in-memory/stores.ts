@@ -1,7 +1,13 @@
-import { LABELS, matchesSelector, type KubeObject, type PolicyRollout } from '#api';
+import { LABELS, type KubeObject, type PolicyRollout } from '#api';
 import { keyOf } from '../keys.js';
 import type { DesiredKind, DesiredKinds, Ports, RecordStore, RevisionStore, RootStore } from '../ports.js';
-import { revisionEntry, revisionLabels, storedRevision, type StoredRevision } from '../stored-revisions.js';
+import {
+  RECORD_LABEL,
+  revisionEntry,
+  storedMember,
+  storedRevision,
+  type StoredRevision,
+} from '../stored-revisions.js';
 import { MemoryCache } from './cache.js';
 import type { MemoryConnection } from './connection.js';
 import type { MemoryStore } from './store.js';
@@ -26,6 +32,7 @@ export function memoryStores(
     ManagedCluster: new MemoryCache(connection, 'ManagedCluster'),
     ManagedClusterSet: new MemoryCache(connection, 'ManagedClusterSet'),
     ManagedClusterSetBinding: new MemoryCache(connection, 'ManagedClusterSetBinding'),
+    CustomResourceDefinition: new MemoryCache(connection, 'CustomResourceDefinition'),
   };
   return {
     desired: {
@@ -36,7 +43,7 @@ export function memoryStores(
           ({ metadata }) => metadata.labels?.[LABELS.placement] === placement,
         ),
       readLive: (kind, key, signal) =>
-        connection.send({ verb: 'get', kind, key }, (store) => store.get(kind, key), signal),
+        connection.send({ verb: 'get', kind, key }, (store) => store.get(kind, key)?.metadata, signal),
       listLive: (kind, key, signal) =>
         connection.send(
           { verb: 'list', kind, key },
@@ -97,14 +104,12 @@ class MemoryRecords extends MemoryCache<PolicyRollout> implements RecordStore {
 
 function memoryRevisions(connection: MemoryConnection): RevisionStore {
   const kind = 'ControllerRevision';
-  const find = async (owner: PolicyRollout, revision?: string): Promise<StoredRevision[]> => {
+  const find = async (owner: PolicyRollout): Promise<StoredRevision[]> => {
     const { namespace: key = '' } = owner.metadata;
     const all = await connection.send({ verb: 'list', kind, key }, (store) =>
       store.list<StoredRevision>(kind, key),
     );
-    return all.filter(({ metadata }) =>
-      matchesSelector({ matchLabels: revisionLabels(owner, revision) }, metadata.labels),
-    );
+    return all.filter(({ metadata }) => metadata.labels?.[RECORD_LABEL] === owner.metadata.uid);
   };
   return {
     async save(owner, member, signal) {
@@ -116,7 +121,7 @@ function memoryRevisions(connection: MemoryConnection): RevisionStore {
         signal,
       );
     },
-    read: async (owner, revision) => (await find(owner, revision)).map(({ data }) => data),
+    read: async (owner) => (await find(owner)).map(storedMember),
     list: async (owner) => (await find(owner)).map(revisionEntry),
     delete({ metadata }, { name }, signal) {
       const key = `${metadata.namespace}/${name}`;

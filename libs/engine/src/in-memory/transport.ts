@@ -47,6 +47,28 @@ export class MemoryTransport extends ReplicaIndex implements ReplicaTransport {
     this.#replicas.absorb(await this.connection.send({ verb, kind, key }, put, signal));
   }
 
+  async amend(
+    { policy, cluster, version }: ReplicaState,
+    changes: Record<string, string | null>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const key = replicaKey(policy, cluster);
+    const patch = (store: MemoryStore): Policy => {
+      const live = store.get<Policy>('Policy', key);
+      if (!live) throw new StoreError('Conflict', `Policy ${key} is gone`);
+      const kept = Object.entries({ ...live.metadata.annotations, ...changes }).filter(
+        (entry): entry is [string, string] => entry[1] !== null,
+      );
+      const metadata = {
+        ...live.metadata,
+        annotations: Object.fromEntries(kept),
+        resourceVersion: String(version),
+      };
+      return store.update({ ...live, metadata });
+    };
+    this.#replicas.absorb(await this.connection.send({ verb: 'update', kind, key }, patch, signal));
+  }
+
   async delete({ policy, cluster, uid, version }: ReplicaState, signal: AbortSignal): Promise<void> {
     const key = replicaKey(policy, cluster);
     const drop = (store: MemoryStore): number => {

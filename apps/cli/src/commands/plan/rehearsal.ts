@@ -145,7 +145,7 @@ class VirtualFleet {
     const current = held.get(cluster);
     const replica = buildReplica({
       write,
-      namespace,
+      root: owner as Policy,
       copy,
       current,
       content: await copy.content(),

@@ -1,0 +1,40 @@
+import { expect, it } from 'vitest';
+import { Stage, web } from '../test/stage.js';
+
+const stored = (stage) => stage.store.list('ControllerRevision');
+const loseAll = (stage) =>
+  stored(stage).forEach(({ kind, metadata }) => stage.store.delete(kind, `team/${metadata.name}`));
+const rollBack = (stage) => stage.order({ rollback: { rolloutUID: stage.record().rolloutUID } });
+
+it('keeps the last ten good revisions', async () => {
+  const stage = new Stage();
+  for (let version = 1; version <= 12; version++) await stage.rollOut(web(`v${version}`));
+  expect(stored(stage).map(({ revision }) => revision)).toEqual([3, 4, 5, 6, 7, 8, 9, 10, 11, 12]);
+});
+
+it.each([
+  ['at a restart', (stage) => stage.restart()],
+  ['at a sweep', (stage) => stage.hub.sweep()],
+  ['as the next rollout begins', () => undefined],
+])('stores a good revision again, that was deleted, %s', async (_, occasion) => {
+  const stage = new Stage();
+  await stage.rollOut(web('v1'));
+  loseAll(stage);
+  await occasion(stage);
+  await stage.apply(web('v2'));
+  await stage.restart();
+  await rollBack(stage);
+  expect(stage.holds).toEqual(['Release v1', 'Release v1']);
+});
+
+it('ends a rollout whose revision is refused, and stores it once it may', async () => {
+  const stage = new Stage();
+  stage.fault = ({ kind }) => (kind === 'ControllerRevision' ? 'Refused' : undefined);
+  await stage.rollOut(web('v1'));
+  await stage.apply(web('v2'));
+  stage.fault = () => undefined;
+  stage.hub.sweep();
+  await stage.wait();
+  expect(JSON.stringify(stored(stage))).toMatch(/"version":"v1"/);
+  expect(JSON.stringify(stored(stage))).not.toMatch(/"version":"v2"/);
+});

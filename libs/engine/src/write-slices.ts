@@ -1,0 +1,90 @@
+import { backoffMs } from '#scheduling';
+import type { WriteFailures } from './memory.js';
+import type { Ports } from './ports.js';
+import { failedAs, StoreError } from './store-error.js';
+
+/** A pass writes for this long at most, and then plans again, so no decision is acted on once it is old. */
+export const SLICE_MS = 2000;
+/** Requests in flight, shared out among the rollouts that are writing. More would only queue at the server. */
+const IN_FLIGHT = 32;
+const LEAST_IN_FLIGHT = 4;
+const FIRST_RETRY_MS = 100;
+const MAX_RETRY_MS = 30_000;
+const WARN_EVERY_MS = 10_000;
+
+/** All that one slice writes for one cluster. */
+export interface ClusterWrite {
+  cluster: string;
+  run(): Promise<void>;
+}
+
+/** The store refuses the write that would release a cluster. */
+export class ReleaseRefused extends StoreError {
+  constructor(message: string) {
+    super('Refused', message.slice(0, 300));
+  }
+}
+
+/** Runs clusters' writes side by side. One that fails is left out until its own back-off is over. */
+export class WriteSlices {
+  #warnedAtMs = -Infinity;
+  #writers = 0;
+
+  constructor(private readonly ports: Ports) {}
+
+  /** How many rollouts are being written now. */
+  get busy(): number {
+    return this.#writers;
+  }
+
+  async run(
+    writes: Iterator<ClusterWrite>,
+    failures: WriteFailures,
+    mayGoOn: () => boolean,
+    signal: AbortSignal,
+  ): Promise<void> {
+    let outages = 0;
+    const share = (): number => Math.max(LEAST_IN_FLIGHT, IN_FLIGHT / this.#writers);
+    const work = async (worker: number): Promise<void> => {
+      // When the server is down, the rest of the fleet need not find that out too.
+      while (worker < share() && mayGoOn() && !signal.aborted && outages < IN_FLIGHT) {
+        const next = writes.next();
+        if (next.done) return;
+        const write = next.value;
+        if (!failures.isDue(write.cluster, this.ports.clock.now())) continue;
+        try {
+          await write.run();
+          failures.delete(write.cluster);
+        } catch (error) {
+          if (signal.aborted) return;
+          if (!failedAs(error, 'Conflict') && !failedAs(error, 'Refused')) outages++;
+          this.#noteFailure(failures, write.cluster, error);
+        }
+      }
+    };
+    this.#writers++;
+    try {
+      await Promise.all(Array.from({ length: IN_FLIGHT }, (_, worker) => work(worker)));
+    } finally {
+      this.#writers--;
+    }
+    signal.throwIfAborted();
+    if (outages >= IN_FLIGHT) throw new StoreError('Unavailable', 'the API server fails every replica write');
+  }
+
+  #noteFailure(failures: WriteFailures, cluster: string, error: unknown): void {
+    const { clock, random, log } = this.ports;
+    const nowMs = clock.now();
+    const before = failures.get(cluster);
+    const attempts = (before?.attempts ?? 0) + 1;
+    failures.set(cluster, {
+      sinceMs: before?.refusal ? before.sinceMs : nowMs,
+      attempts,
+      retryAtMs: nowMs + backoffMs(attempts, FIRST_RETRY_MS, MAX_RETRY_MS, random),
+      refusal: error instanceof ReleaseRefused ? error.message : before?.refusal,
+    });
+    if (failedAs(error, 'Conflict') || nowMs < this.#warnedAtMs + WARN_EVERY_MS) return;
+    this.#warnedAtMs = nowMs;
+    log.warn({ cluster, err: error }, 'cannot write a replica; retrying');
+  }
+}

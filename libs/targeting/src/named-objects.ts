@@ -1,0 +1,84 @@
+import { crc32 } from 'node:zlib';
+import { groupOf, isKind, isRecord, KINDS, type PolicySpec } from '#api';
+import { objectKeyOf } from '#protocol';
+import { parseYaml, YamlError } from '#templates/yaml';
+
+/** An object that a policy's templates would make on a cluster. */
+export interface NamedObject {
+  /** By `objectKeyOf`. */
+  key: string;
+  /** A short checksum of its group, kind and name. Stored, so its recipe is fixed. */
+  mark: string;
+  /** A template gives its name, so neither key nor mark stands for it. */
+  templated: boolean;
+}
+
+const TEMPLATED = '__templated__';
+/** One policy's replicas mostly come one after another, with the same text. */
+let lastRaw: { text?: string; entries?: unknown } = {};
+const known = new WeakMap<PolicySpec, NamedObject[]>();
+
+export function namedObjects(spec: PolicySpec): readonly NamedObject[] {
+  const objects =
+    known.get(spec) ??
+    spec['policy-templates'].flatMap(({ objectDefinition }) => objectsOf(objectDefinition));
+  known.set(spec, objects);
+  return objects;
+}
+
+/** The marks of the objects that its templates would prune. */
+export function prunableMarks(spec: PolicySpec): string[] {
+  return spec['policy-templates']
+    .filter(
+      ({ objectDefinition: { spec } }) => isRecord(spec) && (spec.pruneObjectBehavior ?? 'None') !== 'None',
+    )
+    .flatMap(({ objectDefinition }) => objectsOf(objectDefinition))
+    .flatMap(({ mark, templated }) => (templated ? [] : mark));
+}
+
+function objectsOf(template: Record<string, unknown>): NamedObject[] {
+  const { spec } = template;
+  if (!isKind(template, KINDS.ConfigurationPolicy) || !isRecord(spec)) return [];
+  const entries = spec['object-templates'] ?? parseRaw(spec['object-templates-raw']);
+  return (Array.isArray(entries) ? entries : []).flatMap((entry: unknown) => {
+    if (!isRecord(entry) || !isRecord(entry.objectDefinition)) return [];
+    const { apiVersion, kind, metadata } = entry.objectDefinition;
+    const { name, namespace } = isRecord(metadata) ? metadata : ({} as Record<string, unknown>);
+    if (typeof apiVersion !== 'string' || typeof kind !== 'string' || typeof name !== 'string') return [];
+    if (String(entry.complianceType).toLowerCase() === 'mustnothave') return [];
+    const fixedNamespace = typeof namespace === 'string' && !isTemplated(namespace) ? namespace : undefined;
+    return {
+      key: objectKeyOf({ apiVersion, kind, name, namespace: fixedNamespace }),
+      mark: crc32(`${groupOf(apiVersion)}/${kind}/${name}`).toString(36),
+      templated: isTemplated(name),
+    };
+  });
+}
+
+function isTemplated(text: string): boolean {
+  return text.includes('{{') || text.includes(TEMPLATED);
+}
+
+/** What can be read of it without running its templates. */
+function parseRaw(text: unknown): unknown {
+  if (typeof text !== 'string') return undefined;
+  if (text !== lastRaw.text) lastRaw = { text, entries: parseWithoutTemplates(text) };
+  return lastRaw.entries;
+}
+
+function parseWithoutTemplates(text: string): unknown {
+  const lines = text.split('\n').map((line) => {
+    const start = line.indexOf('{{');
+    if (start < 0) return line;
+    const before = line.slice(0, start);
+    return before.trim() === ''
+      ? ''
+      : `${before}${TEMPLATED}${line.slice(Math.max(line.lastIndexOf('}}'), start) + 2)}`;
+  });
+  try {
+    return parseYaml(lines.join('\n'), 'manifest');
+  } catch (error) {
+    if (error instanceof YamlError) return undefined;
+    throw error;
+  }
+}
