@@ -36,6 +36,16 @@ it("counts a user's writes in the audit log", async () => {
   );
 });
 
+it('collects what a deleted object owned, of our kinds too', async () => {
+  const namespace = await world.namespace();
+  const [{ apiVersion, kind, metadata }] = await world.apply(configMapPolicy(`${namespace}/owner`, {}));
+  const owned = object(KINDS.ConfigMap, `${namespace}/owned`);
+  owned.metadata.ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
+  await world.apply(owned);
+  await world.client.delete(KINDS.Policy, metadata);
+  await eventually(async () => !(await world.client.get(KINDS.ConfigMap, owned.metadata)));
+});
+
 it('simulates agents that echo stamps, renew leases and can fall silent', async () => {
   const fleet = await world.fleet({ prod: 1 });
   const [cluster] = fleet.all;

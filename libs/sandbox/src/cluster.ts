@@ -4,6 +4,7 @@ import { installCrds } from './crds.js';
 import { pollUntil } from './poll.js';
 import type { Sandbox } from './sandbox.js';
 import { startApiServer, type ApiServer, type ApiServerOptions } from './servers/api-server.js';
+import { startControllerManager, type ControllerName } from './servers/controller-manager.js';
 import type { Etcd } from './servers/etcd.js';
 
 /** Long enough for a CRD earlier in the same apply to be served. */
@@ -12,6 +13,8 @@ const NEW_KIND_PATIENCE_MS = 10_000;
 export interface ClusterOptions extends ApiServerOptions {
   /** Install Tranche's CRDs. Default true. */
   crds?: boolean;
+  /** What a kube-controller-manager runs beside it. By default there is none. */
+  controllers?: ControllerName[];
 }
 
 export interface Cluster extends ApiServer {
@@ -25,12 +28,16 @@ export interface Cluster extends ApiServer {
 
 export async function startCluster(
   sandbox: Sandbox,
-  { crds = true, ...options }: ClusterOptions & { name: string; etcd: Pick<Etcd, 'endpoint'> },
+  { crds = true, controllers = [], ...options }: ClusterOptions & { name: string; etcd: Pick<Etcd, 'endpoint'> },
 ): Promise<Cluster> {
   const server = await startApiServer(sandbox, options);
   const client = KubeClient.fromKubeconfig({ kubeconfig: server.kubeconfig() });
   sandbox.defer(() => client.close());
   if (crds) await installCrds(client);
+  if (controllers.length > 0) {
+    const kubeconfig = server.kubeconfig('controllers');
+    await startControllerManager(sandbox, { name: server.name, kubeconfig, controllers });
+  }
 
   const discovery = new Discovery(client);
   const apply: Cluster['apply'] = async (objects) => {

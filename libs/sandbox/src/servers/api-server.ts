@@ -17,7 +17,7 @@ import type { Etcd } from './etcd.js';
 import { answersOk } from './probes.js';
 
 export interface ApiServerOptions {
-  /** Users beside `admin`, `hub` and `agent`. They may do only what RBAC objects allow them. */
+  /** Users beside `admin`, `hub`, `agent` and `controllers`. They may do only what RBAC objects allow them. */
   users?: Users;
   audit?: boolean;
   /** More flags for kube-apiserver. */
@@ -39,7 +39,7 @@ export interface ApiServer {
   kubeconfigWithToken: (token: string) => string;
 }
 
-/** A real kube-apiserver with RBAC. No controller manager or kubelet runs beside it. */
+/** A real kube-apiserver with RBAC. */
 export async function startApiServer(
   sandbox: Sandbox,
   { name, etcd, ...options }: ApiServerOptions & { name: string; etcd: Pick<Etcd, 'endpoint'> },

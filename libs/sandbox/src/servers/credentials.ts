@@ -9,6 +9,7 @@ export const BUILT_IN_USERS: Users = {
   admin: ['system:masters'],
   hub: ['system:masters'],
   agent: ['system:masters'],
+  controllers: ['system:masters'],
 };
 
 export function issueTokens(users: Users): Map<string, string> {
