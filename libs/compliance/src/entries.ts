@@ -1,31 +1,8 @@
 import { ANNOTATIONS, isRecord, type ConfigurationPolicy } from '#api';
-import { field, type Fields } from './comparison/fields.js';
+import { field } from './comparison/fields.js';
+import type { Identifier, Entry } from './entry.js';
 import { PolicyFault, TEMPLATE_ERROR } from './findings.js';
 import type { Renderer } from './rendering.js';
-
-/** One item of `object-templates`. */
-export interface Entry {
-  index: number;
-  type: 'musthave' | 'mustonlyhave' | 'mustnothave';
-  exactMetadata: boolean;
-  definition: Fields;
-  name: Identifier;
-  namespace: Identifier;
-  objectSelector?: unknown;
-  serviceAccountSelector?: unknown;
-  recreateOption?: string;
-  recordDiff?: string;
-  /** It came out of `object-templates-raw`, and is not rendered again. */
-  rendered: boolean;
-  /** The template that it came out of handled a secret. */
-  sensitive: boolean;
-}
-
-/** A name or namespace as the definition has it, before rendering. */
-export interface Identifier {
-  literal?: string;
-  templated: boolean;
-}
 
 /** The policy's entries. Undefined if it has neither list nor text, which is not the same as an empty list. */
 export async function readEntries(

@@ -1,7 +1,8 @@
 import type { ConfigurationPolicy } from '#api';
 import { field } from './comparison/fields.js';
 import { Enforcer } from './enforcement.js';
-import { readEntries, type Entry } from './entries.js';
+import { readEntries } from './entries.js';
+import type { Entry } from './entry.js';
 import type { Evaluated, Evaluation, EvaluationOptions } from './evaluation.js';
 import { notification, PolicyFault, violation, type Finding } from './findings.js';
 import { Judge } from './judgement.js';

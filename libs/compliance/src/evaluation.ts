@@ -1,6 +1,9 @@
+import type { Precedent } from '#api';
 import type { Fights } from './fights.js';
-import type { KnownPrecedent } from './precedents.js';
 import type { EvaluatedStatus, ObjectRef, RelatedObject, Verdict } from './status.js';
+
+/** One that is `secret` has digests of secret values, and must not be stored. */
+export type KnownPrecedent = Precedent & { secret?: boolean };
 
 export interface EvaluationOptions {
   now: () => Date;

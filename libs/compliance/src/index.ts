@@ -2,13 +2,19 @@ export { evaluateCertificates, type CertificateEvaluation } from './certificates
 export { schemasIn, type OpenApiDocument, type Schema } from './comparison/schema.js';
 export { contestedFields, demandsOn, settingsOf, type Demand, type ObjectName } from './demands.js';
 export { evaluate, inspect } from './evaluate.js';
-export type { Evaluated, Evaluation, EvaluationOptions, Interrupted, Write } from './evaluation.js';
+export type {
+  Evaluated,
+  Evaluation,
+  EvaluationOptions,
+  Interrupted,
+  KnownPrecedent,
+  Write,
+} from './evaluation.js';
 export type { ManagedFields } from './field-managers.js';
 export { Fights, RecentWriters } from './fights.js';
 export { BUILT_IN_KINDS } from './offline/built-in-kinds.js';
 export { OfflineCluster } from './offline/offline-cluster.js';
 export { isRefusal, Refusal, refusalFor, type ClusterPort, type ClusterReader } from './port.js';
-export type { KnownPrecedent } from './precedents.js';
 export { duePruning, manages, objectKey, type PruneTarget } from './pruning.js';
 export type { EvaluatedStatus, ObjectRef, RelatedObject, Verdict } from './status.js';
 export { selectNamespaces } from './targets/namespaces.js';

@@ -1,12 +1,10 @@
 import { createHash } from 'node:crypto';
-import { canonicalJson, isRecord, sameJson, type KubeObject, type Precedent } from '#api';
+import { canonicalJson, isRecord, sameJson, type KubeObject } from '#api';
 import { commandsIn, type Command } from './comparison/commands.js';
 import { matches } from './comparison/objects.js';
+import type { KnownPrecedent } from './evaluation.js';
 import { keyOf } from './report/related.js';
 import type { Target } from './targets/target.js';
-
-/** One that is `secret` has digests of secret values, and must not be stored. */
-export type KnownPrecedent = Precedent & { secret?: boolean };
 
 export function digestOf(...values: unknown[]): string {
   return createHash('sha256').update(canonicalJson(values)).digest('base64url').slice(0, 12);

@@ -12,7 +12,7 @@ import {
 } from '#templates';
 import { mapStrings } from '#templates/json';
 import { parseYaml, YamlError } from '#templates/yaml';
-import type { Entry } from './entries.js';
+import type { Entry } from './entry.js';
 import type { EvaluationOptions } from './evaluation.js';
 import { PolicyFault, TEMPLATE_ERROR } from './findings.js';
 import { lookupThrough } from './lookup.js';

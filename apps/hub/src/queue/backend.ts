@@ -1,8 +1,8 @@
 import { pause } from '#kube';
-import type { Lane } from './lane.js';
+import type { Lane, LaneDriver } from './lane.js';
 
 /** Decides which hub runs a due key, and when. It holds no truth: a sweep restores whatever it loses. */
-export interface Backend {
+export interface Backend extends LaneDriver {
   /** Whether this hub takes work, which a stand-by does not. */
   readonly working: boolean;
   /** What keeps it from being ready. */
@@ -11,10 +11,6 @@ export interface Backend {
   readonly refusesWork?: boolean;
   /** Sweeps the lanes whenever it begins to work. */
   start(lanes: readonly Lane[]): void;
-  /** The lane has due keys to take. Called often, and before `start` too. */
-  collect(lane: Lane): void;
-  /** Has another hub wake the key if this one is gone by then. Returns the function that cancels this. */
-  backUp?(lane: Lane, key: string, delayMs: number): (() => void) | undefined;
   /** While paused it starts no pass. */
   setPaused(paused: boolean): void;
   /** Due keys that wait for a pass. */

@@ -2,7 +2,6 @@ import { failedAs } from '#engine';
 import { isAlreadyExists, isConflict } from '#kube';
 import { backoffMs, KeyedQueue, namespaceOfKey, systemClock } from '#scheduling';
 import type { Logger } from '#telemetry';
-import type { Backend } from './backend.js';
 
 export interface Handler {
   /**
@@ -19,12 +18,20 @@ export interface Handler {
   tenantOf?: (key: string) => string;
 }
 
-export type Outcome = 'done' | 'conflict' | 'error' | 'aborted';
+export type PassOutcome = 'done' | 'conflict' | 'error' | 'aborted';
+
+/** What a lane asks of its backend. */
+export interface LaneDriver {
+  /** The lane has due keys to take. Called often, and before the backend starts too. */
+  collect(lane: Lane): void;
+  /** Has another hub wake the key if this one is gone by then. Returns the function that cancels this. */
+  backUp?(lane: Lane, key: string, delayMs: number): (() => void) | undefined;
+}
 
 export interface LaneSurroundings {
-  backend: Backend;
+  backend: LaneDriver;
   log: Logger;
-  onPass(kind: string, outcome: Outcome, durationMs: number): void;
+  onPass(kind: string, outcome: PassOutcome, durationMs: number): void;
 }
 
 const DEFAULT_CONCURRENCY = 8;
@@ -69,7 +76,7 @@ export class Lane {
 
   async #pass(key: string, signal: AbortSignal): Promise<void> {
     const startedAtMs = performance.now();
-    let outcome: Outcome = 'done';
+    let outcome: PassOutcome = 'done';
     try {
       const result = await this.handler.reconcile(key, signal);
       if (result?.wakeAtMs !== undefined) this.queue.addAt(key, result.wakeAtMs);

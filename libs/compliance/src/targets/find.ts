@@ -1,7 +1,8 @@
 import { isKind, KINDS, type ConfigurationPolicy, type Resource } from '#api';
 import { field } from '../comparison/fields.js';
 import { Place } from '../comparison/place.js';
-import { text, type Entry } from '../entries.js';
+import { text } from '../entries.js';
+import type { Entry } from '../entry.js';
 import { notification, PolicyFault, TEMPLATE_ERROR, violation, type Outcome } from '../findings.js';
 import type { ClusterReader } from '../port.js';
 import type { Renderer } from '../rendering.js';

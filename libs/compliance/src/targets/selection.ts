@@ -1,6 +1,6 @@
 import { KINDS, matchesSelector, type KubeObject, type LabelSelector } from '#api';
 import { field } from '../comparison/fields.js';
-import type { Entry } from '../entries.js';
+import type { Entry } from '../entry.js';
 import type { ClusterReader } from '../port.js';
 import { SelectorReader } from './selectors.js';
 

@@ -5,8 +5,18 @@ import { wrongType } from '../values/cast.js';
 import { measure } from '../values/measure.js';
 import { hex, print, printAll, UNPRINTABLE } from '../values/print.js';
 import { printf } from '../values/printf.js';
-import { Dict, Float, integerOf, isNilList, isTrue, Struct, typeName, type Value } from '../values/value.js';
-import { fn, shallow, type Functions, type TemplateFunction } from './define.js';
+import {
+  Dict,
+  Float,
+  integerOf,
+  isNilList,
+  isTrue,
+  Struct,
+  typeName,
+  type Value,
+  type TemplateFunction,
+} from '../values/value.js';
+import { fn, shallow, type Functions } from './define.js';
 
 function incompatible(a: Value, b: Value): Fault {
   return new Fault(`incompatible types for comparison: ${typeName(a)} and ${typeName(b)}`);

@@ -1,4 +1,5 @@
-import { fn, type Functions, type TemplateFunction } from './define.js';
+import type { TemplateFunction } from '../values/value.js';
+import { fn, type Functions } from './define.js';
 
 /** Go maps one character to one character, whatever its neighbours: `ß` stays, and a final `Σ` is `σ`. */
 function changeCase(text: string, change: (text: string) => string): string {

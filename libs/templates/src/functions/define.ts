@@ -1,20 +1,7 @@
 import { Fault } from '../errors.js';
 import type { Run } from '../run.js';
 import type { Awaitable } from '../types.js';
-import type { Dict, Value } from '../values/value.js';
-
-interface ParameterTypes {
-  any: Value;
-  string: string;
-  int: number;
-  bool: boolean;
-  list: Value[];
-  map: Dict;
-}
-
-export type ParameterType = keyof ParameterTypes;
-/** `run` is given by the engine. `...type` takes the remaining arguments, as one array. */
-export type Parameter = 'run' | ParameterType | `...${ParameterType}`;
+import type { Value, TemplateFunction, Parameter, ParameterType, ParameterTypes } from '../values/value.js';
 
 type Argument<P> = P extends `...${infer Type extends ParameterType}`
   ? ParameterTypes[Type][]
@@ -24,12 +11,6 @@ type Argument<P> = P extends `...${infer Type extends ParameterType}`
 type Body<P extends readonly Parameter[]> = (
   ...args: { -readonly [I in keyof P]: Argument<P[I]> }
 ) => Awaitable<Value>;
-
-export interface TemplateFunction {
-  parameters: readonly Parameter[];
-  body: (...args: never[]) => Awaitable<Value>;
-  shallow: boolean;
-}
 
 /** A string says why the function cannot be used. */
 export type FunctionTable = ReadonlyMap<string, TemplateFunction | string>;

@@ -3,8 +3,8 @@ import { Fault } from '../errors.js';
 import type { Run } from '../run.js';
 import { fromBytes, toBytes } from '../values/bytes.js';
 import { decoded, encodeJson, type JsonStyle } from '../values/encode.js';
-import { Float, type Value } from '../values/value.js';
-import { fn, orElse, type Functions, type TemplateFunction } from './define.js';
+import { Float, type Value, type TemplateFunction } from '../values/value.js';
+import { fn, orElse, type Functions } from './define.js';
 
 const illegalBase64 = (offset: number): string => `illegal base64 data at input byte ${offset}`;
 

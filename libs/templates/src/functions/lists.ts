@@ -6,8 +6,16 @@ import { compareStrings } from '../values/bytes.js';
 import { toInt64, toStrings, wrongType } from '../values/cast.js';
 import { identity } from '../values/equality.js';
 import { print } from '../values/print.js';
-import { isTrue, nilIfEmpty, stringList, typedList, typeName, type Value } from '../values/value.js';
-import { fn, orElse, shallow, withMust, type Functions, type TemplateFunction } from './define.js';
+import {
+  isTrue,
+  nilIfEmpty,
+  stringList,
+  typedList,
+  typeName,
+  type Value,
+  type TemplateFunction,
+} from '../values/value.js';
+import { fn, orElse, shallow, withMust, type Functions } from './define.js';
 
 function chargeForCopy(run: Run, length: number): void {
   checkSize(length * ITEM_SIZE);

@@ -5,8 +5,17 @@ import type { Run } from '../run.js';
 import { wrongType } from '../values/cast.js';
 import { measure } from '../values/measure.js';
 import { print } from '../values/print.js';
-import { Dict, isNilList, isTrue, stringList, typedList, typeName, type Value } from '../values/value.js';
-import { shallow, withMust, type Functions, type TemplateFunction } from './define.js';
+import {
+  Dict,
+  isNilList,
+  isTrue,
+  stringList,
+  typedList,
+  typeName,
+  type Value,
+  type TemplateFunction,
+} from '../values/value.js';
+import { shallow, withMust, type Functions } from './define.js';
 
 function dict(items: Value[]): Dict {
   const result = new Dict();

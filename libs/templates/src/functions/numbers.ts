@@ -3,8 +3,8 @@ import { checkSize, ITEM_SIZE } from '../limits.js';
 import { fitsInt64, toFloat64, toInt64 } from '../values/cast.js';
 import { shortestDecimal } from '../values/floats.js';
 import { print } from '../values/print.js';
-import { Float, int, typedList, type Value } from '../values/value.js';
-import { fn, type Functions, type TemplateFunction } from './define.js';
+import { Float, int, typedList, type Value, type TemplateFunction } from '../values/value.js';
+import { fn, type Functions } from './define.js';
 
 const wrapped = (value: bigint): bigint => BigInt.asIntN(64, value);
 

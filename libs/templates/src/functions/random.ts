@@ -1,7 +1,8 @@
 import { Fault } from '../errors.js';
 import { checkSize } from '../limits.js';
 import type { Run } from '../run.js';
-import { fn, type Functions, type TemplateFunction } from './define.js';
+import type { TemplateFunction } from '../values/value.js';
+import { fn, type Functions } from './define.js';
 
 const DIGITS = '0123456789';
 const LETTERS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz';

@@ -1,8 +1,8 @@
 import { Fault } from '../errors.js';
 import { compareStrings } from '../values/bytes.js';
 import { wrongType } from '../values/cast.js';
-import { int, Struct, type Value } from '../values/value.js';
-import { fn, type Functions, type TemplateFunction } from './define.js';
+import { int, Struct, type Value, type TemplateFunction } from '../values/value.js';
+import { fn, type Functions } from './define.js';
 
 const MAX_LENGTH = 512;
 const LABELS = String.raw`[\dA-Za-z-]+(?:\.[\dA-Za-z-]+)*`;

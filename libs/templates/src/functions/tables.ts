@@ -1,8 +1,9 @@
+import type { TemplateFunction } from '../values/value.js';
 import { builtins } from './builtins.js';
 import { casing } from './casing.js';
 import { buildCustomCert, certificates } from './certificates.js';
 import { dates } from './dates.js';
-import type { FunctionTable, TemplateFunction } from './define.js';
+import type { FunctionTable } from './define.js';
 import { encoding } from './encoding.js';
 import { lists } from './lists.js';
 import { logic } from './logic.js';

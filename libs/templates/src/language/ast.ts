@@ -1,5 +1,4 @@
-import type { TemplateFunction } from '../functions/define.js';
-import type { Value } from '../values/value.js';
+import type { Value, TemplateFunction } from '../values/value.js';
 
 /** Variables are resolved while parsing, to places in the frame of a template's call. `$` is the first. */
 export interface Variable {

@@ -1,10 +1,16 @@
 import { Fault } from '../errors.js';
-import type { ParameterType, TemplateFunction } from '../functions/define.js';
 import { after, type Run } from '../run.js';
 import type { Awaitable } from '../types.js';
 import { wrongType } from '../values/cast.js';
 import { measure } from '../values/measure.js';
-import { Dict, Float, integerOf, type Value } from '../values/value.js';
+import {
+  Dict,
+  Float,
+  integerOf,
+  type Value,
+  type TemplateFunction,
+  type ParameterType,
+} from '../values/value.js';
 
 /** Calls a function. This is the one place that checks types, charges for data and follows secrets. */
 export function call(

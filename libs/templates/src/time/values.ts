@@ -1,6 +1,6 @@
-import { fn, type TemplateFunction } from '../functions/define.js';
+import { fn } from '../functions/define.js';
 import { wrongType } from '../values/cast.js';
-import { Float, integerOf, Struct, type Value } from '../values/value.js';
+import { Float, integerOf, Struct, type Value, type TemplateFunction } from '../values/value.js';
 import { formatDuration, HOUR, MILLISECOND, MINUTE, SECOND } from './duration.js';
 import {
   fromCivil,

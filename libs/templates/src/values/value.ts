@@ -1,7 +1,27 @@
-import type { TemplateFunction } from '../functions/define.js';
 import type { JsonObject } from '../json.js';
 import { checkNesting } from '../limits.js';
+import type { Awaitable } from '../types.js';
 import { compareStrings } from './bytes.js';
+
+export interface ParameterTypes {
+  any: Value;
+  string: string;
+  int: number;
+  bool: boolean;
+  list: Value[];
+  map: Dict;
+}
+
+export type ParameterType = keyof ParameterTypes;
+
+/** `run` is given by the engine. `...type` takes the remaining arguments, as one array. */
+export type Parameter = 'run' | ParameterType | `...${ParameterType}`;
+
+export interface TemplateFunction {
+  parameters: readonly Parameter[];
+  body: (...args: never[]) => Awaitable<Value>;
+  shallow: boolean;
+}
 
 /**
  * Go's values. `undefined` is a missing one and `null` is nil. A `number` is an `int`, a `bigint` is an

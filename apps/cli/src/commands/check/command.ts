@@ -1,20 +1,7 @@
 import { Option, type Command } from 'commander';
-import { filenameOption, recursiveOption, type FileOptions } from '../../file-options.js';
-import {
-  contextOption,
-  examples,
-  kubeconfigOption,
-  namespaceOption,
-  outputOption,
-  type ConnectionOptions,
-  type NamespaceOptions,
-  type OutputOptions,
-} from '../../options.js';
-
-export interface CheckOptions extends FileOptions, ConnectionOptions, NamespaceOptions, OutputOptions {
-  objects?: string[];
-  cluster?: string;
-}
+import { filenameOption, recursiveOption } from '../../file-options.js';
+import { contextOption, examples, kubeconfigOption, namespaceOption, outputOption } from '../../options.js';
+import type { CheckOptions } from './subjects.js';
 
 export function register(program: Command): void {
   program

@@ -3,8 +3,7 @@ import { BUILT_IN_KINDS, OfflineCluster, type ClusterReader } from '#compliance'
 import { ManifestError, problemAt, readManifests, type Manifest, type Problem } from '#manifests';
 import { CliError, EXIT_FAILED } from '../../errors.js';
 import { print, warn } from '../../output.js';
-import type { CheckOptions } from './command.js';
-import { readSubjects } from './subjects.js';
+import { readSubjects, type CheckOptions } from './subjects.js';
 import { describe } from './text.js';
 import { judgeAll, worstOf } from './verdicts.js';
 

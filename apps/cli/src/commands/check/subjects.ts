@@ -15,8 +15,14 @@ import { validate, withDefaults, type ValidationIssue } from '#api/schemas';
 import { BUILT_IN_KINDS } from '#compliance';
 import { ManifestError, problemAt, type FieldPath, type Manifest, type Problem } from '#manifests';
 import { CliError } from '../../errors.js';
+import type { FileOptions } from '../../file-options.js';
+import type { ConnectionOptions, NamespaceOptions, OutputOptions } from '../../options.js';
 import { warn } from '../../output.js';
-import type { CheckOptions } from './command.js';
+
+export interface CheckOptions extends FileOptions, ConnectionOptions, NamespaceOptions, OutputOptions {
+  objects?: string[];
+  cluster?: string;
+}
 
 /** One template to judge, as it would reach the cluster. */
 export interface Subject {

@@ -1,8 +1,6 @@
 import { Argument, type Command } from 'commander';
 import { examples } from '../../options.js';
-
-export const SHELLS = ['bash', 'zsh', 'fish'] as const;
-export type Shell = (typeof SHELLS)[number];
+import { SHELLS, type Shell } from './shells.js';
 
 export function register(program: Command): void {
   program

@@ -1,5 +1,5 @@
 import type { Command, Option } from 'commander';
-import type { Shell } from './command.js';
+import type { Shell } from './shells.js';
 
 /** Made from the commands as declared, so a script never lags behind them. */
 export function completionScript(program: Command, shell: Shell): string {

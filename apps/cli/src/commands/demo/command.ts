@@ -1,9 +1,6 @@
 import type { Command } from 'commander';
 import { examples } from '../../options.js';
-
-export interface DemoOptions {
-  keep?: boolean;
-}
+import type { DemoOptions } from './run.js';
 
 export function register(program: Command): void {
   program

@@ -7,9 +7,12 @@ import { indent } from '../../output.js';
 import { table } from '../../table.js';
 import { examplePath, inSandbox, keepRunning, say, sayStep } from '../sandbox/session.js';
 import { createBoard } from './board.js';
-import type { DemoOptions } from './command.js';
 import { describeDeployment, observe, type View } from './observe.js';
 import { faultOfBadChange, faultOfGoodChange, versionOf } from './verdicts.js';
+
+export interface DemoOptions {
+  keep?: boolean;
+}
 
 const FRAME_MS = 200;
 const PATIENCE_MS = 90_000;

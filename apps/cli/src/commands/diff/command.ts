@@ -1,11 +1,7 @@
 import type { Command } from 'commander';
 import { examples } from '../../options.js';
-import { nameArgument, steeringCommand, type SteeringOptions } from '../../steering/declare.js';
-
-export interface DiffOptions extends SteeringOptions {
-  wave?: string;
-  cluster?: string;
-}
+import { nameArgument, steeringCommand } from '../../steering/declare.js';
+import type { DiffOptions } from './run.js';
 
 export function register(program: Command): void {
   steeringCommand(program, 'diff')

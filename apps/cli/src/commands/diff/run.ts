@@ -7,9 +7,14 @@ import { CliError } from '../../errors.js';
 import { readPlacingObjects } from '../../live-objects.js';
 import { formatName, parseName } from '../../names.js';
 import { print, warn } from '../../output.js';
+import type { SteeringOptions } from '../../steering/declare.js';
 import { clusterRows, noRollout, readRollout } from '../../steering/rollouts.js';
-import type { DiffOptions } from './command.js';
 import { describeDiff } from './text.js';
+
+export interface DiffOptions extends SteeringOptions {
+  wave?: string;
+  cluster?: string;
+}
 
 export function run(name: string, options: DiffOptions): Promise<void> {
   const subject = parseName(name);

@@ -1,10 +1,7 @@
 import type { Command } from 'commander';
 import { examples } from '../../options.js';
-import { steeringCommand, type SteeringOptions } from '../../steering/declare.js';
-
-export interface ExplainOptions extends SteeringOptions {
-  object?: boolean;
-}
+import { steeringCommand } from '../../steering/declare.js';
+import type { ExplainOptions } from './run.js';
 
 export function register(program: Command): void {
   steeringCommand(program, 'explain')

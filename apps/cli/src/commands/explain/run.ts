@@ -2,7 +2,11 @@ import { connected } from '../../connection.js';
 import { CliError } from '../../errors.js';
 import { isName, parseName } from '../../names.js';
 import { print } from '../../output.js';
-import type { ExplainOptions } from './command.js';
+import type { SteeringOptions } from '../../steering/declare.js';
+
+export interface ExplainOptions extends SteeringOptions {
+  object?: boolean;
+}
 
 const CLUSTER_TYPE = /^(clusters?|mcls?|managedclusters?(\..*)?)$/i;
 

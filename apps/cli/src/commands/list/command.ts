@@ -1,11 +1,7 @@
 import type { Command } from 'commander';
 import { examples } from '../../options.js';
-import { steeringCommand, type SteeringOptions } from '../../steering/declare.js';
-
-export interface ListOptions extends SteeringOptions {
-  allNamespaces?: boolean;
-  needsPerson?: boolean;
-}
+import { steeringCommand } from '../../steering/declare.js';
+import type { ListOptions } from './run.js';
 
 export function register(program: Command): void {
   steeringCommand(program, 'list')

@@ -4,8 +4,13 @@ import { connected } from '../../connection.js';
 import { formatName } from '../../names.js';
 import { print } from '../../output.js';
 import { progressBar } from '../../steering/bar.js';
+import type { SteeringOptions } from '../../steering/declare.js';
 import { statusCell, table, type Cell } from '../../table.js';
-import type { ListOptions } from './command.js';
+
+export interface ListOptions extends SteeringOptions {
+  allNamespaces?: boolean;
+  needsPerson?: boolean;
+}
 
 const HEADER = ['NAMESPACE', 'NAME', 'STATUS', 'PROGRESS', 'REASON', 'MESSAGE'];
 

@@ -1,11 +1,8 @@
 import type { Command } from 'commander';
 import type { Order } from '#steering';
 import { examples } from '../../options.js';
-import { nameArgument, steeringCommand, type SteeringOptions } from '../../steering/declare.js';
-
-export interface OrderOptions extends SteeringOptions {
-  rolloutUid?: string;
-}
+import { nameArgument, steeringCommand } from '../../steering/declare.js';
+import type { OrderOptions } from './run.js';
 
 const PLAIN_ORDERS = [
   ['pause', 'Release no more clusters, through new revisions too'],

@@ -5,8 +5,12 @@ import { connected, type Connection } from '../../connection.js';
 import { CliError, EXIT_BAD_INPUT, EXIT_FAILED } from '../../errors.js';
 import { formatName, parseName, type Subject } from '../../names.js';
 import { print } from '../../output.js';
+import type { SteeringOptions } from '../../steering/declare.js';
 import { nameOfRollout, noRollout, rolloutRef } from '../../steering/rollouts.js';
-import type { OrderOptions } from './command.js';
+
+export interface OrderOptions extends SteeringOptions {
+  rolloutUid?: string;
+}
 
 export function run(name: string, order: Order, options: OrderOptions): Promise<void> {
   const subject = parseName(name);

@@ -1,15 +1,7 @@
 import type { Command } from 'commander';
-import { filenameOption, recursiveOption, type FileOptions } from '../../file-options.js';
+import { filenameOption, recursiveOption } from '../../file-options.js';
 import { contextOption, examples, kubeconfigOption, namespaceOption, outputOption } from '../../options.js';
-import type { ConnectionOptions, NamespaceOptions, OutputOptions } from '../../options.js';
-
-export interface PlanOptions
-  extends Partial<FileOptions>, ConnectionOptions, NamespaceOptions, OutputOptions {
-  fail?: string[];
-  offline?: string[];
-  timeline?: boolean;
-  start?: string;
-}
+import type { PlanOptions } from './run.js';
 
 export function register(program: Command): void {
   program

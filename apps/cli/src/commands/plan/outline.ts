@@ -11,7 +11,7 @@ import {
 } from '#planner';
 import type { Strategy, WaveCut } from '#planner';
 import type { RolloutContent } from '#targeting';
-import type { Scene } from './run.js';
+import type { Scene } from './scene.js';
 
 export interface WaveOutline {
   name: string;

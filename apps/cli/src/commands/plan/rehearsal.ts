@@ -2,7 +2,7 @@ import { ANNOTATIONS, KINDS } from '#api';
 import type { Policy, PolicyRollout, RolloutEvent, RolloutRecord } from '#api';
 import { plan, recordCheck, type Plan, type Write } from '#planner';
 import { buildReplica, readReplica, takeSnapshot, type ReplicaState } from '#targeting';
-import type { Scene } from './run.js';
+import type { Scene } from './scene.js';
 
 export interface Mishaps {
   /** They report NonCompliant. */

@@ -1,22 +1,25 @@
 import { compareNames, isKind, KINDS, rolloutName, type KubeObject } from '#api';
 import { gatherContent, hubObjectsFrom, renderPolicy, Targeting } from '#targeting';
-import type { HubObjects, PolicyContent, RolloutContent } from '#targeting';
+import type { HubObjects, PolicyContent } from '#targeting';
 import { connected } from '../../connection.js';
 import { LocalCopies } from '../../copies.js';
 import { CliError } from '../../errors.js';
 import { readFileObjects, withDecisions } from '../../file-objects.js';
+import type { FileOptions } from '../../file-options.js';
 import { readPlacingObjects } from '../../live-objects.js';
+import type { ConnectionOptions, NamespaceOptions, OutputOptions } from '../../options.js';
 import { print } from '../../output.js';
-import type { PlanOptions } from './command.js';
-import { outline, type Outline } from './outline.js';
-import { rehearse, type Mishaps, type Rehearsed } from './rehearsal.js';
-import { describePlan } from './text.js';
+import { outline } from './outline.js';
+import { rehearse, type Mishaps } from './rehearsal.js';
+import type { Scene } from './scene.js';
+import { describePlan, type PlannedRollout } from './text.js';
 
-export type PlannedRollout = Outline & Partial<Rehearsed>;
-
-export interface Scene {
-  targeting: Targeting;
-  content: RolloutContent;
+export interface PlanOptions
+  extends Partial<FileOptions>, ConnectionOptions, NamespaceOptions, OutputOptions {
+  fail?: string[];
+  offline?: string[];
+  timeline?: boolean;
+  start?: string;
 }
 
 export async function run(options: PlanOptions): Promise<void> {

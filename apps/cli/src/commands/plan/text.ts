@@ -4,8 +4,10 @@ import { paint, toneOf } from '../../colour.js';
 import { indent } from '../../output.js';
 import { shortDuration } from '../../steering/times.js';
 import { table } from '../../table.js';
+import type { Outline } from './outline.js';
 import type { Rehearsed } from './rehearsal.js';
-import type { PlannedRollout } from './run.js';
+
+export type PlannedRollout = Outline & Partial<Rehearsed>;
 
 const CLUSTERS_SHOWN = 8;
 

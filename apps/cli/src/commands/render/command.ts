@@ -1,12 +1,7 @@
 import { Option, type Command } from 'commander';
-import { filenameOption, recursiveOption, type FileOptions } from '../../file-options.js';
+import { filenameOption, recursiveOption } from '../../file-options.js';
 import { contextOption, examples, kubeconfigOption, namespaceOption, outputOption } from '../../options.js';
-import type { ConnectionOptions, NamespaceOptions, OutputOptions } from '../../options.js';
-
-export interface RenderOptions
-  extends Partial<FileOptions>, ConnectionOptions, NamespaceOptions, OutputOptions {
-  cluster: string;
-}
+import type { RenderOptions } from './run.js';
 
 export function register(program: Command): void {
   program

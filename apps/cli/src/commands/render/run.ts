@@ -1,29 +1,21 @@
 import { ANNOTATIONS, KINDS, replicaName } from '#api';
 import type { KubeObject, ManagedCluster, Policy } from '#api';
 import { clusterLabels } from '#replica';
-import type { CopyChange } from '#replica';
 import { hubObjectsFrom, Targeting } from '#targeting';
 import { connected } from '../../connection.js';
 import { LocalCopies } from '../../copies.js';
 import { CliError, EXIT_FAILED } from '../../errors.js';
 import { readFileObjects, withDecisions } from '../../file-objects.js';
+import type { FileOptions } from '../../file-options.js';
 import { readPlacingObjects } from '../../live-objects.js';
 import { parseName, type Subject } from '../../names.js';
+import type { ConnectionOptions, NamespaceOptions, OutputOptions } from '../../options.js';
 import { print } from '../../output.js';
-import type { RenderOptions } from './command.js';
-import { describeCopy } from './text.js';
+import { describeCopy, type RenderedCopy } from './text.js';
 
-export interface RenderedCopy {
-  policy: string;
-  namespace: string;
+export interface RenderOptions
+  extends Partial<FileOptions>, ConnectionOptions, NamespaceOptions, OutputOptions {
   cluster: string;
-  /** Whether the policy is bound to this cluster. If not, this is what it would get. */
-  placed: boolean;
-  error?: string;
-  changes: CopyChange[];
-  /** The overrides that name the policy and changed nothing in this copy. */
-  unusedOverrides: string[];
-  replica: Policy;
 }
 
 interface Scene {

@@ -1,9 +1,21 @@
 import { structuredPatch } from 'diff';
-import { ANNOTATIONS, printable } from '#api';
+import { ANNOTATIONS, printable, type Policy } from '#api';
 import type { CopyChange } from '#replica';
 import { stringifyYaml } from '#templates/yaml';
 import { paint, type Tone } from '../../colour.js';
-import type { RenderedCopy } from './run.js';
+
+export interface RenderedCopy {
+  policy: string;
+  namespace: string;
+  cluster: string;
+  /** Whether the policy is bound to this cluster. If not, this is what it would get. */
+  placed: boolean;
+  error?: string;
+  changes: CopyChange[];
+  /** The overrides that name the policy and changed nothing in this copy. */
+  unusedOverrides: string[];
+  replica: Policy;
+}
 
 const CONTEXT_LINES = 2;
 const MAX_CHANGED_LINES = 2000;

@@ -1,12 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
-import { filenameOption, recursiveOption, type FileOptions } from '../../file-options.js';
+import { filenameOption, recursiveOption } from '../../file-options.js';
 import { examples } from '../../options.js';
-
-export interface SandboxOptions extends Partial<FileOptions> {
-  clusters: number;
-  simulated: number;
-  port?: number;
-}
+import type { SandboxOptions } from './run.js';
 
 export function register(program: Command): void {
   program

@@ -1,7 +1,13 @@
 import { readManifests } from '#manifests';
 import { startPlayground } from '#sandbox';
-import type { SandboxOptions } from './command.js';
+import type { FileOptions } from '../../file-options.js';
 import { inSandbox, keepRunning, say, sayStep } from './session.js';
+
+export interface SandboxOptions extends Partial<FileOptions> {
+  clusters: number;
+  simulated: number;
+  port?: number;
+}
 
 export async function run({ filename = [], recursive, ...size }: SandboxOptions): Promise<void> {
   const manifests = await readManifests(filename, { recursive });

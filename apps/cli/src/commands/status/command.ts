@@ -1,10 +1,7 @@
 import type { Command } from 'commander';
 import { examples } from '../../options.js';
-import { nameArgument, steeringCommand, type SteeringOptions } from '../../steering/declare.js';
-
-export interface StatusOptions extends SteeringOptions {
-  watch?: boolean;
-}
+import { nameArgument, steeringCommand } from '../../steering/declare.js';
+import type { StatusOptions } from './run.js';
 
 export function register(program: Command): void {
   steeringCommand(program, 'status')

@@ -4,10 +4,14 @@ import { rolloutDetail } from '#steering';
 import { connected, type Connection } from '../../connection.js';
 import { parseName, type Subject } from '../../names.js';
 import { print } from '../../output.js';
+import type { SteeringOptions } from '../../steering/declare.js';
 import { Outages } from '../../steering/outages.js';
 import { readRollout } from '../../steering/rollouts.js';
-import type { StatusOptions } from './command.js';
 import { describeStatus } from './text.js';
+
+export interface StatusOptions extends SteeringOptions {
+  watch?: boolean;
+}
 
 const REFRESH_MS = 1000;
 const CLEAR_SCREEN = '\u001b[H\u001b[J';

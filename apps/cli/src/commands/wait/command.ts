@@ -1,11 +1,7 @@
 import type { Command } from 'commander';
 import { examples } from '../../options.js';
-import { nameArgument, steeringCommand, type SteeringOptions } from '../../steering/declare.js';
-
-export interface WaitOptions extends SteeringOptions {
-  timeout?: string;
-  annotation?: string[];
-}
+import { nameArgument, steeringCommand } from '../../steering/declare.js';
+import type { WaitOptions } from './run.js';
 
 const EXIT_CODES = `
 Exit codes:

@@ -4,10 +4,15 @@ import { connected, type Connection } from '../../connection.js';
 import { CliError, EXIT_FAILED, EXIT_TIMED_OUT } from '../../errors.js';
 import { formatName, parseName, type Subject } from '../../names.js';
 import { print } from '../../output.js';
+import type { SteeringOptions } from '../../steering/declare.js';
 import { Outages } from '../../steering/outages.js';
-import type { WaitOptions } from './command.js';
 import { hubReader } from './hub-reader.js';
 import { verdictOn, type Annotation, type Verdict } from './verdict.js';
+
+export interface WaitOptions extends SteeringOptions {
+  timeout?: string;
+  annotation?: string[];
+}
 
 const FIRST_POLL_MS = 200;
 const SLOWEST_POLL_MS = 1000;
