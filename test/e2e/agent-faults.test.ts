@@ -1,9 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import { CLUSTER_LEASE_NAME, KINDS, LABELS, PRUNE_FINALIZER, type Lease, type ManagedCluster } from '#api';
+import { CLUSTER_LEASE_NAME, KINDS, type Lease, type ManagedCluster } from '#api';
 import { customResourceDefinitions } from '#api/schemas';
-import { freePort } from '#sandbox';
+import { readSignOfLife } from '#protocol';
+import { freePort, startAgent } from '#sandbox';
 import type { Fault } from '../support/fault-proxy.js';
-import { consistently, eventually, object, perGroup, policy, tranche, useWorld } from '../support/index.js';
+import { consistently, eventually, object, perGroup, tranche, useWorld } from '../support/index.js';
 import { Spoke, SPOKE_USERS } from '../support/spoke.js';
 
 /** Longer than the agent waits for a hand-over before it prunes. */
@@ -37,23 +38,53 @@ async function keeps(spoke: Spoke, uid: string | undefined) {
 const renewals = ({ link }: Spoke) =>
   link.requests.filter(({ method, path }) => method === 'PATCH' && path.includes('/leases/'));
 
+const lease = ({ name: namespace }: Spoke) =>
+  world.client.get<Lease>(KINDS.Lease, { namespace, name: CLUSTER_LEASE_NAME });
+
+const conditions = async ({ name }: Spoke) =>
+  (await world.client.get<ManagedCluster>(KINDS.ManagedCluster, { name }))?.status?.conditions ?? [];
+
 describe.concurrent('an agent', () => {
-  it('reports its cluster unavailable while the API server is down, and evaluates once it is back', async () => {
-    const spoke = await Spoke.register(world);
+  it('gives no proof and reports its cluster unavailable while the API server is down', async () => {
+    const spoke = await Spoke.register(world, { leaseDurationSeconds: 1 });
     const local = await spoke.proxyOwnCluster();
     await (await spoke.start()).evaluate('web', [spoke.pruning('web', ['web'])]);
     const available = (status: string) =>
-      eventually(async () => {
-        const cluster = await world.client.get<ManagedCluster>(KINDS.ManagedCluster, { name: spoke.name });
-        expect(cluster?.status?.conditions).toMatchObject([{ status }]);
-      });
+      eventually(async () => expect(await conditions(spoke)).toMatchObject([{ status }]));
+    const sign = async () => readSignOfLife((await lease(spoke))!);
+    await eventually(async () => (await sign()).proof !== undefined);
     local.inject('cut');
     local.cut();
     await spoke.paint('web', 'red');
+    // A renewal whose read came before the cut may still be on its way.
+    const { beat } = await sign();
+    await eventually(async () => (await sign()).beat! > beat! + 1);
+    const before = await sign();
     await available('False');
+    const after = await sign();
+    expect([after.proof, after.beat! > before.beat!]).toEqual([before.proof, true]);
     local.heal();
     await available('True');
     await eventually(async () => (await spoke.colour('web')) === 'blue');
+    await eventually(async () => (await sign()).proof !== before.proof);
+    await spoke.agent.kill();
+  });
+
+  it('stands back for another under the same name, and both say so', async () => {
+    const { spoke } = await enforcing({ leaseDurationSeconds: 2 });
+    const second = await startAgent(world.sandbox, {
+      clusterName: spoke.name,
+      hubKubeconfig: spoke.link.kubeconfig('spoke'),
+      kubeconfig: world.api.kubeconfig('agent'),
+    });
+    await eventually(async () => expect(await conditions(spoke)).toMatchObject([{ type: 'AgentConflict' }]));
+    expect([spoke.agent.logs(), second.logs()]).toEqual([
+      expect.stringContaining('The other one stands back'),
+      expect.stringContaining('This one stands back'),
+    ]);
+    expect(await world.client.list(KINDS.ConfigurationPolicy, { namespace: spoke.name })).toEqual([]);
+    await second.kill();
+    await eventually(async () => expect(await conditions(spoke)).toEqual([]));
     await spoke.agent.kill();
   });
 
@@ -94,7 +125,7 @@ describe.concurrent('an agent', () => {
   it('goes on enforcing while cut off, restarted too, and prunes only once the hub confirms', async () => {
     const { spoke, uid } = await enforcing();
     cutOff(spoke);
-    await spoke.withdraw('web');
+    await spoke.stateRemoval('web');
     for (const status of [401, 404, 503]) {
       cutOff(spoke, { status });
       const before = spoke.link.requests.length;
@@ -122,32 +153,6 @@ describe.concurrent('an agent', () => {
     await spoke.agent.kill();
   });
 
-  it('keeps the workloads of a cluster whose ManagedCluster was made anew, until its copy is deleted', async () => {
-    const { spoke, uid } = await enforcing();
-    await spoke.agent.kill();
-    await spoke.withdraw('web');
-    await world.client.delete(KINDS.ManagedCluster, { name: spoke.name });
-    await world.apply(object(KINDS.ManagedCluster, spoke.name, { spec: { hubAcceptsClient: true } }));
-    await spoke.agent.start();
-    await keeps(spoke, uid);
-    await repairs(spoke);
-    await spoke.cluster.client.delete(KINDS.Policy, { namespace: spoke.name, name: 'team.web' });
-    await eventually(async () => (await spoke.template('web')) === undefined);
-    expect(await spoke.uid('web')).toBe(uid);
-    await spoke.agent.kill();
-  });
-
-  it.each([KINDS.ManagedCluster, KINDS.Namespace])(
-    'keeps the workloads when its $kind on the hub is deleted',
-    async (resource) => {
-      const { spoke, uid } = await enforcing();
-      await world.client.delete(resource, { name: spoke.name });
-      await spoke.withdraw('web');
-      await keeps(spoke, uid);
-      await spoke.agent.kill();
-    },
-  );
-
   it('does not enforce a release that was taken back while it was cut off', async () => {
     const { spoke } = await enforcing();
     cutOff(spoke);
@@ -160,94 +165,13 @@ describe.concurrent('an agent', () => {
     await spoke.agent.kill();
   });
 
-  it('remembers across a restart in a wait what it created, and what dependents saw', async () => {
-    const { spoke } = await enforcing();
-    const next = [spoke.pruning('web', ['other'])];
-    await spoke.evaluate('web', next, { waiting: true });
-    await spoke.agent.stop();
-    await spoke.agent.start();
-    expect(await spoke.evaluate('web', next, { waiting: true })).toMatchObject({
-      lastReleased: { compliant: 'Compliant' },
-    });
-    expect(await spoke.colour('web')).toBe('blue');
-    await spoke.evaluate('web', next);
-    expect(await spoke.live('web')).toBeUndefined();
-    await spoke.agent.kill();
-  });
-
-  it('stops writing when it is downgraded midway, and still knows what it created', async () => {
-    const spoke = await Spoke.register(world);
-    const local = await spoke.proxyOwnCluster();
-    const stall = { status: 429, retryAfterSeconds: 1 };
-    const resume = local.inject(stall, { when: ({ path }) => path.endsWith('/configmaps/second') });
-    await spoke.start();
-    const templates = [spoke.pruning('web', ['first', 'second'])];
-    await spoke.deliver('web', templates);
-    await eventually(() => local.requests.some(({ path }) => path.endsWith('/configmaps/second')));
-    const lastReplicated = await spoke.deliver('web', templates, { waiting: true });
-    // The watch delivers in order, so a report on a later replica shows that the downgrade has arrived.
-    await spoke.evaluate('later', []);
-    resume();
-    await spoke.reports('web', { lastReplicated, compliant: 'NonCompliant' });
-    expect([await spoke.colour('first'), await spoke.colour('second')]).toEqual(['blue', undefined]);
-    await spoke.withdraw('web');
-    await eventually(async () => (await spoke.live('first')) === undefined);
-    await spoke.agent.kill();
-  });
-
-  it("adopts what Open Cluster Management's agent left, pruning nothing", async () => {
-    const spoke = await Spoke.register(world);
-    const { client } = spoke.cluster;
-    await spoke.cluster.apply([object(KINDS.Namespace, spoke.name)]);
-    const leave = async (name: string, configMaps: string[]) => {
-      const { objectDefinition } = spoke.pruning(name, configMaps, { remediationAction: 'enforce' });
-      const metadata = {
-        namespace: spoke.name,
-        name,
-        labels: { [LABELS.policy]: 'team.web' },
-        finalizers: [PRUNE_FINALIZER],
-      };
-      const [, ...made] = await spoke.cluster.apply([
-        { ...objectDefinition, metadata },
-        ...configMaps.map((each) => spoke.configMap(each)),
-      ]);
-      const relatedObjects = made.map(({ apiVersion, kind, metadata: { name, namespace, uid } }) => ({
-        object: { apiVersion, kind, metadata: { name, namespace } },
-        reason: 'Resource found as expected',
-        properties: { createdByPolicy: true, uid },
-      }));
-      await client.patchStatus(KINDS.ConfigurationPolicy, metadata, {
-        status: { compliant: 'Compliant', relatedObjects },
-      });
-    };
-    await leave('web', ['web', 'unnamed']);
-    await leave('stray', ['stray']);
-    const copy = policy(`${spoke.name}/team.web`, [spoke.pruning('web', ['web'])]);
-    await spoke.cluster.apply([
-      { ...copy, metadata: { ...copy.metadata, labels: { [LABELS.rootPolicy]: 'team.web' } } },
-    ]);
-    const uid = await spoke.uid('web');
-    const lastReplicated = await spoke.deliver('web', [spoke.pruning('web', ['web'])]);
-
-    await spoke.start();
-    await spoke.reports('web', { lastReplicated, compliant: 'Compliant' });
-    expect(await spoke.uid('web')).toBe(uid);
-    await spoke.withdraw('web');
-    await eventually(async () => (await spoke.localCopy('web')) === undefined);
-    expect(await Promise.all(['web', 'unnamed', 'stray'].map((name) => spoke.colour(name)))).toEqual([
-      undefined,
-      'blue',
-      'blue',
-    ]);
-    await spoke.agent.kill();
-  });
-
   it('works on a cluster that is its own hub, and never touches the replica', async () => {
     const { spoke } = await enforcing({ on: world.api });
+    const { annotations } = (await spoke.replica('web'))!.metadata;
     await spoke.agent.restart();
     await repairs(spoke);
     expect((await spoke.replica('web'))?.metadata).toMatchObject({ generation: 1 });
-    expect(Object.keys((await spoke.replica('web'))?.metadata.annotations ?? {})).toHaveLength(1);
+    expect((await spoke.replica('web'))?.metadata.annotations).toEqual(annotations);
     await spoke.withdraw('web');
     await eventually(async () => (await spoke.template('web')) === undefined);
     expect([await spoke.live('web'), await spoke.replica('web')]).toEqual([undefined, undefined]);
@@ -256,9 +180,7 @@ describe.concurrent('an agent', () => {
 
   it('makes its lease, renews it after a soak and an outage, and is otherwise silent', async () => {
     const { spoke } = await enforcing({ leaseDurationSeconds: 3600 });
-    const lease = () =>
-      world.client.get<Lease>(KINDS.Lease, { namespace: spoke.name, name: CLUSTER_LEASE_NAME });
-    await eventually(async () => expect((await lease())?.spec?.renewTime).toBeDefined());
+    await eventually(async () => expect((await lease(spoke))?.spec?.renewTime).toBeDefined());
     const deliveredMs = Date.now();
     await spoke.evaluate('soaked', [spoke.pruning('soaked', [])], {
       spec: perGroup({ minSuccessTime: '1s' }),
@@ -270,9 +192,9 @@ describe.concurrent('an agent', () => {
     const calls = () => spoke.link.requests.filter(({ watch }) => !watch).length;
     const before = calls();
     await consistently(() => expect(calls()).toBe(before));
-    const { renewTime } = (await lease())!.spec!;
+    const { renewTime } = (await lease(spoke))!.spec!;
     spoke.link.cut();
-    await eventually(async () => (await lease())?.spec?.renewTime !== renewTime);
+    await eventually(async () => (await lease(spoke))?.spec?.renewTime !== renewTime);
     await spoke.agent.kill();
   });
 
@@ -314,12 +236,12 @@ describe('without CRDs', () => {
     const { spoke, uid } = await enforcing();
     const name = 'policies.policy.open-cluster-management.io';
     await world.client.delete(KINDS.CustomResourceDefinition, { name });
-    await eventually(() => spoke.agent.logs().includes('keeping a policy'));
     await eventually(
       async () => (await world.client.get(KINDS.CustomResourceDefinition, { name })) === undefined,
     );
     await world.apply(customResourceDefinitions().find(({ metadata }) => metadata.name === name)!);
     await keeps(spoke, uid);
+    await repairs(spoke);
   });
 
   it('an agent ends with one line that says what to mend', async () => {

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
-import { ANNOTATIONS, KINDS, LABELS } from '#api';
+import { ANNOTATIONS, KINDS, LABELS, sameJson } from '#api';
 import type { ConfigMap, ConfigurationPolicy, Policy, PolicyStatus, Unstructured } from '#api';
+import { replicaAnnotations } from '#protocol';
 import { registerCluster, startAgent, type Cluster, type Service } from '#sandbox';
 import { agentAccess } from '../../apps/cli/src/membership/access.js';
 import { mustHave, object, policy, unique } from './builders.js';
@@ -90,11 +91,13 @@ export class Spoke {
       ...spec,
       ...(waiting && { remediationAction: 'inform' }),
     });
+    const before = await this.replica(name);
+    const generation = (before?.metadata.generation ?? 0) + Number(!sameJson(before?.spec, replica.spec));
+    const order = { to: waiting ? 'Wait' : 'Release' } as const;
     replica.metadata.labels = { [LABELS.rootPolicy]: `team.${name}`, [LABELS.clusterName]: this.name };
     replica.metadata.annotations = {
       ...annotations,
-      [ANNOTATIONS.lastReplicated]: stamp,
-      ...(waiting && { [ANNOTATIONS.waiting]: 'true' }),
+      ...replicaAnnotations(this.name, { revision: 'r', stamp, order }, { cause: 'Rollout', generation }),
     };
     await this.world.apply(replica);
     return stamp;
@@ -114,7 +117,25 @@ export class Spoke {
     });
   }
 
+  /** States a policy's removal as a hub does, and deletes the replica once the agent has acknowledged it. */
   async withdraw(name: string): Promise<void> {
+    const lastReplicated = await this.stateRemoval(name);
+    await this.reports(name, { lastReplicated, removed: true });
+    await this.deleteReplica(name);
+  }
+
+  async stateRemoval(name: string): Promise<string> {
+    const stamp = new Date(++this.#stampMs).toISOString();
+    const { metadata } = (await this.replica(name))!;
+    const order = { to: 'Remove', prune: true } as const;
+    const receipt = { cause: 'Deleted', generation: metadata.generation };
+    const stated = replicaAnnotations(this.name, { revision: 'r', stamp, order }, receipt);
+    const annotations = { ...stated, [ANNOTATIONS.waiting]: null };
+    await this.world.client.patch(KINDS.Policy, metadata, { metadata: { annotations } });
+    return stamp;
+  }
+
+  async deleteReplica(name: string): Promise<void> {
     await this.world.client.delete(KINDS.Policy, { namespace: this.name, name: `team.${name}` });
   }
 

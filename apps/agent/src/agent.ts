@@ -1,147 +1,199 @@
-import { KINDS, type ManagedCluster, type Policy, type Unstructured } from '#api';
-import { directCluster } from './cluster/direct.js';
-import { prepareCluster } from './cluster/preparation.js';
-import { Watches } from './cluster/watches.js';
-import { follow, type Context } from './context.js';
-import { ClusterStatus } from './hub/cluster-status.js';
+import { KINDS, type Unstructured } from '#api';
+import { CAPABILITIES, type Report } from '#protocol';
+import type { ManagedClusterPort } from './cluster/port.js';
+import { ClusterWriter } from './cluster/writer.js';
+import type { Context, Runtime } from './context.js';
+import { Deliveries } from './hub/deliveries.js';
 import { Heartbeat } from './hub/heartbeat.js';
 import { Keyring } from './hub/keyring.js';
-import { Replicas, type HubCaches } from './hub/replicas.js';
+import type { HubEvent, HubLink } from './hub/link.js';
 import { Reporter } from './hub/reporter.js';
-import type { Readings } from './metrics.js';
+import { Seat, type SeatState } from './hub/seat.js';
 import { BareReconciler } from './policies/bare-reconciler.js';
-import { isCopy, LocalCopies } from './policies/local-copies.js';
+import { LocalCopies } from './policies/local-copies.js';
 import { PolicyReconciler } from './policies/reconciler.js';
-import { originOf } from './policies/replica.js';
 import { Results } from './policies/results.js';
 import type { Services } from './policies/services.js';
+import { prepareCluster } from './preparation.js';
 import { Pruner } from './pruning/pruner.js';
-import type { EvaluatorTools } from './templates/evaluator.js';
 import { Evaluators } from './templates/evaluators.js';
 import { isNative } from './templates/template-kinds.js';
 import { TemplateStore } from './templates/template-store.js';
 import { WorkQueue } from './work-queue.js';
 
-/** Wires the parts together: which change wakes which policy, and what starts before what. */
+export interface AgentPorts extends Runtime {
+  link: HubLink;
+  cluster: ManagedClusterPort;
+  /** The release that the agent says it is. */
+  version: string;
+  /** Runs when `readings.seat` or `readings.conflict` has changed. */
+  onSeatChange?: () => void;
+}
+
+export interface Readings {
+  hubConnected: boolean;
+  watches: number;
+  reports: Report[];
+  /** What to tell an operator while two agents run under this cluster's name. */
+  conflict?: string;
+  seat: SeatState;
+}
+
+/** The agent's logic, over its ports. It wires which change wakes which policy, and what starts before what. */
 export class Agent {
   /** Whether it can enforce. That takes its own cluster, and not the hub. */
   ready = false;
-  readonly #caches: HubCaches;
+  readonly context: Context;
+  readonly #link: HubLink;
   readonly #services: Services;
-  readonly #copies: LocalCopies;
+  readonly #seat: Seat;
   readonly #keyring: Keyring;
-  readonly #clusterStatus: ClusterStatus;
   readonly #heartbeat: Heartbeat;
-  readonly #reporter: Reporter;
   readonly #passes: WorkQueue;
   readonly #search: WorkQueue;
 
-  constructor(
-    private readonly context: Context,
-    count: EvaluatorTools['count'],
-  ) {
-    const { clusterName, log } = context;
-    const caches = (this.#caches = {
-      policies: follow<Policy>(context, 'hub', KINDS.Policy, { namespace: clusterName }),
-      cluster: follow<ManagedCluster>(context, 'hub', KINDS.ManagedCluster, {
-        fieldSelector: `metadata.name=${clusterName}`,
-      }),
+  constructor({ link, cluster, version, onSeatChange, ...runtime }: AgentPorts) {
+    const context = { ...runtime, cluster, writer: new ClusterWriter(cluster, runtime.clusterName) };
+    const profile = { version, capabilities: Object.keys(CAPABILITIES) };
+    this.context = context;
+    this.#link = link;
+    this.#keyring = new Keyring(context, link, () => this.#wakeTemplates());
+    this.#seat = new Seat(context, link, profile, () => {
+      this.#resume();
+      onSeatChange?.();
     });
-    this.#copies = new LocalCopies(context);
-    this.#keyring = new Keyring(context, () => this.#wakeAll());
-    this.#clusterStatus = new ClusterStatus(context, caches.cluster);
-    this.#heartbeat = new Heartbeat(context, caches);
-    this.#reporter = new Reporter(context, caches.policies, (...stored) =>
+    const reporter = new Reporter(context, link, this.#seat, (...stored) =>
       this.#heartbeat.noteReport(...stored),
     );
-    const services = (this.#services = this.#createServices(count));
+    const services = (this.#services = this.#createServices(reporter));
 
-    const policies = new PolicyReconciler(services, this.#copies, this.#reporter);
+    const policies = new PolicyReconciler(services);
     const bare = new BareReconciler(services);
-    this.#passes = new WorkQueue(log, 'cannot evaluate a policy', (key) =>
+    this.#passes = new WorkQueue(context, 'cannot evaluate a policy', (key) =>
       (key.includes('/') ? bare : policies).reconcile(key),
     );
-    this.#search = new WorkQueue(log, 'cannot look for templates of other kinds', async () => {
+    this.#search = new WorkQueue(context, 'cannot look for templates of other kinds', async () => {
       await services.store.findForeign();
       return undefined;
+    });
+    this.#heartbeat = new Heartbeat(context, link, this.#seat, {
+      flush: () => reporter.flush(),
+      unconfirmed: () => reporter.unconfirmed(),
+      review: (policy, { afresh }) => {
+        if (afresh) policies.distrust(policy);
+        return this.#passes.run(policy, context.stopping);
+      },
     });
   }
 
   get readings(): Readings {
-    const { tools, results } = this.#services;
-    const hubConnected = this.#caches.policies.health.connected;
-    return { hubConnected, watches: tools.watches.size, reports: results.list() };
+    return {
+      hubConnected: this.#link.connected,
+      watches: this.context.cluster.changes.size,
+      reports: this.#services.results.list(),
+      conflict: this.#seat.conflict,
+      seat: this.#seat.state,
+    };
   }
 
   /** Waits for the cluster for as long as that takes, and rejects only on what an operator has to mend. */
   async start(): Promise<void> {
-    const { replicas, store, results } = this.#services;
-    const copies = this.#copies;
-    await prepareCluster(this.context);
-    await copies.cache.start().synced;
-    for (const replica of copies.list()) {
-      replicas.restore({ name: replica.metadata.name, replica, origin: originOf(replica) });
-      results.record(replica.metadata.name, replica.status);
-    }
-    copies.cache.onChange((next, previous, source) => {
-      if (!previous || !isCopy(previous) || source === 'write') return;
-      if (!next) replicas.abandon(previous.metadata.name);
-      this.#passes.add(previous.metadata.name);
+    const { deliveries, store, copies, reporter, results } = this.#services;
+    this.#seat.identify(await prepareCluster(this.context));
+    const found = await copies.start((name, exists) => {
+      if (!exists) deliveries.abandon(name);
+      this.#passes.add(name);
     });
+    for (const { report, ...delivery } of found) {
+      deliveries.restore(delivery);
+      results.record(delivery.name, report);
+    }
     await store.start();
+    this.context.stopping.throwIfAborted();
 
-    this.#caches.cluster.start();
-    this.#caches.policies.start();
+    this.#link.start((event) => this.#hear(event));
     this.#search.add('foreign kinds');
-    const queues = [this.#heartbeat.queue, this.#reporter.queue, this.#passes, this.#search];
-    for (const part of [replicas, this.#keyring, this.#clusterStatus, ...queues]) part.start();
+    deliveries.start();
+    for (const { queue } of [this.#heartbeat, this.#keyring, reporter]) queue.start();
+    this.#passes.start();
+    this.#search.start();
     this.ready = true;
-    this.context.log.info('ready');
+    this.context.log.info({}, 'ready');
   }
 
-  /** Lets passes under way record what they have created. */
+  /** Call it once `stopping` has aborted. It lets passes under way record what they have created. */
   async stop(): Promise<void> {
-    const { replicas, tools } = this.#services;
+    const { deliveries, reporter } = this.#services;
     this.ready = false;
-    for (const { queue } of [replicas, this.#reporter, this.#heartbeat, this.#keyring, this.#clusterStatus]) {
-      void queue.stop();
-    }
+    for (const { queue } of [deliveries, reporter, this.#heartbeat, this.#keyring]) void queue.stop();
     void this.#search.stop();
     await this.#passes.stop();
-    tools.watches.close();
+    this.context.cluster.changes.close();
   }
 
-  #createServices(count: EvaluatorTools['count']): Services {
+  #createServices(reporter: Reporter): Services {
     const { context } = this;
+    const link = this.#link;
     const wake = (name: string): void => this.#passes.add(name);
-    const tools: EvaluatorTools = {
-      direct: directCluster(context.local, context.discovery),
-      watches: new Watches(context.local),
-      log: context.log,
-      decryptionKeys: (options) => this.#keyring.keys(options),
-      keyVersion: () => this.#keyring.version,
-      count,
-    };
-    const store = new TemplateStore(context, (template, exists) => this.#hear(template, exists));
+    const store = new TemplateStore(context, (template, exists) => this.#hearTemplate(template, exists));
     const census = {
       store,
-      replicas: new Replicas(context, this.#caches, wake),
-      evaluators: new Evaluators(tools, (template) =>
-        this.#hear(store.get(template, template.metadata.name), false),
+      deliveries: new Deliveries(context, link, this.#seat, wake),
+      evaluators: new Evaluators({ ...context, keyring: this.#keyring }, (template) =>
+        this.#hearTemplate(store.get(template, template.metadata.name), false),
       ),
     };
-    return { ...census, context, tools, wake, pruner: new Pruner(census, tools), results: new Results(wake) };
+    return {
+      ...census,
+      context,
+      reporter,
+      wake,
+      copies: new LocalCopies(context, link),
+      pruner: new Pruner(census, context),
+      results: new Results(link, wake),
+    };
   }
 
-  #hear(template: Unstructured | undefined, exists: boolean): void {
+  #hear(event: HubEvent): void {
+    const { deliveries, reporter } = this.#services;
+    switch (event.type) {
+      case 'offer':
+        deliveries.hear(event.policy);
+        reporter.hear(event.policy);
+        if (!this.#link.offered(event.policy)) this.#heartbeat.forget(event.policy);
+        // The Lease will tell if that was another agent.
+        if (reporter.isOverwritten(event.policy)) this.#heartbeat.wake({ urgent: true });
+        return;
+      case 'connected':
+        deliveries.checkAll();
+        return this.#heartbeat.wake({ urgent: true });
+      case 'leaseDuration':
+        return this.#heartbeat.wake();
+      case 'keys':
+        return this.#keyring.take(event.keys);
+    }
+  }
+
+  /** Takes up, or lays down, the work that depends on having the seat. */
+  #resume(): void {
+    const { deliveries, reporter } = this.#services;
+    for (const { name } of deliveries.list()) {
+      deliveries.hear(name);
+      reporter.hear(name);
+    }
+    this.#heartbeat.wake();
+  }
+
+  #hearTemplate(template: Unstructured | undefined, exists: boolean): void {
     if (!template) return;
-    const { store, replicas } = this.#services;
+    const { store, deliveries } = this.#services;
     const owner = store.ownerOf(template);
-    if (owner && exists) replicas.restore({ name: owner, origin: originOf(template) });
+    if (owner && exists) deliveries.restore({ name: owner });
     if (owner || isNative(template)) this.#passes.add(owner ?? BareReconciler.keyOf(template));
   }
 
-  #wakeAll(): void {
-    for (const template of this.#services.store.all(KINDS.ConfigurationPolicy)) this.#hear(template, false);
+  #wakeTemplates(): void {
+    const templates = this.#services.store.all(KINDS.ConfigurationPolicy);
+    for (const template of templates) this.#hearTemplate(template, false);
   }
 }

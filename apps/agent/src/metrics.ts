@@ -1,18 +1,12 @@
-import type { PolicyStatus } from '#api';
 import type { RequestEvent } from '#kube';
 import { countApiRequests, Metrics } from '#telemetry';
-import type { EvaluatorTools } from './templates/evaluator.js';
-
-export interface Readings {
-  hubConnected: boolean;
-  watches: number;
-  reports: PolicyStatus[];
-}
+import type { Readings } from './agent.js';
+import type { Runtime } from './context.js';
 
 export interface AgentMetrics {
   registry: Metrics;
   onRequest: (event: RequestEvent) => void;
-  count: EvaluatorTools['count'];
+  count: Runtime['count'];
 }
 
 export function createMetrics(read: () => Readings): AgentMetrics {
@@ -36,6 +30,11 @@ export function createMetrics(read: () => Readings): AgentMetrics {
     name: 'tranche_agent_hub_connected',
     help: '1 while the agent is watching its replicas on the hub.',
     collect: (gauge) => gauge.set(Number(read().hubConnected)),
+  });
+  registry.gauge({
+    name: 'tranche_agent_name_conflict',
+    help: "1 while another agent runs under this cluster's name.",
+    collect: (gauge) => gauge.set(Number(read().conflict !== undefined)),
   });
   registry.gauge({
     name: 'tranche_agent_watches',

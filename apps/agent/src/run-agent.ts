@@ -1,9 +1,14 @@
 import { once, setMaxListeners } from 'node:events';
-import { Discovery, KubeClient, loadKubeConfig, pause, type ClientOptions } from '#kube';
+import { createRequire } from 'node:module';
+import { KubeClient, loadKubeConfig, type ClientOptions } from '#kube';
+import { sleep, systemClock as clock } from '#scheduling';
 import { createLogger, type LogLevel } from '#telemetry/logger';
 import { Agent } from './agent.js';
 import { serve, type Address } from './endpoints.js';
-import { TokenRenewal } from './hub/token-renewal.js';
+import { ClusterStatus } from './kubernetes/cluster-status.js';
+import { managedCluster } from './kubernetes/managed-cluster.js';
+import { ReplicaLink } from './kubernetes/replica-link.js';
+import { TokenRenewal } from './kubernetes/token-renewal.js';
 
 export interface AgentOptions {
   clusterName: string;
@@ -29,18 +34,32 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   const metrics = listen && (await import('./metrics.js')).createMetrics(() => agent.readings);
   const { hub, local, renewal } = connect(options, metrics?.onRequest);
   const log = createLogger({ name: 'agent', level: options.logLevel }).child({ cluster: clusterName });
-  const context = { clusterName, hub, local, discovery: new Discovery(local), log, stopping };
-  const agent: Agent = new Agent(context, metrics?.count ?? (() => undefined));
+  const count = metrics?.count ?? (() => undefined);
+  const runtime = { clusterName, clock, random: Math.random, log, count, stopping };
+  const servers = {
+    hub: { name: 'hub', client: hub, log, stopping },
+    local: { name: 'local', client: local, log, stopping },
+  } as const;
+  const link = new ReplicaLink(servers.hub, clusterName, clock);
+  const { version } = createRequire(import.meta.url)('tranche/package.json') as { version: string };
+  const status = new ClusterStatus(runtime, servers, link.cluster, () => agent.readings);
+  const cluster = managedCluster(servers.local);
+  const agent: Agent = new Agent({ ...runtime, link, cluster, version, onSeatChange: () => status.wake() });
 
   const server = listen && metrics && (await serve(listen, metrics.registry, () => agent.ready));
   if (server) log.info({ address: server.address() }, 'listening');
   const stopped: Promise<unknown> = stopping.aborted ? Promise.resolve() : once(stopping, 'abort');
-  renewal?.start(context);
+  renewal?.start({ ...agent.context, hub, home: local.defaultNamespace });
   try {
-    await Promise.race([stopped, agent.start().then(() => stopped)]);
+    const running = agent.start().then(() => status.start());
+    await Promise.race([stopped, running.then(() => stopped)]);
   } finally {
+    void status.queue.stop();
     const drained = new AbortController();
-    await Promise.race([Promise.all([agent.stop(), renewal?.stop()]), pause(DRAIN_MS, drained.signal)]);
+    await Promise.race([
+      Promise.all([agent.stop(), renewal?.stop()]),
+      sleep(clock, DRAIN_MS, drained.signal),
+    ]);
     drained.abort();
     server?.close().closeAllConnections();
     await Promise.all([hub.close(), local.close()]);

@@ -1,5 +1,5 @@
-import { backoffMs, KeyedQueue, systemClock, type Clock } from '#scheduling';
-import type { Logger } from '#telemetry/logger';
+import { backoffMs, KeyedQueue } from '#scheduling';
+import type { Runtime } from './context.js';
 
 /** Handles one key. Resolves to the milliseconds after which it wants to run again, if it does. */
 export type Work = (key: string) => Promise<number | undefined>;
@@ -15,14 +15,14 @@ export function soonest(...delaysMs: (number | undefined)[]): number | undefined
 
 /** The keyed queue with the agent's limits. */
 export class WorkQueue extends KeyedQueue {
-  constructor(log: Logger, failureMessage: string, work: Work, clock: Clock = systemClock) {
+  constructor({ clock, random, log }: Runtime, failureMessage: string, work: Work) {
     super({
       clock,
       work: (key) => work(key),
       concurrency: 8,
       workerHeldMs: 250,
       pace: { burst: 20, everyMs: 500 },
-      retryInMs: (failures) => backoffMs(failures, FIRST_RETRY_MS, MAX_RETRY_MS),
+      retryInMs: (failures) => backoffMs(failures, FIRST_RETRY_MS, MAX_RETRY_MS, random),
       onFailure: ({ key, failures, error }) => {
         // Only failures 1, 2, 4, 8... are logged, so that a long outage does not flood the log.
         if (Number.isInteger(Math.log2(failures))) log.warn({ key, failures, err: error }, failureMessage);

@@ -1,16 +1,18 @@
 import { ANNOTATIONS, KINDS, type Policy, type RelatedObject } from '#api';
+import { readAssignment, type Assignment } from '#protocol';
 
 export function template(name: string, spec: object = {}, more: object = {}) {
   const { apiVersion, kind } = KINDS.ConfigurationPolicy;
   return { objectDefinition: { apiVersion, kind, metadata: { name }, spec }, ...more };
 }
 
+/** The assignment that such a replica carries. */
 export function replica(
   templates: object[],
   spec: object = {},
   annotations: Record<string, string> = {},
-): Policy {
-  return {
+): Assignment {
+  const policy = {
     apiVersion: KINDS.Policy.apiVersion,
     kind: 'Policy',
     metadata: {
@@ -20,6 +22,7 @@ export function replica(
     },
     spec: { disabled: false, 'policy-templates': templates, ...spec },
   } as Policy;
+  return readAssignment(policy).assignment;
 }
 
 export const WAITING = { [ANNOTATIONS.waiting]: 'true' };

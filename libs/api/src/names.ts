@@ -50,6 +50,8 @@ export const CLUSTER_CONDITIONS = {
   joined: 'ManagedClusterJoined',
   available: 'ManagedClusterConditionAvailable',
   clockSynced: 'ManagedClusterConditionClockSynced',
+  /** Present while two agents run under the cluster's name. */
+  agentConflict: 'AgentConflict',
 } as const;
 
 export const PRUNE_FINALIZER = `${P}/delete-related-objects`;

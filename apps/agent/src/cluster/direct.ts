@@ -1,6 +1,7 @@
 import { isKind, KINDS, type KubeObject, type Resource } from '#api';
 import { refusalFor, type ClusterPort, type ManagedFields } from '#compliance';
-import { Discovery, isNotServed, KubeError, pause, type KubeClient } from '#kube';
+import { Discovery, isNotServed, KubeError, type KubeClient } from '#kube';
+import { sleep, systemClock } from '#scheduling';
 import { Schemas } from './schemas.js';
 
 /** How long after we create a CRD its kind may still be missing from discovery. */
@@ -8,8 +9,12 @@ const ESTABLISHING_MS = 3000;
 const STRICT = { fieldValidation: 'Strict' } as const;
 
 /** A cluster as it is now: every call is a request, and nothing is watched. */
-export function directCluster(client: KubeClient, discovery = new Discovery(client)): ClusterPort {
-  const schemas = new Schemas(client);
+export function directCluster(
+  client: KubeClient,
+  discovery = new Discovery(client),
+  clock = systemClock,
+): ClusterPort {
+  const schemas = new Schemas(client, clock);
   let establishedByMs = 0;
 
   async function ask<T>(resource: Resource, request: Promise<T>): Promise<T> {
@@ -28,8 +33,8 @@ export function directCluster(client: KubeClient, discovery = new Discovery(clie
     async resolve(apiVersion, kind) {
       for (;;) {
         const resource = await discovery.resolve(apiVersion, kind);
-        if (resource || performance.now() > establishedByMs) return resource;
-        await pause(100);
+        if (resource || clock.monotonic() > establishedByMs) return resource;
+        await sleep(clock, 100);
       }
     },
     schemaOf: (resource) => schemas.of(resource),
@@ -45,7 +50,7 @@ export function directCluster(client: KubeClient, discovery = new Discovery(clie
     async create(resource, object, options) {
       const created = await ask(resource, client.create(resource, object, { ...STRICT, ...options }));
       if (isKind(created, KINDS.CustomResourceDefinition))
-        establishedByMs = performance.now() + ESTABLISHING_MS;
+        establishedByMs = clock.monotonic() + ESTABLISHING_MS;
       return slim(created);
     },
     update: (resource, object) => ask(resource, client.update(resource, object, STRICT)).then(slim),

@@ -1,8 +1,9 @@
 import { KINDS, type KubeObject, type Resource } from '#api';
-import type { ClusterPort, ManagedFields, Schema } from '#compliance';
+import type { ManagedFields, Schema } from '#compliance';
 import type { WatchEvent } from '#kube';
 import type { Scope } from './change-stream.js';
-import type { Subscription, Watches } from './watches.js';
+import type { ClusterView, Subscription } from './port.js';
+import type { KeepingReader } from './writer.js';
 
 /** Something that was read, and the news of it since. */
 interface Reading {
@@ -26,14 +27,13 @@ function isOutdated({ seen, news }: Reading): boolean {
  * One reader's view of the cluster. It watches whatever its last round read, and in the next round asks
  * the server only for what has changed, so one drift among a thousand objects costs one read.
  */
-export class Observer implements ClusterPort {
+export class Observer implements KeepingReader {
   readonly #readings = new Map<string, Reading>();
   #round = 0;
   #reading = false;
 
   constructor(
-    private readonly direct: ClusterPort,
-    private readonly watches: Watches,
+    private readonly cluster: Pick<ClusterView, 'objects' | 'changes'>,
     private readonly onChange: () => void,
   ) {}
 
@@ -56,12 +56,17 @@ export class Observer implements ClusterPort {
     }
   }
 
+  /** Takes everything that was read to have changed, since a watch can fail in silence. */
+  distrust(): void {
+    for (const reading of this.#readings.values()) reading.news = 'unknown';
+  }
+
   close(): void {
     this.#endRoundsBefore(Infinity);
   }
 
   async resolve(apiVersion: string, kind: string): Promise<Resource | undefined> {
-    const resource = await this.direct.resolve(apiVersion, kind);
+    const resource = await this.cluster.objects.resolve(apiVersion, kind);
     if (!resource) (await this.#watch(KINDS.CustomResourceDefinition, {})).news = undefined;
     return resource;
   }
@@ -75,7 +80,7 @@ export class Observer implements ClusterPort {
     const reading = await this.#watch(resource, { namespace, name });
     if (fresh || reading.seen === undefined || isOutdated(reading)) {
       reading.seen = reading.news = undefined;
-      reading.seen = (await this.direct.get(resource, name, namespace)) ?? null;
+      reading.seen = (await this.cluster.objects.get(resource, name, namespace)) ?? null;
     }
     return reading.seen ?? undefined;
   }
@@ -84,39 +89,22 @@ export class Observer implements ClusterPort {
     const listedBefore = this.#readings.get(keyOf(resource, { namespace }))?.round === this.#round;
     const reading = await this.#watch(resource, { namespace });
     if (!listedBefore) reading.news = undefined;
-    return this.direct.list(resource, namespace);
+    return this.cluster.objects.list(resource, namespace);
   }
 
   schemaOf(resource: Resource): Promise<Schema | undefined> {
-    return this.direct.schemaOf(resource);
+    return this.cluster.objects.schemaOf(resource);
   }
 
   managedFields(resource: Resource, object: KubeObject): Promise<ManagedFields[]> {
-    return this.direct.managedFields(resource, object);
+    return this.cluster.objects.managedFields(resource, object);
   }
 
   dryRunUpdate(resource: Resource, object: KubeObject): Promise<KubeObject> {
-    return this.direct.dryRunUpdate(resource, object);
+    return this.cluster.objects.dryRunUpdate(resource, object);
   }
 
-  async create(resource: Resource, object: KubeObject, options?: { dryRun?: boolean }): Promise<KubeObject> {
-    const created = await this.direct.create(resource, object, options);
-    if (!options?.dryRun) this.#note(resource, object, created);
-    return created;
-  }
-
-  async update(resource: Resource, object: KubeObject): Promise<KubeObject> {
-    const updated = await this.direct.update(resource, object);
-    this.#note(resource, object, updated);
-    return updated;
-  }
-
-  async delete(resource: Resource, object: KubeObject): Promise<void> {
-    await this.direct.delete(resource, object);
-    this.#note(resource, object, undefined);
-  }
-
-  #note(resource: Resource, { metadata }: KubeObject, seen: KubeObject | undefined): void {
+  wrote(resource: Resource, { metadata }: KubeObject, seen: KubeObject | undefined): void {
     const reading = this.#readings.get(keyOf(resource, metadata));
     if (reading) reading.seen = seen;
   }
@@ -126,7 +114,7 @@ export class Observer implements ClusterPort {
     const key = keyOf(resource, scope);
     const reading: Reading = this.#readings.get(key) ?? {
       round: this.#round,
-      subscription: this.watches.subscribe(resource, scope, (event) => this.#hear(reading, event)),
+      subscription: this.cluster.changes.subscribe(resource, scope, (event) => this.#hear(reading, event)),
     };
     this.#readings.set(key, reading);
     reading.round = this.#round;

@@ -1,6 +1,7 @@
 import type { Resource } from '#api';
 import { schemasIn, type OpenApiDocument, type Schema } from '#compliance';
 import { KubeError, type KubeClient } from '#kube';
+import type { Clock } from '#scheduling';
 
 /** How long an edit of a CRD's schema may go unnoticed. */
 const INDEX_LIFE_MS = 10_000;
@@ -15,7 +16,10 @@ export class Schemas {
   #index?: { atMs: number; reply: Promise<Index | undefined> };
   readonly #documents = new Map<string, { address: string; kinds: Promise<Map<string, Schema>> }>();
 
-  constructor(private readonly client: KubeClient) {}
+  constructor(
+    private readonly client: KubeClient,
+    private readonly clock: Clock,
+  ) {}
 
   /** A miss asks again, since a new CRD is served a moment before its schema is. */
   async of(resource: Resource): Promise<Schema | undefined> {
@@ -29,8 +33,8 @@ export class Schemas {
   }
 
   async #lookUp({ apiVersion, kind }: Resource, maxAgeMs: number): Promise<Schema | undefined> {
-    if (!this.#index || performance.now() - this.#index.atMs >= maxAgeMs) {
-      this.#index = { atMs: performance.now(), reply: this.#read<Index>('') };
+    if (!this.#index || this.clock.monotonic() - this.#index.atMs >= maxAgeMs) {
+      this.#index = { atMs: this.clock.monotonic(), reply: this.#read<Index>('') };
     }
     const name = `${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}`;
     const address = (await this.#index.reply)?.paths?.[name]?.serverRelativeURL;

@@ -1,16 +1,11 @@
 import type { Resource } from '#api';
 import type { KubeClient } from '#kube';
 import { ChangeStream, type Scope, type ScopeListener } from './change-stream.js';
+import type { Changes, Subscription } from './port.js';
 
 /** Each stream is a connection. A kind's first streams follow one object, the next ones a namespace. */
 const OBJECT_STREAMS = 2;
 const NARROW_STREAMS = 6;
-
-export interface Subscription {
-  /** Read after this, and no later change is missed. */
-  started: Promise<void>;
-  end: () => void;
-}
 
 /** The scope of a kind's next stream. It widens as streams add up, so a kind never has more than seven. */
 export function streamScope(wanted: Scope, openStreams: number): Scope {
@@ -19,7 +14,7 @@ export function streamScope(wanted: Scope, openStreams: number): Scope {
 }
 
 /** The watches on managed objects, shared by all policies. A watch closes with its last subscriber. */
-export class Watches {
+export class Watches implements Changes {
   readonly #streams = new Map<string, Set<ChangeStream>>();
 
   constructor(private readonly client: KubeClient) {}

@@ -4,7 +4,7 @@ import { Soaks } from './soaks.js';
 
 const soaking = (minSuccessTime?: string) =>
   replica([], { rolloutStrategy: { type: 'Progressive', progressive: { minSuccessTime } } });
-const succeeded = (lastReplicated: string) => ({ lastReplicated, rolloutStatus: 'Succeeded' as const });
+const succeeded = (stamp: string) => ({ stamp, rolloutStatus: 'Succeeded' as const });
 
 it.each([
   ['a soak', [[soaking('10s'), succeeded('a'), 0]], [11, 12, 14, 18]],

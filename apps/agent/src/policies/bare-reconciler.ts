@@ -1,6 +1,5 @@
 import { isKind, KINDS, PRUNE_FINALIZER, type ConfigurationPolicy, type Unstructured } from '#api';
-import { Superseded } from '../cluster/guarded.js';
-import { isServed } from '../cluster/serving.js';
+import { Superseded } from '../cluster/writer.js';
 import { bareVersion } from '../templates/bare-version.js';
 import { pruneBehaviorOf } from '../templates/inventory.js';
 import { soonest } from '../work-queue.js';
@@ -95,10 +94,10 @@ export class BareReconciler {
 
   /** Deleting the CRD or the agent's namespace deletes every policy, and is no order to prune. */
   async #isUninstalling(): Promise<boolean> {
-    const { local, clusterName: name } = this.services.context;
-    const namespace = await local.get(KINDS.Namespace, { name });
+    const { cluster, clusterName: name } = this.services.context;
+    const namespace = await cluster.get(KINDS.Namespace, { name });
     return (
-      Boolean(namespace?.metadata.deletionTimestamp) || !(await isServed(local, KINDS.ConfigurationPolicy))
+      Boolean(namespace?.metadata.deletionTimestamp) || !(await cluster.isServed(KINDS.ConfigurationPolicy))
     );
   }
 }

@@ -2,9 +2,9 @@ import { compareNames, groupOf, isKind, KINDS, POLICY_GROUP } from '#api';
 import type { LastReleased, PolicyDependency } from '#api';
 import { isRefusal, type ClusterReader } from '#compliance';
 import { dependencyState } from '../templates/foreign-status.js';
-import { pending, type Outcome } from '../templates/outcome.js';
+import { pending, type TemplateResult } from '../templates/template-result.js';
 import { isNative } from '../templates/template-kinds.js';
-import type { TemplatePlan } from './plan.js';
+import type { TemplatePlan } from '../assignments/plan.js';
 import type { Services } from './services.js';
 
 /** Policies that arrive together are evaluated together, and a Pending in between would be noise. */
@@ -16,14 +16,14 @@ export interface DependencyView {
   cluster: ClusterReader;
   /** The policy's own templates, and what this pass has found for them so far. */
   plans: TemplatePlan[];
-  outcomes: Map<TemplatePlan, Outcome>;
+  results: Map<TemplatePlan, TemplateResult>;
 }
 
-/** The Pending outcome of a template whose dependencies are not all met. */
+/** The Pending result of a template whose dependencies are not all met. */
 export async function unmetDependencies(
   plan: TemplatePlan,
   view: DependencyView,
-): Promise<Outcome | undefined> {
+): Promise<TemplateResult | undefined> {
   const unmet: string[] = [];
   let undecided = false;
   for (const dependency of plan.dependencies) {
@@ -40,13 +40,13 @@ export async function unmetDependencies(
   };
 }
 
-/** The Pending outcome of a template that comes after a tier which is not yet Compliant. */
+/** The Pending result of a template that comes after a tier which is not yet Compliant. */
 export function unmetTiers(
   plan: TemplatePlan,
-  { plans, outcomes }: Pick<DependencyView, 'plans' | 'outcomes'>,
-): Outcome | undefined {
+  { plans, results }: Pick<DependencyView, 'plans' | 'results'>,
+): TemplateResult | undefined {
   const open = plans.filter(
-    (other) => other.tier < plan.tier && outcomes.get(other)?.compliant !== 'Compliant',
+    (other) => other.tier < plan.tier && results.get(other)?.compliant !== 'Compliant',
   );
   if (open.length === 0) return undefined;
   const tier = Math.min(...open.map((other) => other.tier));
@@ -65,9 +65,9 @@ async function stateOf(dependency: PolicyDependency, view: DependencyView): Prom
 
   const sibling = view.plans.find((plan) => plan.name === name && plan.definition.kind === kind);
   if (sibling) {
-    const outcome = view.outcomes.get(sibling);
-    if (outcome?.provisionalMs) return 'undecided';
-    return outcome?.held ? undefined : outcome?.compliant;
+    const found = view.results.get(sibling);
+    if (found?.provisionalMs) return 'undecided';
+    return found?.held ? undefined : found?.compliant;
   }
   const object = store.get({ apiVersion, kind }, name);
   const owner = object && store.ownerOf(object);
@@ -78,10 +78,12 @@ async function stateOf(dependency: PolicyDependency, view: DependencyView): Prom
     : result?.templates.find((template) => template.name === name)?.compliant;
 }
 
-function resultOf(policy: string, { replicas, results }: Services): LastReleased | 'undecided' | undefined {
-  const delivery = replicas.get(policy);
-  if (delivery?.state === 'unsettled') return 'undecided';
-  return delivery?.replica && delivery.state === 'present' ? results.visible(delivery.replica) : undefined;
+function resultOf(policy: string, { deliveries, results }: Services): LastReleased | 'undecided' | undefined {
+  const delivery = deliveries.get(policy);
+  if (delivery?.unsettled) return 'undecided';
+  return delivery?.assignment && delivery.state === 'InForce'
+    ? results.visible(delivery.assignment)
+    : undefined;
 }
 
 async function liveState(

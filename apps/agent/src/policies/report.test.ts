@@ -1,20 +1,21 @@
 import { expect, it } from 'vitest';
-import { ANNOTATIONS, type Policy, type PolicyStatus } from '#api';
+import { ANNOTATIONS } from '#api';
+import type { Assignment, Report } from '#protocol';
 import { replica, row, template, WAITING } from '../../test/replicas.js';
-import { pending, templateError, type Outcome } from '../templates/outcome.js';
+import { pending, templateError, type TemplateResult } from '../templates/template-result.js';
 import { buildReport, releasedResult } from './report.js';
 
-const GOOD: Outcome = { compliant: 'Compliant', messages: ['Compliant; fine'] };
-const BAD: Outcome = { compliant: 'NonCompliant', messages: ['NonCompliant; wrong'] };
-const UNKNOWN: Outcome = { messages: [] };
+const GOOD: TemplateResult = { compliant: 'Compliant', messages: ['Compliant; fine'] };
+const BAD: TemplateResult = { compliant: 'NonCompliant', messages: ['NonCompliant; wrong'] };
+const UNKNOWN: TemplateResult = { messages: [] };
 const enforcing = replica([template('t0')], { remediationAction: 'enforce' });
 const informing = replica([template('t0')], { remediationAction: 'inform' });
 const waiting = replica([template('t0')], { remediationAction: 'inform' }, WAITING);
 
-function report(of: Policy, outcomes: Outcome[], previous?: PolicyStatus, nowMs = 0) {
+function report(of: Assignment, results: TemplateResult[], previous?: Report, nowMs = 0) {
   return buildReport({
-    replica: of,
-    results: outcomes.map((outcome, index) => ({ name: `t${index}`, outcome })),
+    assignment: of,
+    templates: results.map((result, index) => ({ name: `t${index}`, result })),
     previous,
     nowMs,
   });
@@ -29,12 +30,12 @@ it.each([
   ['a template error', informing, [templateError('x')], 'NonCompliant', 'Failed'],
   ['a violation under inform', informing, [BAD], 'NonCompliant', 'Succeeded'],
   ['a template error while waiting', waiting, [templateError('x')], 'NonCompliant', 'ToApply'],
-])('sums up %s', (_, of, outcomes, compliant, rolloutStatus) => {
-  expect(report(of, outcomes)).toMatchObject({ lastReplicated: 'stamp', compliant, rolloutStatus });
+])('sums up %s', (_, of, results, compliant, rolloutStatus) => {
+  expect(report(of, results)).toMatchObject({ stamp: 'stamp', compliant, rolloutStatus });
 });
 
-it('gives the same report for the same outcomes, and keeps the ten newest messages', () => {
-  let last: PolicyStatus | undefined;
+it('gives the same report for the same results, and keeps the ten newest messages', () => {
+  let last: Report | undefined;
   for (let turn = 0; turn < 13; turn++) last = report(enforcing, [turn % 2 ? BAD : GOOD], last, turn * 1000);
   expect(last?.details?.[0]?.history).toHaveLength(10);
   expect(last?.details?.[0]?.history?.[0]).toMatchObject({

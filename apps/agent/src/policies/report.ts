@@ -1,18 +1,9 @@
-import {
-  enforces,
-  isWaiting,
-  kubeTime,
-  stampOf,
-  type Compliance,
-  type HistoryEntry,
-  type LastReleased,
-  type ObjectDiff,
-  type Policy,
-  type PolicyStatus,
-  type TemplateDetails,
-} from '#api';
-import { isIgnoredPending, type Outcome } from '../templates/outcome.js';
-import { rootAnnotations } from './replica.js';
+import { actsOnDelivery, ANNOTATIONS, kubeTime, remediates } from '#api';
+import type { Compliance, HistoryEntry, LastReleased, ObjectDiff, TemplateDetails } from '#api';
+import type { Assignment, Report } from '#protocol';
+import { waits } from '../assignments/version.js';
+import type { PruneRefusal } from '../pruning/pruner.js';
+import { isIgnoredPending, type TemplateResult } from '../templates/template-result.js';
 
 const MAX_HISTORY = 10;
 const MAX_MESSAGE_CHARACTERS = 4096;
@@ -21,41 +12,98 @@ const MAX_DIFFS_PER_TEMPLATE = 50;
 const HISTORY_BYTES = 192 * 1024;
 const DIFF_BYTES = 64 * 1024;
 
+const DELIVERY_ANNOTATIONS = new Set<string>([
+  ANNOTATIONS.lastApplied,
+  ANNOTATIONS.lastReplicated,
+  ANNOTATIONS.encryptionIv,
+  ANNOTATIONS.argoCompareOptions,
+]);
+/** The hub copies no annotation of a root that starts with this. */
+const BOOKKEEPING_PREFIX = 'tranche.dev/';
+
+interface NamedResult {
+  name: string;
+  result: TemplateResult;
+}
+
 export interface ReportInput {
-  replica: Policy;
-  /** One for each of the replica's templates, in order. */
-  results: { name: string; outcome: Outcome }[];
-  previous: PolicyStatus | undefined;
+  assignment: Assignment;
+  /** One for each of the assignment's templates, in order. */
+  templates: NamedResult[];
+  refusals?: PruneRefusal[];
+  /** Something is yet to be pruned, so the change is not complete. */
+  prunesSoon?: boolean;
+  previous: Report | undefined;
   nowMs: number;
 }
 
-/** The replica's status. The same outcomes give the same report again, so that nothing is written twice. */
-export function buildReport(input: ReportInput): PolicyStatus {
-  const { replica, results, previous } = input;
-  const waiting = isWaiting(replica);
-  const details = results.map(({ name, outcome }): TemplateDetails => {
+/** The same results give the same report again, so that nothing is written twice. */
+export function buildReport(input: ReportInput): Report {
+  const { assignment, previous, nowMs } = input;
+  const { stamp } = assignment;
+  const waiting = waits(assignment);
+  const templates = withRefusals(input.templates, input.refusals);
+  const details = templates.map(({ name, result }): TemplateDetails => {
     const earlier = previous?.details?.find(({ templateMeta }) => templateMeta?.name === name);
+    const log = { policy: assignment.policy, nowMs, budget: HISTORY_BYTES / templates.length };
     return {
       templateMeta: { name },
-      compliant: outcome.compliant,
-      history: historyOf(input, outcome.messages, earlier?.history ?? []),
-      objects: outcome.related?.filter(({ object }) => object.metadata.name !== '-').length,
-      diffs: waiting ? diffsOf(outcome, DIFF_BYTES / results.length) : undefined,
+      compliant: result.compliant,
+      history: historyOf(log, result.messages, earlier?.history ?? []),
+      objects: result.related?.filter(({ object }) => object.metadata.name !== '-').length,
+      diffs: waiting ? diffsOf(result, DIFF_BYTES / templates.length) : undefined,
     };
   });
   const compliant = worstOf(details.map((detail) => detail.compliant));
+  const rolloutStatus = rolloutStatusOf({ ...input, templates }, compliant);
+  const before = previous?.stamp === stamp ? previous : undefined;
+  const hasBroken = before?.rolloutStatus === 'Succeeded' && rolloutStatus !== 'Succeeded';
   return {
-    lastReplicated: stampOf(replica),
+    stamp,
     compliant,
-    rolloutStatus: rolloutStatusOf(input, compliant),
-    annotations: rootAnnotations(replica),
+    rolloutStatus,
+    breaks: (before?.breaks ?? 0) + Number(hasBroken) || undefined,
+    annotations: rootAnnotations(assignment),
     details,
     lastReleased: waiting ? releasedResult(previous) : undefined,
   };
 }
 
+/** How far a stated removal has come. With `isDone` it is the acknowledgement. */
+export function buildRemovalReport({
+  removal,
+  isDone,
+  ...input
+}: Pick<ReportInput, 'refusals' | 'previous' | 'nowMs'> & { removal: Assignment; isDone: boolean }): Report {
+  const { stamp, compliant, details } = buildReport({ ...input, assignment: removal, templates: [] });
+  if (isDone) return { stamp, rolloutStatus: 'Succeeded', removed: true };
+  return details?.length
+    ? { stamp, rolloutStatus: 'Failed', compliant, details }
+    : { stamp, rolloutStatus: 'Progressing' };
+}
+
+/** A refused prune fails the template that let go of the object, even one that the policy has dropped. */
+function withRefusals(templates: NamedResult[], refusals: PruneRefusal[] = []): NamedResult[] {
+  const all = [...templates];
+  for (const { template: name, text } of refusals) {
+    const index = all.findIndex((each) => each.name === name);
+    const messages = [`NonCompliant; violation - ${text}`];
+    const result = { ...all[index]?.result, compliant: 'NonCompliant', messages, failed: true } as const;
+    all[index < 0 ? all.length : index] = { name, result };
+  }
+  return all;
+}
+
+/** The root's own annotations: the content's, less those that delivery added. */
+function rootAnnotations({ content }: Assignment): Record<string, string> | undefined {
+  const own = Object.entries(content.annotations).filter(
+    ([key]) => !DELIVERY_ANNOTATIONS.has(key) && !key.startsWith(BOOKKEEPING_PREFIX),
+  );
+  return own.length > 0 ? Object.fromEntries(own) : undefined;
+}
+
 /** What dependents see: the report's own result, or for a waiting replica the last one before the wait. */
-export function releasedResult(report: PolicyStatus | undefined): LastReleased | undefined {
+export function releasedResult(report: Report | undefined): LastReleased | undefined {
   if (!report || report.rolloutStatus === 'ToApply') return report?.lastReleased;
   const templates = (report.details ?? []).map(({ templateMeta, compliant, history }) => ({
     name: templateMeta?.name ?? '',
@@ -71,26 +119,31 @@ function worstOf(states: (Compliance | undefined)[]): Compliance | undefined {
 }
 
 function rolloutStatusOf(
-  { replica, results }: ReportInput,
+  { assignment, templates, prunesSoon }: ReportInput,
   compliant?: Compliance,
-): PolicyStatus['rolloutStatus'] {
-  if (isWaiting(replica)) return 'ToApply';
-  if (results.some(({ outcome }) => outcome.failed)) return 'Failed';
-  return compliant === 'Compliant' || !enforces(replica.spec) ? 'Succeeded' : 'Progressing';
+): Report['rolloutStatus'] {
+  const { spec } = assignment.content;
+  if (waits(assignment)) return 'ToApply';
+  if (templates.some(({ result }) => result.failed)) return 'Failed';
+  // Under inform a violation is no failure, but a template that acts on delivery still has to be accepted.
+  const isDelivered = spec['policy-templates'].every(
+    (template, index) => !actsOnDelivery(template) || templates[index]?.result.compliant === 'Compliant',
+  );
+  const succeeds = compliant === 'Compliant' || (!remediates(spec) && isDelivered);
+  return succeeds && !prunesSoon ? 'Succeeded' : 'Progressing';
 }
 
 function historyOf(
-  { replica, results, nowMs }: ReportInput,
+  { policy, nowMs, budget }: { policy: string; nowMs: number; budget: number },
   messages: string[],
   earlier: HistoryEntry[],
 ): HistoryEntry[] {
-  const budget = HISTORY_BYTES / results.length;
   const history = [...earlier];
   for (const [index, text] of messages.entries()) {
     const message = shorten(text, Math.min(MAX_MESSAGE_CHARACTERS, Math.floor(budget / 2)));
     if (message === history[0]?.message) continue;
-    const nanoseconds = BigInt(nowMs) * 1_000_000n + BigInt(index);
-    const eventName = `${replica.metadata.name}.${nanoseconds.toString(16)}`;
+    const nanoseconds = BigInt(Math.floor(nowMs)) * 1_000_000n + BigInt(index);
+    const eventName = `${policy}.${nanoseconds.toString(16)}`;
     history.unshift({ lastTimestamp: kubeTime(nowMs), message, eventName });
   }
   const kept = within(history.slice(0, MAX_HISTORY), budget);
@@ -103,7 +156,7 @@ function shorten(text: string, length: number): string {
 }
 
 /** The engine has already redacted each diff. One that does not fit is left out before its object is. */
-function diffsOf({ related = [] }: Outcome, budget: number): ObjectDiff[] | undefined {
+function diffsOf({ related = [] }: TemplateResult, budget: number): ObjectDiff[] | undefined {
   const violations = related.filter(({ compliant }) => compliant === 'NonCompliant');
   const rows = violations.slice(0, MAX_DIFFS_PER_TEMPLATE).map(({ object, reason = '' }) => ({
     object: { apiVersion: object.apiVersion, kind: object.kind, ...object.metadata },

@@ -1,32 +1,41 @@
-import { isWaiting, sameJson, stampOf, type LastReleased, type Policy, type PolicyStatus } from '#api';
+import { sameJson, type LastReleased } from '#api';
+import type { Assignment, Report } from '#protocol';
+import { waits } from '../assignments/version.js';
+import type { HubLink } from '../hub/link.js';
 import { releasedResult } from './report.js';
 
 /** Each policy's latest report, and who depends on it. */
 export class Results {
-  readonly #reports = new Map<string, PolicyStatus>();
+  readonly #reports = new Map<string, Report>();
   /** By dependent: the names of the policies and templates that it looked at. */
   readonly #interests = new Map<string, Set<string>>();
 
-  constructor(private readonly wake: (name: string) => void) {}
+  constructor(
+    private readonly link: Pick<HubLink, 'offered'>,
+    private readonly wake: (name: string) => void,
+  ) {}
 
-  /** Before its first pass, the report that came with the replica. */
-  reportOf(replica: Policy): PolicyStatus | undefined {
-    return this.#reports.get(replica.metadata.name) ?? replica.status;
+  /** Before its first pass, the report that the hub holds. */
+  reportOf(name: string): Report | undefined {
+    const [own, onHub] = [this.#reports.get(name), this.link.offered(name)?.report];
+    // The agent may have stopped after the hub had a break, and before the local copy did.
+    const isBehind = own?.stamp === onHub?.stamp && (own?.breaks ?? 0) < (onHub?.breaks ?? 0);
+    return own && isBehind ? { ...own, breaks: onHub?.breaks } : (own ?? onHub);
   }
 
   /** What dependents see, or `undecided` while a released spec has yet to be evaluated. */
-  visible(replica: Policy): LastReleased | 'undecided' | undefined {
-    const report = this.reportOf(replica);
-    const isFresh = report?.lastReplicated === stampOf(replica) && report?.rolloutStatus !== 'ToApply';
-    return isWaiting(replica) || (report && isFresh) ? releasedResult(report) : 'undecided';
+  visible(assignment: Assignment): LastReleased | 'undecided' | undefined {
+    const report = this.reportOf(assignment.policy);
+    const isFresh = report?.stamp === assignment.stamp && report?.rolloutStatus !== 'ToApply';
+    return waits(assignment) || (report && isFresh) ? releasedResult(report) : 'undecided';
   }
 
-  record(name: string, report: PolicyStatus | undefined): void {
+  record(name: string, report: Report | undefined): void {
     const previous = this.#reports.get(name);
     if (report) this.#reports.set(name, report);
     else this.#reports.delete(name);
     const [before, after] = [previous, report].map(releasedResult);
-    if (previous?.lastReplicated === report?.lastReplicated && sameJson(before, after)) return;
+    if (previous?.stamp === report?.stamp && sameJson(before, after)) return;
     const templates = [before, after].flatMap((result) => result?.templates ?? []);
     this.announce([name, ...templates.map((template) => template.name)]);
   }
@@ -43,7 +52,7 @@ export class Results {
     else this.#interests.delete(dependent);
   }
 
-  list(): PolicyStatus[] {
+  list(): Report[] {
     return [...this.#reports.values()];
   }
 }

@@ -1,15 +1,13 @@
 import type { Context } from '../context.js';
-import type { Census } from '../pruning/claimants.js';
-import type { Pruner } from '../pruning/pruner.js';
-import type { EvaluatorTools } from '../templates/evaluator.js';
+import type { Reporter } from '../hub/reporter.js';
+import type { PruningServices } from '../pruning/retirement.js';
+import type { LocalCopies } from './local-copies.js';
 import type { Results } from './results.js';
 
 /** What a pass over a policy works with. */
-export interface Services extends Census {
+export interface Services extends PruningServices {
   context: Context;
-  tools: EvaluatorTools;
-  pruner: Pruner;
+  copies: LocalCopies;
+  reporter: Reporter;
   results: Results;
-  /** Asks for a pass over a replica. */
-  wake: (name: string) => void;
 }

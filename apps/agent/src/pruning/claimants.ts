@@ -1,22 +1,22 @@
-import { isWaiting, KINDS, type Unstructured } from '#api';
+import { KINDS, type Unstructured } from '#api';
 import { recordOf, textOf } from '../fields.js';
-import type { Delivery, Replicas } from '../hub/replicas.js';
-import { plansOf, templateKey } from '../policies/plan.js';
-import { versionOf } from '../policies/replica.js';
+import type { Deliveries, Delivery } from '../hub/deliveries.js';
+import { plansOf, templateKey } from '../assignments/plan.js';
+import { versionOf, waits } from '../assignments/version.js';
 import { bareVersion } from '../templates/bare-version.js';
 import type { Evaluators } from '../templates/evaluators.js';
 import type { TemplateStore } from '../templates/template-store.js';
 import type { Claimant } from './claims.js';
 
 export interface Census {
-  replicas: Replicas;
+  deliveries: Deliveries;
   store: TemplateStore;
   evaluators: Evaluators;
 }
 
 /** Every template on the cluster but `pruning`. `inDoubt` marks those whose policy may be about to go. */
 export function findClaimants(census: Census, pruning: Unstructured): (Claimant & { inDoubt: boolean })[] {
-  const { replicas, store, evaluators } = census;
+  const { deliveries, store, evaluators } = census;
   const owner = store.ownerOf(pruning);
   const bare = store
     .all(KINDS.ConfigurationPolicy)
@@ -32,14 +32,14 @@ export function findClaimants(census: Census, pruning: Unstructured): (Claimant 
         inDoubt: false,
       };
     });
-  const delivered = replicas
+  const delivered = deliveries
     .list()
-    .filter(({ state }) => state !== 'removed')
+    .filter(({ state }) => state !== 'Removed')
     .flatMap((delivery) =>
       claimantsOf(census, delivery, delivery.name === owner ? templateKey(pruning) : undefined).map(
         (claimant) => ({
           ...claimant,
-          inDoubt: delivery.state === 'unsettled',
+          inDoubt: delivery.unsettled || delivery.state === 'Leaving',
         }),
       ),
     );
@@ -47,20 +47,22 @@ export function findClaimants(census: Census, pruning: Unstructured): (Claimant 
 }
 
 function claimantsOf(
-  { replicas, store, evaluators }: Census,
-  { name, replica }: Delivery,
+  { deliveries, store, evaluators }: Census,
+  { name, state, assignment: held }: Delivery,
   except?: string,
 ): Claimant[] {
+  // A suspended policy keeps what it had, for as long as no other has taken its templates.
+  const assignment = state === 'Suspended' ? undefined : held;
   const owned = new Map(
     store.ownedBy(name).map((object) => [templateKey(object), evaluators.configuration(object)]),
   );
   // With no spec at hand, or one that waits, all that the released spec had is still in force.
-  const frozen = !replica || isWaiting(replica);
-  const current = (replica ? plansOf(replica) : [])
+  const frozen = !assignment || waits(assignment);
+  const current = (assignment ? plansOf(assignment) : [])
     .filter(({ key }) => key !== except)
     .map(({ key, definition, enforce }) => {
       const evaluator = owned.get(key);
-      const evaluated = Boolean(replica && evaluator?.knows(versionOf(replica)));
+      const evaluated = Boolean(assignment && evaluator?.knows(versionOf(assignment)));
       const remembered = frozen || !evaluated ? evaluator?.inventory.objects : undefined;
       const rows = [...(evaluator?.related ?? []), ...(remembered ?? [])];
       owned.delete(key);
@@ -71,9 +73,11 @@ function claimantsOf(
     rows: [...(evaluator?.related ?? []), ...(evaluator?.inventory.objects ?? [])],
     evaluated: true,
   }));
-  const offered = replicas.offered(name);
+  const offered = deliveries.offered(name);
   const coming = (
-    offered && (!replica || versionOf(offered) !== versionOf(replica)) ? plansOf(offered) : []
+    offered && offered.order.to !== 'Remove' && (!assignment || versionOf(offered) !== versionOf(assignment))
+      ? plansOf(offered)
+      : []
   ).map(({ definition }) => ({ definition, manages: true, rows: [], evaluated: false }));
   return [...current, ...dropped, ...coming];
 }

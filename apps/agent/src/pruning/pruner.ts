@@ -1,13 +1,14 @@
 import type { RelatedObject, Unstructured } from '#api';
 import { duePruning, isRefusal, type PruneTarget } from '#compliance';
-import { Superseded } from '../cluster/guarded.js';
+import { isReserved } from '#protocol';
+import type { MayWrite } from '../cluster/writer.js';
+import type { Context } from '../context.js';
+import { HAND_OVER_MS } from '../hub/deliveries.js';
 import type { ConfigurationEvaluator } from '../templates/configuration-evaluator.js';
-import type { EvaluatorTools } from '../templates/evaluator.js';
+import type { PruneBehavior } from '../templates/inventory.js';
 import { findClaimants, type Census } from './claimants.js';
 import { claimsOf } from './claims.js';
 
-/** Between letting go of an object and pruning it: time for the policy that takes it over to arrive. */
-export const HAND_OVER_MS = 3000;
 const MAX_RECHECK_MS = 15_000;
 
 export interface PruneOrder {
@@ -16,13 +17,22 @@ export interface PruneOrder {
   rows: RelatedObject[];
   /** The wait for a hand-over starts again when this changes. Absent if that wait is already over. */
   version?: string;
-  mayWrite: () => boolean;
+  /** In place of the inventory's own. */
+  behavior?: PruneBehavior;
+  mayWrite: MayWrite;
 }
 
-export interface Unfinished {
+export interface UnfinishedPruning {
   retryInMs: number;
   /** Something has not been tried yet. */
   postponed: boolean;
+  refusal?: PruneRefusal;
+}
+
+/** The server will not delete something that a template has let go of. */
+export interface PruneRefusal {
+  template: string;
+  text: string;
 }
 
 /** The only place that deletes what a policy has let go of. */
@@ -31,14 +41,15 @@ export class Pruner {
 
   constructor(
     private readonly census: Census,
-    private readonly tools: EvaluatorTools,
+    private readonly context: Context,
   ) {}
 
-  /** An object leaves the inventory once it is gone, or another template has taken it over. */
-  async prune(order: PruneOrder): Promise<Unfinished | undefined> {
+  /** An object leaves the inventory once it is gone, or another template has taken it over. A reserved one stays. */
+  async prune(order: PruneOrder): Promise<UnfinishedPruning | undefined> {
     const evaluator = this.census.evaluators.configuration(order.template);
     if (!evaluator) return undefined;
-    const targets = duePruning(evaluator.inventory.pruneObjectBehavior, order.rows);
+    const due = duePruning(order.behavior ?? evaluator.inventory.pruneObjectBehavior, order.rows);
+    const targets = due.filter((target) => !this.#isReserved(target));
     if (targets.length === 0) return void this.#since.delete(evaluator);
 
     const waitedMs = this.#waitedMs(evaluator, order.version);
@@ -49,47 +60,68 @@ export class Pruner {
     const isClaimed = claimsOf(claimants.filter(({ inDoubt }) => !inDoubt));
     const mayBeClaimed = claimsOf(claimants.filter(({ inDoubt }) => inDoubt));
     const done = new Set<string | undefined>();
+    const refusals: string[] = [];
     let postponed = false;
     try {
       for (const target of targets) {
-        if (isClaimed(target))
-          this.tools.log.info(describe(order, target), 'not pruned: another policy wants it');
-        else if (mayBeClaimed(target)) postponed = true;
-        if (isClaimed(target) || (!mayBeClaimed(target) && (await this.#delete(order, target))))
+        if (isClaimed(target)) {
+          this.context.log.info(describe(order, target), 'not pruned: another policy wants it');
           done.add(target.uid);
+        } else if (mayBeClaimed(target)) postponed = true;
+        else if (await this.#delete(order, target, refusals)) done.add(target.uid);
       }
     } finally {
       const objects = evaluator.inventory.objects.filter(({ properties }) => !done.has(properties?.uid));
       evaluator.inventory = { ...evaluator.inventory, objects };
     }
     if (targets.every(({ uid }) => done.has(uid))) return void this.#since.delete(evaluator);
-    return { retryInMs: postponed ? 500 : Math.min(Math.max(waitedMs / 4, 500), MAX_RECHECK_MS), postponed };
+    const [first] = refusals;
+    const more = refusals.length > 1 ? ` (and ${refusals.length - 1} more)` : '';
+    return {
+      retryInMs: postponed ? 500 : Math.min(Math.max(waitedMs / 4, 500), MAX_RECHECK_MS),
+      postponed,
+      refusal: first ? { template: order.template.metadata.name, text: first + more } : undefined,
+    };
+  }
+
+  /** Any word of the hub counts, confirmed or not: a reservation can only spare an object. */
+  #isReserved(target: PruneTarget): boolean {
+    const { deliveries } = this.census;
+    return deliveries
+      .list()
+      .flatMap(({ name, assignment, removal }) => [removal ?? assignment, deliveries.offered(name)])
+      .some((assignment) => isReserved(assignment?.reserved, target));
   }
 
   #waitedMs(evaluator: ConfigurationEvaluator, version: string | undefined): number {
     const since = this.#since.get(evaluator);
-    if (since && since.version === version) return performance.now() - since.atMs;
-    this.#since.set(evaluator, { version, atMs: performance.now() });
+    if (since && since.version === version) return this.context.clock.monotonic() - since.atMs;
+    this.#since.set(evaluator, { version, atMs: this.context.clock.monotonic() });
     return 0;
   }
 
   /** Whether the object is gone. A namesake with another UID is someone else's. */
-  async #delete(order: PruneOrder, target: PruneTarget): Promise<boolean> {
-    const { direct, log, count } = this.tools;
-    const resource = await direct.resolve(target.apiVersion, target.kind);
+  async #delete(order: PruneOrder, target: PruneTarget, refusals: string[]): Promise<boolean> {
+    const { cluster, writer, log, count } = this.context;
+    const port = writer.objects(cluster.objects, order.mayWrite);
+    const resource = await port.resolve(target.apiVersion, target.kind);
     if (!resource) return true;
     try {
-      const live = await direct.get(resource, target.name, target.namespace);
+      const live = await port.get(resource, target.name, target.namespace);
       if (live?.metadata.uid !== target.uid) return true;
       if (live.metadata.deletionTimestamp) return false;
-      if (!order.mayWrite()) throw new Superseded();
-      await direct.delete(resource, live);
+      if (this.#isReserved(target)) return false;
+      await port.delete(resource, live);
       count('prunes');
       log.info(describe(order, target), 'pruned');
-      return (await direct.get(resource, target.name, target.namespace))?.metadata.uid !== target.uid;
+      return (await port.get(resource, target.name, target.namespace))?.metadata.uid !== target.uid;
     } catch (err) {
       if (!isRefusal(err)) throw err;
       log.warn({ ...describe(order, target), err }, 'cannot prune');
+      const where = target.namespace ? ` in namespace ${target.namespace}` : '';
+      refusals.push(
+        `${resource.plural} [${target.name}]${where} cannot be pruned, reason: \`${err.message}\``,
+      );
       return false;
     }
   }

@@ -1,24 +1,31 @@
 import { LABELS, type Unstructured } from '#api';
 import { recordOf, textOf } from '../fields.js';
-import { plansOf, templateKey } from '../policies/plan.js';
-import type { Services } from '../policies/services.js';
+import { plansOf, templateKey } from '../assignments/plan.js';
 import { isNative } from '../templates/template-kinds.js';
-import type { PruneOrder, Unfinished } from './pruner.js';
+import type { Census } from './claimants.js';
+import type { PruneOrder, Pruner, UnfinishedPruning } from './pruner.js';
 
-export interface Retirement extends Pick<PruneOrder, 'template' | 'version' | 'mayWrite'> {
+export interface PruningServices extends Census {
+  pruner: Pruner;
+  /** Asks for a pass over a policy. */
+  wake: (name: string) => void;
+}
+
+export interface Retirement extends Pick<PruneOrder, 'template' | 'version' | 'behavior' | 'mayWrite'> {
   prune: boolean;
 }
 
 /** Takes a template that its policy no longer has off the cluster. */
 export async function retire(
-  services: Services,
+  services: PruningServices,
   { prune, ...order }: Retirement,
-): Promise<Unfinished | undefined> {
+): Promise<UnfinishedPruning | undefined> {
   const { store, evaluators, pruner } = services;
   const { template } = order;
   const evaluator = evaluators.configuration(template);
   evaluators.suspend(template);
   const heir = heirOf(services, template);
+  if (!order.mayWrite()) return { retryInMs: 500, postponed: true };
   if (heir) {
     if (!prune || evaluator?.inventory.pruneObjectBehavior === 'None') evaluator?.disown();
     await handOver(services, template, heir);
@@ -34,8 +41,7 @@ export async function retire(
   }
   // Another controller may prune when its template goes, but not for one that only informs.
   const enforces = textOf(recordOf(template.spec).remediationAction).toLowerCase() === 'enforce';
-  if (!prune && enforces && !isNative(template))
-    await store.patch(template, { spec: { remediationAction: 'inform' } });
+  if (!prune && enforces && !isNative(template)) await store.disarm(template);
   if (!order.mayWrite()) return { retryInMs: 500, postponed: true };
   await store.remove(template);
   evaluators.drop(template);
@@ -43,19 +49,19 @@ export async function retire(
 }
 
 /** When a Policy is renamed, its successor wants the same templates. */
-function heirOf({ replicas }: Services, template: Unstructured): string | undefined {
+function heirOf({ deliveries }: PruningServices, template: Unstructured): string | undefined {
   const key = templateKey(template);
-  return replicas
+  return deliveries
     .list()
     .find(
-      ({ replica, state }) =>
-        replica && state !== 'removed' && plansOf(replica).some((plan) => plan.key === key),
+      ({ assignment, state }) =>
+        assignment && state === 'InForce' && plansOf(assignment).some((plan) => plan.key === key),
     )?.name;
 }
 
 /** The inventory is stored first, since the heir may prune by it from the moment that it has the template. */
 async function handOver(
-  { store, evaluators, wake }: Services,
+  { store, evaluators, wake }: PruningServices,
   template: Unstructured,
   heir: string,
 ): Promise<void> {

@@ -7,15 +7,14 @@ import {
   type RelatedObject,
 } from '#api';
 import { evaluate, inspect, objectKey, selectNamespaces } from '#compliance';
-import type { ClusterPort, Evaluated, Evaluation, EvaluationOptions } from '#compliance';
-import { backoffMs } from '#kube';
-import { guarded } from '../cluster/guarded.js';
+import type { ClusterPort, ClusterReader, Evaluated, Evaluation, EvaluationOptions } from '#compliance';
+import { backoffMs, sleep } from '#scheduling';
 import { Observer } from '../cluster/observer.js';
-import type { Assignment, Evaluator, EvaluatorTools } from './evaluator.js';
+import type { TemplateTask, Evaluator, EvaluatorTools } from './evaluator.js';
 import { Fights } from './fights.js';
 import { intervalOf } from './interval.js';
 import { adoptedInventory, leftovers, nextInventory, pruneBehaviorOf } from './inventory.js';
-import type { Outcome } from './outcome.js';
+import type { TemplateResult } from './template-result.js';
 
 /** No watch shows when a refused write would be accepted, so it is tried again at least this often. */
 const MAX_WRITE_RETRY_MS = 15_000;
@@ -25,7 +24,7 @@ const MAX_ROUNDS = 5;
 
 interface LastRun {
   version: string;
-  outcome: Outcome;
+  outcome: TemplateResult;
   /** On the monotonic clock. */
   dueAtMs: number;
   /** Whether any change that the observer sees makes it due, or only one of the selected namespaces. */
@@ -63,7 +62,7 @@ export class ConfigurationEvaluator implements Evaluator {
     this.#evaluated = evaluated;
     this.#adopted = !inventory;
     this.inventory = inventory ?? adoptedInventory(stored);
-    this.#observer = new Observer(tools.direct, tools.watches, wake);
+    this.#observer = new Observer(tools.cluster, wake);
   }
 
   get status(): ConfigurationPolicyStatus {
@@ -81,7 +80,7 @@ export class ConfigurationEvaluator implements Evaluator {
 
   get dueInMs(): number | undefined {
     const dueAtMs = this.#last?.dueAtMs ?? Infinity;
-    return dueAtMs === Infinity ? undefined : dueAtMs - performance.now();
+    return dueAtMs === Infinity ? undefined : dueAtMs - this.tools.clock.monotonic();
   }
 
   /** What the enforced spec no longer names. */
@@ -94,12 +93,12 @@ export class ConfigurationEvaluator implements Evaluator {
     return this.#last?.version === version && !this.#last.outcome.failed;
   }
 
-  async run(assignment: Assignment): Promise<Outcome> {
-    const policy = assignment.definition as ConfigurationPolicy;
-    if (this.#neverRan && assignment.reported) await this.#resume(policy, assignment.version);
+  async run(task: TemplateTask): Promise<TemplateResult> {
+    const policy = task.definition as ConfigurationPolicy;
+    if (this.#neverRan && task.reported) await this.#resume(policy, task.version);
     this.#neverRan = false;
     const last = this.#last;
-    const isNew = last?.version !== assignment.version;
+    const isNew = last?.version !== task.version;
     if (isNew) this.#fights.clear();
     if (isNew || this.#observer.outdated) this.#failures = 0;
     // Unset until the run is through, so that after a failure the template is due.
@@ -107,18 +106,22 @@ export class ConfigurationEvaluator implements Evaluator {
     if (last && !isNew && !(await this.#isDue(last, policy))) return (this.#last = last).outcome;
 
     const followsSelector = policy.spec.evaluationInterval && policy.spec.namespaceSelector;
-    if (followsSelector) this.#namespaces = await selection(policy, this.tools.direct);
+    if (followsSelector) this.#namespaces = await selection(policy, this.tools.cluster.objects);
     const watches = [undefined, 'Compliant'].some((state) => intervalOf(policy.spec, state) === 'watch');
     const result = watches
-      ? await this.#observer.round(() => this.#evaluate(assignment, this.#observer, isNew), { fresh: isNew })
-      : await this.#evaluate(assignment, this.tools.direct, isNew);
-    return this.#conclude(assignment, result);
+      ? await this.#observer.round(() => this.#evaluate(task, this.#observer, isNew), { fresh: isNew })
+      : await this.#evaluate(task, this.tools.cluster.objects, isNew);
+    return this.#conclude(task, result);
   }
 
   /** Lets go of its objects, so that whoever has the template next cannot prune them. */
   disown(): void {
     this.inventory = { ...this.inventory, objects: [] };
     this.#evaluated = { ...this.#evaluated, relatedObjects: undefined };
+  }
+
+  distrust(): void {
+    this.#observer.distrust();
   }
 
   suspend(): void {
@@ -131,7 +134,7 @@ export class ConfigurationEvaluator implements Evaluator {
   async #resume(policy: ConfigurationPolicy, version: string): Promise<void> {
     const { compliant, history, lastEvaluated = '', lastEvaluatedGeneration } = this.#evaluated;
     const interval = intervalOf(policy.spec, compliant);
-    const sinceMs = Date.now() - Date.parse(lastEvaluated);
+    const sinceMs = this.tools.clock.now() - Date.parse(lastEvaluated);
     const message = history?.[0]?.message;
     const isVerdict = compliant === 'Compliant' || compliant === 'NonCompliant';
     const isCurrent = lastEvaluatedGeneration === policy.metadata.generation && sinceMs >= 0;
@@ -139,13 +142,13 @@ export class ConfigurationEvaluator implements Evaluator {
     if (interval === 'watch' || !message || !isVerdict || !isCurrent || !isSettled) return;
     await this.#selectionChanged(policy);
     const outcome = { compliant, messages: [message], related: this.related };
-    const dueAtMs = performance.now() + interval - sinceMs;
+    const dueAtMs = this.tools.clock.monotonic() + interval - sinceMs;
     this.#last = { version, outcome, dueAtMs, watching: false, mayPrune: false };
   }
 
   async #isDue({ dueAtMs, watching }: LastRun, policy: ConfigurationPolicy): Promise<boolean> {
-    const keysChanged = this.#keyVersion && this.#keyVersion.used !== this.tools.keyVersion();
-    if (keysChanged || dueAtMs <= performance.now()) return true;
+    const keysChanged = this.#keyVersion && this.#keyVersion.used !== this.tools.keyring.version;
+    if (keysChanged || dueAtMs <= this.tools.clock.monotonic()) return true;
     return this.#observer.outdated && (watching || this.#selectionChanged(policy));
   }
 
@@ -156,25 +159,25 @@ export class ConfigurationEvaluator implements Evaluator {
     return !sameJson(before, this.#namespaces);
   }
 
-  async #evaluate(assignment: Assignment, port: ClusterPort, isNew: boolean): Promise<Evaluated> {
-    const policy = assignment.definition as ConfigurationPolicy;
-    const options = this.#options(assignment, isNew);
-    const isEnforce = !assignment.waiting && policy.spec.remediationAction?.toLowerCase() === 'enforce';
+  async #evaluate(task: TemplateTask, port: ClusterReader, isNew: boolean): Promise<Evaluated> {
+    const policy = task.definition as ConfigurationPolicy;
+    const options = this.#options(task, isNew);
+    const isEnforce = !task.waiting && policy.spec.remediationAction?.toLowerCase() === 'enforce';
     this.tools.count('evaluations');
-    if (!assignment.waiting)
+    if (!task.waiting)
       this.inventory = { ...this.inventory, pruneObjectBehavior: pruneBehaviorOf(policy.spec) };
 
     // In a truce the object is only looked at, so that the report still tells of the drift.
-    this.#inTruce = this.#fights.truceMs(performance.now()) > 0;
+    this.#inTruce = this.#fights.truceMs(this.tools.clock.monotonic()) > 0;
     if (!isEnforce || this.#inTruce) {
       const result = this.#record(await inspect({ ...policy, status: this.#evaluated }, port, options));
       this.#enforced = false;
-      if (!assignment.waiting && !isEnforce) this.#takeInventory();
+      if (!task.waiting && !isEnforce) this.#takeInventory();
       return { ...result, pruningSuspended: true };
     }
 
     const enforce = (): Promise<Evaluated> =>
-      this.#enforce(policy, guarded(port, assignment.mayWrite), options);
+      this.#enforce(policy, this.tools.writer.objects(port, task.mayWrite), options);
     const result = await enforce();
     return port === this.#observer ? this.#settle(result, enforce, policy, options) : result;
   }
@@ -228,15 +231,17 @@ export class ConfigurationEvaluator implements Evaluator {
     return written;
   }
 
-  #options({ createdBySiblings }: Assignment, isNew: boolean): EvaluationOptions {
+  #options({ createdBySiblings }: TemplateTask, isNew: boolean): EvaluationOptions {
+    const { clock } = this.tools;
     this.#keyVersion = undefined;
     return {
-      now: () => new Date(),
+      now: () => new Date(clock.now()),
+      sleep: (durationMs) => sleep(clock, durationMs),
       handledSecrets: this.#handledSecrets,
       remembered: [...createdBySiblings(), ...this.inventory.objects],
       decryptionKeys: async () => {
-        const keys = await this.tools.decryptionKeys({ fresh: isNew });
-        this.#keyVersion = { used: this.tools.keyVersion() };
+        const keys = await this.tools.keyring.keys({ fresh: isNew });
+        this.#keyVersion = { used: this.tools.keyring.version };
         return keys;
       },
     };
@@ -263,9 +268,9 @@ export class ConfigurationEvaluator implements Evaluator {
     for (const write of objects) log.info({ template, ...write }, 'enforced');
     this.#fights.record(
       objects.map(({ object }) => object),
-      performance.now(),
+      this.tools.clock.monotonic(),
     );
-    const truceMs = Math.round(this.#fights.truceMs(performance.now()));
+    const truceMs = Math.round(this.#fights.truceMs(this.tools.clock.monotonic()));
     if (truceMs === 0) return;
     count('fights');
     log.warn(
@@ -274,8 +279,8 @@ export class ConfigurationEvaluator implements Evaluator {
     );
   }
 
-  async #conclude(assignment: Assignment, result: Evaluated): Promise<Outcome> {
-    const policy = assignment.definition as ConfigurationPolicy;
+  async #conclude(task: TemplateTask, result: Evaluated): Promise<TemplateResult> {
+    const policy = task.definition as ConfigurationPolicy;
     const { compliant, messages, cannotBeApplied: failed, pruningSuspended, loggedDiffs } = result;
     for (const diff of loggedDiffs)
       this.tools.log.info({ template: policy.metadata.name, diff }, 'difference');
@@ -284,16 +289,17 @@ export class ConfigurationEvaluator implements Evaluator {
     const watching = interval === 'watch';
     let delayMs = watching ? Infinity : interval;
     if (failed && watching) {
-      delayMs = backoffMs(++this.#failures, 250, this.#enforced ? MAX_WRITE_RETRY_MS : MAX_READ_RETRY_MS);
+      const maxMs = this.#enforced ? MAX_WRITE_RETRY_MS : MAX_READ_RETRY_MS;
+      delayMs = backoffMs(++this.#failures, 250, maxMs, this.tools.random);
     }
-    if (this.#inTruce) delayMs = Math.min(delayMs, this.#fights.truceMs(performance.now()));
+    if (this.#inTruce) delayMs = Math.min(delayMs, this.#fights.truceMs(this.tools.clock.monotonic()));
     if (!watching && (await this.#selectionChanged(policy)) && policy.spec.namespaceSelector) delayMs = 0;
 
     const outcome = { compliant, messages, failed, related: this.related };
     this.#last = {
-      version: assignment.version,
+      version: task.version,
       outcome: { ...outcome, messages: messages.slice(-1) },
-      dueAtMs: performance.now() + delayMs,
+      dueAtMs: this.tools.clock.monotonic() + delayMs,
       watching,
       mayPrune: !pruningSuspended,
     };
@@ -301,7 +307,7 @@ export class ConfigurationEvaluator implements Evaluator {
   }
 }
 
-async function selection({ spec }: ConfigurationPolicy, port: ClusterPort): Promise<string[] | undefined> {
+async function selection({ spec }: ConfigurationPolicy, port: ClusterReader): Promise<string[] | undefined> {
   return spec.namespaceSelector && selectNamespaces(spec.namespaceSelector, await port.list(KINDS.Namespace));
 }
 

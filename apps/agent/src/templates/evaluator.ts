@@ -1,11 +1,9 @@
 import type { RelatedObject, Unstructured } from '#api';
-import type { ClusterPort } from '#compliance';
-import type { Logger } from '#telemetry/logger';
-import type { Watches } from '../cluster/watches.js';
-import type { Outcome } from './outcome.js';
+import type { Context } from '../context.js';
+import type { TemplateResult } from './template-result.js';
 
 /** What a template is to be judged by. */
-export interface Assignment {
+export interface TemplateTask {
   /** The spec as the policy gives it, so that an edit of the local object changes nothing. */
   definition: Unstructured;
   /** A new version is evaluated at once, whatever the interval. */
@@ -26,17 +24,17 @@ export interface Evaluator {
   /** When it next wants a pass, if nothing changes before then. */
   readonly dueInMs: number | undefined;
   /** Evaluates if that is due, and else repeats the last outcome. Throws when the cluster does not answer. */
-  run(assignment: Assignment): Promise<Outcome>;
+  run(task: TemplateTask): Promise<TemplateResult>;
+  /** Makes the next run read again whatever it watches. */
+  distrust(): void;
   /** Ends its watches. The next run evaluates afresh. */
   suspend(): void;
 }
 
-export interface EvaluatorTools {
-  direct: ClusterPort;
-  watches: Watches;
-  log: Logger;
-  decryptionKeys: (options: { fresh: boolean }) => Promise<Buffer[]>;
-  /** Changes when the keys do. */
-  keyVersion: () => string | undefined;
-  count: (event: 'evaluations' | 'fights' | 'prunes') => void;
+export interface EvaluatorTools extends Context {
+  keyring: {
+    /** Changes when the keys do. */
+    readonly version: string | undefined;
+    keys(options: { fresh: boolean }): Promise<Buffer[]>;
+  };
 }

@@ -1,5 +1,5 @@
 import { isKind, KINDS, type ConfigurationPolicy, type Unstructured } from '#api';
-import { templateKey } from '../policies/plan.js';
+import { templateKey } from '../assignments/plan.js';
 import { CertificateEvaluator } from './certificate-evaluator.js';
 import { ConfigurationEvaluator } from './configuration-evaluator.js';
 import type { Evaluator, EvaluatorTools } from './evaluator.js';
@@ -36,6 +36,10 @@ export class Evaluators {
 
   suspend(template: Unstructured): void {
     this.#byKey.get(templateKey(template))?.suspend();
+  }
+
+  distrust(template: Unstructured): void {
+    this.#byKey.get(templateKey(template))?.distrust();
   }
 
   drop(template: Unstructured): void {

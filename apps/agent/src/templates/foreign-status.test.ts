@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { dependencyState, foreignOutcome } from './foreign-status.js';
+import { dependencyState, foreignResult } from './foreign-status.js';
 
 const CONSTRAINT = 'constraints.gatekeeper.sh/v1beta1';
 const TEMPLATE = 'templates.gatekeeper.sh/v1';
@@ -68,7 +68,7 @@ it.each([
   ],
   ['a status with no generation, on a changed object', at(OTHER, 2, { compliant: 'Compliant' }), undefined],
 ])('%s', (_, object, message) => {
-  const { compliant, messages } = foreignOutcome(object);
+  const { compliant, messages } = foreignResult(object);
   expect([compliant, messages[0]]).toEqual([message?.split(';')[0], message]);
 });
 

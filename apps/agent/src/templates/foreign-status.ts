@@ -6,21 +6,21 @@ import {
   type Unstructured,
 } from '#api';
 import { recordOf, recordsOf, textOf } from '../fields.js';
-import type { Outcome } from './outcome.js';
+import type { TemplateResult } from './template-result.js';
 
 type Fields = Record<string, unknown>;
 
 /** The state of a template that another controller evaluates. A status counts only for its own generation. */
-export function foreignOutcome(object: Unstructured): Outcome {
+export function foreignResult(object: Unstructured): TemplateResult {
   const status = recordOf(object.status);
   if (!describesGeneration(status, object.metadata.generation)) return { messages: [] };
   switch (groupOf(object.apiVersion)) {
     case GATEKEEPER_TEMPLATES_GROUP:
-      return constraintTemplateOutcome(object.metadata.name, status);
+      return constraintTemplateResult(object.metadata.name, status);
     case GATEKEEPER_CONSTRAINTS_GROUP:
-      return constraintOutcome(status);
+      return constraintResult(status);
     default:
-      return labelledOutcome(object, status);
+      return labelledResult(object, status);
   }
 }
 
@@ -31,7 +31,7 @@ export function dependencyState(apiVersion: string, object: Unstructured | undef
   const status = recordOf(object?.status);
   if (observedGenerations(status).some((observed) => observed !== object?.metadata.generation))
     return undefined;
-  if (group === GATEKEEPER_CONSTRAINTS_GROUP) return constraintOutcome(status).compliant;
+  if (group === GATEKEEPER_CONSTRAINTS_GROUP) return constraintResult(status).compliant;
   return textOf(status.compliant) || undefined;
 }
 
@@ -52,7 +52,7 @@ function observedGenerations(status: Fields): number[] {
     .filter((observed) => typeof observed === 'number');
 }
 
-function constraintTemplateOutcome(name: string, status: Fields): Outcome {
+function constraintTemplateResult(name: string, status: Fields): TemplateResult {
   const errors = recordsOf(status.byPod).flatMap((pod) =>
     recordsOf(pod.errors).map(({ message }) => textOf(message)),
   );
@@ -65,7 +65,7 @@ function constraintTemplateOutcome(name: string, status: Fields): Outcome {
     : { messages: [] };
 }
 
-function constraintOutcome({ totalViolations, violations }: Fields): Outcome {
+function constraintResult({ totalViolations, violations }: Fields): TemplateResult {
   if (typeof totalViolations !== 'number') return { messages: [] };
   if (totalViolations === 0) return verdict('Compliant', 'The constraint has no violations');
   const texts = recordsOf(violations).map(({ enforcementAction, message, kind, namespace, name }) => {
@@ -75,7 +75,7 @@ function constraintOutcome({ totalViolations, violations }: Fields): Outcome {
   return verdict('NonCompliant', texts.join('; ') || `The constraint has ${totalViolations} violations`);
 }
 
-function labelledOutcome({ kind, metadata }: Unstructured, status: Fields): Outcome {
+function labelledResult({ kind, metadata }: Unstructured, status: Fields): TemplateResult {
   const { compliant } = status;
   if (compliant !== 'Compliant' && compliant !== 'NonCompliant' && compliant !== 'Pending')
     return { messages: [] };
@@ -85,6 +85,6 @@ function labelledOutcome({ kind, metadata }: Unstructured, status: Fields): Outc
   return verdict(compliant, text || `${kind} ${metadata.name} is ${compliant}`);
 }
 
-function verdict(compliant: Compliance, text: string): Outcome {
+function verdict(compliant: Compliance, text: string): TemplateResult {
   return { compliant, messages: [`${compliant}; ${text}`] };
 }

@@ -12,6 +12,13 @@ export function pruneBehaviorOf(spec: Partial<ConfigurationPolicySpec> | undefin
   return enforce && (behavior === 'DeleteAll' || behavior === 'DeleteIfCreated') ? behavior : 'None';
 }
 
+const BY_REACH: PruneBehavior[] = ['None', 'DeleteIfCreated', 'DeleteAll'];
+
+/** The behaviour that deletes less. */
+export function narrower(a: PruneBehavior, b: PruneBehavior): PruneBehavior {
+  return BY_REACH.indexOf(a) < BY_REACH.indexOf(b) ? a : b;
+}
+
 /** For a template that has none: a new one, or one that Open Cluster Management's agent left. */
 export function adoptedInventory({ spec, status }: ConfigurationPolicy): Inventory {
   const empty = { pruneObjectBehavior: pruneBehaviorOf(spec), objects: [] };

@@ -1,26 +1,42 @@
-import { digest, groupOf, KINDS, LABELS, PRUNE_FINALIZER, sameJson } from '#api';
+import {
+  digest,
+  GATEKEEPER_CONSTRAINTS_GROUP,
+  groupOf,
+  KINDS,
+  LABELS,
+  PRUNE_FINALIZER,
+  sameJson,
+} from '#api';
 import type { ObjectMeta, Resource, Unstructured } from '#api';
 import { refusalFor } from '#compliance';
-import { isNotServed, KubeError, pause, type Informer } from '#kube';
-import { inNamespace } from '../cluster/namespace.js';
-import { follow, type Context } from '../context.js';
-import { recordOf } from '../fields.js';
-import { TemplateFault } from './outcome.js';
+import { KubeError } from '#kube';
+import { sleep } from '#scheduling';
+import type { Cache } from '../cluster/port.js';
+import type { Context } from '../context.js';
+import { recordOf, textOf } from '../fields.js';
+import { TemplateFault } from './template-result.js';
 import { foreignKindsInUse, isNative, isTemplateKind, NATIVE_KINDS } from './template-kinds.js';
 
 const SYNC_PATIENCE_MS = 5000;
-const STRICT = { fieldValidation: 'Strict' } as const;
+const STRICT = { strict: true };
+const APPLIED_ANNOTATION = 'tranche.dev/applied';
+/** What 0.1.0 marked its templates with. */
+const ORIGIN_ANNOTATION = 'tranche.dev/cluster-uid';
 
-type Cache = Informer<Unstructured>;
 type Typed = Pick<Resource, 'apiVersion' | 'kind'>;
 
 function kindKey({ apiVersion, kind }: Typed): string {
   return `${groupOf(apiVersion)}/${kind}`;
 }
 
+/** Whether a Tranche agent wrote this template, and did not merely find it. */
+export function wasApplied({ metadata: { annotations = {} } }: Unstructured): boolean {
+  return APPLIED_ANNOTATION in annotations || ORIGIN_ANNOTATION in annotations;
+}
+
 /** The templates as objects on the agent's own cluster, with a cache for each kind in use. */
 export class TemplateStore {
-  readonly #caches = new Map<string, Cache>();
+  readonly #caches = new Map<string, Cache<Unstructured>>();
   /** By UID: what we last wrote, and the generation that it became. Another generation is someone's edit. */
   readonly #applied = new Map<string | undefined, { digest: string; generation?: number }>();
 
@@ -63,7 +79,7 @@ export class TemplateStore {
 
   /** Checks that a kind may be a template, and fills its cache. */
   async prepare({ apiVersion, kind }: Typed): Promise<Resource> {
-    const resource = await this.context.discovery.resolve(apiVersion, kind);
+    const resource = await this.context.cluster.objects.resolve(apiVersion, kind);
     if (!resource) {
       throw new TemplateFault(
         `Mapping not found, please check if you have CRD deployed for ${kind} (${apiVersion})`,
@@ -73,7 +89,8 @@ export class TemplateStore {
       throw new TemplateFault(`policy-template kind is not supported: ${kind} (${apiVersion})`);
     }
     const cache = this.#open(resource);
-    if (!cache.hasSynced) await Promise.race([cache.synced, pause(SYNC_PATIENCE_MS, this.context.stopping)]);
+    const { clock, stopping } = this.context;
+    if (!cache.hasSynced) await Promise.race([cache.synced, sleep(clock, SYNC_PATIENCE_MS, stopping)]);
     if (!cache.hasSynced)
       throw cache.health.error ?? new Error(`${resource.plural} could not be listed in time`);
     return resource;
@@ -91,21 +108,24 @@ export class TemplateStore {
 
   /** Makes the object what the policy says, unless it is that already. */
   async apply(resource: Resource, definition: Unstructured): Promise<Unstructured> {
-    const { local, clusterName } = this.context;
+    const { writer, clusterName } = this.context;
     const live = this.get(resource, definition.metadata.name);
-    const metadata = { ...definition.metadata, namespace: resource.namespaced ? clusterName : undefined };
+    const metadata = {
+      ...definition.metadata,
+      namespace: resource.namespaced ? clusterName : undefined,
+      annotations: { ...definition.metadata.annotations, [APPLIED_ANNOTATION]: 'true' },
+    };
     const wanted = digest(definition);
     const applied = this.#applied.get(live?.metadata.uid);
     const isApplied = applied?.digest === wanted && applied.generation === live?.metadata.generation;
     if (live && isApplied && hasLabels(live.metadata, metadata)) return live;
     try {
       const stored = live
-        ? await local.update(resource, replacing(live, { ...definition, metadata }), STRICT)
-        : await inNamespace(this.context, () => local.create(resource, { ...definition, metadata }, STRICT));
+        ? await writer.update(resource, replacing(live, { ...definition, metadata }), STRICT)
+        : await writer.create(resource, { ...definition, metadata }, STRICT);
       this.#applied.set(stored.metadata.uid, { digest: wanted, generation: stored.metadata.generation });
       return this.#absorb(stored);
     } catch (error) {
-      if (isNotServed(error)) this.context.discovery.forget(resource.apiVersion);
       const isFault = error instanceof KubeError && error.status !== 409 && error.status !== 404;
       if (!isFault || !refusalFor(error)) throw error;
       throw new TemplateFault(`Failed to ${live ? 'update' : 'create'} policy template: ${error.message}`);
@@ -118,17 +138,23 @@ export class TemplateStore {
     if (!live || live.metadata.uid !== object.metadata.uid) return;
     const timeless = recordOf(live.spec).evaluationInterval ? {} : { lastEvaluated: undefined };
     if (sameJson({ ...recordOf(live.status), ...timeless }, { ...status, ...timeless })) return;
-    const patch = [{ op: 'add', path: '/status', value: status }];
-    this.#absorb(await this.context.local.patchStatus(this.#resourceOf(live), live.metadata, patch));
+    this.#absorb(await this.context.writer.setStatus(this.#resourceOf(live), live, status));
   }
 
   /** A merge patch, made only if the object is still as given. */
-  async patch(
-    object: Unstructured,
-    { metadata, ...body }: { metadata?: object; spec?: object },
-  ): Promise<Unstructured> {
-    const patch = { ...body, metadata: { ...metadata, resourceVersion: object.metadata.resourceVersion } };
-    return this.#absorb(await this.context.local.patch(this.#resourceOf(object), object.metadata, patch));
+  async patch(object: Unstructured, change: { metadata?: object; spec?: object }): Promise<Unstructured> {
+    return this.#absorb(await this.context.writer.patch(this.#resourceOf(object), object, change));
+  }
+
+  /** Makes another controller's template only inform. */
+  async disarm(object: Unstructured): Promise<void> {
+    const { remediationAction, enforcementAction } = recordOf(object.spec);
+    if (groupOf(object.apiVersion) === GATEKEEPER_CONSTRAINTS_GROUP) {
+      const isMild = /^(warn|dryrun)$/.test(textOf(enforcementAction));
+      if (!isMild) await this.patch(object, { spec: { enforcementAction: 'warn' } });
+    } else if (textOf(remediationAction).toLowerCase() === 'enforce') {
+      await this.patch(object, { spec: { remediationAction: 'inform' } });
+    }
   }
 
   async setFinalizer(object: Unstructured, wanted: boolean): Promise<Unstructured> {
@@ -141,9 +167,7 @@ export class TemplateStore {
   async remove(object: Unstructured): Promise<void> {
     const { metadata } = object;
     if (isNative(object)) await this.setFinalizer(this.get(object, metadata.name) ?? object, false);
-    await this.context.local.delete(this.#resourceOf(object), metadata, {
-      preconditions: { uid: metadata.uid },
-    });
+    await this.context.writer.delete(this.#resourceOf(object), object);
     this.#caches.get(kindKey(object))?.forget(metadata);
   }
 
@@ -158,21 +182,23 @@ export class TemplateStore {
     return resource;
   }
 
-  #open(resource: Resource): Cache {
+  #open(resource: Resource): Cache<Unstructured> {
     const open = this.#caches.get(kindKey(resource));
     if (open) return open;
-    const cache = follow<Unstructured>(this.context, 'local', resource, {
+    const cache = this.context.cluster.follow<Unstructured>(resource, {
       namespace: this.context.clusterName,
       indexes: { owner: (object) => [this.ownerOf(object) ?? []].flat() },
     });
     cache.onChange((next, previous, source) => {
       if (!next) this.#applied.delete(previous?.metadata.uid);
       if (source === 'write') return;
+      // A restore of etcd reuses generations, and shows as an addition.
+      if (!previous) this.#applied.delete(next?.metadata.uid);
       if (previous) this.onChange(previous, false);
       if (next) this.onChange(next, true);
     });
     this.#caches.set(kindKey(resource), cache);
-    return cache.start();
+    return cache;
   }
 }
 

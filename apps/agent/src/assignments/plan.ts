@@ -4,21 +4,21 @@ import {
   GATEKEEPER_CONSTRAINTS_GROUP,
   GATEKEEPER_TEMPLATES_GROUP,
   groupOf,
-  isWaiting,
   LABELS,
-  type Policy,
   type PolicyDependency,
   type PolicyTemplate,
   type Unstructured,
 } from '#api';
+import type { Assignment } from '#protocol';
 import { recordOf, textOf } from '../fields.js';
+import { waits } from './version.js';
 
-/** What one of a replica's templates should be on this cluster. */
+/** What one of an assignment's templates should be on this cluster. */
 export interface TemplatePlan {
   name: string;
   /** Its identity on the cluster. */
   key: string;
-  /** With its labels and remediation, and as yet no namespace. */
+  /** With its remediation, and as yet nothing that is particular to this cluster. */
   definition: Unstructured;
   enforce: boolean;
   tier: number;
@@ -32,17 +32,19 @@ export function templateKey({ apiVersion, kind, metadata }: Unstructured): strin
   return `${groupOf(apiVersion)}/${kind}/${metadata.name}`;
 }
 
-const plans = new WeakMap<Policy, TemplatePlan[]>();
+const plans = new WeakMap<Assignment, TemplatePlan[]>();
 
 /** One plan for each template, in order. */
-export function plansOf(replica: Policy): TemplatePlan[] {
-  const planned = plans.get(replica) ?? planTemplates(replica);
-  plans.set(replica, planned);
+export function plansOf(assignment: Assignment): TemplatePlan[] {
+  const planned = plans.get(assignment) ?? planTemplates(assignment);
+  plans.set(assignment, planned);
   return planned;
 }
 
-function planTemplates(replica: Policy): TemplatePlan[] {
-  const planned = replica.spec['policy-templates'].map((template, index) => plan(replica, template, index));
+function planTemplates(assignment: Assignment): TemplatePlan[] {
+  const planned = assignment.content.spec['policy-templates'].map((template, index) =>
+    plan(assignment, template, index),
+  );
   const fault = policyFault(planned);
   return fault ? planned.map((each) => ({ ...each, fault })) : planned;
 }
@@ -60,11 +62,14 @@ function policyFault(planned: TemplatePlan[]): string | undefined {
   );
 }
 
-function plan(replica: Policy, template: PolicyTemplate, index: number): TemplatePlan {
-  const action = isWaiting(replica) ? 'inform' : replica.spec.remediationAction;
+function plan(assignment: Assignment, template: PolicyTemplate, index: number): TemplatePlan {
+  const action = waits(assignment) ? 'inform' : assignment.content.spec.remediationAction;
   const enforce = effectiveRemediation(action, template) === 'enforce';
-  const definition = withRemediation(define(replica, template.objectDefinition), action, enforce);
-  const { dependencies, conflict } = mergeDependencies(replica.spec.dependencies, template.extraDependencies);
+  const definition = withRemediation(define(assignment, template.objectDefinition), action, enforce);
+  const { dependencies, conflict } = mergeDependencies(
+    assignment.content.spec.dependencies,
+    template.extraDependencies,
+  );
   return {
     name: definition.metadata.name || `template-${index}`,
     key: templateKey(definition),
@@ -78,25 +83,17 @@ function plan(replica: Policy, template: PolicyTemplate, index: number): Templat
 }
 
 /** Keeps only the metadata that means something on another server, whatever was pasted into the template. */
-function define(replica: Policy, written: Record<string, unknown>): Unstructured {
+function define(assignment: Assignment, written: Record<string, unknown>): Unstructured {
   const { apiVersion, kind, metadata, status, ...body } = written;
   const { name, labels, annotations } = recordOf(metadata);
-  const cluster = replica.metadata.namespace ?? '';
-  const iv = replica.metadata.annotations?.[ANNOTATIONS.encryptionIv];
+  const iv = assignment.content.annotations[ANNOTATIONS.encryptionIv];
   return {
     ...body,
     apiVersion: textOf(apiVersion),
     kind: textOf(kind),
     metadata: {
       name: textOf(name),
-      labels: {
-        ...(recordOf(labels) as Record<string, string>),
-        [LABELS.policy]: replica.metadata.name,
-        [LABELS.clusterName]: cluster,
-        [LABELS.clusterNamespace]: cluster,
-        'cluster-name': cluster,
-        'cluster-namespace': cluster,
-      },
+      labels: { ...(recordOf(labels) as Record<string, string>), [LABELS.policy]: assignment.policy },
       annotations: {
         ...(iv && { [ANNOTATIONS.encryptionIv]: iv }),
         ...(recordOf(annotations) as Record<string, string>),

@@ -1,9 +1,11 @@
 import { CLUSTER_CONDITIONS, findCondition, KINDS, sameJson, setCondition } from '#api';
 import type { ClusterClaim, Condition, ManagedCluster, ManagedClusterStatus } from '#api';
 import { KubeError, type Informer } from '#kube';
-import { follow, HUB_CALL, type Context } from '../context.js';
+import type { Readings } from '../agent.js';
+import type { Runtime } from '../context.js';
 import { WorkQueue } from '../work-queue.js';
 import { claimFacts, nodeResources, resourceFacts, type Node, type NodeResources } from './cluster-facts.js';
+import { follow, HUB_CALL, type Server } from './follow.js';
 
 const UNAVAILABLE_AFTER_MS = 20_000;
 const PROBE_MS = 2000;
@@ -19,13 +21,15 @@ export class ClusterStatus {
   #downSinceMs?: number;
 
   constructor(
-    private readonly context: Context,
+    private readonly context: Runtime,
+    private readonly servers: { hub: Server; local: Server },
     private readonly cluster: Informer<ManagedCluster>,
+    private readonly read: () => Pick<Readings, 'conflict' | 'seat'>,
   ) {
-    this.queue = new WorkQueue(context.log, 'cannot report on the ManagedCluster', () => this.#report());
-    const wake = (): void => this.queue.add(context.clusterName);
-    this.#nodes = follow(context, 'local', KINDS.Node, { transform: nodeResources, pageSize: 50 });
-    this.#claims = follow(context, 'local', KINDS.ClusterClaim);
+    this.queue = new WorkQueue(context, 'cannot report on the ManagedCluster', () => this.#report());
+    const wake = (): void => this.wake();
+    this.#nodes = follow(servers.local, KINDS.Node, { transform: nodeResources, pageSize: 50 });
+    this.#claims = follow(servers.local, KINDS.ClusterClaim);
     for (const cache of [this.#nodes, this.#claims, cluster]) {
       cache.onChange((next: unknown, previous: unknown) => sameJson(next, previous) || wake());
       void cache.synced.then(wake);
@@ -36,6 +40,10 @@ export class ClusterStatus {
     });
   }
 
+  wake(): void {
+    this.queue.add(this.context.clusterName);
+  }
+
   start(): void {
     this.#nodes.start();
     this.#claims.start();
@@ -44,18 +52,18 @@ export class ClusterStatus {
 
   async #report(): Promise<number | undefined> {
     const problem = this.#version === undefined ? await this.#probe() : undefined;
-    this.#downSinceMs = problem ? (this.#downSinceMs ?? performance.now()) : undefined;
+    this.#downSinceMs = problem ? (this.#downSinceMs ?? this.context.clock.monotonic()) : undefined;
     const cluster = this.cluster.get(this.context.clusterName);
     const status: ManagedClusterStatus = {
       ...cluster?.status,
       ...(this.#nodes.hasSynced && resourceFacts(this.#nodes.list())),
       ...(this.#claims.hasSynced && claimFacts(this.#claims.list())),
       ...(this.#version && { version: { kubernetes: this.#version } }),
-      conditions: this.#conditions(cluster?.status?.conditions, problem),
+      conditions: this.#withConflict(this.#conditions(cluster?.status?.conditions, problem)),
     };
-    if (cluster && !sameJson(status, cluster.status ?? {})) {
+    if (cluster && this.read().seat === 'Held' && !sameJson(status, cluster.status ?? {})) {
       this.cluster.absorb(
-        await this.context.hub.updateStatus(KINDS.ManagedCluster, { ...cluster, status }, HUB_CALL),
+        await this.servers.hub.client.updateStatus(KINDS.ManagedCluster, { ...cluster, status }, HUB_CALL),
       );
     }
     return problem ? PROBE_MS : undefined;
@@ -64,7 +72,7 @@ export class ClusterStatus {
   /** Resolves to what is wrong with the cluster's API server, if anything is. */
   async #probe(): Promise<string | undefined> {
     try {
-      const reply = await this.context.local.request<{ gitVersion: string }>({
+      const reply = await this.servers.local.client.request<{ gitVersion: string }>({
         path: '/version',
         timeoutMs: 5000,
       });
@@ -76,21 +84,36 @@ export class ClusterStatus {
     }
   }
 
+  #withConflict(conditions: Condition[] | undefined): Condition[] | undefined {
+    const type = CLUSTER_CONDITIONS.agentConflict;
+    const message = this.read().conflict;
+    if (!message) return conditions?.filter((condition) => condition.type !== type);
+    return setCondition(
+      conditions,
+      { type, status: 'True', reason: 'TwoAgents', message },
+      this.context.clock.now(),
+    );
+  }
+
   /** The hub sets Available from the lease. The agent only sets it False, and takes that back. */
   #conditions(conditions: Condition[] | undefined, problem: string | undefined): Condition[] | undefined {
     const type = CLUSTER_CONDITIONS.available;
     const saidUnavailable = findCondition(conditions, type)?.reason === UNAVAILABLE;
-    const isDown = performance.now() - (this.#downSinceMs ?? Infinity) >= UNAVAILABLE_AFTER_MS;
+    const isDown = this.context.clock.monotonic() - (this.#downSinceMs ?? Infinity) >= UNAVAILABLE_AFTER_MS;
     if (isDown && !saidUnavailable) {
       const message = `The cluster's API server does not answer its agent: ${problem}`;
-      return setCondition(conditions, { type, status: 'False', reason: UNAVAILABLE, message }, Date.now());
+      return setCondition(
+        conditions,
+        { type, status: 'False', reason: UNAVAILABLE, message },
+        this.context.clock.now(),
+      );
     }
     if (problem || !saidUnavailable) return conditions;
     const message = "The cluster's API server answers again.";
     return setCondition(
       conditions,
       { type, status: 'True', reason: 'ManagedClusterAvailable', message },
-      Date.now(),
+      this.context.clock.now(),
     );
   }
 }

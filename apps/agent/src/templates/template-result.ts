@@ -1,7 +1,7 @@
 import type { Compliance, RelatedObject } from '#api';
 
 /** Where one template stands. */
-export interface Outcome {
+export interface TemplateResult {
   /** Absent while nothing is known. */
   compliant?: Compliance;
   /** Oldest first. The last is current. */
@@ -20,12 +20,12 @@ export class TemplateFault extends Error {}
 
 const IGNORED = ' but ignorePending is true';
 
-export function templateError(text: string): Outcome {
+export function templateError(text: string): TemplateResult {
   const messages = [`NonCompliant; template-error; ${text}`];
   return { compliant: 'NonCompliant', messages, failed: true, held: true };
 }
 
-export function pending(text: string, ignorePending = false): Outcome {
+export function pending(text: string, ignorePending = false): TemplateResult {
   return ignorePending
     ? { compliant: 'Compliant', messages: [`Compliant; ${text}${IGNORED}`], held: true }
     : { compliant: 'Pending', messages: [`Pending; ${text}`], held: true };
@@ -36,7 +36,7 @@ export function isIgnoredPending(message: string | undefined): boolean {
 }
 
 /** The cluster did not answer. That says nothing about compliance, and a brief failure is not reported. */
-export function unanswered(error: Error): Outcome {
+export function unanswered(error: Error): TemplateResult {
   const messages = [`Unknown; the template could not be evaluated: ${error.message}`];
   return { messages, held: true, provisionalMs: 15_000 };
 }

@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { ANNOTATIONS } from '#api';
 import { replica, template, WAITING } from '../../test/replicas.js';
-import { unmetTiers } from './dependencies.js';
+import { unmetTiers } from '../policies/dependencies.js';
 import { plansOf } from './plan.js';
-import { versionOf } from './replica.js';
+import { versionOf } from './version.js';
 
 describe('remediation', () => {
   it.each([
@@ -93,8 +93,8 @@ it('starts a tier once every lower one is Compliant', () => {
       template('config', {}, { executionTier: 5 }),
     ]),
   );
-  const outcomes = new Map([[plans[0]!, { compliant: 'Compliant' as const, messages: [] }]]);
-  expect(plans.map((plan) => unmetTiers(plan, { plans, outcomes })?.messages)).toEqual([
+  const results = new Map([[plans[0]!, { compliant: 'Compliant' as const, messages: [] }]]);
+  expect(plans.map((plan) => unmetTiers(plan, { plans, results })?.messages)).toEqual([
     undefined,
     undefined,
     ['Pending; Execution tier 0 is not yet Compliant (operator)'],

@@ -1,9 +1,16 @@
 import { KINDS, type Secret } from '#api';
 import { KubeError, loadKubeConfig, requestToken } from '#kube';
-import type { KubeConfig, KubeConfigSource, RequestEvent } from '#kube';
-import { HUB_CALL, type Context } from '../context.js';
+import type { KubeClient, KubeConfig, KubeConfigSource, RequestEvent } from '#kube';
+import type { Context } from '../context.js';
 import { WorkQueue } from '../work-queue.js';
+import { HUB_CALL } from './follow.js';
 import { readToken, renewalDelayMs, tokensToTry, type Token } from './token-choice.js';
+
+export interface RenewalContext extends Context {
+  hub: KubeClient;
+  /** The namespace that the agent runs in. */
+  home: string;
+}
 
 /**
  * Trades the agent's token for a new one long before it expires. The new one goes in a Secret of its own,
@@ -25,8 +32,8 @@ export class TokenRenewal {
     this.#joinedToken();
   }
 
-  start(context: Context): void {
-    this.#queue = new WorkQueue(context.log, 'cannot renew the token for the hub', (step) =>
+  start(context: RenewalContext): void {
+    this.#queue = new WorkQueue(context, 'cannot renew the token for the hub', (step) =>
       step === 'renew' ? this.#renew(context) : this.#save(context),
     );
     this.#queue.add('renew');
@@ -44,7 +51,7 @@ export class TokenRenewal {
     this.#queue?.add('renew');
   }
 
-  async #renew(context: Context): Promise<number> {
+  async #renew(context: RenewalContext): Promise<number> {
     this.#isAccepted = false;
     this.#renewed ??= await this.#load(context);
     const tokens = tokensToTry(this.#joinedToken(), this.#renewed);
@@ -55,7 +62,7 @@ export class TokenRenewal {
       this.#use((this.#renewed = renewed));
       this.#isAccepted = true;
       this.#queue?.add('save');
-      return renewalDelayMs(renewed, Math.random());
+      return renewalDelayMs(renewed, context.random());
     }
     throw new Error(`it has expired or was revoked: run "tranche join ${context.clusterName}" again`);
   }
@@ -75,10 +82,10 @@ export class TokenRenewal {
     throw new Error(`--hub-token-secret needs a token from "tranche join" in ${this.source.kubeconfig}`);
   }
 
-  async #load({ local, hub, log }: Context): Promise<Token | undefined> {
-    const ref = { namespace: local.defaultNamespace, name: this.secretName };
+  async #load({ cluster, home, hub, log }: RenewalContext): Promise<Token | undefined> {
+    const ref = { namespace: home, name: this.secretName };
     try {
-      const { server, token } = (await local.get<Secret>(KINDS.Secret, ref, HUB_CALL))?.data ?? {};
+      const { server, token } = (await cluster.get<Secret>(KINDS.Secret, ref, HUB_CALL))?.data ?? {};
       // One hub's token must never be shown to another.
       return server === btoa(hub.server) ? readToken(atob(token ?? '')) : undefined;
     } catch (err) {
@@ -87,18 +94,18 @@ export class TokenRenewal {
     }
   }
 
-  async #save({ local, hub, log }: Context): Promise<undefined> {
+  async #save({ writer, home, hub, log }: RenewalContext): Promise<undefined> {
     const { apiVersion, kind } = KINDS.Secret;
-    const metadata = { namespace: local.defaultNamespace, name: this.secretName };
+    const metadata = { namespace: home, name: this.secretName };
     const data = { server: btoa(hub.server), token: btoa(this.#renewed?.text ?? '') };
     const secret = { apiVersion, kind, metadata, data };
-    await local.withoutReplies().patch(KINDS.Secret, metadata, secret, { type: 'apply', force: true });
+    await writer.apply(KINDS.Secret, secret);
     log.info({ lifetimeSeconds: this.#renewed?.lifetimeSeconds }, 'renewed the token for the hub');
   }
 }
 
 /** Undefined if the hub no longer knows the token. */
-async function trade({ hub }: Context, token: Token): Promise<Token | undefined> {
+async function trade({ hub }: RenewalContext, token: Token): Promise<Token | undefined> {
   try {
     return readToken(await requestToken(hub.withToken(token.text), token, HUB_CALL));
   } catch (error) {
