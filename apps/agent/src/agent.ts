@@ -180,6 +180,7 @@ export class Agent {
     for (const { name } of deliveries.list()) {
       deliveries.hear(name);
       reporter.hear(name);
+      this.#passes.add(name);
     }
     this.#heartbeat.wake();
   }

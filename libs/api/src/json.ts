@@ -16,5 +16,20 @@ export function canonicalJson(value: unknown): string {
 
 /** Whether two values would be stored alike. */
 export function sameJson(a: unknown, b: unknown): boolean {
-  return a === b || canonicalJson(a) === canonicalJson(b);
+  if (a === b) return true;
+  if (Array.isArray(a))
+    return Array.isArray(b) && a.length === b.length && a.every((item, index) => sameJson(item, b[index]));
+  if (isRecord(a)) return isRecord(b) && sameFields(a, b);
+  return !Array.isArray(b) && !isRecord(b) && canonicalJson(a) === canonicalJson(b);
+}
+
+function sameFields(a: Record<string, unknown>, b: Record<string, unknown>): boolean {
+  let unmatched = 0;
+  for (const key of Object.keys(b)) if (b[key] !== undefined) unmatched++;
+  for (const key of Object.keys(a)) {
+    if (a[key] === undefined) continue;
+    if (!Object.hasOwn(b, key) || b[key] === undefined || !sameJson(a[key], b[key])) return false;
+    unmatched--;
+  }
+  return unmatched === 0;
 }

@@ -1,4 +1,4 @@
-import { enforces } from '#api';
+import { enforces, sameJson } from '#api';
 import { statesRemovals, type Assignment } from '#protocol';
 import { versionOf, waits } from '../assignments/version.js';
 import type { Context } from '../context.js';
@@ -155,6 +155,15 @@ export class Deliveries {
     if (assignment.order.to === 'Remove') {
       Object.assign(delivery, { source, removal: assignment });
       return this.#afterHandOver(delivery, 'Removed');
+    }
+    // Most often, all that has changed is the report.
+    if (
+      this.is(delivery.name, 'InForce') &&
+      delivery.source?.id === id &&
+      sameJson(delivery.assignment, assignment)
+    ) {
+      delivery.source = source;
+      return undefined;
     }
     const staying = { state: 'InForce', removal: undefined, goneSinceMs: undefined } as const;
     return this.#settle(delivery, { ...staying, assignment, source });

@@ -10,6 +10,7 @@ import {
 } from '#api';
 import { BUILT_IN_KINDS } from '#compliance';
 import { KubeError, type ObjectRef, type WatchEvent } from '#kube';
+import { recordOf } from '../fields.js';
 
 export type Verb = 'get' | 'list' | 'dry-run' | 'create' | 'update' | 'patch' | 'status' | 'delete';
 
@@ -157,7 +158,7 @@ export class MemoryCluster {
     };
     if (live && sameJson(metadata, before) && sameJson(status, live.status)) return live;
     metadata.resourceVersion = String(++this.#version);
-    const stored = withoutUndefined({ ...body, metadata, status }) as Unstructured;
+    const stored = withoutUndefined({ ...body, metadata, status }, live) as Unstructured;
     this.#commit(stored, live);
     return stored;
   }
@@ -203,12 +204,14 @@ export class MemoryCluster {
   }
 }
 
-/** What would arrive after a trip through JSON. */
-function withoutUndefined(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutUndefined);
+/** What would arrive after a trip through JSON. What is already stored has made that trip. */
+function withoutUndefined(value: unknown, stored?: unknown): unknown {
+  if (value === stored) return value;
+  if (Array.isArray(value)) return value.map((item) => withoutUndefined(item));
   if (!isRecord(value)) return value;
   const copy: Record<string, unknown> = {};
-  for (const key in value) if (value[key] !== undefined) copy[key] = withoutUndefined(value[key]);
+  for (const key in value)
+    if (value[key] !== undefined) copy[key] = withoutUndefined(value[key], recordOf(stored)[key]);
   return copy;
 }
 
