@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 import { CHROMIUM, NO_CHROMIUM } from './test/support/chromium.ts';
@@ -13,6 +14,7 @@ const alias = Object.entries(imports).map(([name, built]) => ({
   ).replace('*', '$$1'),
 }));
 
+const CORES = availableParallelism();
 const leftOut = CHROMIUM ? [] : ['**/*.browser.test.ts'];
 // Said last, where it is read, and once, though each project loads this file.
 if (!CHROMIUM && !globalThis.saidNoChromium) {
@@ -23,6 +25,8 @@ if (!CHROMIUM && !globalThis.saidNoChromium) {
 export default defineConfig({
   resolve: { alias },
   test: {
+    // Files share no state, and loading the sources again for each would take longer than many of them do.
+    isolate: false,
     projects: [
       {
         extends: true,
@@ -30,8 +34,7 @@ export default defineConfig({
           name: 'unit',
           include: ['{apps,libs}/**/*.test.{ts,tsx}', 'test/*.test.ts', 'test/compatibility/*.test.ts'],
           testTimeout: 60_000,
-          // They share no state, and loading the sources again for each file would take longer than they do.
-          isolate: false,
+          maxWorkers: CORES,
         },
       },
       {
@@ -42,8 +45,10 @@ export default defineConfig({
           exclude: leftOut,
           globalSetup: ['test/support/global-setup.ts'],
           setupFiles: ['test/support/each-file.ts'],
-          // Each file runs servers of its own, which are busier than the tests are.
-          maxWorkers: 2,
+          // A file waits for about half of its time. Each has servers of its own, which take up to 2 GB.
+          maxWorkers: Math.min(2 * CORES, 6),
+          // The servers are Go programs that live for seconds, and share the cores.
+          env: { GOGC: '400', GOMAXPROCS: '2' },
           testTimeout: 120_000,
           hookTimeout: 180_000,
           sequence: { groupOrder: 1 },

@@ -1,8 +1,10 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Sandbox } from '#sandbox';
 import { condaBinFolder, findConda, installFromConda } from '#sandbox/tools/conda';
 import { cacheFolder } from '#sandbox/tools/resolve';
-import { run, type Run } from '../support/cli.js';
+import { REPOSITORY, run, type Run } from '../support/cli.js';
 
 /** The package as a user has it, in a folder that has no way back to the checkout. */
 export interface Installation {
@@ -12,13 +14,13 @@ export interface Installation {
   tranche: (args: string[], options?: { nodeFolder?: string; env?: NodeJS.ProcessEnv }) => Run;
 }
 
-export async function succeed(program: string, args: string[], cwd?: string): Promise<void> {
+async function succeed(program: string, args: string[], cwd?: string): Promise<void> {
   // Vitest's NODE_ENV would make a development build.
   const { code, stdout, stderr } = await run(program, args, { cwd, env: { NODE_ENV: undefined } });
   if (code !== 0) throw new Error(`${program} ${args.join(' ')} failed:\n${stdout}${stderr}`);
 }
 
-export async function install(source: string, folder: string): Promise<Installation> {
+async function install(source: string, folder: string): Promise<Installation> {
   writeFileSync(join(folder, 'package.json'), '{"private": true}');
   await succeed('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', source], folder);
   return {
@@ -29,6 +31,23 @@ export async function install(source: string, folder: string): Promise<Installat
         env: { PATH: `${nodeFolder}${delimiter}${process.env.PATH}`, NO_COLOR: '1', ...env },
       }),
   };
+}
+
+export async function fromTarball(sandbox: Sandbox): Promise<Installation> {
+  const folder = sandbox.newDirectory('tarball');
+  await succeed('npm', ['pack', '--pack-destination', folder]);
+  return install(join(folder, readdirSync(folder)[0]!), folder);
+}
+
+/** Of a repository that holds the working tree as one commit. npm clones it, installs the tools and builds. */
+export async function fromGit(sandbox: Sandbox): Promise<Installation> {
+  const repository = sandbox.newDirectory('repository');
+  const git = (...args: string[]) => succeed('git', ['--git-dir', repository, ...args]);
+  await git('init', '--bare');
+  await git('--work-tree', REPOSITORY, 'add', '--all');
+  const author = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
+  await git('--work-tree', REPOSITORY, ...author, 'commit', '--no-verify', '--message', 'Test');
+  return install(`git+${pathToFileURL(repository).href}`, sandbox.newDirectory('git'));
 }
 
 /** The folder that holds this major version of Node: the running one's, or conda-forge's in the cache. */

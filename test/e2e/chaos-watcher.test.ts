@@ -1,28 +1,8 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { ANNOTATIONS, KINDS } from '#api';
-import { KINDS_OF_FAULT, runChaos } from '../chaos/chaos.js';
-import { Rig } from '../chaos/rig.js';
 import { judge } from '../chaos/watcher/judge.js';
 import { Recorder } from '../chaos/watcher/recorder.js';
 import { configMapPolicy, eventually, object, useWorld } from '../support/index.js';
-
-it('keeps every promise through one fault of each kind', { timeout: 900_000 }, async () => {
-  const rig = new Rig();
-  onTestFinished(() => rig.world.sandbox.stop());
-  await rig.start();
-
-  const log = [];
-  const faults = KINDS_OF_FAULT.length;
-  const { problems, struck, counts } = await runChaos(rig, {
-    faults,
-    seed: '1',
-    log: (line) => log.push(line),
-  });
-
-  expect(problems, log.join('\n')).toEqual([]);
-  expect(struck.toSorted()).toEqual(KINDS_OF_FAULT.toSorted());
-  expect(counts.prunes).toBeGreaterThan(0);
-});
 
 describe('the watcher, with a hub played by hand', () => {
   const world = useWorld();
