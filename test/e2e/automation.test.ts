@@ -1,9 +1,9 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { ANNOTATIONS, KINDS, LABELS } from '#api';
 import { binding, configMapPolicy, consistently, eventually, healthyCluster } from '../support/index.js';
-import { isWaiting, object, perGroup, useHub } from '../support/index.js';
+import { isWaiting, object, perGroup, stampOf, useHub } from '../support/index.js';
 import { NEVER, secret, startReceiver } from '../support/receiver.js';
-import { stage } from '../support/stage.js';
+import { stage, versionOf } from '../support/stage.js';
 
 const world = useHub({ redis: true, audit: true, hub: { args: ['--allow-host', '127.0.0.1'] } });
 
@@ -186,11 +186,20 @@ describe.concurrent('automations', () => {
         ? failing(a, b)(replica, cluster)
         : healthyCluster(replica),
     );
-    await fleet.deployConfigMap(
-      'web',
-      { version: 'v2' },
-      perGroup({ progressDeadline: '6s' }, { onFailure: 'Rollback' }),
-    );
+    const setDeadline = (progressDeadline) =>
+      fleet.deployConfigMap(
+        'web',
+        { version: 'v2' },
+        perGroup({ progressDeadline }, { onFailure: 'Rollback' }),
+      );
+    await setDeadline('10m');
+    await eventually(async () => {
+      for (const cluster of fleet.clusters.canary) {
+        const replica = await fleet.replica('web', cluster);
+        expect([versionOf(replica), replica.status.lastReplicated]).toEqual(['v2', stampOf(replica)]);
+      }
+    });
+    await setDeadline('1s');
     await fleet.reaches('RolledBack');
 
     const [job] = await hasJobs(fleet, 1);

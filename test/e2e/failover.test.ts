@@ -2,13 +2,12 @@ import { Redis } from 'ioredis';
 import { describe, expect, it } from 'vitest';
 import { ANNOTATIONS, CLUSTER_LEASE_NAME, KINDS, LABELS } from '#api';
 import { FaultProxy } from '../support/fault-proxy.js';
-import { consistently, eventually, healthyCluster, perGroup, restAs, useWorld } from '../support/index.js';
+import { consistently, eventually, perGroup, restAs, useWorld } from '../support/index.js';
 import { stage } from '../support/stage.js';
 
 const world = useWorld();
 const TWO = { canary: 1, prod: 1 };
 const SOAK_MS = 3000;
-const soaking = perGroup({ minSuccessTime: `${SOAK_MS}ms` });
 
 async function twoHubs() {
   const { url: redisUrl } = await world.redis();
@@ -58,32 +57,32 @@ describe('two hubs on one Redis', () => {
     await fleet.reaches('Succeeded');
     expect(fleet.all.map((cluster) => fleet.enforced(cluster))).toEqual([['v1'], ['v1'], ['v1']]);
   });
+});
 
-  it('take no renewal that reached one while it was frozen for a sign of life after the soak', async (context) => {
-    const [working, frozen] = await twoHubs();
-    const fleet = await stage(world, context, TWO, { script: false });
-    const [canary, prod] = fleet.all;
-    frozen.service.signal('SIGSTOP');
-    context.onTestFinished(() => frozen.service.signal('SIGCONT'));
-    const lease = { apiVersion: KINDS.Lease.apiVersion, kind: 'Lease', spec: {} };
-    await fleet.apply({ ...lease, metadata: { namespace: canary, name: CLUSTER_LEASE_NAME } });
-    await fleet.deployConfigMap('web', { version: 'v1' }, soaking);
-    await eventually(async () => {
-      const { metadata } = await fleet.replica('web', canary);
-      const lastReplicated = metadata.annotations[ANNOTATIONS.lastReplicated];
-      await world.client.patchStatus(KINDS.Policy, metadata, {
-        status: { lastReplicated, compliant: 'Compliant' },
-      });
+it('takes no renewal that reached a stand-by while it was frozen for a sign of life after the soak', async (context) => {
+  const [working, frozen] = [await world.startHub(), await world.startHub()];
+  const fleet = await stage(world, context, TWO, { script: false });
+  const [canary, prod] = fleet.all;
+  frozen.service.signal('SIGSTOP');
+  context.onTestFinished(() => frozen.service.signal('SIGCONT'));
+  const lease = { apiVersion: KINDS.Lease.apiVersion, kind: 'Lease', spec: {} };
+  await fleet.apply({ ...lease, metadata: { namespace: canary, name: CLUSTER_LEASE_NAME } });
+  await fleet.deployConfigMap('web', { version: 'v1' }, perGroup({ minSuccessTime: `${SOAK_MS}ms` }));
+  await eventually(async () => {
+    const { metadata } = await fleet.replica('web', canary);
+    const lastReplicated = metadata.annotations[ANNOTATIONS.lastReplicated];
+    await world.client.patchStatus(KINDS.Policy, metadata, {
+      status: { lastReplicated, compliant: 'Compliant' },
     });
-    await fleet.reaches('Soaking');
-    await consistently(() => expect(fleet.enforced(prod)).toEqual([]), { forMs: SOAK_MS });
-
-    await working.service.stop();
-    frozen.service.signal('SIGCONT');
-    await consistently(() => expect(fleet.enforced(prod)).toEqual([]), { forMs: 4000 });
-    fleet.agents.connect(canary, 1);
-    await eventually(() => expect(fleet.enforced(prod)).toEqual(['v1']));
   });
+  await fleet.reaches('WaitingForHeartbeat');
+
+  await working.service.stop();
+  frozen.service.signal('SIGCONT');
+  await eventually(async () => (await rolloutPasses(frozen)) > 0);
+  await consistently(() => expect(fleet.enforced(prod)).toEqual([]));
+  fleet.agents.connect(canary, 1);
+  await eventually(() => expect(fleet.enforced(prod)).toEqual(['v1']));
 });
 
 it('replaces a worker that has lost its way to wait for jobs', async (context) => {
@@ -142,14 +141,27 @@ describe('a hub whose cache is wrong', () => {
   it('opens no wave on a soak that broke while its watch on replicas was silent', async (context) => {
     const proxy = await startProxy(context);
     await world.startHub({ kubeconfig: proxy.kubeconfig('hub') });
-    const fleet = await stage(world, context, TWO, { script: () => undefined });
+    const fleet = await stage(world, context, TWO, { leaseDurationSeconds: 2 });
     const [canary, prod] = fleet.all;
-    await fleet.deployConfigMap('web', { version: 'v1' }, perGroup({ minSuccessTime: '6s' }));
-    fleet.agents.setScript(healthyCluster);
-    await eventually(async () => expect((await fleet.rollout('web')).status.reason).toBe('Soaking'));
+    const soakFor = (minSuccessTime) =>
+      fleet.deployConfigMap('web', { version: 'v1' }, perGroup({ minSuccessTime }));
+    await soakFor('1h');
+    await fleet.reaches('Soaking');
 
     proxy.silence(({ query }) => query.get('labelSelector') === LABELS.rootPolicy);
     fleet.agents.setScript(() => ({ compliant: 'NonCompliant' }));
+    await eventually(async () => (await fleet.replica('web', canary)).status.compliant === 'NonCompliant');
+    proxy.requests.length = 0;
+    await soakFor('1s');
+    // The hub looks for itself, unless it has given up the silent watch already.
+    await eventually(() =>
+      proxy.requests.some(
+        ({ path, query }) =>
+          path.includes(`/${canary}/policies/`) || query.get('labelSelector') === LABELS.rootPolicy,
+      ),
+    );
+    await consistently(() => expect(fleet.enforced(prod)).toEqual([]));
+    proxy.cut();
 
     expect((await fleet.reaches('WaitingForClusters')).message).toContain(canary);
     await eventually(async () =>

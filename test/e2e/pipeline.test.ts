@@ -78,12 +78,14 @@ it('carries a release through approval, a failing check, a rollback and a fix', 
   expect(await approve(await asksForApproval())).toBe(200);
   await hears('WaveReleased prod', 'Succeeded');
 
-  await edit('v2', '8s');
+  await edit('v2');
   const second = await asksForApproval();
   expect(second).toMatchObject({ namespace, rollout: 'policy-web', group: 'prod' });
   expect(await rollout()).toMatchObject({ reason: 'WaitingForApproval', rolloutUID: second.rolloutUID });
   expect([fleet.enforced(canary), fleet.enforced(prod)]).toEqual([['v1', 'v2'], ['v1']]);
   expect(await approve(second)).toBe(200);
+  await eventually(async () => (await rollout()).reason === 'CheckFailed');
+  await edit('v2', '1s');
   const [, halted] = await hears('WaveReleased prod', 'Halted', 'RolledBack');
   expect(halted.message).toBe('Wave 2 of 2 (prod) fails check health: HTTP 503, expected 2xx');
   expect(await rollout()).toMatchObject({ rolloutStatus: 'Failed', reason: 'RolledBack' });

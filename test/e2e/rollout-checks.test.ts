@@ -89,13 +89,17 @@ describe.concurrent('checks', () => {
     const [canary, prod] = fleet.all;
     const server = await startReceiver(context);
     const check = { secretName: 'probe', http: { url: `${server.url}/$(policy)/$(wave)`, method: 'POST' } };
-    const spec = checked([check], { minSuccessTime: '2s' });
-    spec.rolloutStrategy.requireApproval = ['prod'];
+    const soakFor = (minSuccessTime) => {
+      const spec = checked([check], { minSuccessTime });
+      spec.rolloutStrategy.requireApproval = ['prod'];
+      return fleet.deployConfigMap('web', { version: 'v1' }, spec);
+    };
     await fleet.apply(secret('probe', { token: 'open-sesame\n' }));
-    await fleet.deployConfigMap('web', { version: 'v1' }, spec);
+    await soakFor('1h');
+    await eventually(() => server.requests.length >= 2);
+    await soakFor('0s');
     await fleet.reaches('WaitingForApproval');
 
-    expect(server.requests.length).toBeGreaterThanOrEqual(2);
     expect(server.requests[0]).toMatchObject({
       path: '/web/canary',
       headers: { authorization: 'Bearer open-sesame' },

@@ -178,7 +178,7 @@ describe('wait', () => {
     const [cli, pipeline] = [commandsIn(fleet.namespace), commandsIn(fleet.namespace, 'pipeline')];
     const early = pipeline('wait web');
     await eventually(() => early.output.stderr.includes('does not exist yet'));
-    await fleet.deployConfigMap('web', { colour: 'blue' }, perGroup({ progressDeadline: '3s' }));
+    await fleet.deployConfigMap('web', { colour: 'blue' }, perGroup({ progressDeadline: '1s' }));
     expect(await early).toMatchObject({
       code: 1,
       stderr: expect.stringMatching(/tranche: web: Halted.*canary/),
