@@ -575,6 +575,12 @@ spec:
                         x-kubernetes-validations:
                           - rule: has(self.prometheus) != has(self.http)
                             message: needs exactly one of prometheus and http
+                    removal:
+                      description: Whether a removal that would prune happens at once (default), or wave by wave.
+                      type: string
+                      enum:
+                        - Immediate
+                        - Staged
                     maxRemovals:
                       minimum: 0
                       pattern: ^((100|[0-9]{1,2})%|[0-9]{1,9})$

@@ -67,7 +67,7 @@ spec:
                       type: string
                       maxLength: 64
                 approvals:
-                  description: The groups that may open.
+                  description: The groups that may open. Change `at` to approve one again.
                   maxItems: 1000
                   type: array
                   items:
@@ -129,7 +129,7 @@ spec:
                   required:
                     - rolloutUID
                 confirmRemoval:
-                  description: Lets a removal go ahead that maxRemovals holds.
+                  description: Lets a removal go ahead that waits for confirmation.
                   type: object
                   properties:
                     token:
@@ -271,6 +271,7 @@ spec:
                           - Soaking
                           - Passed
                           - Failed
+                          - Unchanged
                         description: Where the wave stands.
                       summary:
                         type: object
@@ -405,7 +406,7 @@ spec:
                   required:
                     - at
                 removal:
-                  description: A removal that maxRemovals holds.
+                  description: A removal that waits for confirmation.
                   type: object
                   properties:
                     token:
@@ -437,7 +438,7 @@ spec:
                       type: string
                       description: When it succeeded.
                     tolerated:
-                      description: The clusters that it moved on without.
+                      description: Up to 1,000 of the clusters that it moved on without.
                       type: array
                       items:
                         type: object
@@ -458,6 +459,9 @@ spec:
                         required:
                           - cluster
                           - status
+                    leftBehind:
+                      description: All of them, packed, where there are more.
+                      type: string
                   required:
                     - rolloutUID
                     - round
@@ -610,11 +614,20 @@ spec:
                 bookkeeping:
                   type: object
                   properties:
+                    recordUID:
+                      description: The UID of the PolicyRollout that this was written to. A restored copy has another.
+                      type: string
                     round:
                       type: integer
-                      description: Rises with each new rollout, and each time that newcomers reopen one.
+                      description: Rises with each new rollout, and each time that clusters reopen one.
+                    firstRound:
+                      description: The round with which this rollout started.
+                      type: integer
                     newcomersOnly:
                       description: This round reopened a finished rollout.
+                      type: boolean
+                    returners:
+                      description: Some of its clusters were only offline, and so have a revision to go back to.
                       type: boolean
                     fingerprint:
                       type: object
@@ -625,22 +638,44 @@ spec:
                         sources:
                           type: string
                           description: The same, with their overrides.
-                        buckets:
+                        dependencies:
+                          description: A digest of the policies that they depend on.
                           type: string
-                          description: Digests of the clusters' own inputs and revisions, in 64 parts.
+                        clusters:
+                          description: A checksum of the clusters, and of what each brings to its revision.
+                          type: string
+                        revisions:
+                          description: A checksum of the clusters' revisions.
+                          type: string
+                        buckets:
+                          description: The two checksums as 0.1.0 stored them, in 64 parts.
+                          type: string
                       required:
                         - roots
                         - sources
-                        - buckets
                       description: Tells a change that starts a rollout from a change of the fleet.
+                    hasHad:
+                      description: What losing the strategy must not take away. Only an explicit All clears it.
+                      type: string
+                      enum:
+                        - Waves
+                        - Gates
                     holding:
-                      description: Set while clusters wait, so that losing the strategy does not release them.
+                      description: How clusters wait, so that they go on as they are if the strategy is lost.
                       type: string
                       enum:
                         - Inform
                         - KeepPrevious
+                    recovering:
+                      description: It was paused because an earlier record was lost, and nobody has resumed it.
+                      type: boolean
+                    progress:
+                      description: A row for each cluster in flight, in packed pages.
+                      type: array
+                      items:
+                        type: string
                     cohorts:
-                      description: Soaks and deadlines of released clusters.
+                      description: The same as 0.1.0 stored it.
                       type: array
                       items:
                         type: object
@@ -682,11 +717,14 @@ spec:
                           - wave
                           - releasedBy
                     seenVersion:
-                      description: The replica resourceVersion up to which cohorts hold.
+                      description: A hub must have seen the replicas up to this resourceVersion before it plans.
                       type: string
                     soakMs:
-                      description: The soak that the clusters which cohorts leave out have passed.
+                      description: The soak that the clusters which have passed were held to.
                       type: integer
+                    refusals:
+                      description: The clusters whose release the API server refuses, packed.
+                      type: string
                     releasing:
                       description: Clusters that Progressive was about to release.
                       type: array
@@ -704,14 +742,66 @@ spec:
                     rollback:
                       description: The last rollback order that was carried out.
                       type: string
+                    rollbackPending:
+                      description: A rollback has begun, and its stored revisions are still to be read.
+                      type: boolean
                     paused:
                       description: The pause as the timeline last showed it.
                       type: boolean
                     approvals:
-                      description: The approvals that the timeline has shown.
+                      description: The groups and waves whose approval stands.
                       type: array
                       items:
                         type: string
+                    approvalTerms:
+                      description: What each approval was given for.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          order:
+                            type: string
+                            description: Its group and its time.
+                          scope:
+                            type: string
+                            description: The scope that the approver saw.
+                          leavers:
+                            description: The staged removals that the approver saw.
+                            type: string
+                          lapsed:
+                            description: Clusters came that it does not cover.
+                            type: boolean
+                        required:
+                          - order
+                          - scope
+                    scope:
+                      description: A digest of the placements and bindings.
+                      type: string
+                    leavers:
+                      description: A digest of the staged removals.
+                      type: string
+                    layout:
+                      description: The order of the waves, for a staged removal that outlasts its Placement.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            description: The wave.
+                          group:
+                            type: string
+                            description: Its group.
+                          mandatory:
+                            type: boolean
+                            description: It goes first.
+                        required:
+                          - name
+                          - group
+                          - mandatory
+                    crds:
+                      description: A digest of the UIDs of the CRDs, from when no cluster was leaving.
+                      type: string
                     removalConfirmedAt:
                       description: Clusters that had left by then may lose their replica.
                       type: string

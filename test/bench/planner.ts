@@ -12,7 +12,8 @@ function snapshotOf(size: number) {
     name: `wave-${wave}`,
     group: `wave-${wave}`,
     mandatory: wave === 0,
-    targets: Array.from({ length: perWave }, (_, index) => {
+    offline: [],
+    clusters: Array.from({ length: perWave }, (_, index) => {
       const version = wave * perWave + index + 1;
       const name = `cluster-${version}`;
       const replica = {
@@ -33,8 +34,11 @@ function snapshotOf(size: number) {
     recordUID: 'record',
     orders: {},
     strategy: readStrategy({ type: 'ProgressivePerGroup', progressivePerGroup }),
-    fingerprint: { roots: 'v2', sources: 'v2', buckets: '' },
-    fleet: { waves, offline: [], absent: [] },
+    fingerprint: { roots: 'v2', sources: 'v2' },
+    scope: '',
+    recordExists: () => true,
+    fleet: { waves, absent: [] },
+    departures: { leavers: [] },
     blockers: [],
     watchedVersion: size,
     quietUntilMs: 0,

@@ -7,6 +7,7 @@ import {
   hubObjectsFrom,
   readReplica,
   renderPolicy,
+  restoreCopies,
   takeSnapshot,
   Targeting,
 } from '#targeting';
@@ -46,11 +47,18 @@ describe.each(released('hub-objects.json'))('the objects that %s stored', (_, { 
       const kept = ofKind(KINDS.ControllerRevision).filter(
         ({ metadata }) => metadata.ownerReferences[0].uid === stored.metadata.uid,
       );
-      const restored = new Map(
+      const lastSucceeded = new Map(
         await Promise.all(kept.map(async ({ data }) => [data.root.metadata.name, await render(data)])),
       );
+      const replicasOf = (policy) =>
+        new Map(replicas.filter((each) => each.policy === policy).map((each) => [each.cluster, each]));
+      const restored = await restoreCopies(
+        { targeting, content, stored, replicas: replicasOf },
+        lastSucceeded,
+        () => [],
+      );
 
-      const { record, writes, removals } = plan(
+      const { record, writes, removals, pauseFirst } = plan(
         takeSnapshot({
           targeting,
           // Only a live hub can tell the versions of its inputs.
@@ -62,16 +70,21 @@ describe.each(released('hub-objects.json'))('the objects that %s stored', (_, { 
           quietUntilMs: 0,
           graceMs: 0,
           leftAtMs: () => 0,
-          replicas: (policy) =>
-            new Map(replicas.filter((each) => each.policy === policy).map((each) => [each.cluster, each])),
+          replicas: replicasOf,
+          records: () => ofKind(KINDS.PolicyRollout),
           renewedAtMs: () => undefined,
           refusal: () => undefined,
         }),
         nowMs,
       );
 
-      expect([writes, removals]).toEqual([[], []]);
-      expect(JSON.parse(canonicalJson(record))).toEqual(stored.status);
+      expect([writes, removals, pauseFirst]).toEqual([[], [], false]);
+      // Only the hub's own notes may take a newer form.
+      const { round } = stored.status.bookkeeping;
+      expect(JSON.parse(canonicalJson(record))).toEqual({
+        ...stored.status,
+        bookkeeping: expect.objectContaining({ round }),
+      });
     },
   );
 });

@@ -1,5 +1,5 @@
 import { type Policy, type PolicyRollout } from '#api';
-import type { Standing } from '#planner';
+import { clustersInFlight, type ClusterProgress } from '#planner';
 import { ownersOf, type ReplicaState, type Rollout, type RolloutContent } from '#targeting';
 import type { Entry } from './catalog.js';
 import { areCrdsIntact } from './crds.js';
@@ -50,9 +50,7 @@ export class Freshness {
     signal: AbortSignal,
   ): Promise<void> {
     if (status?.strategy !== 'Progressive') return;
-    const { releasing = [], cohorts = [] } = status.bookkeeping;
-    const open = cohorts.flatMap((cohort) => cohort.open?.map(({ cluster }) => cluster) ?? []);
-    for (const cluster of [...releasing, ...open]) {
+    for (const cluster of clustersInFlight(status.bookkeeping)) {
       for (const { root } of members) {
         const policy = `${namespace}/${root.metadata.name}`;
         const replica = this.ports.transport.of(policy).get(cluster);
@@ -65,13 +63,13 @@ export class Freshness {
   /** Whether a sample of these clusters' replicas, and their reports, are as the API server has them. */
   async areReplicasLive(
     { namespace }: Rollout,
-    clusters: readonly Standing[],
+    clusters: readonly ClusterProgress[],
     signal: AbortSignal,
   ): Promise<boolean> {
-    const checks = clusters.slice(0, SAMPLE_SIZE).flatMap(({ target }) =>
-      target.slots.map(async ({ policy, replica }) => {
-        await this.ports.transport.refresh(`${namespace}/${policy}`, target.name, signal);
-        const live = this.ports.transport.of(`${namespace}/${policy}`).get(target.name);
+    const checks = clusters.slice(0, SAMPLE_SIZE).flatMap(({ cluster }) =>
+      cluster.slots.map(async ({ policy, replica }) => {
+        await this.ports.transport.refresh(`${namespace}/${policy}`, cluster.name, signal);
+        const live = this.ports.transport.of(`${namespace}/${policy}`).get(cluster.name);
         return live?.stampMs === replica?.stampMs && live?.outcome === replica?.outcome;
       }),
     );
@@ -79,11 +77,11 @@ export class Freshness {
   }
 
   /** A soak ends for the lack of bad news, which a silent watch lacks too. A sample is read, from the latest waves. */
-  async areSoaksLive(clusters: readonly Standing[], signal: AbortSignal): Promise<boolean> {
+  async areSoaksLive(clusters: readonly ClusterProgress[], signal: AbortSignal): Promise<boolean> {
     const checks = clusters
       .filter(({ passed, finished }) => passed && !finished)
       .slice(-SAMPLE_SIZE)
-      .flatMap(({ target }) => target.slots.flatMap(({ replica }) => replica ?? []))
+      .flatMap(({ cluster }) => cluster.slots.flatMap(({ replica }) => replica ?? []))
       .map((replica) => this.ports.transport.isCurrent(replica as ReplicaState, signal));
     return (await Promise.all(checks)).every(Boolean);
   }

@@ -1,19 +1,17 @@
 import { ANNOTATIONS, type KubeObject, type PolicyRollout, type RolloutRecord } from '#api';
-import { renderPolicy, type PolicyContent } from '#targeting';
+import { renderPolicy, restoreCopies, type PolicyContent, type RestoredCopies } from '#targeting';
 import type { Entry } from './catalog.js';
 import { keyOf } from './keys.js';
 import type { Memories } from './memory.js';
 import type { Ports, StoredMember } from './ports.js';
 import { failedAs } from './store-error.js';
 
-type Restored = ReadonlyMap<string, PolicyContent>;
-
 /** Clusters that were away may each have another last good revision, so this many are kept. */
 const KEPT_REVISIONS = 10;
 
 /** Keeps the members of Succeeded rollouts, with their overrides, for a rollback. */
 export class LastGood {
-  readonly #restored = new WeakMap<Entry['content'], { revision: string; members: Restored }>();
+  readonly #restored = new WeakMap<Entry['content'], { since: string; copies: RestoredCopies }>();
 
   constructor(
     private readonly ports: Ports,
@@ -60,7 +58,7 @@ export class LastGood {
   }
 
   /** What there is to go back to, newest first. A store that refuses to be read holds nothing. */
-  async kept(stored: PolicyRollout): Promise<StoredMember[]> {
+  async #kept(stored: PolicyRollout): Promise<StoredMember[]> {
     const found = await this.ports.revisions.read(stored).catch((error: unknown) => {
       if (failedAs(error, 'Refused')) return [];
       throw error;
@@ -72,17 +70,39 @@ export class LastGood {
     return [...unique.values()].sort((a, b) => b.round - a.round);
   }
 
+  /** Each cluster's copies of its last good revision, for the rollback that the record shows. */
+  async restore(stored: PolicyRollout, entry: Entry): Promise<RestoredCopies> {
+    const { rollback, lastSucceeded } = stored.status ?? {};
+    const since = `${stored.metadata.uid} ${rollback?.at}`;
+    const known = this.#restored.get(entry.content);
+    if (known?.since === since) return known.copies;
+    const kept = await this.#kept(stored);
+    const render = (revision: string | undefined): Promise<ReadonlyMap<string, PolicyContent>> =>
+      this.#render(
+        kept.filter((member) => member.revision === revision),
+        entry,
+      );
+    async function* earlier(): AsyncGenerator<ReadonlyMap<string, PolicyContent>> {
+      for (const revision of new Set(kept.map((member) => member.revision)))
+        if (revision !== lastSucceeded?.revision) yield await render(revision);
+    }
+    const inputs = { ...entry, stored, replicas: (policy: string) => this.ports.transport.of(policy) };
+    const copies = await restoreCopies(inputs, await render(lastSucceeded?.revision), earlier);
+    this.#restored.set(entry.content, { since, copies });
+    return copies;
+  }
+
   /** By member name. A member that was made again since is another policy, with no way back. */
-  async render(stored: PolicyRollout, revision: string, { targeting, content }: Entry): Promise<Restored> {
-    const known = this.#restored.get(content);
-    if (known?.revision === revision) return known.members;
+  async #render(
+    kept: readonly StoredMember[],
+    { targeting, content }: Entry,
+  ): Promise<Map<string, PolicyContent>> {
     const members = new Map<string, PolicyContent>();
-    for (const { source } of (await this.kept(stored)).filter((member) => member.revision === revision)) {
+    for (const { source } of kept) {
       const { name, uid } = source.root.metadata;
       if (content.members.get(name)?.source.root.metadata.uid !== uid) continue;
       members.set(name, await renderPolicy(targeting, source, this.ports.rendering));
     }
-    this.#restored.set(content, { revision, members });
     return members;
   }
 

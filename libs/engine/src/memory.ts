@@ -51,20 +51,22 @@ export class RolloutMemory {
   goodKeptFor?: string;
   #rolloutUID?: string;
 
-  learn({ board, record, writes, removals }: Plan, nowMs: number): void {
+  learn({ progress, record, writes, removals }: Plan, nowMs: number): void {
     this.clusters = record.summary?.clusters ?? 0;
     this.unreported = new Set();
     this.silent = new Set();
-    for (const { target, released, status, soakEndsAtMs = Infinity } of board.waves.flatMap(
+    for (const { cluster, released, status, soakEndsAtMs = Infinity } of progress.waves.flatMap(
       ({ awaited }) => awaited,
     )) {
-      if (released && status === 'Progressing') this.unreported.add(target.name);
-      if (soakEndsAtMs <= nowMs) this.silent.add(target.name);
+      if (released && status === 'Progressing') this.unreported.add(cluster.name);
+      if (soakEndsAtMs <= nowMs) this.silent.add(cluster.name);
     }
     if (this.#rolloutUID !== record.rolloutUID) this.failures.clear();
     this.#rolloutUID = record.rolloutUID;
     if (this.failures.size > 0)
-      this.failures.keepOnly(new Set([...writes.map(({ target }) => target.name), ...removals]));
+      this.failures.keepOnly(
+        new Set([...writes.map(({ cluster }) => cluster.name), ...removals.map(({ cluster }) => cluster)]),
+      );
   }
 }
 

@@ -1,8 +1,9 @@
 import type { PolicyRollout } from '#api';
 import { isRolledBack, plan, type Plan } from '#planner';
 import { can } from '#protocol';
-import { takeSnapshot, type PolicyContent } from '#targeting';
+import { takeSnapshot } from '#targeting';
 import type { Entry } from './catalog.js';
+import { crdDigest } from './crds.js';
 import type { LastGood } from './last-good.js';
 import type { Memories } from './memory.js';
 import { keyOf } from './keys.js';
@@ -15,8 +16,6 @@ export interface Planned extends Entry {
   /** The PolicyRollout that the plan was made from. */
   basis: PolicyRollout;
   plan: Plan;
-  /** By member name: the copies that the plan's writes are made from. */
-  contents: ReadonlyMap<string, PolicyContent>;
 }
 
 /** Runs the planner on what this hub sees now. It writes nothing. */
@@ -28,8 +27,7 @@ export class Planning {
   ) {}
 
   async run(entry: Entry, basis: PolicyRollout): Promise<Planned> {
-    const goodRevision = isRolledBack(basis.status) ? basis.status?.lastSucceeded?.revision : undefined;
-    const restored = goodRevision ? await this.lastGood.render(basis, goodRevision, entry) : undefined;
+    const restored = isRolledBack(basis.status) ? await this.lastGood.restore(basis, entry) : undefined;
     const { failures } = this.memories.of(keyOf(basis));
     const nowMs = this.ports.clock.now();
     const { contact } = this.ports;
@@ -37,6 +35,8 @@ export class Planning {
       ...entry,
       restored,
       stored: basis,
+      records: () => this.ports.records.inNamespace(entry.targeting.namespace),
+      crds: crdDigest(this.ports.desired),
       nowMs,
       watchedVersion: this.ports.transport.watchedVersion,
       quietUntilMs: (contact.connected ? (contact.lastOutageEndedAtMs ?? -Infinity) : nowMs) + RECONNECT_MS,
@@ -49,10 +49,7 @@ export class Planning {
         return failure?.refusal ? { sinceMs: failure.sinceMs, message: failure.refusal } : undefined;
       },
     });
-    const decided = plan(snapshot, nowMs);
-    const { members } = entry.content;
-    const contents = decided.restoring ? new Map([...members, ...(restored ?? [])]) : members;
-    return { ...entry, basis, plan: decided, contents };
+    return { ...entry, basis, plan: plan(snapshot, nowMs) };
   }
 
   /** A klusterlet renews the same Lease, so any renewal counts only where the reporting agent can give no proof. */

@@ -1,5 +1,5 @@
 import { rolloutOwner, type PolicyRollout, type RolloutEventType } from '#api';
-import { placedClusters, type Plan, type Standing } from '#planner';
+import { placedClusters, type Plan, type ClusterProgress } from '#planner';
 import type { CheckRunner } from './checks/check-runner.js';
 import type { Catalog, Entry } from './catalog.js';
 import type { Cleanup } from './cleanup.js';
@@ -138,7 +138,7 @@ export class RolloutReconciler {
     if (!(await this.parts.freshness.areReplicasLive(content.rollout, witnesses, signal))) return false;
     const movesOn = plan.events.some(({ type }) => type === 'WaveReleased' || type === 'Succeeded');
     const soaked = movesOn && basis.status?.bookkeeping.soakMs;
-    if (soaked && !(await this.parts.freshness.areSoaksLive(placedClusters(plan.board), signal)))
+    if (soaked && !(await this.parts.freshness.areSoaksLive(placedClusters(plan.progress), signal)))
       return false;
     if (!acts || plan.removals.length === 0) return true;
     const isLive = await this.parts.freshness.isPlacementLive(targeting.namespace, signal);
@@ -147,10 +147,14 @@ export class RolloutReconciler {
 }
 
 /** The clusters on whose word the plan halts the rollout, or ends one whose last writes another hub may have made. */
-function witnessesOf({ events, board }: Plan, basis: PolicyRollout, memory: RolloutMemory): Standing[] {
+function witnessesOf(
+  { events, progress }: Plan,
+  basis: PolicyRollout,
+  memory: RolloutMemory,
+): ClusterProgress[] {
   const tells = (type: RolloutEventType): boolean => events.some((event) => event.type === type);
-  if (tells('Halted')) return placedClusters(board).filter(({ overdue }) => overdue);
+  if (tells('Halted')) return placedClusters(progress).filter(({ overdue }) => overdue);
   return tells('Succeeded') && basis.metadata.resourceVersion !== memory.savedVersion
-    ? placedClusters(board)
+    ? placedClusters(progress)
     : [];
 }

@@ -1,6 +1,5 @@
-import type { Policy } from '#api';
 import type { Write } from '#planner';
-import { buildReplica, droppedObjects, type ReplicaState } from '#targeting';
+import { buildReplica, copyOf, droppedObjects, type ReplicaState } from '#targeting';
 import type { RolloutMemory } from './memory.js';
 import type { Planned } from './planning.js';
 import type { Ports } from './ports.js';
@@ -24,8 +23,8 @@ export class ReplicaWriter {
   hasWork({ plan }: Planned, { failures }: RolloutMemory): boolean {
     const nowMs = this.ports.clock.now();
     return (
-      plan.writes.some(({ target }) => failures.isDue(target.name, nowMs)) ||
-      plan.removals.some((name) => failures.isDue(name, nowMs))
+      plan.writes.some(({ cluster }) => failures.isDue(cluster.name, nowMs)) ||
+      plan.removals.some(({ cluster }) => failures.isDue(cluster, nowMs))
     );
   }
 
@@ -41,35 +40,34 @@ export class ReplicaWriter {
   *#tasks(planned: Planned, memory: RolloutMemory, signal: AbortSignal): Generator<ClusterWrite> {
     const { writes, removals } = planned.plan;
     for (let from = 0, to = 0; from < writes.length; from = to) {
-      const { target } = writes[from] as Write;
-      while (writes[to]?.target === target) to++;
+      const { cluster } = writes[from] as Write;
+      while (writes[to]?.cluster === cluster) to++;
       const inOrder = writes.slice(from, to);
       yield {
-        cluster: target.name,
+        cluster: cluster.name,
         run: async () => {
           for (const write of inOrder) await this.#write(write, planned, memory, signal);
         },
       };
     }
-    const { namespace, owner } = planned.content.rollout;
-    for (const cluster of removals) {
-      const replica = this.ports.transport.of(`${namespace}/${owner.metadata.name}`).get(cluster);
-      const root = owner as Policy;
-      if (replica) yield this.removals.begin(replica, root.spec.disabled ? 'Disabled' : 'Left', root, signal);
+    const { rollout, members } = planned.content;
+    for (const { policy, cluster, cause } of removals) {
+      const replica = this.ports.transport.of(`${rollout.namespace}/${policy}`).get(cluster);
+      if (replica) yield this.removals.begin(replica, cause, members.get(policy)?.source.root, signal);
     }
   }
 
   async #write(write: Write, planned: Planned, memory: RolloutMemory, signal: AbortSignal): Promise<void> {
-    const { target, slot } = write;
+    const { cluster, slot } = write;
     const { namespace, owner } = planned.content.rollout;
     const policy = `${namespace}/${slot.policy}`;
-    const member = planned.contents.get(slot.policy);
-    const copy = member?.copies.get(target.name);
-    if (!member || !copy) throw new Error(`policy ${policy} has no copy for ${target.name}`);
+    const member = planned.content.members.get(slot.policy);
+    if (!member) throw new Error(`policy ${policy} is no member of its rollout`);
+    const copy = copyOf(write);
     const content = await copy.content();
     const held = (): ReplicaState | undefined =>
-      this.ports.transport.of(policy).get(target.name) ??
-      this.ports.transport.removing(policy).get(target.name);
+      this.ports.transport.of(policy).get(cluster.name) ??
+      this.ports.transport.removing(policy).get(cluster.name);
     const before = held();
     const dropped = droppedObjects(before, content.spec);
     const reserved = before && dropped.length > 0 ? await this.reservations.of(before, dropped) : undefined;
@@ -93,7 +91,7 @@ export class ReplicaWriter {
         ? new ReleaseRefused(error.message)
         : error;
     }
-    if (write.action === 'Release') memory.unreported.add(target.name);
+    if (write.action === 'Release') memory.unreported.add(cluster.name);
   }
 }
 

@@ -29,7 +29,7 @@ export class RolloutViews {
   async clusters(namespace: string, name: string): Promise<readonly ClusterView[] | undefined> {
     const view = this.#view(`${namespace}/${name}`);
     const planned = await view.planned;
-    return planned && (view.clusters ??= clusterViews(planned.plan.board));
+    return planned && (view.clusters ??= clusterViews(planned.plan.progress));
   }
 
   /** A plan to look at. Nothing of it is stored or acted on. */

@@ -1,5 +1,5 @@
 import { KINDS, rolloutOwner, sameJson, type PolicySet, type RolloutOwnerKind } from '#api';
-import type { Board } from '#planner';
+import type { FleetProgress } from '#planner';
 import { SEAL_ANNOTATION } from '#protocol';
 import { policySetStatus, policyStatus, progressStatus, rowsOf, worstHeadline } from '#targeting';
 import type { Headline, Row } from '#targeting';
@@ -144,7 +144,7 @@ export class RootStatus {
       shown.set(policy, {
         rows: rowsOf(
           policy,
-          parts.map(({ board }) => board),
+          parts.map(({ progress }) => progress),
         ),
         headlines: parts.map(({ headline }) => headline),
       });
@@ -167,15 +167,15 @@ export class RootStatus {
   }
 
   /** The words come from the stored record, so a root never claims what a restart could take back. */
-  async #part(key: string): Promise<{ board: Board; headline: Headline } | undefined> {
+  async #part(key: string): Promise<{ progress: FleetProgress; headline: Headline } | undefined> {
     const planned = await this.views.planned(key);
     const stored = this.ports.records.get(key)?.status;
     if (!planned || !stored) return undefined;
-    const { board, record } = planned.plan;
+    const { progress, record } = planned.plan;
     const agree = (['rolloutUID', 'rolloutStatus', 'owners'] as const).every((field) =>
       sameJson(record[field], stored[field]),
     );
-    return agree ? { board, headline: stored } : undefined;
+    return agree ? { progress, headline: stored } : undefined;
   }
 }
 

@@ -1,5 +1,5 @@
 import { onTestFinished, expect } from 'vitest';
-import { KINDS } from '#api';
+import { KINDS, TAINTS } from '#api';
 import { CAPABILITIES, readAssignment } from '#protocol';
 import { VirtualClock } from '#scheduling';
 import { binding, configMapPolicy, object, perGroup, placement } from '../../../test/support/builders.js';
@@ -91,6 +91,18 @@ export class Stage {
     await this.wait();
   }
 
+  approve(group) {
+    const at = new Date(this.clock.now()).toISOString();
+    return this.order({ approvals: [{ group, at, rolloutUID: this.record().rolloutUID }] });
+  }
+
+  setReachable(name, reachable) {
+    const taints = reachable ? [] : [{ key: TAINTS.unreachable, effect: 'NoSelect' }];
+    const stored = this.store.get('ManagedCluster', name);
+    this.store.update({ ...stored, spec: { ...stored.spec, taints } });
+    return this.apply();
+  }
+
   record(name = 'web') {
     return this.store.get('PolicyRollout', `team/policy-${name}`)?.status;
   }
@@ -112,7 +124,9 @@ export class Stage {
   get holds() {
     return ['canary', 'prod'].map((cluster) => {
       const { order, content } = this.assignment(cluster) ?? {};
-      return order ? `${order.to} ${/"version":"(.*?)"/.exec(JSON.stringify(content.spec))[1]}` : 'nothing';
+      return order
+        ? `${order.to} ${/"version":"(.*?)"/.exec(JSON.stringify(content.spec))?.[1] ?? 'nothing'}`
+        : 'nothing';
     });
   }
 

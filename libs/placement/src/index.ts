@@ -14,4 +14,4 @@ export { isScheduledElsewhere, schedule } from './schedule.js';
 export { schedulePlacement, surveyFleet, type Decide, type PlacementResult } from './schedule-placement.js';
 export { isAffectedBy, readsScores } from './standing.js';
 export { retimeTaints, withDesiredTaints } from './taints.js';
-export { wouldSelect } from './would-select.js';
+export { wouldGroup, wouldSelect } from './would-select.js';

@@ -36,6 +36,15 @@ export function wouldSelect(
   );
 }
 
+/** The name of the declared group that would claim the cluster, if any. */
+export function wouldGroup({ spec }: Placement, cluster: ManagedCluster): string | undefined {
+  const compiled = compiledSpec(spec);
+  const position =
+    compiled instanceof Misconfigured ? -1 : orMisconfigured(() => compiled.grouping.claimant(cluster));
+  const groups = spec.decisionStrategy?.groupStrategy?.decisionGroups;
+  return typeof position === 'number' ? groups?.[position]?.groupName : undefined;
+}
+
 function asAvailable(cluster: ManagedCluster): ManagedCluster {
   const { spec, status } = cluster;
   const available = { type: CLUSTER_CONDITIONS.available, reason: 'ManagedClusterAvailable', message: '' };

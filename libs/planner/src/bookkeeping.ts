@@ -1,42 +1,59 @@
-import type { Bookkeeping } from '#api';
-import { holdingAfter } from './blockers.js';
-import type { Draft } from './draft.js';
+import type { RolloutRecord } from '#api';
+import type { Assessment } from './assessment.js';
 import type { Turns } from './gate.js';
-import { BLANK_LEDGER, needsLedger } from './ledger.js';
-import type { Situation } from './situation.js';
+import { storeRefusals } from './refusals.js';
 import type { Snapshot } from './snapshot.js';
+import { NO_SOAKS, storeSoaks, type Soak } from './soaks.js';
+import { booked } from './timeline.js';
 import { msOf, timeOf } from './words.js';
 
 /** Notes on the record all that the next pass, on any hub, could not work out from the replicas. */
 export function keepBooks(
-  { record, nowMs }: Draft,
-  snapshot: Snapshot,
-  { ledger, clusters, waiting, staged, waitingClusters, checks }: Situation,
+  { strategy, watchedVersion }: Snapshot,
+  assessment: Assessment,
   { turns, checksDue }: { turns: Turns; checksDue: boolean },
-): void {
-  const { strategy } = snapshot;
-  const { retryingSince, checksDueAt } = record.bookkeeping;
-  record.bookkeeping = {
-    ...record.bookkeeping,
-    ...(needsLedger(strategy)
-      ? ledger.close(snapshot.watchedVersion)
-      : { ...BLANK_LEDGER, seenVersion: undefined }),
-    holding: holdingAfter(snapshot, waiting.length > 0, staged && waitingClusters),
-    releasing: strategy.type === 'Progressive' ? slotsTaken(turns) : undefined,
-    retryingSince: clusters.some(({ retrying, target }) => retrying || target.refusal)
-      ? retryingSince
-      : undefined,
-    checksDueAt: checksDue ? (checksDueAt ?? timeOf(nowMs)) : undefined,
-  };
-  if (checks.length > 0) record.checks = checks.flatMap(({ result }) => result ?? []);
+  nowMs: number,
+): RolloutRecord {
+  const { record, clusters, holds, checks } = assessment;
+  const { bookkeeping } = record;
+  const { soakMs, deadlineMs } = strategy;
+  // Plain All has no gate, soak or deadline that a row could bear on.
+  const timed = holds.staged || soakMs > 0 || deadlineMs !== Infinity;
+  const results = checks.length > 0 ? checks.flatMap(({ result }) => result ?? []) : record.checks;
+  const retrying = clusters.some(({ retrying, refusal }) => retrying || refusal);
+  return booked(
+    { ...record, checks: results },
+    {
+      ...(timed
+        ? storeSoaks(soaksOf(assessment), bookkeeping, { soakMs, watchedVersion })
+        : { ...NO_SOAKS, seenVersion: undefined }),
+      refusals: storeRefusals(clusters),
+      hasHad: holds.hasHad,
+      holding: holds.hasHad === 'Waves' ? holds.waitingClusters : undefined,
+      recovering: holds.recovering || undefined,
+      releasing: strategy.type === 'Progressive' ? slotsTaken(turns) : undefined,
+      retryingSince: retrying ? bookkeeping.retryingSince : undefined,
+      checksDueAt: checksDue ? (bookkeeping.checksDueAt ?? timeOf(nowMs)) : undefined,
+    },
+  );
 }
 
-/** The latest stamp that the books account for. */
-export function latestAccountedMs({ cohorts = [], retryingSince }: Bookkeeping): number {
-  return Math.max(msOf(retryingSince) ?? 0, ...cohorts.map(({ releasedBy }) => Date.parse(releasedBy)));
+function soaksOf({ clusters, fleet }: Assessment): Soak[] {
+  const soaks: Soak[] = [];
+  for (const part of [clusters, fleet.skipped, fleet.absent])
+    for (const { soak } of part) if (soak) soaks.push(soak);
+  return soaks;
+}
+
+/** A new stamp must be later than any that the record accounts for, or it could be taken for one of those. */
+export function earliestStampMs(assessment: Assessment): number {
+  const retryMs = msOf(assessment.record.bookkeeping.retryingSince) ?? 0;
+  return (
+    soaksOf(assessment).reduce((latest, { evidence }) => Math.max(latest, evidence.stampMs), retryMs) + 1
+  );
 }
 
 function slotsTaken(turns: Turns): string[] | undefined {
-  const names = [...turns].flatMap(([{ target }, { revert }]) => (revert ? [] : target.name));
+  const names = [...turns].flatMap(([cluster, { revert }]) => (revert ? [] : cluster));
   return names.length > 0 ? names : undefined;
 }

@@ -1,5 +1,5 @@
 import type { CheckResult, RolloutRecord } from '#api';
-import type { WaveStanding } from './board.js';
+import type { WaveProgress } from './fleet-progress.js';
 import type { Check, Strategy } from './strategy.js';
 import { covers } from './waves.js';
 import { msOf, timeOf } from './words.js';
@@ -7,7 +7,7 @@ import { msOf, timeOf } from './words.js';
 /** One check of one wave. */
 export interface WaveCheck {
   check: Check;
-  wave: WaveStanding;
+  wave: WaveProgress;
   result: CheckResult | undefined;
   /** It has passed without a break for a whole soak. */
   satisfied: boolean;
@@ -20,7 +20,7 @@ export interface CheckRun {
 
 /** Waves in which every cluster finished an earlier round, or is ignored, have nothing new to measure. */
 export function waveChecks(
-  waves: readonly WaveStanding[],
+  waves: readonly WaveProgress[],
   strategy: Strategy,
   record: RolloutRecord,
 ): WaveCheck[] {
@@ -28,7 +28,7 @@ export function waveChecks(
   const results = new Map(record.checks?.map((result) => [`${result.name} ${result.wave}`, result]));
   return waves
     .filter((wave) =>
-      wave.clusters.some(({ released, finished, target }) => released && !finished && !target.ignored),
+      wave.clusters.some(({ released, finished, cluster }) => released && !finished && !cluster.ignored),
     )
     .flatMap((wave) =>
       strategy.checks

@@ -1,7 +1,7 @@
 import type { ClusterRolloutStatus, Compliance } from '#api';
-import type { Board } from './board.js';
+import type { FleetProgress } from './fleet-progress.js';
 import { complaintOf } from './messages.js';
-import type { Standing } from './standing.js';
+import type { ClusterProgress } from './cluster-progress.js';
 import { timeOf } from './words.js';
 
 /** One cluster of a rollout, as people are shown it. */
@@ -21,27 +21,27 @@ export interface ClusterView {
 }
 
 /** Every cluster, in wave order, with the skipped ones last. */
-export function clusterViews({ waves, skipped }: Board): ClusterView[] {
+export function clusterViews({ waves, skipped }: FleetProgress): ClusterView[] {
   return [...waves, { name: '', clusters: skipped }].flatMap(({ name, clusters }) =>
-    clusters.map((standing) => viewOf(standing, name)),
+    clusters.map((progress) => viewOf(progress, name)),
   );
 }
 
-function viewOf(standing: Standing, wave: string): ClusterView {
-  const { target, status, released, passed } = standing;
-  const { slots } = target;
+function viewOf(progress: ClusterProgress, wave: string): ClusterView {
+  const { cluster, status, released, passed } = progress;
+  const { slots } = cluster;
   return {
-    name: target.name,
+    name: cluster.name,
     wave,
     rolloutStatus: status,
     compliant: worstCompliance(slots.map(({ replica }) => replica?.compliant)),
     released,
-    enforces: standing.enforces,
+    enforces: progress.enforces,
     passed,
     releasedAt: released ? timeOf(Math.max(...slots.map(({ replica }) => replica?.stampMs ?? 0))) : undefined,
-    soakEndsAt: timeOf(standing.soakEndsAtMs),
-    deadlineAt: timeOf(standing.deadlineAtMs),
-    message: complaintOf(standing) ?? slots.find(({ replica }) => replica?.message)?.replica?.message,
+    soakEndsAt: timeOf(progress.soakEndsAtMs),
+    deadlineAt: timeOf(progress.deadlineAtMs),
+    message: complaintOf(progress) ?? slots.find(({ replica }) => replica?.message)?.replica?.message,
   };
 }
 

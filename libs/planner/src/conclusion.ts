@@ -1,8 +1,7 @@
-import { ROLLOUT_LIMITS, type RolloutReason, type RolloutRecord } from '#api';
+import type { RolloutReason, RolloutRecord } from '#api';
+import type { Assessment } from './assessment.js';
 import { describeCycle } from './blockers.js';
-import type { Draft } from './draft.js';
 import type { Wait } from './gate.js';
-import { BLANK_LEDGER } from './ledger.js';
 import {
   describeHalt,
   describeNonePassed,
@@ -11,16 +10,17 @@ import {
   describeWait,
 } from './messages.js';
 import type { Headline } from './messages.js';
-import { isRolledBack } from './orders.js';
-import type { Situation } from './situation.js';
+import { storeLeftBehind, type LeftBehind } from './past.js';
+import { unrestored } from './rollback.js';
 import type { Snapshot } from './snapshot.js';
-import type { Standing } from './standing.js';
+import { NO_SOAKS } from './soaks.js';
 import { progressOf, summarize } from './summary.js';
+import { booked, noted } from './timeline.js';
 import { listOf, timeOf } from './words.js';
-import { canRestore, type Write } from './writes.js';
+import type { Write } from './writes.js';
 
 /** What a pass found, and what it decided. */
-interface Decided extends Situation {
+interface Decided extends Assessment {
   writes: readonly Write[];
   wait: Wait | undefined;
   /** Why a removal is held. */
@@ -37,20 +37,22 @@ const FAILED: ReadonlySet<RolloutReason> = new Set([
 ]);
 
 /** Ends the rollout if nothing is left to wait for, and says where it stands. */
-export function conclude(draft: Draft, snapshot: Snapshot, situation: Decided): void {
-  const { record } = draft;
-  const { board, clusters, wait, removal } = situation;
-  let headline = whyNotDone(draft, snapshot, situation);
-  if (!headline && !record.finishedAt) finish(draft, situation);
-  headline ??= { reason: 'Succeeded', message: describeSuccess(clusters) };
-
-  Object.assign(record, wording(headline, snapshot, removal));
-  record.summary = summarize(board.skipped.length > 0 ? clusters.concat(board.skipped) : clusters);
-  record.progress = progressOf(record.summary);
+export function conclude(snapshot: Snapshot, decided: Decided, nowMs: number): RolloutRecord {
+  const { fleet, clusters, wait, removal } = decided;
+  const unended = whyNotDone(snapshot, decided, nowMs);
+  const headline = unended ?? { reason: 'Succeeded', message: describeSuccess(clusters) };
+  const summary = summarize(fleet.skipped.length > 0 ? clusters.concat(fleet.skipped) : clusters);
   const opening = headline.reason === 'OutsideWindow' && wait?.for === 'Window' ? wait.opening : undefined;
-  record.nextWindowAt = opening?.certain ? timeOf(opening.untilMs) : undefined;
-  if (headline.reason === 'WaitingForApproval' && wait)
-    askForApproval(draft, wait.wave.name, headline.message);
+  const record = {
+    ...(unended || decided.record.finishedAt ? decided.record : finish(decided, nowMs)),
+    ...wording(headline, snapshot, removal),
+    summary,
+    progress: progressOf(summary),
+    nextWindowAt: opening?.certain ? timeOf(opening.untilMs) : undefined,
+  };
+  return headline.reason === 'WaitingForApproval' && wait
+    ? askForApproval(record, wait.wave, headline.message, nowMs)
+    : record;
 }
 
 /** A held removal, replicas that stay and a cycle are told beside whatever else is going on. */
@@ -64,96 +66,111 @@ function wording(
   return {
     rolloutStatus: reason === 'Succeeded' ? 'Succeeded' : unended,
     reason: removal && !FAILED.has(reason) ? 'RemovalHeld' : reason,
-    message: [removal, message, departures?.kept, untold && describeCycle(untold)].filter(Boolean).join('. '),
+    message: [removal, message, departures.kept, untold && describeCycle(untold)].filter(Boolean).join('. '),
   };
 }
 
-function whyNotDone({ record, nowMs }: Draft, snapshot: Snapshot, situation: Decided): Headline | undefined {
-  const { board, clusters, waiting, blockers, checks, wait, trouble } = situation;
-  if (record.halt)
-    return describeHalt(record, isRolledBack(record) && snapshot.restored ? unrestored(situation) : []);
+function whyNotDone(snapshot: Snapshot, decided: Decided, nowMs: number): Headline | undefined {
+  const { record, fleet, clusters, blockers, checks, wait, failures } = decided;
+  if (record.halt) return describeHalt(record, decided.restoring ? unrestored(clusters, decided.past) : []);
   if (blockers[0]?.reason === 'InvalidStrategy') return blockers[0];
   if (clusters.length === 0) {
-    const empty = whyNoClusters(snapshot, situation);
+    const empty = whyNoClusters(snapshot, decided);
     const isHistory = record.finishedAt && empty.reason !== 'GovernedBySet' && empty.reason !== 'Disabled';
     return isHistory ? undefined : empty;
   }
   if (record.finishedAt) return undefined;
-  if (trouble.headline) return trouble.headline;
-  if (blockers[0]) return blockers[0];
-  if (snapshot.orders.paused && waiting.length > 0)
-    return describePause(waiting, snapshot.orders.pauseOrder?.by);
-  if (wait) return describeWait(wait, board, checks, nowMs);
-  if (!clusters.some(({ passed }) => passed)) {
-    const undecided = clusters.filter(({ status }) => status === 'Progressing' || status === 'Succeeded');
-    if (undecided.length === 0) return describeNonePassed(clusters);
-    const message = `Waits for one of ${listOf(undecided.map(({ target }) => target.name))} to pass`;
-    return { reason: 'WaitingForClusters', message };
-  }
-  return unsettled(snapshot, situation);
+  return (
+    failures.headline ??
+    blockers[0] ??
+    whyPaused(snapshot, decided) ??
+    (wait && describeWait(wait, fleet, checks, nowMs)) ??
+    whyNonePassed(decided) ??
+    whyUnsettled(snapshot, decided)
+  );
+}
+
+/** After a record was lost, the change does not become the last good one either before someone has looked. */
+function whyPaused({ orders }: Snapshot, { clusters, holds }: Decided): Headline | undefined {
+  const waiting = orders.paused || holds.recovering ? clusters.filter(({ held }) => held) : [];
+  if (waiting.length === 0 && !holds.recovering) return undefined;
+  return describePause(waiting, holds.recovering ? { lostRecord: true } : { by: orders.pauseOrder?.by });
+}
+
+function whyNonePassed({ clusters }: Decided): Headline | undefined {
+  if (clusters.some(({ passed }) => passed)) return undefined;
+  const undecided = clusters.filter(({ status }) => status === 'Progressing' || status === 'Succeeded');
+  if (undecided.length === 0) return describeNonePassed(clusters);
+  const message = `Waits for one of ${listOf(undecided.map(({ cluster }) => cluster.name))} to pass`;
+  return { reason: 'WaitingForClusters', message };
 }
 
 /** The end is final, so it waits for decisions that are being written and for replicas that change hands. */
-function unsettled({ blockers, recordUID }: Snapshot, { writes }: Decided): Headline | undefined {
+function whyUnsettled(
+  { blockers, recordUID }: Snapshot,
+  { writes, clusters }: Decided,
+): Headline | undefined {
+  const refused = new Set(clusters.flatMap(({ refusal, cluster }) => (refusal ? cluster : [])));
   const adopted = writes.filter(
-    ({ slot, target }) => slot.replica?.release?.record !== recordUID && !target.refusal,
+    ({ slot, cluster }) => slot.replica?.release?.record !== recordUID && !refused.has(cluster),
   );
   if (adopted.length > 0) {
-    const message = `Takes over the replicas on ${listOf(adopted.map(({ target }) => target.name))}`;
+    const message = `Takes over the replicas on ${listOf(adopted.map(({ cluster }) => cluster.name))}`;
     return { reason: 'WaitingForClusters', message };
   }
   return blockers.find(({ reason }) => reason === 'WaitingForPlacement');
 }
 
-function whyNoClusters({ facts, blockers }: Snapshot, { board }: Decided): Headline {
+function whyNoClusters({ facts, blockers }: Snapshot, { fleet }: Decided): Headline {
   if (facts.governedBy)
     return { reason: 'GovernedBySet', message: `Rolled out by ${listOf(facts.governedBy)}` };
-  const offline = board.skipped.map(({ target }) => target.name);
+  const offline = fleet.skipped.map(({ cluster }) => cluster.name);
   const why =
     offline.length > 0
       ? `${listOf(offline)} dropped out while offline`
       : 'bind it to a placement that selects some';
   return (
-    blockers[0] ?? board.blockers[0] ?? { reason: 'NoClusters', message: `No cluster is placed: ${why}` }
+    blockers[0] ?? fleet.blockers[0] ?? { reason: 'NoClusters', message: `No cluster is placed: ${why}` }
   );
 }
 
-function unrestored({ clusters, past }: Decided): Standing[] {
-  return clusters.filter(
-    ({ target, released }) =>
-      !released && target.slots.some((slot) => !slot.noWayBack && !canRestore(target, slot, past)),
-  );
-}
-
-function finish(draft: Draft, { board, clusters }: Decided): void {
-  const { record, nowMs } = draft;
+function finish({ record, fleet, clusters }: Decided, nowMs: number): RolloutRecord {
   const { rolloutUID, revision, bookkeeping } = record;
-  const away = [...board.skipped, ...board.absent].filter(({ progress }) => progress && !progress.passed);
-  const tolerated = [
-    ...away.map(({ target }) => ({ cluster: target.name, status: 'Skip' as const })),
+  const leftBehind = [
+    ...[...fleet.skipped.filter(({ passed }) => !passed), ...fleet.absent].map(
+      ({ cluster, soak }): LeftBehind => [cluster.name, soak?.passed === false ? 'Skip' : 'ToApply'],
+    ),
     ...clusters
       .filter(({ status }) => status !== 'Succeeded')
-      .map(({ target, status }) => ({ cluster: target.name, status })),
-  ].slice(0, ROLLOUT_LIMITS.toleratedClusters);
-  record.finishedAt = timeOf(nowMs);
-  record.lastSucceeded = {
+      .map(({ cluster, status }): LeftBehind => [cluster.name, status]),
+  ];
+  const at = timeOf(nowMs);
+  const { round, fingerprint } = bookkeeping;
+  const lastSucceeded = {
     rolloutUID,
     revision,
-    round: bookkeeping.round,
-    roots: bookkeeping.fingerprint.roots,
-    at: record.finishedAt,
-    tolerated: tolerated.length > 0 ? tolerated : undefined,
+    round,
+    roots: fingerprint.roots,
+    at,
+    ...storeLeftBehind(leftBehind),
   };
-  Object.assign(bookkeeping, BLANK_LEDGER, { newcomersOnly: undefined });
-  draft.note('Succeeded', describeSuccess(clusters));
+  const finished = booked(
+    { ...record, finishedAt: at, lastSucceeded },
+    { ...NO_SOAKS, newcomersOnly: undefined, returners: undefined },
+  );
+  return noted(finished, nowMs, { type: 'Succeeded', message: describeSuccess(clusters) });
 }
 
-/** Once for each wave of a round, however often its gate closes and opens again. */
-function askForApproval(draft: Draft, wave: string, message: string): void {
-  const latest = draft.record.timeline?.findLast(
+/** Once for each wave of a round, however often its gate closes and opens, and again after an approval has lapsed. */
+function askForApproval(record: RolloutRecord, wave: string, message: string, nowMs: number): RolloutRecord {
+  const group = record.waves.find(({ name }) => name === wave)?.group;
+  const latest = record.timeline?.findLast(
     (event) =>
       ['Started', 'Reopened'].includes(event.type) ||
-      (event.type === 'ApprovalNeeded' && event.wave === wave),
+      (event.type === 'ApprovalNeeded' && event.wave === wave) ||
+      (event.type === 'Approved' && (event.wave === wave || event.wave === group)),
   );
-  if (latest?.type !== 'ApprovalNeeded') draft.note('ApprovalNeeded', message, { wave });
+  return latest?.type === 'ApprovalNeeded'
+    ? record
+    : noted(record, nowMs, { type: 'ApprovalNeeded', message, wave });
 }

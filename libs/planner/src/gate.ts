@@ -1,30 +1,30 @@
 import { ROLLOUT_LIMITS, type RolloutRecord } from '#api';
-import { placedClusters, sizeOf, type Board, type WaveStanding } from './board.js';
+import { placedClusters, sizeOf, type FleetProgress, type WaveProgress } from './fleet-progress.js';
 import { isFresh, type WaveCheck } from './checks.js';
 import { resolveCount } from './count.js';
-import { isReleased, ownReplica, type Past } from './slots.js';
-import type { Standing } from './standing.js';
+import type { Past } from './past.js';
+import { isHeld, ownReplica } from './slots.js';
+import type { ClusterProgress } from './cluster-progress.js';
 import type { Strategy } from './strategy.js';
 import { covers, needsApproval, openingFor } from './waves.js';
 import type { Opening } from './windows.js';
 import { msOf } from './words.js';
 
-/** What keeps the next clusters waiting. */
+/** What keeps the next clusters waiting, and the name of the wave concerned. */
 export type Wait =
-  | { for: 'Wave'; wave: WaveStanding }
-  | { for: 'Approval'; wave: WaveStanding }
-  | { for: 'Window'; wave: WaveStanding; opening: Opening }
-  | { for: 'FreshChecks'; wave: WaveStanding };
+  | { for: 'Wave' | 'Approval' | 'FreshChecks'; wave: string }
+  | { for: 'Window'; wave: string; opening: Opening };
 
 export interface Turn {
-  wave: WaveStanding;
+  wave: string;
   /** A later wave has opened already. */
   late: boolean;
   /** It returns to the last good revision, and so does not open its wave. */
   revert: boolean;
 }
 
-export type Turns = ReadonlyMap<Standing, Turn>;
+/** By cluster. */
+export type Turns = ReadonlyMap<string, Turn>;
 
 export interface GateContext {
   strategy: Strategy;
@@ -34,18 +34,29 @@ export interface GateContext {
   nowMs: number;
 }
 
-/** Walks the waves and decides whose turn it is. Pauses, halts, blockers and budgets are the caller's. */
-export class Gate {
-  readonly turns = new Map<Standing, Turn>();
+export interface GateDecision {
+  readonly turns: Turns;
   readonly wait: Wait | undefined;
   /** When a window closes on these turns. */
-  validUntilMs = Infinity;
+  readonly validUntilMs: number;
   /** When a closed window opens. */
+  readonly opensAtMs: number;
+}
+
+/** Walks the waves and decides whose turn it is. Pauses, halts, blockers and budgets are the caller's. */
+export function decideTurns(fleet: FleetProgress, context: GateContext): GateDecision {
+  return new Gate(fleet, context);
+}
+
+class Gate implements GateDecision {
+  readonly turns = new Map<string, Turn>();
+  readonly wait: Wait | undefined;
+  validUntilMs = Infinity;
   opensAtMs = Infinity;
   #freeSlots: number;
 
   constructor(
-    private readonly board: Board,
+    private readonly fleet: FleetProgress,
     private readonly context: GateContext,
   ) {
     this.#releaseReverts();
@@ -56,25 +67,25 @@ export class Gate {
   #releaseReverts(): void {
     const { record, past } = this.context;
     if (record.lastSucceeded?.roots !== record.bookkeeping.fingerprint.roots) return;
-    const returns = ({ target }: Standing): boolean =>
-      target.slots.every(
-        (slot) =>
-          !slot.enforces || isReleased(target, slot) || past.goodRevision(target, slot) === slot.revision,
+    const returns = ({ cluster }: ClusterProgress): boolean =>
+      cluster.slots.every(
+        (slot) => !isHeld(cluster, slot) || past.goodRevision(cluster, slot) === slot.revision,
       );
-    for (const wave of this.board.waves) {
-      const reverts = this.#waiting(wave).filter((standing) => returns(standing) && !dependencyOf(standing));
+    for (const wave of this.fleet.waves) {
+      const reverts = this.#waiting(wave).filter((progress) => returns(progress) && !dependencyOf(progress));
       if (reverts.length === 0 || this.#outsideWindow(wave)) continue;
-      for (const standing of reverts) this.turns.set(standing, { wave, late: false, revert: true });
+      for (const progress of reverts)
+        this.turns.set(progress.cluster.name, { wave: wave.name, late: false, revert: true });
     }
   }
 
   #countFreeSlots(): number {
     const { strategy, record } = this.context;
     if (strategy.type !== 'Progressive') return Infinity;
-    const size = sizeOf(placedClusters(this.board), record.bookkeeping.newcomersOnly ?? false);
-    const inFlight = this.board.waves.reduce((sum, wave) => sum + this.#inFlight(wave).length, 0);
+    const size = sizeOf(placedClusters(this.fleet), record.bookkeeping.newcomersOnly ?? false);
+    const inFlight = this.fleet.waves.reduce((sum, wave) => sum + this.#inFlight(wave).length, 0);
     // The record names these releases, so one pass makes no more than it has room for.
-    return Math.min(resolveCount(strategy.maxConcurrency, size) - inFlight, ROLLOUT_LIMITS.trackedClusters);
+    return Math.min(resolveCount(strategy.maxConcurrency, size) - inFlight, ROLLOUT_LIMITS.releasesAtOnce);
   }
 
   #walk(): Wait | undefined {
@@ -82,9 +93,9 @@ export class Gate {
     const lastOpened = order.findLastIndex(isOpened);
     for (const [position, wave] of order.entries()) {
       const waiting = this.#waiting(wave);
-      if (waiting.length === 0) continue;
+      if (waiting.length === 0 && !this.#lacksApproval(wave)) continue;
       const earlier = order.slice(0, position);
-      const turn = { wave, late: position < lastOpened, revert: false };
+      const turn = { wave: wave.name, late: position < lastOpened, revert: false };
       const wait =
         this.#whyClosed(wave, earlier) ?? this.#take(waiting, turn, this.#lacksChecks(wave, earlier));
       if (wait) return wait;
@@ -93,8 +104,8 @@ export class Gate {
   }
 
   /** ManualPerGroup leaves out the waves that nobody approved, and lets an open wave finish first. */
-  #order(): readonly WaveStanding[] {
-    const { waves } = this.board;
+  #order(): readonly WaveProgress[] {
+    const { waves } = this.fleet;
     if (this.context.strategy.type !== 'ManualPerGroup') return waves;
     const approved = waves.filter((wave) => !wave.mandatory && approvalOf(wave, this.context) !== 'Required');
     return [
@@ -104,44 +115,44 @@ export class Gate {
     ];
   }
 
-  #whyClosed(wave: WaveStanding, earlier: readonly WaveStanding[]): Wait | undefined {
+  #whyClosed(wave: WaveProgress, earlier: readonly WaveProgress[]): Wait | undefined {
     const ahead = earlier.find((other) => this.#holdsBack(other, wave)) ?? this.#busyElsewhere(wave);
-    if (ahead) return { for: 'Wave', wave: ahead };
-    if (approvalOf(wave, this.context) === 'Required') return { for: 'Approval', wave };
+    if (ahead) return { for: 'Wave', wave: ahead.name };
+    if (approvalOf(wave, this.context) === 'Required') return { for: 'Approval', wave: wave.name };
     const opening = this.#outsideWindow(wave);
-    return opening && { for: 'Window', wave, opening };
+    return opening && { for: 'Window', wave: wave.name, opening };
   }
 
-  #lacksChecks(wave: WaveStanding, earlier: readonly WaveStanding[]): boolean {
+  #lacksChecks(wave: WaveProgress, earlier: readonly WaveProgress[]): boolean {
     const { checks, record } = this.context;
     const dueAtMs = msOf(record.bookkeeping.checksDueAt) ?? Infinity;
     const stale = checks.some((entry) => earlier.includes(entry.wave) && !isFresh(entry, dueAtMs));
     return stale && !isOpened(wave);
   }
 
-  #holdsBack(earlier: WaveStanding, wave: WaveStanding): boolean {
+  #holdsBack(earlier: WaveProgress, wave: WaveProgress): boolean {
     const { strategy, checks } = this.context;
     if (hasPassed(earlier, checks)) return false;
     if (strategy.type !== 'Progressive' || (earlier.mandatory && !wave.mandatory)) return true;
     if (isOpened(wave)) return false;
     const measured = strategy.checks.some(({ groups }) => covers(groups, earlier));
-    return measured || earlier.awaited.some((standing) => this.#isLate(standing));
+    return measured || earlier.awaited.some((progress) => this.#isLate(progress));
   }
 
-  #isLate(standing: Standing): boolean {
-    const { target } = standing;
+  #isLate({ cluster }: ClusterProgress): boolean {
     return (
-      this.turns.get(standing)?.late ?? target.slots.some((slot) => ownReplica(target, slot)?.release.late)
+      this.turns.get(cluster.name)?.late ??
+      cluster.slots.some((slot) => ownReplica(cluster, slot)?.release.late)
     );
   }
 
   /** Progressive stops for a cluster that regressed anywhere; ManualPerGroup opens one wave at a time. */
-  #busyElsewhere(wave: WaveStanding): WaveStanding | undefined {
-    const { waves } = this.board;
+  #busyElsewhere(wave: WaveProgress): WaveProgress | undefined {
+    const { waves } = this.fleet;
     switch (this.context.strategy.type) {
       case 'Progressive':
         return waves.find(({ awaited }) =>
-          awaited.some(({ released, progress }) => released && progress?.regressedAtMs !== undefined),
+          awaited.some(({ released, soak }) => released && soak?.regressedAtMs !== undefined),
         );
       case 'ManualPerGroup':
         if (wave.mandatory || isOpened(wave)) return undefined;
@@ -151,18 +162,19 @@ export class Gate {
     }
   }
 
-  #outsideWindow(wave: WaveStanding): Opening | undefined {
+  #outsideWindow(wave: WaveProgress): Opening | undefined {
     const opening = openingFor(wave, this.context.strategy, this.context.nowMs);
     if (opening.open) this.validUntilMs = Math.min(this.validUntilMs, opening.untilMs);
     else this.opensAtMs = Math.min(this.opensAtMs, opening.untilMs);
     return opening.open ? undefined : opening;
   }
 
-  #take(waiting: readonly Standing[], turn: Turn, lacksChecks: boolean): Wait | undefined {
+  #take(waiting: readonly ClusterProgress[], turn: Turn, lacksChecks: boolean): Wait | undefined {
     const inOrder = this.context.strategy.type === 'Progressive';
-    for (const standing of waiting) {
-      const { ignored, refusal } = standing.target;
-      if (dependencyOf(standing)) {
+    for (const progress of waiting) {
+      const { refusal, cluster } = progress;
+      const { ignored, name } = cluster;
+      if (dependencyOf(progress)) {
         if (inOrder && !ignored) return { for: 'Wave', wave: turn.wave };
         continue;
       }
@@ -170,54 +182,60 @@ export class Gate {
       if (this.#freeSlots <= 0 && !refusal) {
         return {
           for: 'Wave',
-          wave: this.board.waves.find((wave) => this.#inFlight(wave).length > 0) ?? turn.wave,
+          wave: this.fleet.waves.find((wave) => this.#inFlight(wave).length > 0)?.name ?? turn.wave,
         };
       }
       // Asked last, when nothing else is in the way, or the checks would run again and again to no end.
       if (lacksChecks) return { for: 'FreshChecks', wave: turn.wave };
       if (!ignored && !refusal) this.#freeSlots--;
-      this.turns.set(standing, turn);
+      this.turns.set(name, turn);
     }
     return undefined;
   }
 
   #waitAtEnd(): Wait | undefined {
-    const { waves } = this.board;
+    const { waves } = this.fleet;
     // One whose replica is refused keeps its wave open only for as long as it is awaited.
-    const isToCome = ({ released, target }: Standing): boolean => !released && !target.refusal;
+    const isToCome = ({ released, refusal }: ClusterProgress): boolean => !released && !refusal;
     const open = waves.filter(
-      (wave) => !hasPassed(wave, this.context.checks) || wave.clusters.some(isToCome),
+      (wave) =>
+        !hasPassed(wave, this.context.checks) || wave.clusters.some(isToCome) || this.#lacksApproval(wave),
     );
-    const unapproved = open.filter(
-      (wave) => approvalOf(wave, this.context) === 'Required' && this.#waiting(wave).length > 0,
-    );
+    const unapproved = open.filter((wave) => this.#lacksApproval(wave));
     const running = open.find((wave) => !unapproved.includes(wave) || this.#inFlight(wave).length > 0);
-    if (running) return { for: 'Wave', wave: running };
-    return unapproved[0] && { for: 'Approval', wave: unapproved[0] };
+    if (running) return { for: 'Wave', wave: running.name };
+    return unapproved[0] && { for: 'Approval', wave: unapproved[0].name };
   }
 
-  #waiting(wave: WaveStanding): Standing[] {
-    return wave.clusters.filter((standing) => standing.held && !this.turns.has(standing));
+  /** Also for clusters that are offline, or the change would become the last good one though nobody approved it. */
+  #lacksApproval(wave: WaveProgress): boolean {
+    return approvalOf(wave, this.context) === 'Required' && wave.away.length + this.#waiting(wave).length > 0;
   }
 
-  #inFlight(wave: WaveStanding): Standing[] {
+  #waiting(wave: WaveProgress): ClusterProgress[] {
+    return wave.clusters.filter((progress) => progress.held && !this.turns.has(progress.cluster.name));
+  }
+
+  #inFlight(wave: WaveProgress): ClusterProgress[] {
     return wave.awaited.filter(
-      (standing) =>
-        standing.enforces && (!standing.held || standing.target.refusal || this.turns.has(standing)),
+      (progress) =>
+        progress.enforces && (!progress.held || progress.refusal || this.turns.has(progress.cluster.name)),
     );
   }
 }
 
-function isOpened({ previous }: WaveStanding): boolean {
+function isOpened({ previous }: WaveProgress): boolean {
   return previous?.releasedAt !== undefined;
 }
 
-export function hasPassed(wave: WaveStanding, checks: readonly WaveCheck[]): boolean {
-  return wave.awaited.length === 0 && checks.every((entry) => entry.wave !== wave || entry.satisfied);
+export function hasPassed(wave: WaveProgress, checks: readonly WaveCheck[]): boolean {
+  return (
+    wave.awaited.length === 0 && checks.every((entry) => entry.wave.name !== wave.name || entry.satisfied)
+  );
 }
 
 export function approvalOf(
-  wave: WaveStanding,
+  wave: WaveProgress,
   { strategy, record }: Pick<GateContext, 'strategy' | 'record'>,
 ): 'Required' | 'Given' | undefined {
   if (!needsApproval(wave, strategy)) return undefined;
@@ -225,6 +243,6 @@ export function approvalOf(
 }
 
 /** A policy that must be released on this cluster first. */
-export function dependencyOf({ target }: Standing): string | undefined {
-  return target.slots.find((slot) => slot.awaits && slot.enforces && !isReleased(target, slot))?.awaits;
+export function dependencyOf({ cluster }: ClusterProgress): string | undefined {
+  return cluster.slots.find((slot) => slot.awaits && isHeld(cluster, slot))?.awaits;
 }

@@ -1,21 +1,30 @@
 export { describeCycle } from './blockers.js';
-export { emptyMandatoryGroups, placedClusters, type Board, type WaveStanding } from './board.js';
 export { recordCheck, type CheckRun, type Measurement } from './checks.js';
+export type { ClusterProgress } from './cluster-progress.js';
 export { clusterViews, worstCompliance, type ClusterView } from './cluster-view.js';
 export { resolveCount, type Count } from './count.js';
 export { shortestDurationMs } from './duration.js';
-export { BucketSums } from './fingerprint.js';
+export { FleetChecksums } from './fingerprint.js';
+export {
+  emptyMandatoryGroups,
+  placedClusters,
+  type FleetProgress,
+  type WaveProgress,
+} from './fleet-progress.js';
 export { isRolledBack } from './orders.js';
+export { Past } from './past.js';
 export { plan, type Plan } from './plan.js';
+export { clustersInFlight } from './progress-rows.js';
 export type * from './snapshot.js';
-export type { Standing } from './standing.js';
 export { readStrategy, type Check, type Strategy } from './strategy.js';
 export { countOf, progressOf, summarize } from './summary.js';
 export {
   covers,
   cutWaves,
+  isInGroup,
   needsApproval,
   openingFor,
+  restGroupOf,
   UNGROUPED,
   type PlacementGroups,
   type WaveCut,

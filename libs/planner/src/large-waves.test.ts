@@ -4,7 +4,7 @@ import { World } from '../test/world.js';
 
 const NAMES = Array.from({ length: 2000 }, (_, index) => `c${index}`);
 
-/** A first wave with more clusters than the record names one by one, all but the last soaking since the start. */
+/** A first wave of several pages of rows, all but the last soaking since the start. */
 function soakingCrowd() {
   const progressivePerGroup = { minSuccessTime: '5m', progressDeadline: '10m' };
   const strategy = { type: 'ProgressivePerGroup', progressivePerGroup };
@@ -28,7 +28,7 @@ function soakingCrowd() {
 
 it('keeps the record small, and the soak of its last cluster whole through a restart', () => {
   const { world, after, restart } = soakingCrowd();
-  expect(JSON.stringify(world.record).length).toBeLessThan(4000);
+  expect(JSON.stringify(world.record).length).toBeLessThan(NAMES.length * 6);
   after(2, restart);
   after(2.9);
   expect(world.replica('web', 'p1').waiting).toBe(true);

@@ -1,9 +1,10 @@
 import { kubeTime, type RolloutReason, type RolloutRecord } from '#api';
-import type { Board, Breach, WaveStanding } from './board.js';
+import type { Breach } from './budgets.js';
+import type { FleetProgress, WaveProgress } from './fleet-progress.js';
 import type { WaveCheck } from './checks.js';
 import { dependencyOf, type Wait } from './gate.js';
 import { outcomeOf } from './slots.js';
-import type { Standing } from './standing.js';
+import type { ClusterProgress } from './cluster-progress.js';
 import { listOf, plural } from './words.js';
 
 /** The `RolledOut` condition's words. They hold no countdown, so an idle rollout is never rewritten. */
@@ -12,25 +13,27 @@ export interface Headline {
   message: string;
 }
 
-const names = (clusters: readonly Standing[]): string => listOf(clusters.map(({ target }) => target.name));
+const names = (clusters: readonly ClusterProgress[]): string =>
+  listOf(clusters.map(({ cluster }) => cluster.name));
 
 /** Rounded up, so that the time shown is never before the real one. */
 const clock = (ms: number): string => kubeTime(Math.ceil(ms / 1000) * 1000);
 
-export function waveTitle(wave: WaveStanding, { waves }: Board): string {
+export function waveTitle(wave: WaveProgress, { waves }: FleetProgress): string {
   return `Wave ${wave.number} of ${waves.length} (${wave.name})`;
 }
 
 export function describeWait(
   wait: Wait,
-  board: Board,
+  fleet: FleetProgress,
   checks: readonly WaveCheck[],
   nowMs: number,
 ): Headline {
-  const title = waveTitle(wait.wave, board);
+  const wave = fleet.waves.find(({ name }) => name === wait.wave) as WaveProgress;
+  const title = waveTitle(wave, fleet);
   switch (wait.for) {
     case 'Approval':
-      return { reason: 'WaitingForApproval', message: `${title} waits for approval` };
+      return { reason: 'WaitingForApproval', message: `${title} waits for approval${asideOnApproval(wave)}` };
     case 'FreshChecks':
       return {
         reason: 'WaitingForChecks',
@@ -42,16 +45,23 @@ export function describeWait(
       return { reason: 'OutsideWindow', message: `${title} is outside its window or in a freeze ${when}` };
     }
     case 'Wave': {
-      const { reason, message } = describeWave(wait.wave, checks, nowMs);
+      const { reason, message } = describeWave(wave, checks, nowMs);
       return { reason, message: `${title} ${message}` };
     }
   }
 }
 
-function describeWave(wave: WaveStanding, checks: readonly WaveCheck[], nowMs: number): Headline {
-  const refused = wave.clusters.filter(({ released, target }) => !released && target.refusal);
+function asideOnApproval({ clusters, away }: WaveProgress): string {
+  const waiting = clusters.filter(({ held }) => held);
+  if (waiting.length === 0) return ` for ${names(away)}, offline at present`;
+  const leaving = waiting.filter(({ cluster }) => cluster.slots.some(({ removes }) => removes));
+  return leaving.length > 0 ? ` to prune the policy's objects on ${names(leaving)}` : '';
+}
+
+function describeWave(wave: WaveProgress, checks: readonly WaveCheck[], nowMs: number): Headline {
+  const refused = wave.clusters.filter(({ refusal }) => refusal);
   if (refused[0]) {
-    const message = `cannot write to ${names(refused)}: ${refused[0].target.refusal?.message}`;
+    const message = `cannot write to ${names(refused)}: ${refused[0].refusal?.message}`;
     return { reason: 'ReplicaRefused', message };
   }
   const pending = wave.awaited.filter(({ status }) => status !== 'Succeeded' && status !== 'ToApply');
@@ -73,84 +83,101 @@ function describeWave(wave: WaveStanding, checks: readonly WaveCheck[], nowMs: n
     };
   }
   const open = checks
-    .filter((entry) => entry.wave === wave && !entry.satisfied)
+    .filter((entry) => entry.wave.name === wave.name && !entry.satisfied)
     .map(({ check }) => check.name);
   if (open.length > 0) return { reason: 'WaitingForChecks', message: `waits for check ${listOf(open)}` };
   const unreleased = wave.clusters.filter(({ released }) => !released);
   return { reason: 'WaitingForClusters', message: `is being released to ${names(unreleased)}` };
 }
 
-function describePending(pending: readonly Standing[]): string {
+function describePending(pending: readonly ClusterProgress[]): string {
   const deadlineMs = pending.reduce(
     (first, { deadlineAtMs = Infinity }) => Math.min(first, deadlineAtMs),
     Infinity,
   );
-  const regressed = pending.filter(({ progress }) => progress?.regressedAtMs !== undefined);
+  const regressed = pending.filter(({ soak }) => soak?.regressedAtMs !== undefined);
   const subject = regressed.length > 0 ? `${names(regressed)} to recover` : `${names(pending)} to succeed`;
   const deadline = deadlineMs === Infinity ? ', with no deadline' : ` by ${clock(deadlineMs)}`;
   return `waits for ${subject}${deadline}${firstComplaint(regressed.length > 0 ? regressed : pending)}`;
 }
 
-function firstComplaint(clusters: readonly Standing[]): string {
-  for (const standing of clusters) {
-    const complaint = complaintOf(standing);
-    if (complaint) return `. ${standing.target.name}: ${complaint}`;
+function firstComplaint(clusters: readonly ClusterProgress[]): string {
+  for (const progress of clusters) {
+    const complaint = complaintOf(progress);
+    if (complaint) return `. ${progress.cluster.name}: ${complaint}`;
   }
   return '';
 }
 
 /** Why the cluster has not succeeded, in its own words where it has any. */
-export function complaintOf({ target, released, status }: Standing): string | undefined {
-  if (target.refusal && !released) return target.refusal.message;
-  const error = target.slots.find((slot) => slot.error)?.error;
+export function complaintOf({ cluster, released, status, refusal }: ClusterProgress): string | undefined {
+  if (refusal) return refusal.message;
+  const error = cluster.slots.find((slot) => slot.error)?.error;
   if (error) return error;
-  if (!target.reachable) return 'unreachable';
-  const slot = released ? target.slots.find((each) => outcomeOf(target, each) !== 'Succeeded') : undefined;
+  if (!cluster.reachable) return 'unreachable';
+  const slot = released ? cluster.slots.find((each) => outcomeOf(cluster, each) !== 'Succeeded') : undefined;
   if (slot?.replica && slot.replica.outcome !== 'Unreported')
     return slot.replica.message ?? slot.replica.outcome;
   return status === 'TimeOut' ? 'no report' : undefined;
 }
 
-export function describeBreach({ clusters, allowed, wave }: Breach, board: Board): string {
-  const scope = wave ? waveTitle(wave, board) : 'The rollout';
+export function describeBreach({ clusters, allowed, wave }: Breach, fleet: FleetProgress): string {
+  const scope = wave ? waveTitle(wave, fleet) : 'The rollout';
   const failures = `${plural(clusters.length, 'failure')} (${names(clusters)})`;
   return `${scope} has ${failures} and tolerates ${allowed || 'none'}${firstComplaint(clusters)}`;
 }
 
-export function describeFailedCheck({ check, wave, result }: WaveCheck, board: Board): string {
-  return `${waveTitle(wave, board)} fails check ${check.name}: ${result?.message}`;
+export function describeFailedCheck({ check, wave, result }: WaveCheck, fleet: FleetProgress): string {
+  return `${waveTitle(wave, fleet)} fails check ${check.name}: ${result?.message}`;
 }
 
-export function describeHalt(record: RolloutRecord, unrestored: readonly Standing[]): Headline {
-  const { halt, rollback, lastSucceeded } = record;
+export function describeHalt(record: RolloutRecord, unrestored: readonly ClusterProgress[]): Headline {
+  const { halt, rollback, bookkeeping } = record;
   const next = 'Fix the policy, or retry';
   if (!rollback) return { reason: 'Halted', message: `Halted. ${halt?.message}. ${next}` };
-  if (rollback.refusal) {
-    return {
-      reason: 'Halted',
-      message: `Halted. ${halt?.message}. Not rolled back: ${rollback.refusal}. ${next}`,
-    };
+  if (rollback.refusal ?? bookkeeping.rollbackPending) {
+    const state = rollback.refusal
+      ? `Not rolled back: ${rollback.refusal}. ${next}`
+      : 'A rollback is beginning';
+    return { reason: 'Halted', message: `Halted. ${halt?.message}. ${state}` };
   }
   const except =
-    unrestored.length > 0 ? `, except on ${names(unrestored)}, whose inputs have changed since` : '';
-  const message = `Rolled back to revision ${lastSucceeded?.revision.slice(0, 8)}${except}. ${halt?.message}. ${next}`;
-  return { reason: 'RolledBack', message };
+    unrestored.length > 0
+      ? `, except on ${names(unrestored)}, whose last good revision cannot be made again`
+      : '';
+  return { reason: 'RolledBack', message: `${describeWayBack(record)}${except}. ${halt?.message}. ${next}` };
 }
 
-export function describePause(waiting: readonly Standing[], by: string | undefined): Headline {
-  return { reason: 'Paused', message: `Paused${by ? ` by ${by}` : ''}. Resume to release ${names(waiting)}` };
+export function describeWayBack({ bookkeeping, lastSucceeded }: RolloutRecord): string {
+  return bookkeeping.returners
+    ? 'Rolled back the clusters that had been offline, each to its last good revision'
+    : `Rolled back to revision ${lastSucceeded?.revision.slice(0, 8)}`;
 }
 
-export function describeNonePassed(clusters: readonly Standing[]): Headline {
+export function describePause(
+  waiting: readonly ClusterProgress[],
+  { by, lostRecord }: { by?: string; lostRecord?: boolean },
+): Headline {
+  const why = lostRecord
+    ? ', because its record was deleted or restored while a change was unfinished, paused, halted or rolled back. ' +
+      'Check that the policy is the one that you want'
+    : by && ` by ${by}`;
+  const next = waiting.length > 0 ? `release ${names(waiting)}` : 'go on';
+  return { reason: 'Paused', message: `Paused${why ?? ''}. Resume to ${next}` };
+}
+
+export function describeNonePassed(clusters: readonly ClusterProgress[]): Headline {
   return {
     reason: 'NonePassed',
     message: `No cluster has passed: ${names(clusters)}${firstComplaint(clusters)}`,
   };
 }
 
-export function describeSuccess(clusters: readonly Standing[]): string {
+export function describeSuccess(clusters: readonly ClusterProgress[]): string {
   const behind = clusters.filter(({ status }) => status !== 'Succeeded');
   const count = clusters.length - behind.length;
+  if (clusters.length > 0 && clusters.every(({ cluster }) => cluster.slots.every(({ removes }) => removes)))
+    return `Removed from ${count} of ${plural(clusters.length, 'cluster')}`;
   if (behind.length === 0) return `Rolled out to ${plural(count, 'cluster')}`;
   return `Rolled out to ${count} of ${plural(clusters.length, 'cluster')}, without ${names(behind)}`;
 }

@@ -1,68 +1,62 @@
 import { orderKey, type RolloutOrders, type RolloutRecord } from '#api';
-import type { Draft } from './draft.js';
+import { booked, halted, noted } from './timeline.js';
 import { timeOf } from './words.js';
 
-/** Carries out the orders that the record has not yet seen. Those for another rolloutUID count for nothing. */
-export function takeOrders(draft: Draft, orders: RolloutOrders): void {
-  notePause(draft, orders);
-  noteApprovals(draft, orders);
-  carryOut(draft, orders);
+/** Carries out the pause, retry and rollback that the record has not yet seen. */
+export function takeOrders(record: RolloutRecord, orders: RolloutOrders, nowMs: number): RolloutRecord {
+  // Should a retry and a rollback arrive at once, the rollback stands: it is the safer of the two.
+  return takeRollback(takeRetry(notePause(record, orders, nowMs), orders, nowMs), orders, nowMs);
 }
 
-function notePause(draft: Draft, orders: RolloutOrders): void {
-  const { bookkeeping } = draft.record;
-  if ((orders.paused ?? false) !== (bookkeeping.paused ?? false)) {
-    bookkeeping.paused = orders.paused || undefined;
-    const type = orders.paused ? 'Paused' : 'Resumed';
-    draft.note(type, type, { by: orders.pauseOrder?.by });
-  }
+function notePause(
+  record: RolloutRecord,
+  { paused = false, pauseOrder }: RolloutOrders,
+  nowMs: number,
+): RolloutRecord {
+  if (paused === (record.bookkeeping.paused ?? false)) return record;
+  const type = paused ? 'Paused' : 'Resumed';
+  return noted(booked(record, { paused: paused || undefined }), nowMs, {
+    type,
+    message: type,
+    by: pauseOrder?.by,
+  });
 }
 
-function noteApprovals(draft: Draft, orders: RolloutOrders): void {
-  const { record } = draft;
-  const { bookkeeping } = record;
-  const approvals = (orders.approvals ?? []).filter(({ rolloutUID }) => rolloutUID === record.rolloutUID);
-  for (const { group, by } of approvals) {
-    if (!bookkeeping.approvals?.includes(group))
-      draft.note('Approved', `Approved ${group}`, { wave: group, by });
-  }
-  bookkeeping.approvals = approvals.length > 0 ? approvals.map(({ group }) => group) : undefined;
+/** Whether an order is for this rollout, and not yet carried out. */
+export function isPending(
+  { orders, record }: { orders: RolloutOrders; record: RolloutRecord },
+  kind: 'retry' | 'rollback',
+): boolean {
+  const order = orders[kind];
+  return order?.rolloutUID === record.rolloutUID && record.bookkeeping[kind] !== orderKey(order);
 }
 
-/** Should a retry and a rollback arrive at once, the rollback stands: it is the safer of the two. */
-function carryOut(draft: Draft, orders: RolloutOrders): void {
-  const { record } = draft;
-  const { bookkeeping } = record;
-  for (const kind of ['retry', 'rollback'] as const) {
-    const order = orders[kind];
-    if (order?.rolloutUID !== record.rolloutUID || bookkeeping[kind] === orderKey(order)) continue;
-    bookkeeping[kind] = orderKey(order);
-    if (kind === 'retry' && record.rolloutStatus === 'Failed') retry(draft, order.by);
-    if (kind === 'rollback' && !record.finishedAt && !record.rollback) rollBack(draft, order.by);
-  }
+function takeRetry(record: RolloutRecord, orders: RolloutOrders, nowMs: number): RolloutRecord {
+  if (!orders.retry || !isPending({ orders, record }, 'retry')) return record;
+  const seen = booked(record, { retry: orderKey(orders.retry) });
+  if (record.rolloutStatus !== 'Failed') return seen;
+  const waves = isRolledBack(record) ? [] : record.waves;
+  const cleared = { ...seen, waves, halt: undefined, rollback: undefined, checks: undefined };
+  const retrying = booked(cleared, { retryingSince: timeOf(nowMs), rollbackPending: undefined });
+  return noted(retrying, nowMs, { type: 'Retried', message: 'Retried', by: orders.retry.by });
 }
 
-function retry(draft: Draft, by: string | undefined): void {
-  const { record } = draft;
-  if (isRolledBack(record)) record.waves = [];
-  record.halt = record.rollback = record.checks = undefined;
-  record.bookkeeping.retryingSince = timeOf(draft.nowMs);
-  draft.note('Retried', 'Retried', { by });
+function takeRollback(record: RolloutRecord, orders: RolloutOrders, nowMs: number): RolloutRecord {
+  if (!orders.rollback || !isPending({ orders, record }, 'rollback')) return record;
+  const seen = booked(record, { rollback: orderKey(orders.rollback) });
+  return record.finishedAt || record.rollback ? seen : rollBack(seen, nowMs, orders.rollback.by);
 }
 
-export function rollBack(draft: Draft, by?: string): void {
-  const { record } = draft;
+/** Begins a rollback. It is told as done only once its stored revisions have been read. */
+export function rollBack(record: RolloutRecord, nowMs: number, by?: string): RolloutRecord {
   const refusal = whyNoRollback(record);
-  if (!record.halt) {
-    const message = `Rollback ordered${by ? ` by ${by}` : ''}`;
-    if (refusal) draft.halt(message);
-    else record.halt = { at: timeOf(draft.nowMs), message };
-  }
-  record.rollback = { at: timeOf(draft.nowMs), by, refusal };
-  record.bookkeeping.retryingSince = undefined;
-  if (!refusal) {
-    draft.note('RolledBack', `Rolled back to revision ${record.lastSucceeded?.revision.slice(0, 8)}`, { by });
-  }
+  const at = timeOf(nowMs);
+  const message = `Rollback ordered${by ? ` by ${by}` : ''}`;
+  const stopped = !record.halt && refusal ? halted(record, nowMs, message) : record;
+  return booked(
+    { ...stopped, halt: stopped.halt ?? { at, message }, rollback: { at, by, refusal } },
+    { retryingSince: undefined, rollbackPending: refusal ? undefined : true },
+  );
 }
 
 export function isRolledBack(record: RolloutRecord | undefined): boolean {
@@ -71,8 +65,9 @@ export function isRolledBack(record: RolloutRecord | undefined): boolean {
 
 export function whyNoRollback({ lastSucceeded, revision, bookkeeping }: RolloutRecord): string | undefined {
   if (!lastSucceeded) return 'no earlier rollout has succeeded';
+  if (bookkeeping.returners) return undefined;
   if (bookkeeping.newcomersOnly)
-    return 'only newcomers are being rolled out to, and they have no earlier revision';
+    return 'only clusters that joined or left after its end are concerned, and it has no earlier revision for them';
   if (lastSucceeded.revision === revision) {
     return 'the policies and overrides are those of the last good rollout; undo any change to what templates read';
   }

@@ -1,20 +1,29 @@
 import type { RolloutEvent, RolloutRecord } from '#api';
-import type { Board } from './board.js';
-import { keepBooks, latestAccountedMs } from './bookkeeping.js';
+import { assess, type Assessment } from './assessment.js';
+import { earliestStampMs, keepBooks } from './bookkeeping.js';
 import { scheduleChecks, type CheckRun } from './checks.js';
 import { conclude } from './conclusion.js';
-import { Draft } from './draft.js';
-import { Gate, type Turns } from './gate.js';
+import { asReleased, placedClusters, type FleetProgress } from './fleet-progress.js';
+import { decideTurns, type Turns } from './gate.js';
+import { findHolds, markOf } from './holds.js';
 import { isRolledBack, takeOrders } from './orders.js';
-import { planRemovals } from './removals.js';
-import { survey, type Situation } from './situation.js';
-import type { Snapshot } from './snapshot.js';
+import { Past } from './past.js';
+import { openRecord, ownRecord } from './record.js';
+import { clearLeavers } from './removals.js';
+import { settleRollback } from './rollback.js';
+import type { Leaver, Mark, Snapshot } from './snapshot.js';
+import { isDueToGo } from './staged-removal.js';
+import { closeTimeline } from './timeline.js';
 import { recordWaves } from './wave-status.js';
 import { planWrites, type Write } from './writes.js';
 
 export interface Plan {
+  /** An earlier record was lost in the middle of a change. Store a pause, and nothing else of this plan. */
+  pauseFirst: boolean;
   /** To be stored before any write or removal is made. */
   record: RolloutRecord;
+  /** To be on the Policy or PolicySet before any write is made. */
+  mark: Mark | undefined;
   /** What this pass added to the record's timeline. */
   events: readonly RolloutEvent[];
   /** In order: one cluster's writes must be made one after the other. */
@@ -25,66 +34,80 @@ export interface Plan {
   validUntilMs: number;
   /** New stamps must be no earlier, or the record would take them for releases that it has accounted for. */
   earliestStampMs: number;
-  /** Clusters whose replica is to be deleted. */
-  removals: readonly string[];
+  /** Replicas to be removed now. */
+  removals: readonly Leaver[];
   /** Checks to run now. `recordCheck` takes their results. */
   checkRuns: readonly CheckRun[];
-  board: Board;
+  progress: FleetProgress;
   /** When to plan again though nothing has changed. Infinity for never. */
   wakeAtMs: number;
 }
 
-/** Decides one rollout's next step. The hub, `tranche plan` and the simulations all call this. */
+/** Decides one rollout's next step. Each stage takes values and returns new ones. */
 export function plan(snapshot: Snapshot, nowMs: number): Plan {
   const { strategy, orders } = snapshot;
-  const draft = new Draft(snapshot, nowMs);
-  const { record } = draft;
-  takeOrders(draft, orders);
-  const situation = survey(draft, snapshot);
-  const { board, past, checks, trouble, blockers, restoring } = situation;
+  const holds = findHolds(snapshot);
+  const ordered = takeOrders(openRecord(snapshot, nowMs), orders, nowMs);
+  const past = new Past(snapshot.recordUID, ordered.lastSucceeded);
+  const leaving = clearLeavers(
+    settleRollback(ordered, snapshot.restored, past, nowMs),
+    snapshot,
+    holds,
+    nowMs,
+  );
+  const found = assess(leaving.record, snapshot, { past, holds, cleared: leaving.cleared }, nowMs);
 
-  const gate = new Gate(board, { strategy, record, past, checks, nowMs });
-  const stopped = record.halt !== undefined || trouble.stops || blockers.length > 0 || orders.paused === true;
+  const gate = decideTurns(found.fleet, { ...found, strategy, nowMs });
+  const stopped = isStopped(found, snapshot);
   const turns: Turns = stopped ? new Map() : gate.turns;
   // A rollback that begins in this pass waits for the next, which has the stored copies.
-  const awaitsCopies = isRolledBack(record) && !restoring;
-  const writes = awaitsCopies ? [] : planWrites(turns, { ...situation, record });
-  const removals = planRemovals(draft, snapshot.departures, orders);
+  const awaitsCopies = isRolledBack(found.record) && !found.restoring;
+  const writes = awaitsCopies ? [] : planWrites(turns, { ...found, strategy });
 
-  showAsReleased(situation, turns);
-  keepBooks(draft, snapshot, situation, { turns, checksDue: !stopped && gate.wait?.for === 'FreshChecks' });
-  recordWaves(draft, board, { strategy, checks, turns, failed: trouble.waves });
-  conclude(draft, snapshot, { ...situation, writes, wait: gate.wait, removal: removals.message });
+  const fleet = asReleased(found.fleet, (cluster) => turns.has(cluster));
+  const shown = { ...found, fleet, clusters: placedClusters(fleet) };
+  const checksDue = !stopped && gate.wait?.for === 'FreshChecks';
+  const kept = keepBooks(snapshot, shown, { turns, checksDue }, nowMs);
+  const waved = recordWaves({ ...shown, record: kept, strategy, turns }, nowMs);
+  const decided = { ...shown, record: waved, writes, wait: gate.wait, removal: leaving.message };
+  const { record, events } = closeTimeline(conclude(snapshot, decided, nowMs), snapshot.record);
 
-  const checkTimes = scheduleChecks(checks, strategy, record, nowMs);
-  // When checks fall due, a result from this very instant may do, and then no run would call for the next pass.
-  const again = awaitsCopies || (record.bookkeeping.checksDueAt && !snapshot.record?.bookkeeping.checksDueAt);
-  const timers = [removals.wakeAtMs, gate.opensAtMs, trouble.haltsAtMs, checkTimes.nextAtMs];
+  const checkTimes = scheduleChecks(found.checks, strategy, record, nowMs);
+  const timers = [leaving.wakeAtMs, gate.opensAtMs, found.failures.haltsAtMs, checkTimes.nextAtMs];
+  // A check's result from this very instant may do, and a staged removal that has just ended has replicas to remove.
+  const again =
+    awaitsCopies ||
+    (checksDue && !snapshot.record?.bookkeeping.checksDueAt) ||
+    (record.finishedAt !== found.record.finishedAt && leaving.cleared.length > 0);
   return {
+    pauseFirst: holds.recovering && !ownRecord(snapshot) && !orders.paused,
     record,
-    events: draft.events,
+    mark: markOf(record, holds),
+    events,
     writes,
-    restoring,
-    validUntilMs: restoring ? Infinity : gate.validUntilMs,
-    earliestStampMs: latestAccountedMs(record.bookkeeping) + 1,
-    removals: removals.clusters,
+    restoring: found.restoring,
+    validUntilMs: found.restoring ? Infinity : gate.validUntilMs,
+    earliestStampMs: earliestStampMs(found),
+    removals: leaving.cleared.filter((leaver) => isDueToGo(leaver, past)),
     checkRuns: checkTimes.runs,
-    board,
-    wakeAtMs: again ? nowMs : nextWakeMs(snapshot, situation, timers, nowMs),
+    progress: fleet,
+    wakeAtMs: again ? nowMs : nextWakeMs(snapshot, found, timers, nowMs),
   };
 }
 
-/** The record is stored before the writes are made, and describes them as made. */
-function showAsReleased({ clusters }: Situation, turns: Turns): void {
-  for (const standing of clusters) {
-    if (standing.status === 'ToApply' && (!standing.held || turns.has(standing)))
-      standing.status = 'Progressing';
-  }
+function isStopped({ record, failures, blockers, holds }: Assessment, { orders }: Snapshot): boolean {
+  return (
+    record.halt !== undefined ||
+    failures.stops ||
+    blockers.length > 0 ||
+    orders.paused === true ||
+    holds.recovering
+  );
 }
 
 function nextWakeMs(
   { quietUntilMs, blockers }: Snapshot,
-  { clusters }: Situation,
+  { clusters }: Assessment,
   timers: readonly number[],
   nowMs: number,
 ): number {

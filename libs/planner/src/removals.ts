@@ -1,65 +1,102 @@
-import { compareNames, digest, type RolloutOrders } from '#api';
+import { compareNames, digest, type RolloutRecord } from '#api';
 import { resolveCount } from './count.js';
-import type { Draft } from './draft.js';
-import type { Departures } from './snapshot.js';
+import type { Holds } from './holds.js';
+import type { Leaver, Snapshot } from './snapshot.js';
+import { booked, noted } from './timeline.js';
 import { listOf, msOf, plural, timeOf } from './words.js';
 
-export interface Removals {
-  /** Clusters whose replica is to be deleted now. */
-  clusters: string[];
+export interface Clearance {
+  record: RolloutRecord;
+  /** Past their grace period, and in no need of confirmation. */
+  cleared: readonly Leaver[];
   wakeAtMs: number;
   /** Why a removal is held. */
   message?: string;
 }
 
-/** Removes replicas after the grace period, unless so many would go that a person should look first. */
-export function planRemovals(
-  draft: Draft,
-  departures: Departures | undefined,
-  orders: RolloutOrders,
-): Removals {
-  const { record, nowMs } = draft;
-  const { bookkeeping } = record;
-  const heldBefore = record.removal;
-  record.removal = undefined;
-  if (!departures?.leavers.length) {
-    bookkeeping.removalConfirmedAt = undefined;
-    return { clusters: [], wakeAtMs: Infinity };
+/** Lets leavers go after the grace period, unless a person should look first. */
+export function clearLeavers(
+  record: RolloutRecord,
+  snapshot: Snapshot,
+  holds: Holds,
+  nowMs: number,
+): Clearance {
+  const { leavers, graceMs, crds } = snapshot.departures;
+  if (leavers.length === 0) {
+    const settled = booked({ ...record, removal: undefined }, { crds, removalConfirmedAt: undefined });
+    return { record: settled, cleared: [], wakeAtMs: Infinity };
   }
-  const { leavers, staying, graceMs, limit } = departures;
-  const confirmedAtMs = msOf(bookkeeping.removalConfirmedAt) ?? -Infinity;
-  const names = leavers
-    .filter(({ leftAtMs }) => leftAtMs > confirmedAtMs)
-    .map(({ cluster }) => cluster)
-    .sort(compareNames);
+  const confirmedAtMs = msOf(record.bookkeeping.removalConfirmedAt) ?? -Infinity;
+  const unconfirmed = leavers.filter((leaver) => leaver.leftAtMs > confirmedAtMs && !hasBegun(leaver));
+  const suspects = findSuspects(unconfirmed, record, snapshot, holds);
+  const asked = suspects
+    ? askToConfirm(record, suspects, snapshot, nowMs)
+    : { ...record, removal: undefined };
+  const held = new Set(asked.removal && suspects?.leavers);
 
-  let message: string | undefined;
-  const total = staying + leavers.length;
-  if (limit && names.length > resolveCount(limit, total)) {
-    // The token stands for these very clusters, and for this time that they left.
-    const heldAt = heldBefore
-      ? record.timeline?.findLast(({ type }) => type === 'RemovalHeld')?.at
-      : undefined;
-    const token = digest([names, heldAt ?? timeOf(nowMs)]).slice(0, 12);
-    if (orders.confirmRemoval?.token === token) {
-      bookkeeping.removalConfirmedAt = timeOf(nowMs);
-      const by = orders.confirmRemoval.by;
-      draft.note('RemovalConfirmed', `Removal from ${plural(names.length, 'cluster')} confirmed`, { by });
-    } else {
-      message =
-        `Removal from ${names.length} of ${plural(total, 'cluster')} (${listOf(names)}) is over maxRemovals ` +
-        'and would prune objects. Confirm it, or mend the placement';
-      record.removal = { token, clusters: names.length };
-      if (!heldAt) draft.note('RemovalHeld', message);
-    }
-  }
-
-  const free = message ? leavers.filter(({ leftAtMs }) => leftAtMs <= confirmedAtMs) : leavers;
-  const clusters: string[] = [];
+  const cleared: Leaver[] = [];
   let wakeAtMs = Infinity;
-  for (const { cluster, leftAtMs } of free) {
-    if (nowMs >= leftAtMs + graceMs) clusters.push(cluster);
-    else wakeAtMs = Math.min(wakeAtMs, leftAtMs + graceMs);
+  for (const leaver of leavers) {
+    const dueAtMs = leaver.cause === 'Left' && !hasBegun(leaver) ? leaver.leftAtMs + graceMs : -Infinity;
+    if (held.has(leaver)) continue;
+    if (nowMs >= dueAtMs) cleared.push(leaver);
+    else wakeAtMs = Math.min(wakeAtMs, dueAtMs);
   }
-  return { clusters, wakeAtMs, message };
+  return { record: asked, cleared, wakeAtMs, message: asked.removal && suspects?.message };
+}
+
+/** Its staged removal is released, so it was cleared before. */
+function hasBegun({ staged, replica }: Leaver): boolean {
+  return staged !== undefined && staged.cluster.slots[0]?.revision === replica.revision;
+}
+
+interface Suspects {
+  leavers: readonly Leaver[];
+  message: string;
+}
+
+function findSuspects(
+  unconfirmed: readonly Leaver[],
+  { bookkeeping }: RolloutRecord,
+  { departures: { leavers: all, staying, limit, crds } }: Snapshot,
+  { strategyLost }: Holds,
+): Suspects | undefined {
+  const doubtOf = ({ doubt, cause, replica }: Leaver): string | undefined => {
+    if (doubt || cause !== 'Left') return doubt;
+    if ((bookkeeping.crds ?? crds) !== crds) return 'a CRD that places policies was deleted or made again';
+    return strategyLost && replica.prunes ? 'it would prune objects, and the strategy is gone' : undefined;
+  };
+  const total = staying + namesOf(all).length;
+  const pruning = unconfirmed.filter(({ cause, replica }) => cause === 'Left' && replica.prunes);
+  const over = limit !== undefined && namesOf(pruning).length > resolveCount(limit, total);
+  const doubted = unconfirmed.filter(doubtOf);
+  const leavers = over ? [...new Set([...pruning, ...doubted])] : doubted;
+  if (leavers[0] === undefined) return undefined;
+  const names = namesOf(leavers);
+  const why = over ? 'is over maxRemovals and would prune objects' : `is held: ${doubtOf(leavers[0])}`;
+  const subject = `Removal from ${names.length} of ${plural(total, 'cluster')} (${listOf(names)})`;
+  return { leavers, message: `${subject} ${why}. Confirm it, or mend the placement` };
+}
+
+function askToConfirm(
+  record: RolloutRecord,
+  { leavers, message }: Suspects,
+  { orders: { confirmRemoval } }: Snapshot,
+  nowMs: number,
+): RolloutRecord {
+  const names = namesOf(leavers);
+  // The token stands for these very clusters, and for this time that they left.
+  const heldAt = record.removal && record.timeline?.findLast(({ type }) => type === 'RemovalHeld')?.at;
+  const token = digest([names, heldAt ?? timeOf(nowMs)]).slice(0, 12);
+  if (confirmRemoval?.token === token) {
+    const confirmed = booked({ ...record, removal: undefined }, { removalConfirmedAt: timeOf(nowMs) });
+    const done = `Removal from ${plural(names.length, 'cluster')} confirmed`;
+    return noted(confirmed, nowMs, { type: 'RemovalConfirmed', message: done, by: confirmRemoval.by });
+  }
+  const held = { ...record, removal: { token, clusters: names.length } };
+  return heldAt ? held : noted(held, nowMs, { type: 'RemovalHeld', message });
+}
+
+function namesOf(leavers: readonly Leaver[]): string[] {
+  return [...new Set(leavers.map(({ cluster }) => cluster))].sort(compareNames);
 }

@@ -1,11 +1,5 @@
-import type {
-  Bookkeeping,
-  Compliance,
-  RolloutInput,
-  RolloutOrders,
-  RolloutReason,
-  RolloutRecord,
-} from '#api';
+import type { Bookkeeping, Compliance, RolloutOrders, RolloutReason, RolloutRecord } from '#api';
+import type { Cause, Release } from '#protocol';
 import type { Count } from './count.js';
 import type { Strategy } from './strategy.js';
 
@@ -15,34 +9,42 @@ export interface Snapshot {
   recordUID: string;
   record?: RolloutRecord;
   orders: RolloutOrders;
+  /** As the Policy or PolicySet carries it. */
+  mark?: Mark;
+  /** Whether the PolicyRollout with this UID still exists. */
+  recordExists(uid: string): boolean;
   strategy: Strategy;
   fingerprint: Bookkeeping['fingerprint'];
+  /** A digest of the placements and bindings, which an approval is given for. */
+  scope: string;
   fleet: Fleet;
-  /** The same clusters with the copies of the last Succeeded rollout. Needed only during a rollback. */
+  /** The same clusters, each with the copies of its last good revision. Needed only during a rollback. */
   restored?: Fleet;
   blockers: readonly Blocker[];
   /** Policies that depend on each other in a circle, as `namespace/name`. */
   cycle?: readonly string[];
-  /** Replicas of this policy on clusters that it no longer reaches. */
-  departures?: Departures;
+  departures: Departures;
   /** The position of the replica watch: every change up to this resourceVersion has been seen. */
   watchedVersion: number;
   /** Until then nobody is past a deadline, because agents could not reach the hub's API server. */
   quietUntilMs: number;
   /** Stored on the record as given. */
-  facts: Pick<RolloutRecord, 'owners' | 'observedGeneration' | 'governedBy'> & {
-    inputs?: RolloutInput[];
-    clusterSets?: string[];
-  };
+  facts: Pick<RolloutRecord, 'owners' | 'observedGeneration' | 'governedBy' | 'inputs'> &
+    Pick<Bookkeeping, 'clusterSets' | 'layout'>;
+}
+
+/** What must outlive a PolicyRollout. It is kept on the Policy or PolicySet, and so is saved and restored with it. */
+export interface Mark {
+  hasHad?: Bookkeeping['hasHad'];
+  /** A revision is unfinished, paused, halted or rolled back. */
+  held?: true;
 }
 
 export interface Fleet {
   /** In order, empty ones too. */
   waves: readonly Wave[];
-  /** Clusters that hold a replica and dropped out only for being unreachable or unavailable. */
-  offline: readonly Target[];
   /** Clusters that this rollout wrote to and no longer reaches. They count for nothing, but may return. */
-  absent: readonly Target[];
+  absent: readonly FleetCluster[];
 }
 
 export interface WaveName {
@@ -52,19 +54,27 @@ export interface WaveName {
 }
 
 export interface Wave extends WaveName {
-  targets: readonly Target[];
+  clusters: readonly FleetCluster[];
+  /** Those that belong here, and dropped out only for being unreachable or unavailable. */
+  offline: readonly FleetCluster[];
 }
 
-export interface Target {
+/** The API server refuses the write that would release a cluster. */
+export interface RefusedWrite {
+  sinceMs: number;
+  message: string;
+}
+
+export interface FleetCluster {
   name: string;
   uid: string;
-  /** It matches `ignoreClusterRolloutStatus`. */
+  /** It is released in its turn, and never waited for. */
   ignored: boolean;
   reachable: boolean;
-  /** When the hub last saw its lease renewed. */
+  /** When the hub last had a sign of life that counts for a soak. */
   renewedAtMs?: number;
-  /** The API server refuses the write that would release it. */
-  refusal?: { sinceMs: number; message: string };
+  /** As this hub has met it. The record remembers the rest. */
+  refusal?: RefusedWrite;
   /** One for each policy of the rollout that reaches it, in the set's order. */
   slots: readonly Slot[];
 }
@@ -72,40 +82,26 @@ export interface Target {
 /** What one policy should be on one cluster, and what is there. */
 export interface Slot {
   policy: string;
+  /** The UID of the root. */
+  root: string;
   revision: string;
   enforces: boolean;
+  /** It only informs, and the cluster has its templates that act on delivery as they are. It need not wait. */
+  harmless?: boolean;
   /** Why the copy could not be rendered. */
   error?: string;
   /** A policy that it depends on and that is not yet released on this cluster. */
   awaits?: string;
-  /** In a restored fleet: the policy had no part in the last Succeeded rollout. */
-  noWayBack?: boolean;
-  /** In a restored fleet: the copy depends on nothing but the stored spec, so it is what it was then. */
-  fixed?: boolean;
+  /** The copy is an emptied one, whose release prunes all that the policy made. */
+  removes?: RemovalCause;
+  /** In a restored fleet: no stored revision has this policy, so the copy is the current one. */
+  unstored?: boolean;
   /** The replica's metadata or strategy is behind, or someone edited it. */
   outdated?: boolean;
   replica?: Replica;
 }
 
-/** What the write that makes a replica records on it, so that no hub object grows with the fleet. */
-export interface Release {
-  /** The UID of the PolicyRollout that wrote it. */
-  record: string;
-  round: number;
-  wave: string;
-  /** The UID of the ManagedCluster. */
-  cluster: string;
-  /** The revision with which this cluster last finished a rollout. */
-  good?: string;
-  /** Written under a type other than All. */
-  staged?: true;
-  /** Released after a later wave had opened. */
-  late?: true;
-  /** Sent back to waiting by a halt, past its deadline. */
-  timedOut?: true;
-}
-
-export type Outcome = 'Unreported' | 'Pending' | 'NonCompliant' | 'Failed' | 'Succeeded';
+export type ReplicaOutcome = 'Unreported' | 'Pending' | 'NonCompliant' | 'Failed' | 'Succeeded';
 
 export interface Replica {
   revision: string;
@@ -115,12 +111,18 @@ export interface Replica {
   release?: Release;
   /** Someone changed its spec. */
   edited?: boolean;
+  /** Losing the policy would delete objects, by what the cluster was last released. */
+  prunes?: boolean;
+  /** A digest of the templates that act on delivery, as the cluster was last released them. */
+  delivered?: string;
   version: number;
   /** What the report on this stamp says. */
-  outcome: Outcome;
+  outcome: ReplicaOutcome;
   /** When, and at which resourceVersion, this hub first saw the outcome. */
   outcomeAtMs: number;
   outcomeVersion: number;
+  /** The agent's own count under this stamp, if it keeps one. */
+  breaks?: number;
   compliant?: Compliance;
   message?: string;
 }
@@ -137,13 +139,31 @@ export interface Blocker {
   untilMs?: number;
 }
 
+export type RemovalCause = Extract<Cause, 'Left' | 'Disabled' | 'Deleted'>;
+
+/** A replica on a cluster that its policy no longer reaches. */
+export interface Leaver {
+  cluster: string;
+  policy: string;
+  cause: RemovalCause;
+  /** When its grace period began. */
+  leftAtMs: number;
+  replica: Replica;
+  /** Why it may have left by accident. */
+  doubt?: string;
+  /** Where its removal must wait for its turn: the wave, and the cluster with this policy's slot alone. */
+  staged?: { wave: string; cluster: FleetCluster };
+}
+
 export interface Departures {
-  leavers: readonly { cluster: string; leftAtMs: number }[];
+  leavers: readonly Leaver[];
   /** How many clusters keep the policy. */
   staying: number;
   graceMs: number;
-  /** `maxRemovals`, if the policy prunes. */
+  /** `maxRemovals`. */
   limit?: Count;
+  /** A digest of the UIDs of the CRDs that place a policy. A CRD that is made again has lost its objects. */
+  crds?: string;
   /** Why other replicas stay on clusters that are not placed. */
   kept?: string;
 }

@@ -13,6 +13,8 @@ export type Check = RolloutCheck & {
 /** A `rolloutStrategy` with its defaults filled in and its texts parsed. */
 export interface Strategy {
   type: StrategyType;
+  /** False when there is no `rolloutStrategy` at all. */
+  given: boolean;
   /** False when All applies only because no type is given. */
   explicit: boolean;
   /** Why the strategy makes no sense. It then releases nothing. */
@@ -32,11 +34,13 @@ export interface Strategy {
   windows: readonly Window[];
   freezes: readonly Window[];
   checks: readonly Check[];
+  stagedRemoval: boolean;
   maxRemovals?: Count;
 }
 
 const DEFAULTS: Strategy = {
   type: 'All',
+  given: false,
   explicit: false,
   soakMs: 0,
   deadlineMs: Infinity,
@@ -50,15 +54,16 @@ const DEFAULTS: Strategy = {
   windows: [],
   freezes: [],
   checks: [],
+  stagedRemoval: false,
 };
 
 const DEFAULT_CHECK_INTERVAL = '30s';
 const MIN_CHECK_INTERVAL_MS = 1000;
 
-class Refusal extends Error {}
+class StrategyProblem extends Error {}
 
 function refuse(field: string, reason: string): never {
-  throw new Refusal(`spec.rolloutStrategy.${field}: ${reason}`);
+  throw new StrategyProblem(`spec.rolloutStrategy.${field}: ${reason}`);
 }
 
 /** Trusts nothing, since an older CRD lets anything through. A mistake never falls back to All. */
@@ -66,8 +71,10 @@ export function readStrategy(given: RolloutStrategy | undefined): Strategy {
   try {
     return given ? parse(given) : DEFAULTS;
   } catch (error) {
-    const problem = error instanceof Refusal ? error.message : 'spec.rolloutStrategy: is malformed';
-    return { ...DEFAULTS, type: 'ManualPerGroup', explicit: true, waitingClusters: 'KeepPrevious', problem };
+    const problem = error instanceof StrategyProblem ? error.message : 'spec.rolloutStrategy: is malformed';
+    const closed = { type: 'ManualPerGroup', waitingClusters: 'KeepPrevious' } as const;
+    const stagedRemoval = (given?.removal ?? 'Immediate') !== 'Immediate';
+    return { ...DEFAULTS, ...closed, given: true, explicit: true, stagedRemoval, problem };
   }
 }
 
@@ -83,7 +90,9 @@ function parse(given: RolloutStrategy): Strategy {
     ...pacing(STRATEGY_BLOCKS[type], given[STRATEGY_BLOCKS[type]] ?? {}),
     ...gates(given),
     type,
+    given: true,
     explicit: given.type !== undefined,
+    stagedRemoval: oneOf('removal', given.removal, ['Immediate', 'Staged']) === 'Staged',
     waitingClusters: oneOf('waitingClusters', given.waitingClusters, ['Inform', 'KeepPrevious']),
     rollsBack: oneOf('onFailure', given.onFailure, ['Halt', 'Rollback']) === 'Rollback',
     ignored: ignoredClusters(given.ignoreClusterRolloutStatus),
@@ -153,7 +162,7 @@ function window(field: string, given: RolloutWindow): Window {
   const { schedule, timeZone = 'UTC', groups } = given;
   const parsed = { schedule, timeZone, groups, durationMs: duration(`${field}.duration`, given.duration, 1) };
   const problem = windowProblem(parsed);
-  if (problem) throw new Refusal(`spec.rolloutStrategy.${field}.${problem}`);
+  if (problem) throw new StrategyProblem(`spec.rolloutStrategy.${field}.${problem}`);
   return parsed;
 }
 

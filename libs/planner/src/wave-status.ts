@@ -1,68 +1,86 @@
-import type { WaveState, WaveStatus } from '#api';
-import type { Board, WaveStanding } from './board.js';
-import type { WaveCheck } from './checks.js';
-import type { Draft } from './draft.js';
+import type { RolloutRecord, WaveState, WaveStatus } from '#api';
+import type { Assessment } from './assessment.js';
+import { isFailing, type ClusterProgress } from './cluster-progress.js';
+import type { WaveProgress } from './fleet-progress.js';
 import { approvalOf, hasPassed, type Turns } from './gate.js';
 import { waveTitle } from './messages.js';
-
 import type { Strategy } from './strategy.js';
 import { summarize } from './summary.js';
+import { noted } from './timeline.js';
 import { plural, timeOf } from './words.js';
 
-interface WaveContext {
-  strategy: Strategy;
-  checks: readonly WaveCheck[];
-  turns: Turns;
-  failed: ReadonlySet<WaveStanding>;
+type WaveContext = Assessment & { strategy: Strategy; turns: Turns };
+
+/** The record with its waves as they stand. A wave that opens or passes goes on the timeline. */
+export function recordWaves(context: WaveContext, nowMs: number): RolloutRecord {
+  const { record, fleet, turns } = context;
+  const opening = new Set<string>();
+  for (const { wave, revert } of turns.values()) if (!revert) opening.add(wave);
+  const now = record.halt || record.finishedAt ? undefined : timeOf(nowMs);
+  const waves: WaveStatus[] = [];
+  const news: Parameters<typeof noted>[2][] = [];
+  for (const wave of fleet.waves) {
+    const { name, previous, clusters } = wave;
+    const status = statusOf(wave, context);
+    const releasedAt = previous?.releasedAt ?? (opening.has(name) ? now : undefined);
+    const passes = status.state === 'Passed' && clusters.some(({ finished }) => !finished);
+    const passedAt = previous?.passedAt ?? (passes ? now : undefined);
+    const title = waveTitle(wave, fleet);
+    if (releasedAt !== previous?.releasedAt)
+      news.push({
+        type: 'WaveReleased',
+        message: `${title} opened for ${plural(clusters.length, 'cluster')}`,
+        wave: name,
+      });
+    if (passedAt !== previous?.passedAt)
+      news.push({ type: 'WavePassed', message: `${title} passed`, wave: name });
+    waves.push({ ...status, releasedAt, passedAt });
+  }
+  return noted({ ...record, waves }, nowMs, ...news);
 }
 
-/** The waves as the record shows them. A wave that opens or passes goes on the timeline. */
-export function recordWaves(draft: Draft, board: Board, context: WaveContext): void {
-  const { record, nowMs } = draft;
-  const opening = new Set<WaveStanding>();
-  for (const { wave, revert } of context.turns.values()) if (!revert) opening.add(wave);
-  const running = !record.halt && !record.finishedAt;
-
-  record.waves = board.waves.map((wave): WaveStatus => {
-    const { name, group, mandatory, clusters, awaited } = wave;
-    const state = stateOf(wave, context);
-    let { releasedAt, passedAt } = wave.previous ?? {};
-    if (running && !releasedAt && opening.has(wave)) {
-      releasedAt = timeOf(nowMs);
-      const message = `${waveTitle(wave, board)} opened for ${plural(clusters.length, 'cluster')}`;
-      draft.note('WaveReleased', message, { wave: name });
-    }
-    if (running && !passedAt && state === 'Passed' && clusters.some(({ finished }) => !finished)) {
-      passedAt = timeOf(nowMs);
-      draft.note('WavePassed', `${waveTitle(wave, board)} passed`, { wave: name });
-    }
-    let soakEndsAtMs = -Infinity;
-    let deadlineAtMs = Infinity;
-    for (const standing of running ? awaited : []) {
-      soakEndsAtMs = Math.max(soakEndsAtMs, standing.soakEndsAtMs ?? -Infinity);
-      if (standing.status !== 'Succeeded')
-        deadlineAtMs = Math.min(deadlineAtMs, standing.deadlineAtMs ?? Infinity);
-    }
-    const approval = approvalOf(wave, { strategy: context.strategy, record });
-    const nothingToApprove = approval === 'Required' && !clusters.some(({ held }) => held);
-    return {
-      name,
-      group,
-      state,
-      summary: summarize(clusters),
-      mandatory: mandatory || undefined,
-      approval: nothingToApprove ? undefined : approval,
-      releasedAt,
-      passedAt,
-      soakEndsAt: Number.isFinite(soakEndsAtMs) ? timeOf(soakEndsAtMs) : undefined,
-      deadlineAt: Number.isFinite(deadlineAtMs) ? timeOf(deadlineAtMs) : undefined,
-    };
-  });
+function statusOf(wave: WaveProgress, context: WaveContext): WaveStatus {
+  const { name, group, mandatory, clusters, awaited, away } = wave;
+  const { record } = context;
+  let soakEndsAtMs = -Infinity;
+  let deadlineAtMs = Infinity;
+  for (const progress of record.halt || record.finishedAt ? [] : awaited) {
+    soakEndsAtMs = Math.max(soakEndsAtMs, progress.soakEndsAtMs ?? -Infinity);
+    if (progress.status !== 'Succeeded')
+      deadlineAtMs = Math.min(deadlineAtMs, progress.deadlineAtMs ?? Infinity);
+  }
+  const approval = approvalOf(wave, context);
+  const nothingToApprove = approval === 'Required' && away.length === 0 && !clusters.some(({ held }) => held);
+  return {
+    name,
+    group,
+    state: context.restoring ? abandonedState(wave) : stateOf(wave, context),
+    summary: summarize(clusters.length > 0 ? clusters : away),
+    mandatory: mandatory || undefined,
+    approval: nothingToApprove ? undefined : approval,
+    soakEndsAt: Number.isFinite(soakEndsAtMs) ? timeOf(soakEndsAtMs) : undefined,
+    deadlineAt: Number.isFinite(deadlineAtMs) ? timeOf(deadlineAtMs) : undefined,
+  };
 }
 
-function stateOf(wave: WaveStanding, { checks, failed }: WaveContext): WaveState {
-  if (failed.has(wave)) return 'Failed';
+/** A wave's state is about the change. What its clusters report of the revision that they went back to is not. */
+function abandonedState({ previous }: WaveProgress): WaveState {
+  const state = previous?.state ?? 'Waiting';
+  return state === 'Progressing' || state === 'Soaking' ? 'Failed' : state;
+}
+
+function stateOf(wave: WaveProgress, { checks, failures, record }: WaveContext): WaveState {
+  if (failures.waves.has(wave.name)) return 'Failed';
   if (wave.clusters.every(({ status }) => status === 'ToApply')) return 'Waiting';
-  if (hasPassed(wave, checks)) return 'Passed';
-  return wave.awaited.every(({ status }) => status === 'Succeeded') ? 'Soaking' : 'Progressing';
+  if (!hasPassed(wave, checks))
+    return wave.awaited.every(({ status }) => status === 'Succeeded') ? 'Soaking' : 'Progressing';
+  const { firstRound, round } = record.bookkeeping;
+  const touched = wave.clusters.filter((progress) => isTouched(progress, firstRound ?? round));
+  if (touched.length === 0) return wave.previous?.passedAt ? 'Passed' : 'Unchanged';
+  if (touched.some(({ passed, status }) => passed && status === 'Succeeded')) return 'Passed';
+  return touched.some(isFailing) ? 'Failed' : 'Progressing';
+}
+
+function isTouched({ finished, cluster }: ClusterProgress, firstRound: number): boolean {
+  return !finished || cluster.slots.some(({ replica }) => (replica?.release?.round ?? 0) >= firstRound);
 }

@@ -57,6 +57,11 @@ export function covers(names: readonly string[] | undefined, wave: WaveName): bo
   return names === undefined || names.includes(wave.name) || names.includes(wave.group);
 }
 
+/** Whether the wave of this name was cut from the group. */
+export function isInGroup(wave: string | undefined, group: string): boolean {
+  return wave === group || (wave?.split('/').includes(group) ?? false);
+}
+
 export function needsApproval(wave: WaveName, { type, requireApproval }: Strategy): boolean {
   return (type === 'ManualPerGroup' && !wave.mandatory) || covers(requireApproval, wave);
 }
@@ -66,8 +71,14 @@ export function openingFor(wave: WaveName, { windows, freezes }: Strategy, nowMs
   return openingAt(covering(windows), covering(freezes), nowMs);
 }
 
-function piecesOf({ name: placement, groups, declaredGroups }: PlacementGroups): Piece[] {
-  const rest = declaredGroups.length > 0 || groups.some(({ name }) => name) ? UNGROUPED : placement;
+/** The group of the clusters that no named one takes. With no named ones, it has its placement's name. */
+export function restGroupOf({ name: placement, groups, declaredGroups }: PlacementGroups): string {
+  return declaredGroups.length > 0 || groups.some(({ name }) => name) ? UNGROUPED : placement;
+}
+
+function piecesOf(decided: PlacementGroups): Piece[] {
+  const { name: placement, groups, declaredGroups } = decided;
+  const rest = restGroupOf(decided);
   const pieces = groups
     .filter(({ clusters }) => clusters.length > 0)
     .map(({ name, index, clusters }) => ({ placement, group: name || rest, index, clusters }));

@@ -1,9 +1,12 @@
-import type { RolloutRecord } from '#api';
+import type { Cause, Release } from '#protocol';
+import type { Assessment } from './assessment.js';
+import type { ClusterProgress } from './cluster-progress.js';
 import type { Turn, Turns } from './gate.js';
-import type { Situation } from './situation.js';
-import { isReleased, outcomeOf, ownReplica, type Past } from './slots.js';
-import type { Release, Slot, Target } from './snapshot.js';
-import type { Standing } from './standing.js';
+import { wayBack } from './rollback.js';
+import { isGated, isReleased, outcomeOf, ownReplica } from './slots.js';
+import type { FleetCluster, Slot, WaveName } from './snapshot.js';
+import type { Strategy, WaitingMode } from './strategy.js';
+import { isInGroup } from './waves.js';
 
 /** One replica to write, with the slot's revision. */
 export interface Write {
@@ -12,115 +15,164 @@ export interface Write {
    * the replica as it is, waiting or not, and keeps the stamp.
    */
   action: 'Release' | 'Hold' | 'Refresh';
-  target: Target;
+  cluster: FleetCluster;
   slot: Slot;
   release: Release;
 }
 
-type WriteContext = Situation & { record: RolloutRecord };
+type WriteContext = Assessment & { strategy: Strategy };
+type Action = Write['action'] | undefined;
+
+/** One slot, with all that is known of its cluster. */
+interface Place {
+  progress: ClusterProgress;
+  slot: Slot;
+  wave: WaveName | undefined;
+  turn: Turn | undefined;
+}
 
 /** The writes that bring every replica in line with the decisions, releases first. */
 export function planWrites(turns: Turns, context: WriteContext): Write[] {
-  const { board } = context;
   const urgent: Write[] = [];
   const others: Write[] = [];
-  const visit = (standing: Standing, wave: string): void => {
-    const turn = turns.get(standing);
-    for (const slot of standing.target.slots) {
-      const action = actionFor(standing, slot, turn, context);
+  const visit = (progress: ClusterProgress, wave?: WaveName): void => {
+    const { cluster } = progress;
+    const turn = progress.held ? turns.get(cluster.name) : undefined;
+    for (const slot of cluster.slots) {
+      const place = { progress, slot, wave, turn };
+      const action = actionFor(place, context);
       if (!action) continue;
-      const release = releaseFor({ action, standing, slot, wave, turn }, context);
       const changesCluster = action === 'Release' || (action === 'Hold' && context.record.halt);
-      (changesCluster ? urgent : others).push({ action, target: standing.target, slot, release });
+      (changesCluster ? urgent : others).push({
+        action,
+        cluster,
+        slot,
+        release: releaseFor(action, place, context),
+      });
     }
   };
-  for (const wave of board.waves) {
-    for (const standing of wave.clusters) visit(standing, wave.name);
-  }
-  for (const standing of board.skipped) {
-    visit(standing, standing.target.slots[0]?.replica?.release?.wave ?? '');
-  }
+  for (const wave of context.fleet.waves) for (const progress of wave.clusters) visit(progress, wave);
+  for (const progress of context.fleet.skipped) visit(progress);
   return urgent.concat(others);
 }
 
-type Action = Write['action'] | undefined;
+function actionFor(place: Place, context: WriteContext): Action {
+  const { progress, slot, turn } = place;
+  const { cluster } = progress;
+  if (context.restoring) return rollbackAction(place, context);
+  if (progress.status === 'Skip') return skippedAction(place, context);
+  if (!isReleased(cluster, slot))
+    return !isGated(slot) || turn ? 'Release' : holdAction(place, context.holds.waitingClusters, context);
 
-function actionFor(standing: Standing, slot: Slot, turn: Turn | undefined, context: WriteContext): Action {
-  const { target } = standing;
-  if (context.restoring) return rollbackAction(target, slot, context);
-  if (standing.status === 'Skip') return skippedAction(target, slot, context);
-  if (!isReleased(target, slot))
-    return !slot.enforces || turn ? 'Release' : holdAction(target, slot, context);
-
-  const unfinished = !context.past.finished(target, slot);
+  const unfinished = !context.past.finished(cluster, slot);
   // A cluster that never answered must not enforce a failed change when it returns.
-  if (context.record.halt && unfinished && slot.enforces && isSilent(slot)) return 'Hold';
-  const outcome = outcomeOf(target, slot);
-  if (standing.retrying && (outcome !== 'Succeeded' || (!target.reachable && unfinished))) return 'Release';
-  return refreshAction(slot, context);
+  if (context.record.halt && unfinished && isGated(slot) && isSilent(slot)) return 'Hold';
+  const outcome = outcomeOf(cluster, slot);
+  if (progress.retrying && (outcome !== 'Succeeded' || (!cluster.reachable && unfinished))) return 'Release';
+  return refreshAction(place, context);
 }
 
 function isSilent({ replica }: Slot): boolean {
   return replica?.outcome === 'Unreported' && !replica.edited;
 }
 
-function holdAction(target: Target, slot: Slot, context: WriteContext): Action {
-  const replica = ownReplica(target, slot);
-  if (replica?.waiting) return replica.revision === slot.revision ? refreshAction(slot, context) : 'Hold';
+function holdAction(place: Place, mode: WaitingMode, context: WriteContext): Action {
+  const { progress, slot } = place;
+  // Until its turn a leaver keeps what it has. An emptied copy has nothing to preview.
+  if (slot.removes) return undefined;
+  const replica = ownReplica(progress.cluster, slot);
+  if (replica?.waiting) return replica.revision === slot.revision ? refreshAction(place, context) : 'Hold';
   if (context.blockers.some(({ momentary }) => momentary) && !slot.replica?.edited) return undefined;
+  if (slot.replica?.edited || !slot.replica) return 'Hold';
   // OCM's replica goes on enforcing until its turn, so that a migration downgrades nobody.
-  if (slot.replica && !slot.replica.release && !slot.replica.edited) return undefined;
-  if (!replica || replica.edited || context.waitingClusters === 'Inform') return 'Hold';
-  return undefined;
+  if (!slot.replica.release || context.holds.recovering) return undefined;
+  return !replica || mode === 'Inform' ? 'Hold' : undefined;
 }
 
 /** An offline cluster keeps what it has, unless that is a superseded change which it never saw. */
-function skippedAction(target: Target, slot: Slot, context: WriteContext): Action {
-  const replica = ownReplica(target, slot);
-  if (!replica || replica.waiting || replica.revision === slot.revision) return undefined;
-  const unseen = isSilent(slot) && !context.past.finished(target, slot);
-  return unseen && slot.enforces && context.staged ? 'Hold' : undefined;
+function skippedAction({ progress: { cluster }, slot }: Place, { past, holds }: WriteContext): Action {
+  const replica = ownReplica(cluster, slot);
+  if (!replica || replica.waiting || replica.revision === slot.revision || holds.recovering) return undefined;
+  const unseen = isSilent(slot) && !past.finished(cluster, slot);
+  return unseen && isGated(slot) && holds.staged ? 'Hold' : undefined;
 }
 
-function rollbackAction(target: Target, slot: Slot, context: WriteContext): Action {
-  if (slot.noWayBack && slot.enforces)
-    return holdAction(target, slot, { ...context, waitingClusters: 'Inform' });
-  if (isReleased(target, slot)) return refreshAction(slot, context);
-  return canRestore(target, slot, context.past) ? 'Release' : undefined;
+function rollbackAction(place: Place, context: WriteContext): Action {
+  const { progress, slot } = place;
+  // An offline cluster with no replica has nothing to be put right.
+  if (progress.status === 'Skip' && !slot.replica) return undefined;
+  switch (wayBack(progress.cluster, slot, context.past)) {
+    case 'Restore':
+      return 'Release';
+    case 'Hold':
+      return holdAction(place, 'Inform', context);
+    case 'There':
+      return slot.unstored ? undefined : refreshAction(place, context);
+    case 'Lost':
+      return undefined;
+  }
 }
 
-/** Not where the old spec now renders to something that this cluster never had: that would be a new change. */
-export function canRestore(target: Target, slot: Slot, past: Past): boolean {
-  if (slot.error !== undefined) return false;
-  return slot.fixed === true || (past.goodRevision(target, slot) ?? slot.revision) === slot.revision;
+function refreshAction(place: Place, context: WriteContext): Action {
+  const { outdated, replica } = place.slot;
+  return outdated || replica?.release?.record !== context.past.recordUID || hasMoved(place, context)
+    ? 'Refresh'
+    : undefined;
 }
 
-function refreshAction({ outdated, replica }: Slot, { past }: WriteContext): Action {
-  return outdated || replica?.release?.record !== past.recordUID ? 'Refresh' : undefined;
+/** A replica records its wave, for an approval and a staged removal to go by. One in flight keeps its place. */
+function hasMoved({ progress, slot, wave }: Place, { strategy }: WriteContext): boolean {
+  const matters = slot.replica?.waiting === true || (progress.finished && strategy.stagedRemoval);
+  return (
+    matters &&
+    strategy.type !== 'All' &&
+    wave !== undefined &&
+    !isInGroup(slot.replica?.release?.wave, wave.group)
+  );
 }
 
-interface Decision {
-  action: Write['action'];
-  standing: Standing;
-  slot: Slot;
-  wave: string;
-  turn: Turn | undefined;
-}
-
-function releaseFor({ action, standing, slot, wave, turn }: Decision, context: WriteContext): Release {
-  const { record, past } = context;
-  const { target } = standing;
-  const staged = context.staged || undefined;
-  const before = ownReplica(target, slot)?.release;
-  if (action === 'Refresh' && before?.record === past.recordUID) return { ...before, staged };
+function releaseFor(action: Write['action'], place: Place, context: WriteContext): Release {
+  const { progress, slot, wave, turn } = place;
+  const { record, past, holds, strategy } = context;
+  const { cluster } = progress;
+  const before = ownReplica(cluster, slot)?.release;
+  const waveName = wave?.name ?? before?.wave ?? '';
+  const terms = {
+    root: slot.root,
+    staged: holds.hasHad === 'Waves' || undefined,
+    stagedRemoval: strategy.stagedRemoval || (holds.strategyLost && before?.stagedRemoval) || undefined,
+  };
+  if (action === 'Refresh' && before?.record === past.recordUID) {
+    const cause = before.cause ?? 'Rollout';
+    return { ...before, ...terms, cause, wave: hasMoved(place, context) ? waveName : before.wave };
+  }
+  const waits = action === 'Hold' || (action === 'Refresh' && slot.replica?.waiting);
   return {
     record: past.recordUID,
     round: record.bookkeeping.round,
-    wave,
-    cluster: target.uid,
-    good: past.goodRevision(target, slot),
-    staged,
+    wave: waveName,
+    cluster: cluster.uid,
+    ...terms,
+    cause: causeOf(action, place, context),
+    good: past.goodRevision(cluster, slot),
     late: turn?.late || undefined,
-    timedOut: (action === 'Hold' && standing.released && standing.overdue) || undefined,
+    timedOut: (action === 'Hold' && progress.released && progress.overdue) || undefined,
+    ...(waits && inForce(slot)),
   };
+}
+
+/** A waiting replica's spec says what is to come, so it carries along what the cluster has. */
+function inForce({ replica }: Slot): Pick<Release, 'prunes' | 'delivered'> {
+  return { prunes: replica?.prunes || undefined, delivered: replica?.delivered };
+}
+
+function causeOf(
+  action: Write['action'],
+  { progress, slot, turn }: Place,
+  { restoring }: WriteContext,
+): Cause {
+  if (action === 'Refresh') return slot.replica?.release?.cause ?? 'Rollout';
+  if (restoring) return 'Rollback';
+  if (isReleased(progress.cluster, slot)) return action === 'Hold' ? 'Recall' : 'Retry';
+  return slot.removes ?? (turn?.revert ? 'Revert' : 'Rollout');
 }

@@ -1,4 +1,13 @@
-import { BucketSums, cutWaves, isRolledBack, plan, readStrategy, recordCheck } from '../src/index.js';
+import {
+  clustersInFlight,
+  cutWaves,
+  FleetChecksums,
+  Past,
+  isRolledBack,
+  plan,
+  readStrategy,
+  recordCheck,
+} from '../src/index.js';
 
 export const GRACE_MS = 10_000;
 
@@ -45,28 +54,28 @@ export class Hub {
     const { world } = this;
     const { bookkeeping } = world.record ?? {};
     if (Number(bookkeeping?.seenVersion ?? 0) > this.position) return false;
-    for (const cluster of inFlight(bookkeeping)) this.#refresh(cluster);
+    for (const cluster of bookkeeping ? clustersInFlight(bookkeeping) : []) this.#refresh(cluster);
 
     const restoring = isRolledBack(world.record);
     this.plan = plan(this.#snapshot(restoring), world.nowMs);
     const { record, removals, checkRuns, earliestStampMs } = this.plan;
-    const writes = this.plan.writes.filter(({ target }) => !target.refusal);
+    const writes = this.plan.writes.filter(({ cluster }) => !this.world.clusters.get(cluster.name).refusal);
     // As the real hub does, it reads the replicas live before it calls a rollout finished.
     const finishes = this.plan.events.some(({ type }) => type === 'Succeeded');
     const isBehind = ([key, { stampMs }]) => this.cache.get(key)?.stampMs !== stampMs;
     if (steps-- <= 0 || (finishes && [...world.replicas].some(isBehind))) return false;
     if (record.lastSucceeded?.at !== world.record?.lastSucceeded?.at)
-      world.lastGood = new Map(world.policies);
+      world.kept.unshift((world.lastGood = new Map(world.policies)));
     this.observer?.onRecord(record, this);
     world.record = record;
 
     let refused;
     for (const write of writes) {
       if (steps-- <= 0) return true;
-      if (write.target !== refused && !this.#write(write, Math.max(world.nowMs, earliestStampMs)))
-        refused = write.target;
+      if (write.cluster !== refused && !this.#write(write, Math.max(world.nowMs, earliestStampMs)))
+        refused = write.cluster;
     }
-    for (const cluster of removals) {
+    for (const cluster of new Set(removals.map((leaver) => leaver.cluster))) {
       if (steps-- <= 0) return true;
       this.observer?.onRemoval(cluster, this);
       for (const policy of world.policies.keys()) this.#store(policy, cluster, undefined);
@@ -85,7 +94,7 @@ export class Hub {
     return writes.length + removals.length + checkRuns.length > 0;
   }
 
-  #write({ action, target, slot, release }, stampMs) {
+  #write({ action, cluster: target, slot, release }, stampMs) {
     const { world } = this;
     const live = world.replica(slot.policy, target.name);
     if (live?.version !== slot.replica?.version) return false;
@@ -166,28 +175,26 @@ export class Hub {
     for (const { name, placed } of clusters) if (placed) this.leftAt.delete(name);
     for (const { name } of gone) if (!this.leftAt.has(name)) this.leftAt.set(name, world.nowMs);
 
-    const fleet = (policies) => ({
+    const offline = clusters.filter((cluster) => cluster.placed && !world.isPlaced(cluster));
+    const fleet = (restored) => ({
       waves: waves.map((wave) => ({
         ...wave,
-        targets: wave.clusters.map((name) => this.#target(world.clusters.get(name), policies)),
+        clusters: wave.clusters.map((name) => this.#cluster(world.clusters.get(name), restored)),
+        offline: offline
+          .filter(({ group }) => [group, 'all'].includes(wave.group))
+          .map((cluster) => this.#cluster(cluster, restored)),
       })),
-      offline: holders
-        .filter((cluster) => cluster.placed && !world.isPlaced(cluster))
-        .map((cluster) => this.#target(cluster, policies)),
-      absent: gone.map((cluster) => this.#target(cluster, policies)),
+      absent: gone.map((cluster) => this.#cluster(cluster, restored, true)),
     });
-    const wanted = placed.flatMap((cluster) =>
+    const wanted = [...placed, ...offline].flatMap((cluster) =>
       [...world.policies.keys()].map((policy) => [
         cluster.name,
         `${cluster.uid} ${cluster.own}`,
         world.revisionFor(policy, cluster),
       ]),
     );
-    const buckets = remembered(wanted.join(), () => {
-      const sums = new BucketSums();
-      for (const entry of wanted) sums.add(...entry);
-      return sums.toString();
-    });
+    const checksums = new FleetChecksums();
+    for (const entry of wanted) checksums.add(...entry);
     const roots = [...world.policies.values()]
       .map(({ version, enforces }) => `${version}${enforces ? '' : '?'}`)
       .join();
@@ -196,34 +203,47 @@ export class Hub {
       record: world.record,
       orders: world.orders,
       strategy,
-      fingerprint: { roots, sources: roots, buckets },
-      fleet: fleet(world.policies),
-      restored: restoring ? fleet(world.lastGood) : undefined,
+      fingerprint: { roots, sources: roots, ...checksums.sums },
+      scope: '',
+      recordExists: () => false,
+      fleet: fleet(false),
+      restored: restoring ? fleet(true) : undefined,
       blockers: [...world.blockers, ...blockers],
       departures: {
-        leavers: gone.map(({ name }) => ({ cluster: name, leftAtMs: this.leftAt.get(name) })),
+        leavers: gone.map(({ name }) => ({
+          cluster: name,
+          cause: 'Left',
+          leftAtMs: this.leftAt.get(name),
+          replica: { prunes: true },
+        })),
         staying: holders.length - gone.length,
         graceMs: GRACE_MS,
         limit: strategy.maxRemovals,
       },
       watchedVersion: this.position,
       quietUntilMs: this.quietUntilMs,
-      facts: { owners: [] },
+      facts: {
+        owners: [],
+        inputs: world.groups.map((name) => ({ name, version: world.inputs[name] ?? '' })),
+      },
     };
   }
 
-  #target(cluster, policies) {
-    const { name, uid, ignored, reachable, awaits, error, fixed, refusal } = cluster;
-    const slots = [...policies].map(([policy, { enforces }]) => {
-      const revision = this.world.revisionFor(policy, cluster, policies);
-      return { policy, revision, enforces, awaits, error, fixed, replica: this.#cached(policy, name) };
+  #cluster(cluster, restored, absent = false) {
+    const { world } = this;
+    const { name, uid, ignored, reachable, awaits, error } = cluster;
+    const refusal = cluster.forgotten ? undefined : cluster.refusal;
+    const slots = [...world.policies.keys()].map((policy) => {
+      const replica = this.#cached(policy, name);
+      const good =
+        restored && new Past('record', world.record.lastSucceeded).goodRevision(cluster, { replica });
+      const gives = (policies) => world.revisionFor(policy, cluster, policies) === good;
+      const policies = restored ? (world.kept.find(gives) ?? world.lastGood) : world.policies;
+      const revision = (absent && replica?.revision) || world.revisionFor(policy, cluster, policies);
+      return { policy, revision, enforces: policies.get(policy).enforces, awaits, error, replica };
     });
     return { name, uid, ignored, reachable, refusal, renewedAtMs: this.renewals.get(name), slots };
   }
-}
-
-function inFlight({ releasing = [], cohorts = [] } = {}) {
-  return [...releasing, ...cohorts.flatMap(({ open = [] }) => open.map(({ cluster }) => cluster))];
 }
 
 const answers = new Map();

@@ -91,11 +91,11 @@ const COMMANDS = {
   depends: change({ awaits: 'ns/db' }),
   satisfied: change({ awaits: undefined }),
   unrenderable: change({ error: 'template "web": line 3: no such ConfigMap' }),
-  /** Its copies have no templates or overrides. */
-  plain: change({ fixed: true }),
   /** The API server refuses its replica. */
   refuse: (stage, names) =>
     change({ refusal: { sinceMs: stage.world.nowMs, message: 'denied' } })(stage, names),
+  /** It goes on refusing, and the hub has yet to find that out. */
+  forget: change({ forgotten: true }),
   accept: change({ refusal: undefined }),
   'half-written': ({ world }) =>
     (world.blockers = [{ reason: 'WaitingForPlacement', message: 'half-written decisions' }]),
@@ -128,9 +128,13 @@ const EXPECTATIONS = {
     expect(Object.fromEntries(Object.keys(wanted).map((name) => [name, held(name)])), where).toEqual(wanted);
   },
   clusters({ hub }, words, where) {
-    const statuses = clusterViews(hub.plan.board).map(({ name, rolloutStatus }) => [name, rolloutStatus]);
+    const statuses = clusterViews(hub.plan.progress).map(({ name, rolloutStatus }) => [name, rolloutStatus]);
     expect(Object.fromEntries(statuses), where).toMatchObject(pairs(words));
   },
+  waves: ({ world }, words, where) =>
+    expect(Object.fromEntries(world.record.waves.map(({ name, state }) => [name, state])), where).toEqual(
+      pairs(words),
+    ),
   /** `= rollout Progressing Soaking [part of the message]` */
   rollout({ world: { record } }, [rolloutStatus, reason, ...words], where) {
     expect(record, where).toMatchObject({

@@ -13,6 +13,8 @@ export class World {
   record = undefined;
   /** The policies of the last Succeeded rollout, as a ControllerRevision would keep them. */
   lastGood = undefined;
+  /** Those of every Succeeded rollout, newest first. */
+  kept = [];
   metricIsGood = true;
   /** By `policy cluster`. Replicas are never changed in place, so the log can share them. */
   replicas = new Map();

@@ -23,8 +23,10 @@ export interface Release {
   staged?: true;
   /** A removal that would prune must wait for its turn. */
   stagedRemoval?: true;
-  /** The number of the scope under which the cluster came into its group. Absent for 0. */
-  scope?: number;
+  /** On a waiting replica: the last released one prunes. */
+  prunes?: true;
+  /** On a waiting replica: a digest of the last released one's templates that act on delivery. */
+  delivered?: string;
   /** Released after a later wave had opened. */
   late?: true;
   /** Sent back to waiting by a halt, past its deadline. */

@@ -1,3 +1,4 @@
+export { emptiedCopy } from './emptied.js';
 export { lookupUser } from './hub-templates/lookup.js';
 export { inputsAreCurrent, inputVersion, liveInputReader, nameSelector } from './inputs.js';
 export type { InputReader, InputTarget } from './inputs.js';

@@ -1,3 +1,4 @@
+import { ROLLOUT_MARK_ANNOTATION } from '#api';
 import { createCipheriv, createHash } from 'node:crypto';
 import { LIMITS, type ManagedCluster, type Policy } from '#api';
 import type { EncryptionKeys, GiveWay, Sources } from '#templates';
@@ -60,7 +61,9 @@ export class Pass {
 
   /** The fields of `.` that hub templates and overrides have in common. Each is logged when it is read. */
   context(): { ManagedClusterName: string; ManagedClusterLabels: object; PolicyMetadata: object } {
-    const { name, namespace, labels = {}, annotations = {} } = this.inputs.root.metadata;
+    const { name, namespace, labels = {}, annotations: all = {} } = this.inputs.root.metadata;
+    // The hub's own mark changes as a rollout goes on, and must make no revision.
+    const { [ROLLOUT_MARK_ANNOTATION]: mark, ...annotations } = all;
     const { log } = this;
     const own = this.inputs.cluster;
     let cluster: ManagedCluster | undefined;

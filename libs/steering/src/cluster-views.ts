@@ -86,7 +86,7 @@ export function routeView({ binding, selection, set, enforce }: Route): PolicyRo
 
 /** A restricted binding delivers nothing, so it matters only for its override. */
 function bearsOn({ selection, excluded, restricted, enforce }: Route, cluster: string): boolean {
-  const selected = selection.clusters.has(cluster) || selection.offline.includes(cluster);
+  const selected = selection.clusters.has(cluster) || selection.offline.has(cluster);
   return selected && !excluded.has(cluster) && (enforce || !restricted);
 }
 

@@ -1,5 +1,6 @@
-import { orderKey, type PolicyRollout, type RolloutOrders, type RolloutRecord } from '#api';
-import { whyNoRollback } from '#planner/orders';
+import type { PolicyRollout, RolloutOrders, RolloutRecord } from '#api';
+import { standingApprovals } from '#planner/approvals';
+import { isPending, whyNoRollback } from '#planner/orders';
 import { plural } from '#planner/words';
 import { SteeringError } from './errors.js';
 import { wavesNamed } from './groups.js';
@@ -23,7 +24,7 @@ export type Decision =
   | { outcome: 'Stored'; message: string; patch: OrdersPatch }
   | { outcome: Exclude<OrderResult['outcome'], 'Stored'>; message: string };
 
-interface Situation {
+interface OrderContext {
   orders: RolloutOrders;
   record: RolloutRecord;
   signature: Signature;
@@ -43,10 +44,10 @@ export function decideOrder(rollout: PolicyRollout, order: Order, signature: Sig
     return setPaused(rollout, order.order === 'pause', signature);
   }
   if (record === undefined) throw staleRollout(record);
-  const situation = { orders, record, signature };
-  if (order.order === 'approve') return approve(situation, order.group);
-  if (order.order === 'confirm-removal') return confirmRemoval(situation, order.token);
-  return order.order === 'retry' ? retry(situation) : rollback(situation);
+  const context = { orders, record, signature };
+  if (order.order === 'approve') return approve(context, order.group);
+  if (order.order === 'confirm-removal') return confirmRemoval(context, order.token);
+  return order.order === 'retry' ? retry(context) : rollback(context);
 }
 
 function staleRollout(record: RolloutRecord | undefined, named?: string): SteeringError {
@@ -88,10 +89,10 @@ function setPaused(
   return { outcome: 'Stored', message, patch: { paused, pauseOrder: signature } };
 }
 
-function approve({ orders, record, signature }: Situation, group: string): Decision {
+function approve({ orders, record, signature }: OrderContext, group: string): Decision {
   const { rolloutUID } = record;
   const waves = wavesNamed(record.waves, group);
-  const current = (orders.approvals ?? []).filter((approval) => approval.rolloutUID === rolloutUID);
+  const current = standingApprovals(orders, record);
   const approved = new Set(current.map((approval) => approval.group));
   if (waves.every((wave) => approved.has(wave.group) || (approved.has(wave.name) && wave.group !== group))) {
     return { outcome: 'AlreadyStored', message: `${group} is already approved.` };
@@ -105,9 +106,9 @@ function approve({ orders, record, signature }: Situation, group: string): Decis
   };
 }
 
-function retry(situation: Situation): Decision {
-  const { rolloutUID, rolloutStatus } = situation.record;
-  if (isPending(situation, 'retry'))
+function retry(context: OrderContext): Decision {
+  const { rolloutUID, rolloutStatus } = context.record;
+  if (isPending(context, 'retry'))
     return { outcome: 'AlreadyStored', message: 'A retry is already ordered.' };
   if (rolloutStatus !== 'Failed') {
     return { outcome: 'NoEffect', message: 'The rollout is not Failed, so a retry has no effect.' };
@@ -115,34 +116,37 @@ function retry(situation: Situation): Decision {
   return {
     outcome: 'Stored',
     message: 'Retry ordered.',
-    patch: { retry: { rolloutUID, ...situation.signature }, ...withdrawing(situation, 'rollback') },
+    patch: { retry: { rolloutUID, ...context.signature }, ...withdrawing(context, 'rollback') },
   };
 }
 
-function rollback(situation: Situation): Decision {
-  const { rolloutUID, finishedAt, rollback: done, lastSucceeded } = situation.record;
-  if (isPending(situation, 'rollback')) {
+function rollback(context: OrderContext): Decision {
+  const { rolloutUID, finishedAt, rollback: done, lastSucceeded } = context.record;
+  if (isPending(context, 'rollback')) {
     return { outcome: 'AlreadyStored', message: 'A rollback is already ordered.' };
   }
   if (finishedAt) {
     const message = 'The rollout has Succeeded, so a rollback has no effect. Revert the policy instead.';
     return { outcome: 'NoEffect', message };
   }
-  if (done && !isPending(situation, 'retry')) {
+  if (done && !isPending(context, 'retry')) {
     const state = done.refusal ? `could not be rolled back (${done.refusal})` : 'is already rolled back';
     return { outcome: 'NoEffect', message: `The rollout ${state}, so another rollback has no effect.` };
   }
-  const refusal = whyNoRollback(situation.record);
+  const refusal = whyNoRollback(context.record);
+  const way = context.record.bookkeeping.returners
+    ? 'of the clusters that had been offline'
+    : `to rollout ${lastSucceeded?.rolloutUID}`;
   return {
     outcome: 'Stored',
     message: refusal
       ? `Rollback ordered. It only halts this rollout: ${refusal}.`
-      : `Rollback to rollout ${lastSucceeded?.rolloutUID} ordered.${leftToSets(situation.record)}`,
-    patch: { rollback: { rolloutUID, ...situation.signature }, ...withdrawing(situation, 'retry') },
+      : `Rollback ${way} ordered.${leftToSets(context.record)}`,
+    patch: { rollback: { rolloutUID, ...context.signature }, ...withdrawing(context, 'retry') },
   };
 }
 
-function confirmRemoval({ orders, record: { removal }, signature }: Situation, token: string): Decision {
+function confirmRemoval({ orders, record: { removal }, signature }: OrderContext, token: string): Decision {
   if (orders.confirmRemoval?.token === token) {
     return { outcome: 'AlreadyStored', message: 'This removal is already confirmed.' };
   }
@@ -161,16 +165,7 @@ function confirmRemoval({ orders, record: { removal }, signature }: Situation, t
   };
 }
 
-/** Stored for this rollout, and not yet carried out. */
-export function isPending(
-  { orders, record }: Omit<Situation, 'signature'>,
-  name: 'retry' | 'rollback',
-): boolean {
-  const order = orders[name];
-  return order?.rolloutUID === record.rolloutUID && record.bookkeeping[name] !== orderKey(order);
-}
-
 /** Retry and rollback contradict each other, so the later one takes the place of one that still waits. */
-function withdrawing(situation: Situation, name: 'retry' | 'rollback'): OrdersPatch {
-  return isPending(situation, name) ? { [name]: null } : {};
+function withdrawing(context: OrderContext, name: 'retry' | 'rollback'): OrdersPatch {
+  return isPending(context, name) ? { [name]: null } : {};
 }

@@ -1,8 +1,8 @@
 import { digest, ROLLOUT_LIMITS, type Bookkeeping, type Policy, type RolloutInput } from '#api';
-import { BucketSums } from '#planner';
-import { sourceDigest, type Copy, type CopyRequest, type CopySource } from '#replica';
+import { FleetChecksums } from '#planner';
+import { emptiedCopy, sourceDigest, type Copy, type CopyRequest, type CopySource } from '#replica';
 import { findGroupCycle } from './cycles.js';
-import type { Rollout, Targeting } from './targeting.js';
+import { withdrawalOf, type Rollout, type Targeting } from './targeting.js';
 
 /** What makes copies: the hub's rendering service, or the same from files. */
 export interface Rendering {
@@ -17,6 +17,8 @@ export interface Rendering {
 export interface PolicyContent {
   source: CopySource;
   copies: ReadonlyMap<string, Copy>;
+  /** What a staged removal releases. */
+  emptied: Copy;
   inputs: readonly RolloutInput[];
   /** The root policies that it depends on anywhere, as `namespace/name`. */
   dependsOn: readonly string[];
@@ -51,6 +53,7 @@ export async function renderPolicy(
   return {
     source,
     inputs,
+    emptied: emptiedCopy(source.root),
     copies: new Map(copies.map((copy, index) => [requests[index]?.cluster.metadata.name ?? '', copy])),
     dependsOn: [...new Set([...new Set(copies)].flatMap(({ dependsOn }) => dependsOn))],
   };
@@ -98,29 +101,39 @@ export async function gatherContent(
 /** Stored, and compared after an upgrade: what goes into these digests must never change. */
 function fingerprintOf(
   targeting: Targeting,
-  { name, owner, members: listed }: Rollout,
+  { name, owner, strategy, members: listed }: Rollout,
   members: ReadonlyMap<string, PolicyContent>,
 ): Bookkeeping['fingerprint'] {
   const sources = [...members.values()].map(({ source }) => source);
   const ordered = 'orderPolicies' in owner.spec && owner.spec.orderPolicies === true;
   const digests = sources.map(({ root }) => sourceDigest(root));
-  const roots = digest([ordered, ordered ? digests : digests.sort()]);
+  // A staged removal from every cluster is a rollout of its own, which no approval or halt carries over to.
+  const withdrawn = strategy.stagedRemoval ? listed.filter(({ root }) => withdrawalOf(root)) : [];
+  const roots = digest([
+    ordered,
+    ordered ? digests : digests.sort(),
+    ...withdrawn.map(({ root }) => root.metadata.name),
+  ]);
   const overrides = sources.flatMap(({ overrides }) =>
     overrides.map(({ metadata, spec }) => digest([metadata.name, spec])),
   );
 
-  const buckets = new BucketSums();
+  const checksums = new FleetChecksums();
   for (const { root, reach } of listed) {
     const policy = root.metadata.name;
     const isOrdered = reach.routes.some(({ set }) => set?.spec.orderPolicies);
     for (const [clusterName, copy] of members.get(policy)?.copies ?? []) {
-      const cluster =
-        reach.clusters.get(clusterName) === name ? targeting.objects.cluster(clusterName) : undefined;
+      // One that is offline counts too, or it could return to content that changed under an old approval.
+      const governor = reach.clusters.get(clusterName) ?? reach.offline.get(clusterName);
+      const cluster = governor === name ? targeting.objects.cluster(clusterName) : undefined;
       if (!cluster) continue;
       const after = isOrdered ? targeting.predecessor(policy, clusterName) : '';
       const own = `${policy} ${reach.enforced.has(clusterName)} ${after} ${copy.clusterDigest} ${cluster.metadata.uid}`;
-      buckets.add(clusterName, own, copy.revision);
+      checksums.add(clusterName, own, copy.revision);
     }
   }
-  return { roots, sources: digest([roots, overrides.sort()]), buckets: buckets.toString() };
+  const dependedOn = [...members.values()].flatMap(({ dependsOn }) => dependsOn);
+  const foreign = new Set(dependedOn.filter((key) => !members.has(key.slice(key.indexOf('/') + 1))));
+  const dependencies = foreign.size > 0 ? digest([...foreign].sort()).slice(0, 12) : undefined;
+  return { roots, sources: digest([roots, overrides.sort()]), dependencies, ...checksums.sums };
 }

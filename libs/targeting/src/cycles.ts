@@ -9,10 +9,11 @@ export function findGroupCycle(
   members: readonly string[],
   dependenciesOf: Dependencies,
 ): string[] | undefined {
+  const isMember = new Set(members);
   const asOne: Dependencies = (policy) => {
     if (policy === group) return members;
-    if (members.includes(policy)) return dependenciesOf(policy);
-    return dependenciesOf(policy).map((next) => (members.includes(next) ? group : next));
+    if (isMember.has(policy)) return dependenciesOf(policy);
+    return dependenciesOf(policy).map((next) => (isMember.has(next) ? group : next));
   };
   return findCycle(members, dependenciesOf) ?? findCycle(members, asOne);
 }

@@ -1,8 +1,11 @@
-import { isRecord, type Policy, type RolloutRecord } from '#api';
-import { listOf, readStrategy, type Blocker, type Departures, type Target } from '#planner';
+import { rolloutName, type Policy, type PolicyRollout, type RolloutRecord } from '#api';
+import { listOf, readStrategy } from '#planner';
+import type { Departures, Leaver, RemovalCause, WaveName } from '#planner';
+import type { RolloutContent } from './content.js';
+import { homeAmong, type FleetBuilder, type Observed } from './fleet.js';
 import { byPrecedence, type Reach } from './reach.js';
 import type { ReplicaState } from './replica-state.js';
-import type { Member, Rollout, Targeting } from './targeting.js';
+import { withdrawalOf, type Member, type Targeting } from './targeting.js';
 
 export interface Grace {
   graceMs: number;
@@ -10,32 +13,71 @@ export interface Grace {
   leftAtMs: (policy: string, cluster: string) => number;
 }
 
-/** The replicas that a policy no longer accounts for. None goes while a placement or a set binding is in doubt. */
-export function departuresOf(
-  targeting: Targeting,
-  { root, reach }: Member,
-  replicas: ReadonlyMap<string, ReplicaState>,
-  { graceMs, leftAtMs, formerSets }: Grace & { formerSets: readonly string[] },
-): Departures {
-  const gone = [...replicas.keys()].filter(
-    (cluster) => !reach.clusters.has(cluster) && !reach.offline.has(cluster),
-  );
-  const staying = replicas.size - gone.length;
-  if (root.spec.disabled)
-    return { leavers: gone.map((cluster) => ({ cluster, leftAtMs: 0 })), staying, graceMs: 0 };
-  if (gone.length === 0) return { leavers: [], staying, graceMs };
+export interface DepartureInputs extends Grace, Pick<Observed, 'replicas'> {
+  targeting: Targeting;
+  content: RolloutContent;
+  stored: PolicyRollout;
+  /** The PolicyRollouts of the namespace. */
+  records(): readonly PolicyRollout[];
+  /** A digest of the UIDs of the CRDs that place a policy. */
+  crds?: string;
+}
 
+interface Context extends DepartureInputs {
+  builder: FleetBuilder;
+  /** The waves in which a staged removal goes. */
+  layout: readonly WaveName[];
+}
+
+/**
+ * The replicas that this rollout is to remove. That is the business of a policy's own rollout, since a cluster that
+ * left belongs to no set; but a set that stages removals stages those of the replicas that it wrote.
+ */
+export function departuresOf(context: Context): Departures {
+  const { content, graceMs, crds, targeting } = context;
+  const { owner, members, strategy } = content.rollout;
+  const isOwn = owner === members[0]?.root;
+  const found = (isOwn || strategy.stagedRemoval ? members : []).map((member) => {
+    const { gone, staying, kept } = goneFrom(member, context);
+    const ours = gone.filter((replica) =>
+      isOwn ? !isStagedBySet(member.root, replica, context) : isStagedHere(member.root, replica, context),
+    );
+    return { staying, kept, leavers: ours.map((replica) => leaverOf(member.root, replica, context)) };
+  });
+  const leavers = found.flatMap((each) => each.leavers);
+  return {
+    leavers,
+    staying: Math.max(0, ...found.map(({ staying }) => staying)),
+    graceMs,
+    crds,
+    limit: leavers.length > 0 ? removalLimit(isOwn ? targeting.ownersOf(owner) : [owner]) : undefined,
+    kept: isOwn ? found[0]?.kept : undefined,
+  };
+}
+
+/** The replicas that a policy no longer accounts for. None goes while a placement or a set binding is in doubt. */
+function goneFrom(
+  { root, reach }: Member,
+  context: Context,
+): { gone: ReplicaState[]; staying: number; kept?: string } {
+  const { targeting, stored } = context;
+  const replicas = context.replicas(`${targeting.namespace}/${root.metadata.name}`);
+  const gone: ReplicaState[] = [];
+  for (const [cluster, replica] of replicas)
+    if (!reach.clusters.has(cluster) && !reach.offline.has(cluster)) gone.push(replica);
+  const staying = replicas.size - gone.length;
+  if (gone.length === 0 || withdrawalOf(root)) return { gone, staying };
+
+  const names = (list: readonly ReplicaState[]): string => listOf(list.map(({ cluster }) => cluster));
   const routes = byPrecedence(reach.routes);
   const problem = routes.find(({ selection }) => selection.problem)?.selection.problem;
   if (problem) {
-    const passing = problem.reason === 'WaitingForPlacement';
-    const kept = passing
-      ? undefined
-      : `Replicas stay on ${listOf(gone)} until every bound placement is mended`;
-    return { leavers: [], staying, graceMs, kept };
+    const kept = `Replicas stay on ${names(gone)} until every bound placement is mended`;
+    return { gone: [], staying, kept: problem.reason === 'WaitingForPlacement' ? undefined : kept };
   }
+  const formerSets = clusterSetsOf([reach], stored.status);
   const unbound = new Set(
-    gone.filter((name) => {
+    gone.filter(({ cluster: name }) => {
       const cluster = targeting.objects.cluster(name);
       return routes.some(({ selection, excluded }) => {
         const lost = formerSets.filter((set) => !selection.clusterSets.includes(set));
@@ -43,72 +85,91 @@ export function departuresOf(
       });
     }),
   );
-  const policy = `${targeting.namespace}/${root.metadata.name}`;
   return {
-    leavers: gone.flatMap((cluster) =>
-      unbound.has(cluster) ? [] : { cluster, leftAtMs: leftAtMs(policy, cluster) },
-    ),
+    gone: gone.filter((replica) => !unbound.has(replica)),
     staying: staying + unbound.size,
-    graceMs,
-    limit: prunes(root) ? removalLimit(targeting, root) : undefined,
     kept:
       unbound.size > 0
-        ? `Replicas stay on ${listOf([...unbound])}, whose cluster set is no longer bound`
+        ? `Replicas stay on ${names([...unbound])}, whose cluster set is no longer bound`
         : undefined,
   };
 }
 
-/** The sets that a policy's placements draw on now, and those that they once did. */
-export function clusterSetsOf(reach: Reach, record: RolloutRecord | undefined): string[] {
-  const now = reach.routes.flatMap(({ selection }) => selection.clusterSets);
-  return [...new Set([...(record?.bookkeeping.clusterSets ?? []), ...now])].sort();
+/** Whether losing the replica would prune, or is the last step of a staged removal. */
+function needsTurn(root: Policy, replica: ReplicaState, { content, targeting }: Context): boolean {
+  const emptied = content.members.get(root.metadata.name)?.emptied.revision === replica.revision;
+  return (replica.prunes === true || emptied) && targeting.objects.cluster(replica.cluster) !== undefined;
 }
 
-/**
- * A cluster in flight that has dropped out of the decisions, though its placement still wants it, is probably
- * between two writes. Moving on without it could skip a canary, so the rollout waits out the grace period.
- */
-export function unsettledClusters(
-  targeting: Targeting,
-  { members, name, namespace }: Rollout,
-  inFlight: readonly Target[],
-  { graceMs, leftAtMs }: Grace,
-  nowMs: number,
-): Blocker[] {
-  return inFlight.flatMap(({ name: clusterName }) => {
-    const cluster = targeting.objects.cluster(clusterName);
-    const member = members.find(
-      ({ root, reach }) =>
-        !root.spec.disabled &&
-        reach.routes.some(
-          ({ rollout, restricted, excluded, selection }) =>
-            rollout === name &&
-            !restricted &&
-            !excluded.has(clusterName) &&
-            !selection.clusters.has(clusterName) &&
-            cluster !== undefined &&
-            selection.wants(cluster),
-        ),
+function isStagedHere(root: Policy, replica: ReplicaState, context: Context): boolean {
+  return replica.release?.record === context.stored.metadata.uid && needsTurn(root, replica, context);
+}
+
+function isStagedBySet(root: Policy, replica: ReplicaState, context: Context): boolean {
+  const { targeting, stored } = context;
+  const writer = replica.release?.record;
+  if (writer === stored.metadata.uid || !needsTurn(root, replica, context)) return false;
+  return targeting.ownersOf(root).some(({ metadata: { name }, spec }) => {
+    const wrote = ({ metadata }: PolicyRollout): boolean =>
+      metadata.uid === writer && metadata.name === rolloutName('PolicySet', name);
+    return (
+      'policies' in spec && readStrategy(spec.rolloutStrategy).stagedRemoval && context.records().some(wrote)
     );
-    const untilMs = member ? leftAtMs(`${namespace}/${member.root.metadata.name}`, clusterName) + graceMs : 0;
-    const message = `Waits for the placement to settle on ${clusterName}`;
-    return untilMs > nowMs ? { reason: 'WaitingForPlacement' as const, message, untilMs } : [];
   });
 }
 
-/** Whether losing this policy would delete something besides its templates. A templated value might. */
-function prunes({ spec }: Policy): boolean {
-  return spec['policy-templates'].some(
-    ({ objectDefinition: { spec } }) => isRecord(spec) && (spec.pruneObjectBehavior ?? 'None') !== 'None',
-  );
+function leaverOf(root: Policy, replica: ReplicaState, context: Context): Leaver {
+  const { targeting, content, builder, layout } = context;
+  const { cluster } = replica;
+  const policy = root.metadata.name;
+  const cause = withdrawalOf(root) ?? 'Left';
+  const stages = content.rollout.strategy.stagedRemoval && needsTurn(root, replica, context);
+  const emptied = stages ? builder.leaving(policy, cluster, cause) : undefined;
+  return {
+    cluster,
+    policy,
+    cause,
+    leftAtMs: context.leftAtMs(`${targeting.namespace}/${policy}`, cluster),
+    replica,
+    doubt: doubtAbout(root, replica, cause, context),
+    staged: emptied && { wave: homeAmong(layout, replica.release?.wave)?.name ?? '', cluster: emptied },
+  };
+}
+
+/** What shows that the cluster may not have been meant to lose the policy, or not at once. */
+function doubtAbout(
+  root: Policy,
+  replica: ReplicaState,
+  cause: RemovalCause,
+  context: Context,
+): string | undefined {
+  const { release, stampMs } = replica;
+  if (!release) return undefined;
+  const { strategy } = context.content.rollout;
+  const unstated = !strategy.given || release.record !== context.stored.metadata.uid;
+  if (release.stagedRemoval && !strategy.stagedRemoval && unstated && needsTurn(root, replica, context))
+    return 'it was to be staged, and the strategy that said so is gone';
+  if (cause !== 'Left') return undefined;
+  const uid = context.targeting.objects.cluster(replica.cluster)?.metadata.uid;
+  if (uid !== undefined && uid !== release.cluster)
+    return 'the ManagedCluster was made again, and may still lack its labels';
+  // 0.1.0 did not record the root's UID.
+  const predates = stampMs < Date.parse(root.metadata.creationTimestamp ?? '');
+  const restored = release.root === undefined ? predates : release.root !== root.metadata.uid;
+  return restored
+    ? 'the policy was restored or made again, and its bindings may still be to come'
+    : undefined;
+}
+
+/** The sets that policies' placements draw on now, and those that they once did. */
+export function clusterSetsOf(reaches: readonly Reach[], record: RolloutRecord | undefined): string[] {
+  const now = reaches.flatMap(({ routes }) => routes.flatMap(({ selection }) => selection.clusterSets));
+  return [...new Set([...(record?.bookkeeping.clusterSets ?? []), ...now])].sort();
 }
 
 /** The policy's own `maxRemovals`, or that of a set that lists it, bound or not: unbinding is a removal too. */
-function removalLimit(targeting: Targeting, root: Policy): Departures['limit'] {
-  const sets = targeting.objects
-    .policySets(targeting.namespace)
-    .filter(({ spec }) => spec.policies.includes(root.metadata.name));
-  return [root, ...sets]
+function removalLimit(owners: ReturnType<Targeting['ownersOf']>): Departures['limit'] {
+  return owners
     .map(({ spec }) =>
       readStrategy(spec.rolloutStrategy && { maxRemovals: spec.rolloutStrategy.maxRemovals }),
     )

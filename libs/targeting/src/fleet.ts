@@ -1,10 +1,12 @@
 import { matchesSelector } from '#api';
-import type { Fleet, Slot, Target } from '#planner';
+import { isInGroup, type Fleet, type FleetCluster, type RefusedWrite, type Slot } from '#planner';
+import type { RemovalCause, WaveName, Write } from '#planner';
 import type { Copy } from '#replica';
 import { isReachable } from './availability.js';
 import type { PolicyContent, RolloutContent } from './content.js';
-import type { ReplicaState } from './replica-state.js';
+import { deliveryDigest, type ReplicaState } from './replica-state.js';
 import { shapeOf } from './replica-writing.js';
+import type { RestoredCopies } from './restored.js';
 import type { Member, Targeting } from './targeting.js';
 
 /** What changes from one pass to the next. Policies are named `namespace/name`. */
@@ -12,17 +14,28 @@ export interface Observed {
   /** By cluster. */
   replicas(policy: string): ReadonlyMap<string, ReplicaState>;
   renewedAtMs(cluster: string): number | undefined;
-  refusal(cluster: string): Target['refusal'];
+  refusal(cluster: string): RefusedWrite | undefined;
+}
+
+/** A slot with no copy stands for a replica that is to stay as it is. */
+type CopySlot = Slot & { copy?: Copy };
+
+/** The copy that a write is made from. */
+export function copyOf({ slot, cluster }: Write): Copy {
+  const { copy, policy } = slot as CopySlot;
+  if (!copy) throw new Error(`policy ${policy} has no copy for ${cluster.name}`);
+  return copy;
 }
 
 interface Column extends Member {
   policy: string;
+  uid: string;
   content: PolicyContent | undefined;
-  /** During a rollback, if the policy had a part in the last Succeeded rollout. */
-  restored: PolicyContent | undefined;
   replicas: ReadonlyMap<string, ReplicaState>;
   /** A binding that overrides its remediation is being decided, so a missing override proves nothing. */
   overrideInDoubt: boolean;
+  /** If the root only informs: the digest of its templates that act on delivery. */
+  informsWith: string | undefined;
 }
 
 /** Sets what each cluster should hold beside what it does hold. */
@@ -30,24 +43,25 @@ export class FleetBuilder {
   readonly #columns: Column[];
   readonly #shapes = new Map<string, string>();
 
-  /** @param restored By member name, the copies of the last Succeeded rollout. They replace the current ones. */
+  /** @param restored During a rollback, the copies that replace the current ones. */
   constructor(
     private readonly targeting: Targeting,
     private readonly content: RolloutContent,
     private readonly observed: Observed,
-    private readonly restored?: ReadonlyMap<string, PolicyContent>,
+    private readonly restored?: RestoredCopies,
   ) {
     this.#columns = content.rollout.members.map((member) => {
-      const policy = member.root.metadata.name;
+      const { metadata, spec } = member.root;
       return {
         ...member,
-        policy,
-        content: content.members.get(policy),
-        restored: restored?.get(policy),
-        replicas: observed.replicas(`${targeting.namespace}/${policy}`),
+        policy: metadata.name,
+        uid: metadata.uid ?? '',
+        content: content.members.get(metadata.name),
+        replicas: observed.replicas(`${targeting.namespace}/${metadata.name}`),
         overrideInDoubt: member.reach.routes.some(
           ({ enforce, selection }) => enforce && selection.problem?.reason === 'WaitingForPlacement',
         ),
+        informsWith: spec.remediationAction?.toLowerCase() === 'inform' ? deliveryDigest(spec) : undefined,
       };
     });
   }
@@ -55,52 +69,82 @@ export class FleetBuilder {
   build(recordUID: string): Fleet {
     const { waves, name } = this.content.rollout;
     const seen = new Set<string>();
-    const target = (cluster: string, slotOf: (column: Column) => Slot | undefined): Target | undefined => {
-      if (seen.has(cluster)) return undefined;
-      const made = this.#target(cluster, slotOf);
-      if (made) seen.add(cluster);
-      return made;
-    };
-    const targets = (
-      clusters: Iterable<string>,
+    const gather = (
+      names: Iterable<string>,
       slotOf: (column: Column, cluster: string) => Slot | undefined,
-    ): Target[] => {
-      const found: Target[] = [];
-      for (const cluster of clusters) {
-        const made = target(cluster, (column) => slotOf(column, cluster));
-        if (made) found.push(made);
+    ): FleetCluster[] => {
+      const found: FleetCluster[] = [];
+      for (const cluster of names) {
+        const made = seen.has(cluster) ? undefined : this.#cluster(cluster, slotOf);
+        if (!made) continue;
+        seen.add(cluster);
+        found.push(made);
       }
       return found;
     };
     const placed = waves.map(({ clusters, ...wave }) => ({
       ...wave,
-      targets: targets(clusters, (column, cluster) =>
+      clusters: gather(clusters, (column, cluster) =>
         column.reach.clusters.get(cluster) === name ? this.#slot(column, cluster) : undefined,
       ),
+      offline: [] as FleetCluster[],
     }));
     const offline = this.#columns.flatMap(({ reach }) =>
-      targets(reach.offline.keys(), (column, cluster) =>
-        column.reach.offline.get(cluster) === name && column.replicas.has(cluster)
-          ? this.#slot(column, cluster)
-          : undefined,
+      gather(reach.offline.keys(), (column, cluster) =>
+        column.reach.offline.get(cluster) === name ? this.#slot(column, cluster) : undefined,
       ),
     );
+    for (const cluster of offline) {
+      const recorded = cluster.slots[0]?.replica?.release?.wave;
+      homeAmong(placed, recorded, this.#groupOf(cluster.name))?.offline.push(cluster);
+    }
     const absent = this.#columns.flatMap(({ replicas }) =>
-      targets(replicas.keys(), ({ policy, replicas }, cluster) => {
+      gather(replicas.keys(), ({ policy, uid, replicas }, cluster) => {
         const replica = replicas.get(cluster);
         if (replica?.release?.record !== recordUID) return undefined;
-        return { policy, revision: replica.revision, enforces: replica.enforces, replica };
+        return { policy, root: uid, revision: replica.revision, enforces: replica.enforces, replica };
       }),
     );
-    return { waves: placed, offline, absent };
+    return { waves: placed, absent };
   }
 
-  #target(name: string, slotOf: (column: Column) => Slot | undefined): Target | undefined {
+  /** The cluster with one slot, for the emptied copy of a policy that is leaving it. */
+  leaving(policy: string, cluster: string, removes: RemovalCause): FleetCluster | undefined {
+    return this.#cluster(cluster, (column): CopySlot | undefined => {
+      const copy = column.policy === policy ? column.content?.emptied : undefined;
+      if (!copy) return undefined;
+      const replica = column.replicas.get(cluster);
+      const { revision } = copy;
+      return {
+        policy,
+        root: column.uid,
+        revision,
+        enforces: true,
+        removes,
+        outdated: replica?.edited,
+        replica,
+        copy,
+      };
+    });
+  }
+
+  #groupOf(name: string): string | undefined {
+    const cluster = this.targeting.objects.cluster(name);
+    const route = this.#columns
+      .flatMap(({ reach }) => reach.routes)
+      .find(({ rollout, selection }) => rollout === this.content.rollout.name && selection.offline.has(name));
+    return cluster && route?.selection.groupOf(cluster);
+  }
+
+  #cluster(
+    name: string,
+    slotOf: (column: Column, cluster: string) => Slot | undefined,
+  ): FleetCluster | undefined {
     const cluster = this.targeting.objects.cluster(name);
     if (!cluster) return undefined;
     const slots: Slot[] = [];
     for (const column of this.#columns) {
-      const slot = slotOf(column);
+      const slot = slotOf(column, name);
       if (slot) slots.push(slot);
     }
     if (slots.length === 0) return undefined;
@@ -116,27 +160,43 @@ export class FleetBuilder {
     };
   }
 
-  #slot(column: Column, cluster: string): Slot | undefined {
-    const copy = (column.restored ?? column.content)?.copies.get(cluster);
+  #slot(column: Column, cluster: string): CopySlot | undefined {
+    const { policy, uid: root } = column;
+    const stored = this.restored?.get(policy)?.get(cluster);
+    const copy = stored ?? column.content?.copies.get(cluster);
     if (!copy) return undefined;
-    const { policy } = column;
     const replica = column.replicas.get(cluster);
-    if (column.overrideInDoubt && !copy.enforces && replica && (replica.enforces || replica.waiting)) {
-      return { policy, revision: replica.revision, enforces: true, awaits: undefined, replica };
-    }
+    if (column.overrideInDoubt && !copy.enforces && replica && (replica.enforces || replica.waiting))
+      return { policy, root, revision: replica.revision, enforces: true, replica };
+    const delivered = replica?.delivered;
     return {
       policy,
+      root,
       revision: copy.revision,
-      enforces: copy.enforces,
+      // Taking away a template that acts on delivery changes the cluster as much as delivering it did.
+      enforces: copy.enforces || delivered !== undefined,
+      harmless:
+        delivered !== undefined &&
+        !stored &&
+        delivered === column.informsWith &&
+        !column.reach.enforced.has(cluster),
       error: copy.error,
       awaits:
         copy.dependsOn.length > 0 ? copy.dependsOn.find((other) => this.#isHeld(other, cluster)) : undefined,
-      noWayBack: this.restored !== undefined && !column.restored,
-      fixed: column.restored !== undefined && copy.clusterDigest === '',
-      outdated:
-        replica && (replica.edited || replica.relabelled || replica.release?.shape !== this.#shape(copy)),
+      unstored: this.restored !== undefined && !stored,
+      outdated: replica && this.#isOutdated(replica, copy),
       replica,
+      copy,
     };
+  }
+
+  #isOutdated({ edited, relabelled, release }: ReplicaState, copy: Copy): boolean {
+    let shape = this.#shapes.get(copy.metadataDigest);
+    if (shape === undefined) {
+      shape = shapeOf(copy, this.content.rollout.owner.spec.rolloutStrategy);
+      this.#shapes.set(copy.metadataDigest, shape);
+    }
+    return edited === true || relabelled === true || release?.shape !== shape;
   }
 
   /** Whether a dependency goes to this cluster under another rollout, which has yet to release it there. */
@@ -152,13 +212,19 @@ export class FleetBuilder {
     const replica = this.observed.replicas(dependency).get(cluster);
     return !together && (!replica || replica.waiting || replica.revision !== copy.revision);
   }
+}
 
-  #shape(copy: Copy): string {
-    let shape = this.#shapes.get(copy.metadataDigest);
-    if (shape === undefined) {
-      shape = shapeOf(copy, this.content.rollout.owner.spec.rolloutStrategy);
-      this.#shapes.set(copy.metadataDigest, shape);
-    }
-    return shape;
-  }
+/**
+ * The wave of a cluster that is in no decision: the one that its replica records, if that is of its group. In doubt
+ * it is the latest that could be, so that it gains no earlier turn.
+ */
+export function homeAmong<T extends WaveName>(
+  waves: readonly T[],
+  recorded: string | undefined,
+  group?: string,
+): T | undefined {
+  const ofGroup = waves.filter((wave) =>
+    group === undefined ? isInGroup(recorded, wave.group) : wave.group === group,
+  );
+  return ofGroup.find(({ name }) => name === recorded) ?? ofGroup.at(-1) ?? waves.at(-1);
 }

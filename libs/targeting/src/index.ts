@@ -1,7 +1,7 @@
 export { isReachable } from './availability.js';
 export * from './content.js';
 export type { Grace } from './departures.js';
-export type { Observed } from './fleet.js';
+export { copyOf, type Observed } from './fleet.js';
 export { hubObjectsFrom, type HubObjects } from './hub-objects.js';
 export { delivers, type Reach, type Route } from './reach.js';
 export * from './replica-state.js';
@@ -13,6 +13,8 @@ export {
   type Amendment,
   type ReplicaOrder,
 } from './replica-writing.js';
+export { restoreCopies, type RestoredCopies } from './restored.js';
+export { markAnnotation, needsFinalizer } from './root-marks.js';
 export {
   policyStatus,
   progressStatus,

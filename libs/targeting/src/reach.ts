@@ -38,22 +38,28 @@ export function routesOf(
   return bindings
     .toSorted((a, b) => compareNames(a.metadata.name, b.metadata.name))
     .flatMap((binding) =>
-      binding.subjects.flatMap(({ kind, name }) => {
-        const set = kind === 'PolicySet' ? holders.find(({ metadata }) => metadata.name === name) : undefined;
-        const selection = set || (kind === 'Policy' && name === policy) ? select(binding) : undefined;
-        if (!selection) return [];
-        return {
-          binding: binding.metadata.name,
-          selection,
-          set,
-          restricted: binding.subFilter === 'restricted',
-          enforce: binding.bindingOverrides?.remediationAction?.toLowerCase() === 'enforce',
-          excluded: new Set(
-            set?.spec.exclusions?.find(({ policyName }) => policyName === policy)?.clusterNames,
-          ),
-          rollout: set?.spec.rolloutStrategy ? rolloutName('PolicySet', name) : rolloutName('Policy', policy),
-        };
-      }),
+      // Each route costs a fleet's work, so a subject that is listed again counts once.
+      [...new Map(binding.subjects.map((each) => [`${each.kind} ${each.name}`, each])).values()].flatMap(
+        ({ kind, name }) => {
+          const set =
+            kind === 'PolicySet' ? holders.find(({ metadata }) => metadata.name === name) : undefined;
+          const selection = set || (kind === 'Policy' && name === policy) ? select(binding) : undefined;
+          if (!selection) return [];
+          return {
+            binding: binding.metadata.name,
+            selection,
+            set,
+            restricted: binding.subFilter === 'restricted',
+            enforce: binding.bindingOverrides?.remediationAction?.toLowerCase() === 'enforce',
+            excluded: new Set(
+              set?.spec.exclusions?.find(({ policyName }) => policyName === policy)?.clusterNames,
+            ),
+            rollout: set?.spec.rolloutStrategy
+              ? rolloutName('PolicySet', name)
+              : rolloutName('Policy', policy),
+          };
+        },
+      ),
     );
 }
 
@@ -82,14 +88,13 @@ export function reachOf(routes: readonly Route[]): Reach {
   }
   const claimed = new Set<string>();
   for (const { selection, excluded, rollout } of ordered) {
+    const rank = ordered.findIndex((route) => route.rollout === rollout);
     // A set keeps a cluster that dropped out of its placement offline, even where another binding tolerates that.
     for (const cluster of selection.offline) {
       if (excluded.has(cluster) || claimed.has(cluster)) continue;
       claimed.add(cluster);
-      const holder = ordered.find((route) => delivers(route, cluster));
-      const outranked =
-        holder && ordered.indexOf(holder) < ordered.findIndex((route) => route.rollout === rollout);
-      if (outranked || holder?.rollout === rollout) continue;
+      const holder = clusters.has(cluster) ? ordered.findIndex((route) => delivers(route, cluster)) : -1;
+      if (holder >= 0 && (holder < rank || ordered[holder]?.rollout === rollout)) continue;
       clusters.delete(cluster);
       offline.set(cluster, rollout);
     }

@@ -1,6 +1,7 @@
 import { crc32 } from 'node:zlib';
-import { ANNOTATIONS, enforces, type ObjectMeta, type Policy, type PolicyStatus } from '#api';
-import type { Outcome, Replica } from '#planner';
+import { actsOnDelivery, ANNOTATIONS, digest, enforces, isRecord, remediates } from '#api';
+import type { ObjectMeta, Policy, PolicySpec, PolicyStatus } from '#api';
+import type { Replica, ReplicaOutcome } from '#planner';
 import { receiptOf, SEAL_ANNOTATION, sealOf, type AgentProfile, type Receipt } from '#protocol';
 import { prunableMarks } from './named-objects.js';
 
@@ -51,12 +52,14 @@ export function readReplica(
   const stamp = annotations[ANNOTATIONS.lastReplicated];
   const stampMs = Date.parse(stamp ?? '') || 0;
   const isEnforcing = enforces(raw.spec);
-  const { outcome, compliant, message, echoed } = readReport(
+  const waiting = annotations[ANNOTATIONS.waiting] === 'true';
+  const { prunes, delivered } = readInForce(raw.spec, waiting, release, edited);
+  const { outcome, breaks, compliant, message, echoed } = readReport(
     raw.status ?? {},
     edited ? undefined : stamp,
     isEnforcing,
   );
-  const now = { outcome, stampMs, release, outcomeAtMs: nowMs, outcomeVersion: version };
+  const now = { outcome, breaks, stampMs, release, outcomeAtMs: nowMs, outcomeVersion: version };
   const { outcomeAtMs, outcomeVersion } =
     previous && !missedChanges && isSameStreak(previous, now) ? previous : now;
   // Taking these from the previous state shares the strings.
@@ -69,8 +72,10 @@ export function readReplica(
     version,
     revision: annotations[ANNOTATIONS.revision] ?? '',
     stampMs,
-    waiting: annotations[ANNOTATIONS.waiting] === 'true',
+    waiting,
     enforces: isEnforcing,
+    prunes,
+    delivered,
     release,
     seal,
     edited,
@@ -79,6 +84,7 @@ export function readReplica(
     outcome,
     outcomeAtMs,
     outcomeVersion,
+    breaks,
     compliant,
     message,
     echoed,
@@ -92,11 +98,38 @@ export function readReplica(
   };
 }
 
-type Streak = Pick<ReplicaState, 'outcome' | 'stampMs' | 'release'>;
+/** What the cluster was last released. A spec that someone edited, or that 0.1.0 set waiting, is taken to prune. */
+function readInForce(
+  spec: PolicySpec,
+  waiting: boolean,
+  release: Receipt | undefined,
+  edited: boolean | undefined,
+): Pick<ReplicaState, 'prunes' | 'delivered'> {
+  // A templated value might prune too.
+  const mayPrune = spec['policy-templates'].some(
+    ({ objectDefinition: { spec } }) => isRecord(spec) && (spec.pruneObjectBehavior ?? 'None') !== 'None',
+  );
+  if (edited) return { prunes: true };
+  if (!waiting) return { prunes: mayPrune && remediates(spec), delivered: deliveryDigest(spec) };
+  return { prunes: release?.cause ? release.prunes : mayPrune, delivered: release?.delivered };
+}
+
+/** Of the templates that act on delivery, if there are any. */
+export function deliveryDigest(spec: PolicySpec): string | undefined {
+  const templates = spec['policy-templates'].filter(actsOnDelivery);
+  return templates.length > 0 ? digest(templates).slice(0, 12) : undefined;
+}
+
+type Streak = Pick<ReplicaState, 'outcome' | 'breaks' | 'stampMs' | 'release'>;
 
 /** A replica that passes to another rollout starts afresh there. */
 function isSameStreak(a: Streak, b: Streak): boolean {
-  return a.outcome === b.outcome && a.stampMs === b.stampMs && a.release?.record === b.release?.record;
+  return (
+    a.outcome === b.outcome &&
+    a.breaks === b.breaks &&
+    a.stampMs === b.stampMs &&
+    a.release?.record === b.release?.record
+  );
 }
 
 /** Whether the replica is as the hub wrote it. */
@@ -124,20 +157,22 @@ function readReport(
   status: PolicyStatus,
   stamp: string | undefined,
   isEnforcing: boolean,
-): Pick<ReplicaState, 'outcome' | 'compliant' | 'message' | 'echoed'> {
+): Pick<ReplicaState, 'outcome' | 'breaks' | 'compliant' | 'message' | 'echoed'> {
   const { lastReplicated, compliant } = status;
   // OCM's agent sends no stamp. Its report counts for compliance, and never for a gate.
   if (lastReplicated === undefined) return { outcome: 'Unreported', compliant, message: complaint(status) };
   if (lastReplicated !== stamp) return { outcome: 'Unreported' };
   return {
     outcome: outcomeOf(status, isEnforcing),
+    // An agent that says what it is counts its breaks, and leaves out a 0.
+    breaks: status.breaks ?? (status.agent && 0),
     compliant,
     message: complaint(status),
     echoed: shared(status.annotations),
   };
 }
 
-function outcomeOf({ rolloutStatus, compliant }: PolicyStatus, isEnforcing: boolean): Outcome {
+function outcomeOf({ rolloutStatus, compliant }: PolicyStatus, isEnforcing: boolean): ReplicaOutcome {
   if (rolloutStatus === 'Failed') return 'Failed';
   if (!isEnforcing || compliant === 'Compliant') return 'Succeeded';
   return compliant ?? 'Pending';

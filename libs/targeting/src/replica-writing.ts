@@ -28,7 +28,7 @@ export function shapeOf(copy: Copy, strategy: RolloutStrategy | undefined): stri
 /** The object to create or update: the copy, held at inform if it must wait, with the hub's annotations. */
 export function buildReplica(order: ReplicaOrder): Policy {
   const { write, root, copy, content, strategy, current, reserved } = order;
-  const cluster = write.target.name;
+  const cluster = write.cluster.name;
   const kept = write.action === 'Refresh' ? current : undefined;
   const waiting = kept ? kept.waiting : write.action === 'Hold';
   const { spec, specDigest, shape } = dress(content.spec, copy, strategy, waiting);
@@ -48,8 +48,6 @@ export function buildReplica(order: ReplicaOrder): Policy {
         reserved,
       },
       {
-        root: root.metadata.uid,
-        cause: 'Rollout',
         ...write.release,
         shape,
         spec: specDigest,

@@ -17,7 +17,7 @@ import type {
   PolicyStatus,
   RolloutRecord,
 } from '#api';
-import { progressOf, summarize, worstCompliance, type Board } from '#planner';
+import { progressOf, summarize, worstCompliance, type FleetProgress } from '#planner';
 import { delivers, type Reach, type Route } from './reach.js';
 import type { ReplicaState } from './replica-state.js';
 
@@ -35,18 +35,18 @@ export type Headline = Pick<RolloutRecord, 'rolloutStatus' | 'reason' | 'message
 const MAX_ECHOED_VALUE = 1024;
 const MAX_ECHOED_TOTAL = 16 * 1024;
 
-/** A policy's clusters, from the boards of every rollout that governs it. */
-export function rowsOf(policy: string, boards: readonly Board[]): Row[] {
+/** A policy's clusters, from the progress of every rollout that governs it. */
+export function rowsOf(policy: string, fleets: readonly FleetProgress[]): Row[] {
   const rows: Row[] = [];
-  for (const { waves, skipped } of boards) {
+  for (const { waves, skipped } of fleets) {
     for (const clusters of [...waves.map((wave) => wave.clusters), skipped]) {
-      for (const { target, status } of clusters) {
-        const slot = target.slots.find((each) => each.policy === policy);
+      for (const { cluster, status } of clusters) {
+        const slot = cluster.slots.find((each) => each.policy === policy);
         if (!slot) continue;
         const replica = slot.replica as ReplicaState | undefined;
         const inForce = replica?.revision === slot.revision && !replica.waiting;
         rows.push({
-          cluster: target.name,
+          cluster: cluster.name,
           status,
           compliant: replica?.compliant,
           echoed: inForce ? replica.echoed : undefined,

@@ -1,7 +1,7 @@
-import { APPS_GROUP, CLUSTER_GROUP } from '#api';
+import { APPS_GROUP, CLUSTER_GROUP, digest } from '#api';
 import type { ManagedCluster, ManagedClusterSet, Placement, PlacementBinding, PlacementRule } from '#api';
-import { isScheduledElsewhere, readDecisions, wouldSelect } from '#placement';
-import type { Blocker, PlacementGroups } from '#planner';
+import { isScheduledElsewhere, readDecisions, wouldGroup, wouldSelect } from '#placement';
+import { restGroupOf, type Blocker, type PlacementGroups } from '#planner';
 import { isReachable } from './availability.js';
 import type { HubObjects } from './hub-objects.js';
 
@@ -11,11 +11,15 @@ export interface Selection extends PlacementGroups {
   exists: boolean;
   clusters: ReadonlySet<string>;
   /** Clusters that it would choose if they were reachable and available. */
-  offline: readonly string[];
+  offline: ReadonlySet<string>;
   /** Why its choice cannot be trusted to be whole. */
   problem?: Blocker;
   /** The cluster sets that it draws on. */
   clusterSets: readonly string[];
+  /** A digest of all that people write to say whom it chooses. */
+  terms: string;
+  /** The group that it would put the cluster in. */
+  groupOf(cluster: ManagedCluster): string;
   /** Whether the cluster meets its terms, also through the named sets that are no longer bound. */
   wants(cluster: ManagedCluster, formerSets?: readonly string[]): boolean;
 }
@@ -45,7 +49,22 @@ export function readSelection(
       (cluster) => !clusters.has(cluster.metadata.name) && !isReachable(cluster) && choice.wants(cluster),
     )
     .map(({ metadata }) => metadata.name);
-  return { ...choice, kind, name, exists: Boolean(placement ?? rule), groups, clusters, offline };
+  return {
+    ...choice,
+    kind,
+    name,
+    exists: Boolean(placement ?? rule),
+    groups,
+    clusters,
+    offline: new Set(offline),
+    terms: digest([
+      kind,
+      name,
+      (placement ?? rule)?.spec,
+      choice.clusterSets.toSorted().map((set) => [set, objects.clusterSet(set)?.spec]),
+    ]),
+    groupOf: (cluster) => (placement && wouldGroup(placement, cluster)) ?? restGroupOf({ ...choice, name }),
+  };
 }
 
 type Choice = Pick<Selection, 'groups' | 'declaredGroups' | 'problem' | 'clusterSets' | 'wants'>;

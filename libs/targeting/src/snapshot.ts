@@ -1,49 +1,50 @@
-import type { PolicyRollout, RolloutRecord } from '#api';
-import type { Snapshot, Target } from '#planner';
-import type { PolicyContent, RolloutContent } from './content.js';
-import { clusterSetsOf, departuresOf, unsettledClusters, type Grace } from './departures.js';
+import type { RolloutRecord } from '#api';
+import type { Blocker, Fleet, FleetCluster, Snapshot, WaveName } from '#planner';
+import { clusterSetsOf, departuresOf, type DepartureInputs } from './departures.js';
 import { FleetBuilder, type Observed } from './fleet.js';
-import type { Rollout, Targeting } from './targeting.js';
+import type { RestoredCopies } from './restored.js';
+import { readMark } from './root-marks.js';
+import { withdrawalOf, type Rollout } from './targeting.js';
 
-export interface SnapshotInputs extends Observed, Grace {
-  targeting: Targeting;
-  content: RolloutContent;
-  /** During a rollback: by member name, the copies of the last Succeeded rollout. */
-  restored?: ReadonlyMap<string, PolicyContent>;
-  /** The PolicyRollout, with its orders and its record. */
-  stored: PolicyRollout;
+export interface SnapshotInputs extends Observed, DepartureInputs {
+  /** During a rollback, from `restoreCopies`. */
+  restored?: RestoredCopies;
   watchedVersion: number;
   quietUntilMs: number;
   nowMs: number;
 }
 
 export function takeSnapshot(inputs: SnapshotInputs): Snapshot {
-  const { targeting, content, restored, stored, nowMs } = inputs;
+  const { targeting, content, restored, stored } = inputs;
   const { rollout } = content;
+  const { owner, members, strategy } = rollout;
   const { status: record } = stored;
   const recordUID = stored.metadata.uid ?? '';
-  const fleet = new FleetBuilder(targeting, content, inputs).build(recordUID);
-  const inFlight = fleet.absent.filter((target) => isInFlight(target, record));
-
-  // Removal is the business of a policy's own rollout, since a cluster that left belongs to no set.
-  const own = rollout.owner === rollout.members[0]?.root ? rollout.members[0] : undefined;
-  const clusterSets = own && clusterSetsOf(own.reach, record);
-  const departures =
-    own &&
-    departuresOf(targeting, own, inputs.replicas(`${rollout.namespace}/${own.root.metadata.name}`), {
-      ...inputs,
-      formerSets: clusterSets ?? [],
-    });
+  const builder = new FleetBuilder(targeting, content, inputs);
+  const placed = builder.build(recordUID);
+  const layout = layoutOf(rollout, record);
+  const departures = departuresOf({ ...inputs, builder, layout });
+  const stages = departures.leavers.some(({ staged }) => staged);
+  const removes = owner === members[0]?.root || strategy.stagedRemoval;
+  // A policy that is being taken off every cluster has no need of its placements, which are often deleted with it.
+  const withdrawn = stages && members.every(({ root }) => withdrawalOf(root));
   return {
     recordUID,
     record,
     orders: stored.spec ?? {},
-    strategy: rollout.strategy,
+    // The rollout's own copy of the owner is kept for as long as its spec stays the same.
+    mark: readMark(
+      ('policies' in owner.spec ? targeting.set(owner.metadata.name) : targeting.root(owner.metadata.name)) ??
+        owner,
+    ),
+    recordExists: (uid) => inputs.records().some(({ metadata }) => metadata.uid === uid),
+    strategy,
     fingerprint: content.fingerprint,
-    fleet,
+    scope: rollout.scope,
+    fleet: stages ? laidOut(placed, layout) : placed,
     restored: restored && new FleetBuilder(targeting, content, inputs, restored).build(recordUID),
-    blockers: [...rollout.blockers, ...unsettledClusters(targeting, rollout, inFlight, inputs, nowMs)],
-    cycle: content.cycle,
+    blockers: withdrawn ? [] : [...rollout.blockers, ...unsettledClusters(inputs, placed.absent)],
+    cycle: withdrawn ? undefined : content.cycle,
     departures,
     watchedVersion: inputs.watchedVersion,
     quietUntilMs: inputs.quietUntilMs,
@@ -52,7 +53,15 @@ export function takeSnapshot(inputs: SnapshotInputs): Snapshot {
       observedGeneration: stored.metadata.generation,
       governedBy: nonEmpty(rollout.governedBy),
       inputs: nonEmpty(content.inputs),
-      clusterSets: nonEmpty(clusterSets),
+      clusterSets: removes
+        ? nonEmpty(
+            clusterSetsOf(
+              members.map(({ reach }) => reach),
+              record,
+            ),
+          )
+        : undefined,
+      layout: layoutToKeep(rollout, record, placed, layout),
     },
   };
 }
@@ -66,9 +75,70 @@ export function ownersOf({ owner, members }: Rollout): RolloutRecord['owners'] {
   }));
 }
 
-function isInFlight({ slots }: Target, record: RolloutRecord | undefined): boolean {
-  const finished = record?.lastSucceeded?.round ?? 0;
-  return slots.some(({ replica }) => replica && !replica.waiting && (replica.release?.round ?? 0) > finished);
+function namesOf(waves: readonly WaveName[]): WaveName[] {
+  return waves.map(({ name, group, mandatory }) => ({ name, group, mandatory }));
+}
+
+/** Today's waves, and after its old neighbour each recorded one that the placements no longer give. */
+function layoutOf({ waves, strategy }: Rollout, record: RolloutRecord | undefined): WaveName[] {
+  const layout = namesOf(waves);
+  const recorded = strategy.stagedRemoval && strategy.type !== 'All' ? record?.bookkeeping.layout : undefined;
+  let position = 0;
+  for (const wave of recorded ?? []) {
+    const index = layout.findIndex(({ name }) => name === wave.name);
+    if (index < 0) layout.splice(position, 0, wave);
+    position = (index < 0 ? position : index) + 1;
+  }
+  return layout.length > 0 ? layout : [{ name: 'all', group: 'all', mandatory: false }];
+}
+
+/** Old waves are remembered for as long as some replica that no placement accounts for may be in one. */
+function layoutToKeep(
+  { waves, strategy, blockers }: Rollout,
+  record: RolloutRecord | undefined,
+  { absent }: Fleet,
+  layout: WaveName[],
+): WaveName[] | undefined {
+  if (!strategy.given || strategy.problem) return record?.bookkeeping.layout;
+  if (!strategy.stagedRemoval || strategy.type === 'All') return undefined;
+  const inUse = absent.length > 0 || blockers.length > 0 || record?.bookkeeping.leavers !== undefined;
+  return inUse ? layout : nonEmpty(namesOf(waves));
+}
+
+function laidOut({ waves, absent }: Fleet, layout: readonly WaveName[]): Fleet {
+  const current = new Map(waves.map((wave) => [wave.name, wave]));
+  return {
+    absent,
+    waves: layout.map((wave) => current.get(wave.name) ?? { ...wave, clusters: [], offline: [] }),
+  };
+}
+
+/**
+ * A cluster that is in no decision, though its placement wants it, is probably between two writes. Moving on
+ * without it could skip a canary or an approval, so the rollout waits out the grace period.
+ */
+function unsettledClusters(inputs: SnapshotInputs, absent: readonly FleetCluster[]): Blocker[] {
+  const { targeting, content, graceMs, leftAtMs, nowMs } = inputs;
+  const { members, name, namespace } = content.rollout;
+  return absent.flatMap(({ name: clusterName }) => {
+    const cluster = targeting.objects.cluster(clusterName);
+    const member = members.find(
+      ({ root, reach }) =>
+        !withdrawalOf(root) &&
+        reach.routes.some(
+          ({ rollout, restricted, excluded, selection }) =>
+            rollout === name &&
+            !restricted &&
+            !excluded.has(clusterName) &&
+            !selection.clusters.has(clusterName) &&
+            cluster !== undefined &&
+            selection.wants(cluster),
+        ),
+    );
+    const untilMs = member ? leftAtMs(`${namespace}/${member.root.metadata.name}`, clusterName) + graceMs : 0;
+    const message = `Waits for the placement to settle on ${clusterName}`;
+    return untilMs > nowMs ? { reason: 'WaitingForPlacement' as const, message, untilMs } : [];
+  });
 }
 
 function nonEmpty<T>(list: readonly T[] | undefined): T[] | undefined {

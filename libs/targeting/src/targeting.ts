@@ -1,4 +1,12 @@
-import { compareNames, MAX_LABEL_VALUE, replicaName, rolloutName, rolloutOwner } from '#api';
+import {
+  compareNames,
+  digest,
+  MAX_LABEL_VALUE,
+  replicaName,
+  rolloutName,
+  rolloutOwner,
+  STAGED_REMOVAL_FINALIZER,
+} from '#api';
 import type { PlacementBinding, Policy, PolicySet } from '#api';
 import { cutWaves, readStrategy, type Blocker, type Strategy, type WaveCut } from '#planner';
 import type { HubObjects } from './hub-objects.js';
@@ -21,6 +29,8 @@ export interface Rollout {
   /** Only the clusters that this rollout governs. */
   waves: readonly WaveCut[];
   blockers: readonly Blocker[];
+  /** A digest of the placements and bindings that say whom it reaches. */
+  scope: string;
   /** For a Policy: the rollouts of sets that govern it on some cluster. */
   governedBy: readonly string[];
 }
@@ -44,9 +54,16 @@ export class Targeting {
     return this.objects.cluster(this.namespace) !== undefined;
   }
 
+  /** A deleted root counts for as long as its staged removal keeps it. */
   root(name: string): Policy | undefined {
     const root = this.objects.policy(this.namespace, name);
-    return root?.metadata.deletionTimestamp ? undefined : root;
+    const { deletionTimestamp, finalizers } = root?.metadata ?? {};
+    return deletionTimestamp && !finalizers?.includes(STAGED_REMOVAL_FINALIZER) ? undefined : root;
+  }
+
+  /** The root, and then the sets that list it, bound or not. */
+  ownersOf(root: Policy | PolicySet): (Policy | PolicySet)[] {
+    return [root, ...this.#sets().filter(({ spec }) => spec.policies.includes(root.metadata.name))];
   }
 
   set(name: string): PolicySet | undefined {
@@ -59,13 +76,13 @@ export class Targeting {
     return remember(this.#selections, key, () => readSelection(this.objects, this.namespace, placementRef));
   }
 
-  /** A policy that is missing or disabled has its routes, and no clusters. */
+  /** A policy that is missing, disabled or deleted has its routes, and no clusters. */
   reach(policy: string): Reach {
     return remember(this.#reaches, policy, () => {
       const bindings = this.objects.bindings(this.namespace);
       const routes = routesOf(policy, bindings, this.#sets(), (binding) => this.selection(binding));
       const root = this.root(policy);
-      return root && !root.spec.disabled && !this.isClusterNamespace
+      return root && !withdrawalOf(root) && !this.isClusterNamespace
         ? reachOf(routes)
         : { ...reachOf([]), routes };
     });
@@ -91,7 +108,7 @@ export class Targeting {
       if (!set?.spec.orderPolicies || (first && compareNames(first.metadata.name, set.metadata.name) <= 0))
         continue;
       const offline =
-        !route.restricted && !route.excluded.has(cluster) && route.selection.offline.includes(cluster);
+        !route.restricted && !route.excluded.has(cluster) && route.selection.offline.has(cluster);
       if (delivers(route, cluster) || offline) first = set;
     }
     const before = first?.spec.policies.slice(0, first.spec.policies.indexOf(policy));
@@ -144,8 +161,31 @@ export class Targeting {
     ]);
     const isPolicy = name === rolloutName('Policy', owner.metadata.name);
     const governedBy = isPolicy ? governors.filter((other) => other !== name).sort(compareNames) : [];
-    return { namespace: this.namespace, name, owner, strategy, members, waves, blockers, governedBy };
+    const scope = scopeOf(members, name);
+    return { namespace: this.namespace, name, owner, strategy, members, waves, blockers, scope, governedBy };
   }
+}
+
+/** Why the policy is to be on no cluster, if it is not. */
+export function withdrawalOf({ metadata, spec }: Policy | PolicySet): 'Deleted' | 'Disabled' | undefined {
+  if (metadata.deletionTimestamp) return 'Deleted';
+  return 'disabled' in spec && spec.disabled ? 'Disabled' : undefined;
+}
+
+/** Other rollouts' routes count too: a cluster that a set lets go of comes to the policy's own. */
+function scopeOf(members: readonly Member[], rollout: string): string {
+  const routes = members.flatMap(({ reach }) =>
+    reach.routes.map((route) =>
+      digest([
+        route.rollout === rollout,
+        route.selection.terms,
+        route.restricted,
+        route.enforce,
+        [...route.excluded],
+      ]),
+    ),
+  );
+  return digest([...new Set(routes)].sort()).slice(0, 12);
 }
 
 function remember<T>(answers: Map<string, T>, key: string, work: () => T): T {
@@ -153,9 +193,10 @@ function remember<T>(answers: Map<string, T>, key: string, work: () => T): T {
   return answers.get(key) as T;
 }
 
-function disabled({ spec }: Policy | PolicySet): Blocker[] {
-  const message = 'The policy is disabled, so no cluster has it';
-  return 'disabled' in spec && spec.disabled ? [{ reason: 'Disabled', message, always: true }] : [];
+function disabled(owner: Policy | PolicySet): Blocker[] {
+  const withdrawal = withdrawalOf(owner);
+  const message = `The policy is ${withdrawal?.toLowerCase()}, so no cluster is to have it`;
+  return withdrawal ? [{ reason: 'Disabled', message, always: true }] : [];
 }
 
 /** A replica's name is also the value of a label. */

@@ -60,6 +60,7 @@ export const WAVE_LOOKS: Record<Wave['state'], Look> = {
   Progressing: CLUSTER_LOOKS.Progressing,
   Soaking: REASONS.Soaking,
   Passed: look('Passed', 'good', 'done'),
+  Unchanged: look('Unchanged', 'idle', 'done'),
   Failed: CLUSTER_LOOKS.Failed,
 };
 

@@ -27,31 +27,71 @@ const cohortSchema = z.object({
 });
 export type Cohort = z.infer<typeof cohortSchema>;
 
+const approvalSchema = z.object({
+  order: z.string().describe('Its group and its time.'),
+  scope: z.string().describe('The scope that the approver saw.'),
+  leavers: z.string().optional().describe('The staged removals that the approver saw.'),
+  lapsed: z.boolean().optional().describe('Clusters came that it does not cover.'),
+});
+export type ApprovalTerms = z.infer<typeof approvalSchema>;
+
+const flag = (description: string): z.ZodOptional<z.ZodBoolean> =>
+  z.boolean().optional().describe(description);
+const text = (description: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(description);
+
 export const bookkeepingSchema = z
   .object({
-    round: z.int().describe('Rises with each new rollout, and each time that newcomers reopen one.'),
-    newcomersOnly: z.boolean().optional().describe('This round reopened a finished rollout.'),
+    recordUID: text('The UID of the PolicyRollout that this was written to. A restored copy has another.'),
+    round: z.int().describe('Rises with each new rollout, and each time that clusters reopen one.'),
+    firstRound: z.int().optional().describe('The round with which this rollout started.'),
+    newcomersOnly: flag('This round reopened a finished rollout.'),
+    returners: flag('Some of its clusters were only offline, and so have a revision to go back to.'),
     fingerprint: z
       .object({
         roots: z.string().describe("A digest of the root policies' content."),
         sources: z.string().describe('The same, with their overrides.'),
-        buckets: z.string().describe("Digests of the clusters' own inputs and revisions, in 64 parts."),
+        dependencies: text('A digest of the policies that they depend on.'),
+        clusters: text('A checksum of the clusters, and of what each brings to its revision.'),
+        revisions: text("A checksum of the clusters' revisions."),
+        buckets: text('The two checksums as 0.1.0 stored them, in 64 parts.'),
       })
       .describe('Tells a change that starts a rollout from a change of the fleet.'),
+    hasHad: z
+      .enum(['Waves', 'Gates'])
+      .optional()
+      .describe('What losing the strategy must not take away. Only an explicit All clears it.'),
     holding: z
       .enum(['Inform', 'KeepPrevious'])
       .optional()
-      .describe('Set while clusters wait, so that losing the strategy does not release them.'),
-    cohorts: z.array(cohortSchema).optional().describe('Soaks and deadlines of released clusters.'),
-    seenVersion: z.string().optional().describe('The replica resourceVersion up to which cohorts hold.'),
-    soakMs: z.int().optional().describe('The soak that the clusters which cohorts leave out have passed.'),
+      .describe('How clusters wait, so that they go on as they are if the strategy is lost.'),
+    recovering: flag('It was paused because an earlier record was lost, and nobody has resumed it.'),
+    progress: z.array(z.string()).optional().describe('A row for each cluster in flight, in packed pages.'),
+    cohorts: z.array(cohortSchema).optional().describe('The same as 0.1.0 stored it.'),
+    seenVersion: text('A hub must have seen the replicas up to this resourceVersion before it plans.'),
+    soakMs: z.int().optional().describe('The soak that the clusters which have passed were held to.'),
+    refusals: text('The clusters whose release the API server refuses, packed.'),
     releasing: z.array(z.string()).optional().describe('Clusters that Progressive was about to release.'),
     checksDueAt: time.optional().describe('Checks must pass again after this before the next wave opens.'),
     retryingSince: time.optional().describe('Set until every failed cluster has its new stamp.'),
-    retry: z.string().optional().describe('The last retry order that was carried out.'),
-    rollback: z.string().optional().describe('The last rollback order that was carried out.'),
-    paused: z.boolean().optional().describe('The pause as the timeline last showed it.'),
-    approvals: z.array(z.string()).optional().describe('The approvals that the timeline has shown.'),
+    retry: text('The last retry order that was carried out.'),
+    rollback: text('The last rollback order that was carried out.'),
+    rollbackPending: flag('A rollback has begun, and its stored revisions are still to be read.'),
+    paused: flag('The pause as the timeline last showed it.'),
+    approvals: z.array(z.string()).optional().describe('The groups and waves whose approval stands.'),
+    approvalTerms: z.array(approvalSchema).optional().describe('What each approval was given for.'),
+    scope: text('A digest of the placements and bindings.'),
+    leavers: text('A digest of the staged removals.'),
+    layout: z
+      .array(
+        z.object({
+          name: z.string().describe('The wave.'),
+          group: z.string().describe('Its group.'),
+          mandatory: z.boolean().describe('It goes first.'),
+        }),
+      )
+      .optional()
+      .describe('The order of the waves, for a staged removal that outlasts its Placement.'),
+    crds: text('A digest of the UIDs of the CRDs, from when no cluster was leaving.'),
     removalConfirmedAt: time.optional().describe('Clusters that had left by then may lose their replica.'),
     clusterSets: z.array(z.string()).optional().describe('Cluster sets through which it has been placed.'),
   })

@@ -1,5 +1,5 @@
 export * from './names.js';
-export type { Bookkeeping, Cohort } from './bookkeeping.js';
+export type { ApprovalTerms, Bookkeeping, Cohort } from './bookkeeping.js';
 export type { RolloutCheck, RolloutWindow } from './gates.js';
 export type { RolloutOrders } from './orders.js';
 export type {

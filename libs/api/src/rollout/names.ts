@@ -57,7 +57,7 @@ export const ROLLOUT_REASONS = {
 } as const;
 export type RolloutReason = keyof typeof ROLLOUT_REASONS;
 
-export const WAVE_STATES = ['Waiting', 'Progressing', 'Soaking', 'Passed', 'Failed'] as const;
+export const WAVE_STATES = ['Waiting', 'Progressing', 'Soaking', 'Passed', 'Failed', 'Unchanged'] as const;
 export type WaveState = (typeof WAVE_STATES)[number];
 
 export const ROLLOUT_EVENT_TYPES = [
@@ -82,13 +82,20 @@ export type RolloutEventType = (typeof ROLLOUT_EVENT_TYPES)[number];
 export const ROLLOUT_LIMITS = {
   waves: 500,
   statusRows: 1000,
-  /** Clusters in flight that the record names one by one. Beyond it, a wave shares one soak start. */
-  trackedClusters: 500,
+  /** Of Progressive, in one pass. The record names them. */
+  releasesAtOnce: 500,
+  /** Of packed rows. A cluster whose row does not fit soaks again after the hub restarts. */
+  progressCharacters: 600_000,
   toleratedClusters: 1000,
   history: 20,
   timeline: 100,
   inputs: 50,
 } as const;
+
+/** On a Policy or PolicySet: what must outlive its PolicyRollout. */
+export const ROLLOUT_MARK_ANNOTATION = 'tranche.dev/rollout';
+/** Keeps a deleted Policy until its staged removal ends. */
+export const STAGED_REMOVAL_FINALIZER = 'tranche.dev/staged-removal';
 
 export type RolloutOwnerKind = 'Policy' | 'PolicySet';
 

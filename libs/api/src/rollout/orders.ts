@@ -24,7 +24,7 @@ export const ordersSchema = z
       )
       .max(1000)
       .optional()
-      .describe('The groups that may open.'),
+      .describe('The groups that may open. Change `at` to approve one again.'),
     retry: singleOrder
       .optional()
       .describe('Clears a halt and gives failed clusters a new deadline. Change `at` to retry again.'),
@@ -34,7 +34,7 @@ export const ordersSchema = z
     confirmRemoval: z
       .object({ token: z.string().max(64).describe('The value of status.removal.token.'), ...given })
       .optional()
-      .describe('Lets a removal go ahead that maxRemovals holds.'),
+      .describe('Lets a removal go ahead that waits for confirmation.'),
   })
   .describe("An operator's orders.");
 

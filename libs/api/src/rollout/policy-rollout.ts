@@ -107,7 +107,7 @@ const recordSchema = z.object({
       clusters: z.int().describe('How many clusters would lose the policy.'),
     })
     .optional()
-    .describe('A removal that maxRemovals holds.'),
+    .describe('A removal that waits for confirmation.'),
   lastSucceeded: z
     .object({
       rolloutUID: z.string().describe('Its identity.'),
@@ -118,7 +118,8 @@ const recordSchema = z.object({
       tolerated: z
         .array(z.object({ cluster: z.string().describe('Its name.'), status: clusterRolloutStatusSchema }))
         .optional()
-        .describe('The clusters that it moved on without.'),
+        .describe('Up to 1,000 of the clusters that it moved on without.'),
+      leftBehind: z.string().optional().describe('All of them, packed, where there are more.'),
     })
     .optional()
     .describe('What a rollback or a revert returns to.'),

@@ -140,6 +140,10 @@ export const rolloutStrategySchema = z
       .max(10)
       .optional()
       .describe("Measurements that must pass through a wave's soak, and again before each later wave."),
+    removal: z
+      .enum(['Immediate', 'Staged'])
+      .optional()
+      .describe('Whether a removal that would prune happens at once (default), or wave by wave.'),
     maxRemovals: count
       .optional()
       .describe(

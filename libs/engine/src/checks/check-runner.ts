@@ -69,7 +69,7 @@ export class CheckRunner {
 }
 
 function subjectOf({ content: { rollout }, plan }: Planned, wave: string): CheckSubject {
-  const { group = wave, clusters = [] } = plan.board.waves.find(({ name }) => name === wave) ?? {};
+  const { group = wave, clusters = [] } = plan.progress.waves.find(({ name }) => name === wave) ?? {};
   return {
     namespace: rollout.namespace,
     policy: rollout.owner.metadata.name,
@@ -77,6 +77,6 @@ function subjectOf({ content: { rollout }, plan }: Planned, wave: string): Check
     rolloutUID: plan.record.rolloutUID,
     wave,
     group,
-    clusters: clusters.flatMap(({ released, target }) => (released ? target.name : [])),
+    clusters: clusters.flatMap(({ released, cluster }) => (released ? cluster.name : [])),
   };
 }

@@ -8,6 +8,7 @@ const MARKS: Record<WaveState, string> = {
   Waiting: '○',
   Progressing: '◐',
   Soaking: '◕',
+  Unchanged: '–',
   Passed: '✔',
   Failed: '✘',
 };

@@ -103,7 +103,7 @@ async function step(play: Play, fleet: VirtualFleet, startMs: number): Promise<v
   };
   for (const write of decided.writes) {
     const enforced = await fleet.write(play.scene, write, decided.earliestStampMs);
-    if (enforced) play.reached.add(write.target.name);
+    if (enforced) play.reached.add(write.cluster.name);
   }
   play.wakeAtMs = decided.checkRuns.length + asked.length > 0 ? nowMs : decided.wakeAtMs;
 }
@@ -124,6 +124,7 @@ class VirtualFleet {
       ...scene,
       stored,
       nowMs,
+      records: () => [],
       watchedVersion: this.version,
       quietUntilMs: 0,
       graceMs: 0,
@@ -138,7 +139,7 @@ class VirtualFleet {
   /** @returns Whether the cluster now enforces the change. */
   async write({ content }: Scene, write: Write, earliestStampMs: number): Promise<boolean> {
     const { namespace, owner } = content.rollout;
-    const cluster = write.target.name;
+    const cluster = write.cluster.name;
     const copy = content.members.get(write.slot.policy)?.copies.get(cluster);
     if (!copy) return false;
     const held = this.#held(`${namespace}/${write.slot.policy}`);

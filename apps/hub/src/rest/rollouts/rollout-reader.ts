@@ -73,9 +73,9 @@ export class RolloutReader {
   /** The revision that each cluster is to get of each policy, by `cluster policy`. */
   async #revisions(target: Target): Promise<Map<string, string>> {
     const planned = await this.views.planned(objectKey(target));
-    const clusters = planned ? placedClusters(planned.plan.board) : [];
+    const clusters = planned ? placedClusters(planned.plan.progress) : [];
     return new Map(
-      clusters.flatMap(({ target: { name, slots } }) =>
+      clusters.flatMap(({ cluster: { name, slots } }) =>
         slots.map(({ policy, revision }) => [`${name} ${policy}`, revision] as const),
       ),
     );

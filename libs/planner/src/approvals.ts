@@ -1,0 +1,53 @@
+import type { ApprovalTerms, RolloutOrders, RolloutRecord } from '#api';
+import { booked, noted } from './timeline.js';
+
+type Approval = NonNullable<RolloutOrders['approvals']>[number];
+
+/** What approvals are given for now. */
+export type Terms = Pick<ApprovalTerms, 'scope' | 'leavers'>;
+
+/** Whether clusters wait in this group or wave that came after an approval was given on these terms. */
+export type Outgrown = (group: string, given: Terms) => boolean;
+
+const keyOf = ({ group, at = '' }: Approval): string => `${group}@${at}`;
+
+/** The approvals that are for this rollout, and have not lapsed. */
+export function standingApprovals({ approvals = [] }: RolloutOrders, record: RolloutRecord): Approval[] {
+  const lapsed = new Set(
+    record.bookkeeping.approvalTerms?.flatMap(({ order, lapsed }) => (lapsed ? order : [])),
+  );
+  return approvals.filter(
+    (approval) => approval.rolloutUID === record.rolloutUID && !lapsed.has(keyOf(approval)),
+  );
+}
+
+/**
+ * Binds each new approval to the terms on the stored record, which are those that its approver could see. It
+ * lapses, for good, once an edit has brought in clusters beyond them.
+ */
+export function takeApprovals(
+  record: RolloutRecord,
+  orders: RolloutOrders,
+  { terms, outgrown }: { terms: Terms; outgrown: Outgrown },
+  nowMs: number,
+): RolloutRecord {
+  const { approvalTerms, approvals: shown, scope = terms.scope, leavers } = record.bookkeeping;
+  const known = new Map(approvalTerms?.map((entry) => [entry.order, entry]));
+  const given = (orders.approvals ?? [])
+    .filter(({ rolloutUID }) => rolloutUID === record.rolloutUID)
+    .map((approval) => {
+      const entry = known.get(keyOf(approval)) ?? { order: keyOf(approval), scope, leavers };
+      const lapsed = entry.lapsed === true || outgrown(approval.group, entry);
+      return { ...approval, entry: lapsed ? { ...entry, lapsed } : entry };
+    });
+  const standing = given.filter(({ entry }) => !entry.lapsed);
+  const books = {
+    ...terms,
+    approvals: standing.length > 0 ? standing.map(({ group }) => group) : undefined,
+    approvalTerms: given.length > 0 ? given.map(({ entry }) => entry) : undefined,
+  };
+  const news = standing
+    .filter(({ group }) => !shown?.includes(group))
+    .map(({ group, by }) => ({ type: 'Approved' as const, message: `Approved ${group}`, wave: group, by }));
+  return noted(booked(record, books), nowMs, ...news);
+}

@@ -1,0 +1,120 @@
+import type { WaveStatus } from '#api';
+import { isFailing, progressOfCluster, wasRecalled } from './cluster-progress.js';
+import type { ClusterProgress, ProgressContext } from './cluster-progress.js';
+import type { Blocker, Fleet, WaveName } from './snapshot.js';
+import type { Strategy } from './strategy.js';
+import { needsApproval } from './waves.js';
+
+export interface WaveProgress extends WaveName {
+  /** From 1, among the waves that are shown. */
+  number: number;
+  clusters: readonly ClusterProgress[];
+  /** Those that the rollout still waits for: not passed, not ignored and not tolerated. */
+  awaited: readonly ClusterProgress[];
+  /** Those that are offline and lack the change. Nobody waits for them, but their approval is needed. */
+  away: readonly ClusterProgress[];
+  /** As the record last showed it. */
+  previous: WaveStatus | undefined;
+}
+
+/** Where every cluster stands, wave by wave. */
+export interface FleetProgress {
+  waves: readonly WaveProgress[];
+  /** Those that hold a replica, dropped out offline and were not released in this rollout. */
+  skipped: readonly ClusterProgress[];
+  absent: readonly ClusterProgress[];
+  blockers: readonly Blocker[];
+}
+
+export function progressOfFleet(fleet: Fleet, context: ProgressContext): FleetProgress {
+  const { record, strategy } = context;
+  const rows = fleet.waves.map(({ name, group, mandatory, clusters }) => ({
+    name,
+    group,
+    mandatory,
+    clusters: clusters.map((cluster) => progressOfCluster(cluster, context)),
+    away: [] as ClusterProgress[],
+  }));
+  const skipped: ClusterProgress[] = [];
+  for (const [index, row] of rows.entries()) {
+    for (const cluster of fleet.waves[index]?.offline ?? []) {
+      const progress = progressOfCluster(cluster, context);
+      if (keepsItsPlace(progress, context)) {
+        (rows.find(({ name }) => name === releasedIn(progress)) ?? row).clusters.push(progress);
+        continue;
+      }
+      const skip: ClusterProgress = { ...progress, status: 'Skip' };
+      if (skip.held) row.away.push(skip);
+      if (cluster.slots.some(({ replica }) => replica)) skipped.push(skip);
+    }
+  }
+  const previous = new Map(record.waves.map((wave) => [wave.name, wave]));
+  const awaitsApproval = (wave: (typeof rows)[number]): boolean =>
+    wave.away.length > 0 && needsApproval(wave, strategy) && (!record.finishedAt || previous.has(wave.name));
+  const waves = rows
+    .filter((wave) => wave.clusters.length > 0 || awaitsApproval(wave))
+    .map((wave, index) => ({
+      ...wave,
+      number: index + 1,
+      awaited: wave.clusters.filter((progress) => isAwaited(progress, strategy)),
+      previous: previous.get(wave.name),
+    }));
+  const filled = waves.filter(({ clusters }) => clusters.length > 0);
+  return {
+    waves,
+    skipped,
+    absent: fleet.absent.map((cluster) => progressOfCluster(cluster, context)),
+    // Where the policy is leaving every cluster, none will ever join the group.
+    blockers: filled.length > 0 && filled.every(isAllLeaving) ? [] : emptyMandatoryGroups(rows, filled),
+  };
+}
+
+function keepsItsPlace(progress: ClusterProgress, { record }: ProgressContext): boolean {
+  const { released, finished, status, cluster } = progress;
+  return status === 'TimeOut' || (released ? !finished : wasRecalled(cluster, record));
+}
+
+function releasedIn({ soak, cluster }: ClusterProgress): string | undefined {
+  return soak?.evidence.wave ?? cluster.slots[0]?.replica?.release?.wave;
+}
+
+function isAllLeaving({ clusters }: WaveProgress): boolean {
+  return clusters.every(({ cluster }) => cluster.slots.every(({ removes }) => removes));
+}
+
+function isAwaited(progress: ClusterProgress, { movesOn }: Strategy): boolean {
+  if (progress.passed || progress.cluster.ignored) return false;
+  return movesOn ? !progress.overdue : !isFailing(progress);
+}
+
+export function emptyMandatoryGroups(all: readonly WaveName[], filled: readonly WaveName[]): Blocker[] {
+  const groups = (waves: readonly WaveName[]): Set<string> =>
+    new Set(waves.filter(({ mandatory }) => mandatory).map(({ group }) => group));
+  const withMembers = groups(filled);
+  return [...groups(all)]
+    .filter((group) => !withMembers.has(group))
+    .map((group) => ({ reason: 'Misconfigured', message: `Mandatory group ${group} has no clusters` }));
+}
+
+export function placedClusters({ waves }: FleetProgress): ClusterProgress[] {
+  return ([] as ClusterProgress[]).concat(...waves.map(({ clusters }) => clusters));
+}
+
+/** The base of a percentage. For newcomers it is the newcomers alone, or 2% of a fleet would excuse them all. */
+export function sizeOf(clusters: readonly ClusterProgress[], newcomersOnly: boolean): number {
+  return newcomersOnly ? clusters.filter(({ finished }) => !finished).length : clusters.length;
+}
+
+/** The record is stored before the writes are made, and describes them as made. */
+export function asReleased(progress: FleetProgress, hasTurn: (cluster: string) => boolean): FleetProgress {
+  const isDue = ({ status, held, cluster }: ClusterProgress): boolean =>
+    status === 'ToApply' && (!held || hasTurn(cluster.name));
+  const shown = (each: ClusterProgress): ClusterProgress =>
+    isDue(each) ? { ...each, status: 'Progressing' } : each;
+  const waves = progress.waves.map((wave) =>
+    wave.clusters.some(isDue)
+      ? { ...wave, clusters: wave.clusters.map(shown), awaited: wave.awaited.map(shown) }
+      : wave,
+  );
+  return { ...progress, waves };
+}

@@ -1,0 +1,89 @@
+// A hold must outlive whatever stated it: the strategy, and the record itself.
+import type { Bookkeeping, RolloutRecord } from '#api';
+import { ownRecord } from './record.js';
+import { everyCluster, isHeld, ownReplica } from './slots.js';
+import type { FleetCluster, Mark, Slot, Snapshot } from './snapshot.js';
+import type { Strategy, WaitingMode } from './strategy.js';
+
+export interface Holds {
+  hasHad: Bookkeeping['hasHad'];
+  /** The policy has had a strategy, has none now, and nobody has said All. */
+  strategyLost: boolean;
+  /** An earlier record was lost in the middle of a change, and nobody has resumed since. */
+  recovering: boolean;
+  /** Clusters wait for a strategy, or for the loss of one to be mended. */
+  staged: boolean;
+  waitingClusters: WaitingMode;
+}
+
+export function findHolds(snapshot: Snapshot): Holds {
+  const { strategy, orders } = snapshot;
+  const record = ownRecord(snapshot);
+  const stated = keptBy(strategy);
+  const before = strategy.explicit ? undefined : hadBefore(snapshot, record);
+  const strategyLost = before === 'Waves' || (before === 'Gates' && !strategy.given);
+  const recovering = record
+    ? Boolean(record.bookkeeping.recovering && orders.paused)
+    : lostItsRecord(snapshot);
+  // With the strategy gone, clusters wait as they did. Where that is unknown, they are left as they are.
+  const waiting = strategyLost ? record?.bookkeeping.holding : strategy.waitingClusters;
+  return {
+    hasHad: strategyLost ? before : stated,
+    strategyLost,
+    recovering,
+    staged: strategy.type !== 'All' || strategyLost,
+    waitingClusters: (recovering ? undefined : waiting) ?? 'KeepPrevious',
+  };
+}
+
+function keptBy({ type, windows, freezes, stagedRemoval }: Strategy): Bookkeeping['hasHad'] {
+  if (type !== 'All') return 'Waves';
+  return windows.length + freezes.length > 0 || stagedRemoval ? 'Gates' : undefined;
+}
+
+function hadBefore(snapshot: Snapshot, record: RolloutRecord | undefined): Bookkeeping['hasHad'] {
+  // 0.1.0 recorded only the type, and that clusters were waiting.
+  const recorded = record && ((record.strategy ?? 'All') !== 'All' || record.bookkeeping.holding);
+  const stated = record ? record.bookkeeping.hasHad : snapshot.mark?.hasHad;
+  return recorded || stated === 'Waves' || inheritsWaves(snapshot, record) ? 'Waves' : stated;
+}
+
+/** Whether its replicas were in waves under another record: a lost one, or that of a set which has let them go. */
+function inheritsWaves(snapshot: Snapshot, record: RolloutRecord | undefined): boolean {
+  const { fleet, departures, facts, recordUID } = snapshot;
+  const handedOver = !record || record.governedBy?.some((set) => !facts.governedBy?.includes(set));
+  const wasStaged = ({ replica }: Pick<Slot, 'replica'>): boolean =>
+    replica?.release?.staged === true && (!record || replica.release.record !== recordUID);
+  return (
+    everyCluster(fleet).some((cluster) =>
+      cluster.slots.some((slot) => wasStaged(slot) && (handedOver || isHeld(cluster, slot))),
+    ) || Boolean(handedOver && departures.leavers.some(wasStaged))
+  );
+}
+
+/** For a PolicyRollout with no record of its own: whether anything shows that an earlier one held a change. */
+function lostItsRecord(snapshot: Snapshot): boolean {
+  const { mark, record: restored, orders, fleet } = snapshot;
+  if (mark?.held || (restored && !restored.finishedAt && restored.summary?.clusters)) return true;
+  // A restore from saved objects keeps the orders and drops the status.
+  if (!mark && orders.rollback) return true;
+  return everyCluster(fleet).some((cluster) =>
+    cluster.slots.some((slot) => isOrphaned(cluster, slot, snapshot)),
+  );
+}
+
+function isOrphaned(cluster: FleetCluster, slot: Slot, snapshot: Snapshot): boolean {
+  const { waiting, release } = slot.replica ?? {};
+  if (!release || !isHeld(cluster, slot)) return false;
+  if (release.record !== snapshot.recordUID && snapshot.recordExists(release.record)) return false;
+  // A restored root has a new UID and so a new revision, though nothing was unfinished.
+  const sameRoot = ownReplica(cluster, slot) !== undefined && (release.root ?? slot.root) === slot.root;
+  return waiting === true || release.cause === 'Rollback' || (sameRoot && release.staged === true);
+}
+
+/** Plain All has nothing to keep, so its root is never written to. */
+export function markOf(record: RolloutRecord, { hasHad }: Holds): Mark | undefined {
+  const unfinished = !record.finishedAt && (record.summary?.clusters ?? 0) > 0;
+  const held = Boolean(record.bookkeeping.paused ?? record.halt ?? (hasHad && unfinished));
+  return hasHad || held ? { hasHad, held: held || undefined } : undefined;
+}

@@ -1,0 +1,98 @@
+import { digest, ROLLOUT_LIMITS, type PastRollout, type RolloutRecord } from '#api';
+import { startsRollout } from './fingerprint.js';
+import { everyCluster } from './slots.js';
+import type { Snapshot } from './snapshot.js';
+import { emptySummary } from './summary.js';
+import { booked, noted } from './timeline.js';
+import { timeOf } from './words.js';
+
+/** The stored record, unless it was restored onto another PolicyRollout. It may then be of any age. */
+export function ownRecord({ record, recordUID }: Snapshot): RolloutRecord | undefined {
+  return (record?.bookkeeping.recordUID ?? recordUID) === recordUID ? record : undefined;
+}
+
+/** The record that a pass starts from: the stored one with today's facts, or that of a new rollout. */
+export function openRecord(snapshot: Snapshot, nowMs: number): RolloutRecord {
+  const { fingerprint, recordUID, strategy } = snapshot;
+  const { clusterSets, layout, owners, observedGeneration, governedBy, inputs } = snapshot.facts;
+  const stored = ownRecord(snapshot);
+  const starts = !stored || startsRollout(stored, snapshot);
+  const record = booked(
+    {
+      ...(starts ? newRollout(snapshot, timeOf(nowMs)) : stored),
+      owners,
+      observedGeneration,
+      governedBy,
+      inputs,
+      revision: fingerprint.sources,
+      strategy: strategy.problem ? undefined : strategy.type,
+    },
+    { recordUID, fingerprint, clusterSets, layout },
+  );
+  const placed = snapshot.fleet.waves.some(({ clusters }) => clusters.length > 0);
+  const message = `Rollout of revision ${fingerprint.sources.slice(0, 8)} started`;
+  return starts && (placed || !governedBy) ? noted(record, nowMs, { type: 'Started', message }) : record;
+}
+
+/** Soaks, deadlines and the last good rollout carry over. Halts, approvals, refusals and check results do not. */
+function newRollout(snapshot: Snapshot, now: string): RolloutRecord {
+  const { record: any, recordUID, fingerprint } = snapshot;
+  const own = ownRecord(snapshot);
+  const round = (own?.bookkeeping.round ?? roundOnReplicas(snapshot)) + 1;
+  return {
+    rolloutUID: digest([recordUID, round]).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
+    revision: fingerprint.sources,
+    rolloutStatus: 'Progressing',
+    reason: 'NoClusters',
+    message: '',
+    summary: emptySummary(),
+    startedAt: now,
+    waves: [],
+    owners: [],
+    removal: own?.removal,
+    lastSucceeded: own?.lastSucceeded,
+    timeline: any?.timeline,
+    history: any && [asHistory(any, now), ...(any.history ?? [])].slice(0, ROLLOUT_LIMITS.history),
+    bookkeeping: { ...own?.bookkeeping, ...OF_ONE_ROLLOUT, round, firstRound: round, fingerprint },
+  };
+}
+
+const OF_ONE_ROLLOUT = {
+  newcomersOnly: undefined,
+  returners: undefined,
+  refusals: undefined,
+  checksDueAt: undefined,
+  retryingSince: undefined,
+  retry: undefined,
+  rollback: undefined,
+  rollbackPending: undefined,
+  approvals: undefined,
+  approvalTerms: undefined,
+};
+
+/** Counting from 1 again after someone wiped the status would repeat a rolloutUID, and revive its approvals. */
+function roundOnReplicas({ fleet, recordUID }: Snapshot): number {
+  return everyCluster(fleet)
+    .flatMap(({ slots }) => slots.map(({ replica }) => replica?.release))
+    .reduce((latest, release) => Math.max(latest, release?.record === recordUID ? release.round : 0), 0);
+}
+
+function asHistory(record: RolloutRecord, now: string): PastRollout {
+  const { rolloutUID, revision, startedAt, message } = record;
+  const ended = (outcome: PastRollout['outcome'], finishedAt: string): PastRollout => {
+    return { rolloutUID, revision, startedAt, finishedAt, outcome, message };
+  };
+  if (record.rollback && !record.rollback.refusal) return ended('RolledBack', record.rollback.at);
+  if (record.halt) return ended('Halted', record.halt.at);
+  const { lastSucceeded } = record;
+  return lastSucceeded?.rolloutUID === rolloutUID
+    ? ended('Succeeded', lastSucceeded.at)
+    : ended('Superseded', now);
+}
+
+/** Begins another round of the same rollout, for the clusters that came after its end. */
+export function reopened(record: RolloutRecord, nowMs: number, message: string): RolloutRecord {
+  const open = { ...record, finishedAt: undefined, waves: [], checks: undefined };
+  const round = record.bookkeeping.round + 1;
+  return noted(booked(open, { round, newcomersOnly: true }), nowMs, { type: 'Reopened', message });
+}

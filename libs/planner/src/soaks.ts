@@ -1,0 +1,83 @@
+import type { Bookkeeping } from '#api';
+import type { Evidence } from './evidence.js';
+import { rowReader, storeRows, type ProgressRow } from './progress-rows.js';
+import type { FleetCluster, ReplicaOutcome } from './snapshot.js';
+
+/** How far a cluster has come with a release that no finished rollout accounts for. */
+export interface Soak {
+  cluster: string;
+  evidence: Evidence;
+  passed: boolean;
+  soakingSinceMs: number | undefined;
+  regressedAtMs: number | undefined;
+}
+
+export type SoakTracker = (cluster: FleetCluster, evidence: Evidence) => Soak;
+
+/**
+ * Times soaks and finds regressions, across restarts. A row counts only while the cluster is known to have
+ * succeeded without a break since it was written. Anything else is timed from when this hub saw it. So a break
+ * that happened while no hub was watching starts the soak over, and nothing can shorten it.
+ */
+export function soakTracker(bookkeeping: Bookkeeping, soakMs: number, nowMs: number): SoakTracker {
+  const rowOf = rowReader(bookkeeping);
+  // A pass does not count toward a soak that has been made longer since.
+  const passesHold = (bookkeeping.soakMs ?? 0) >= soakMs;
+  return (cluster, evidence) => {
+    const row = rowOf(cluster.name, evidence);
+    const { outcome, outcomeAtMs } = evidence;
+    const succeeded = outcome === 'Succeeded';
+    const unbroken = succeeded && row !== undefined && isUnbroken(row, evidence);
+    const hadPassed = row?.[2] === 1;
+    const sinceMs = Math.min(outcomeAtMs, (unbroken && row[3]) || Infinity);
+    // A soak also needs a sign of life after its end, or a change that cut the cluster off would pass.
+    const soaked = soakMs === 0 || Math.min(nowMs, cluster.renewedAtMs ?? -Infinity) >= sinceMs + soakMs;
+    const passed = succeeded && (soaked || (unbroken && hadPassed && passesHold));
+    const regressedAtMs = hadPassed && hasRegressed(outcome, unbroken) ? outcomeAtMs : row?.[4] || undefined;
+    return {
+      cluster: cluster.name,
+      evidence,
+      passed,
+      soakingSinceMs: succeeded && !passed ? sinceMs : undefined,
+      regressedAtMs: passed ? undefined : regressedAtMs,
+    };
+  };
+}
+
+/** By the agent's own count, or else because the replica has not changed but under this hub's eyes. */
+function isUnbroken(row: ProgressRow, { breaks, outcomeVersion }: Evidence): boolean {
+  return row[5] === breaks || outcomeVersion <= row[6];
+}
+
+function hasRegressed(outcome: ReplicaOutcome, unbroken: boolean): boolean {
+  return outcome !== 'Unreported' && !unbroken;
+}
+
+export type SoakBooks = Pick<Bookkeeping, 'progress' | 'cohorts' | 'seenVersion' | 'soakMs'>;
+
+/** `seenVersion` outlives the rest, so that a hub whose cache is behind does not reopen a finished rollout. */
+export const NO_SOAKS: SoakBooks = { progress: undefined, cohorts: undefined, soakMs: undefined };
+
+export function storeSoaks(
+  soaks: readonly Soak[],
+  before: Bookkeeping,
+  { soakMs, watchedVersion }: { soakMs: number; watchedVersion: number },
+): SoakBooks {
+  let seen = Number(before.seenVersion ?? -1);
+  const rows = soaks.map(
+    ({ cluster, evidence, passed, soakingSinceMs = 0, regressedAtMs = 0 }): ProgressRow => {
+      const { stampMs, outcome, outcomeVersion, version, breaks } = evidence;
+      const timed = soakMs > 0 && outcome === 'Succeeded';
+      const counted = timed && !Number.isNaN(breaks);
+      seen = Math.max(seen, timed ? version : Math.min(outcomeVersion, version));
+      const witness = [counted ? breaks : -1, timed && !counted ? version : 0] as const;
+      return [cluster, stampMs, passed ? 1 : 0, soakingSinceMs, regressedAtMs, ...witness];
+    },
+  );
+  return {
+    ...NO_SOAKS,
+    progress: storeRows(rows, before),
+    seenVersion: seen < 0 ? undefined : String(Math.min(seen, watchedVersion)),
+    soakMs: (rows.length > 0 && soakMs) || undefined,
+  };
+}

@@ -1,0 +1,60 @@
+import type { PolicyRollout } from '#api';
+import { Past } from '#planner';
+import type { Copy } from '#replica';
+import type { PolicyContent, RolloutContent } from './content.js';
+import type { Observed } from './fleet.js';
+import type { Targeting } from './targeting.js';
+
+/** By member name, then by cluster. */
+export type RestoredCopies = ReadonlyMap<string, ReadonlyMap<string, Copy>>;
+
+interface Wanted {
+  policy: string;
+  cluster: string;
+  revision: string;
+}
+
+/**
+ * The copies for a rollback: each cluster's own last good revision where a stored one gives it, and else that of
+ * the last Succeeded rollout. The planner releases a copy only to a cluster that has had it.
+ *
+ * @param lastSucceeded By member name. Empty if its stored revision is missing.
+ * @param earlier The other stored revisions, newest first. They are read only as far as some cluster needs them.
+ */
+export async function restoreCopies(
+  inputs: Pick<Observed, 'replicas'> & {
+    targeting: Targeting;
+    content: RolloutContent;
+    stored: PolicyRollout;
+  },
+  lastSucceeded: ReadonlyMap<string, PolicyContent>,
+  earlier: () => AsyncIterable<ReadonlyMap<string, PolicyContent>>,
+): Promise<RestoredCopies> {
+  const { targeting, content, stored } = inputs;
+  const past = new Past(stored.metadata.uid ?? '', stored.status?.lastSucceeded);
+  const restored = new Map<string, Map<string, Copy>>();
+  let wanted: Wanted[] = [];
+  for (const policy of content.members.keys()) {
+    const copies = new Map(lastSucceeded.get(policy)?.copies);
+    restored.set(policy, copies);
+    for (const [cluster, replica] of inputs.replicas(`${targeting.namespace}/${policy}`)) {
+      const uid = targeting.objects.cluster(cluster)?.metadata.uid ?? '';
+      const revision = past.goodRevision({ name: cluster, uid }, { replica });
+      const latest = copies.get(cluster)?.revision;
+      // 0.1.0 rolled such a cluster back to the latest, and an upgrade moves nobody.
+      const isThere =
+        !replica.waiting && replica.revision === latest && !stored.status?.bookkeeping.returners;
+      if (revision !== undefined && revision !== latest && !isThere)
+        wanted.push({ policy, cluster, revision });
+    }
+  }
+  for await (const members of wanted.length > 0 ? earlier() : []) {
+    wanted = wanted.filter(({ policy, cluster, revision }) => {
+      const copy = members.get(policy)?.copies.get(cluster);
+      if (copy?.revision === revision) restored.get(policy)?.set(cluster, copy);
+      return copy?.revision !== revision;
+    });
+    if (wanted.length === 0) break;
+  }
+  return restored;
+}

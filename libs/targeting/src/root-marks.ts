@@ -1,0 +1,39 @@
+// The two things that the hub keeps on a Policy or PolicySet itself.
+import { isRecord, ROLLOUT_MARK_ANNOTATION, type Policy, type PolicySet } from '#api';
+import { readStrategy, type Mark } from '#planner';
+import type { ReplicaState } from './replica-state.js';
+import type { Targeting } from './targeting.js';
+
+/** The annotation's value. It names its owner, since people make new policies from exported ones. */
+export function markAnnotation({ metadata }: Policy | PolicySet, mark: Mark | undefined): string | undefined {
+  return mark && JSON.stringify({ of: `${metadata.namespace}/${metadata.name}`, ...mark });
+}
+
+/** One that cannot be read is taken to say that a change is held. */
+export function readMark({ metadata }: Policy | PolicySet): Mark | undefined {
+  const text = metadata.annotations?.[ROLLOUT_MARK_ANNOTATION];
+  if (text === undefined) return undefined;
+  let mark: unknown;
+  try {
+    mark = JSON.parse(text);
+  } catch {
+    return { held: true };
+  }
+  if (!isRecord(mark)) return { held: true };
+  if (mark.of !== `${metadata.namespace}/${metadata.name}`) return undefined;
+  const hasHad = mark.hasHad === 'Gates' ? 'Gates' : 'Waves';
+  return { hasHad: mark.hasHad === undefined ? undefined : hasHad, held: mark.held ? true : undefined };
+}
+
+/** Whether the root should have the finalizer. Its replicas' word counts too, since a strategy can be lost. */
+export function needsFinalizer(
+  targeting: Targeting,
+  root: Policy,
+  replicas: ReadonlyMap<string, ReplicaState>,
+): boolean {
+  if (root.metadata.deletionTimestamp) return replicas.size > 0;
+  if (targeting.ownersOf(root).some(({ spec }) => readStrategy(spec.rolloutStrategy).stagedRemoval))
+    return true;
+  for (const { release } of replicas.values()) if (release?.stagedRemoval) return true;
+  return false;
+}
