@@ -133,15 +133,11 @@ function hasMoved({ progress, slot, wave }: Place, { strategy }: WriteContext): 
 
 function releaseFor(action: Write['action'], place: Place, context: WriteContext): Release {
   const { progress, slot, wave, turn } = place;
-  const { record, past, holds, strategy } = context;
+  const { record, past } = context;
   const { cluster } = progress;
   const before = ownReplica(cluster, slot)?.release;
   const waveName = wave?.name ?? before?.wave ?? '';
-  const terms = {
-    root: slot.root,
-    staged: holds.hasHad === 'Waves' || undefined,
-    stagedRemoval: strategy.stagedRemoval || (holds.strategyLost && before?.stagedRemoval) || undefined,
-  };
+  const terms = termsOf(place, context);
   if (action === 'Refresh' && before?.record === past.recordUID) {
     const cause = before.cause ?? 'Rollout';
     return { ...before, ...terms, cause, wave: hasMoved(place, context) ? waveName : before.wave };
@@ -158,6 +154,19 @@ function releaseFor(action: Write['action'], place: Place, context: WriteContext
     late: turn?.late || undefined,
     timedOut: (action === 'Hold' && progress.released && progress.overdue) || undefined,
     ...(waits && inForce(slot)),
+  };
+}
+
+/** What must still be known of the policy if its record or its strategy is lost. */
+function termsOf(
+  { slot }: Place,
+  { holds, strategy }: WriteContext,
+): Pick<Release, 'root' | 'staged' | 'stagedRemoval'> {
+  return {
+    root: slot.root,
+    staged: holds.hasHad === 'Waves' || undefined,
+    stagedRemoval:
+      strategy.stagedRemoval || (holds.strategyLost && slot.replica?.release?.stagedRemoval) || undefined,
   };
 }
 

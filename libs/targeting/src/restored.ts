@@ -2,11 +2,18 @@ import type { PolicyRollout } from '#api';
 import { Past } from '#planner';
 import type { Copy } from '#replica';
 import type { PolicyContent, RolloutContent } from './content.js';
-import type { Observed } from './fleet.js';
+import type { ReplicaState } from './replica-state.js';
 import type { Targeting } from './targeting.js';
 
 /** By member name, then by cluster. */
 export type RestoredCopies = ReadonlyMap<string, ReadonlyMap<string, Copy>>;
+
+interface RollbackInputs {
+  targeting: Targeting;
+  content: RolloutContent;
+  stored: PolicyRollout;
+  replicas(policy: string): ReadonlyMap<string, ReplicaState>;
+}
 
 interface Wanted {
   policy: string;
@@ -22,11 +29,7 @@ interface Wanted {
  * @param earlier The other stored revisions, newest first. They are read only as far as some cluster needs them.
  */
 export async function restoreCopies(
-  inputs: Pick<Observed, 'replicas'> & {
-    targeting: Targeting;
-    content: RolloutContent;
-    stored: PolicyRollout;
-  },
+  inputs: RollbackInputs,
   lastSucceeded: ReadonlyMap<string, PolicyContent>,
   earlier: () => AsyncIterable<ReadonlyMap<string, PolicyContent>>,
 ): Promise<RestoredCopies> {
