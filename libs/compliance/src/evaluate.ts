@@ -93,6 +93,7 @@ async function run(pass: Pass): Promise<Evaluation> {
       outcome: 'interrupted',
       error: error instanceof Error ? error : new Error(String(error)),
       relatedObjects: unite([...(pass.policy.status?.relatedObjects ?? []), ...pass.ownership.created]),
+      precedents: pass.precedents.next({ complete: false }),
       writes: pass.enforcer?.writes ?? [],
     };
   }

@@ -56,6 +56,7 @@ export interface Interrupted {
   error: Error;
   /** The earlier rows and what was created before the failure. Store them, or the policy forgets it. */
   relatedObjects: RelatedObject[];
+  precedents: KnownPrecedent[];
   writes: Write[];
 }
 

@@ -21,6 +21,10 @@ interface Streak {
   /** Writes in a row, each needed as soon as it was allowed. */
   quickWrites: number;
   truceEndsAtMs: number;
+  /** A write waits for that. */
+  isHeld: boolean;
+  /** It was written in the current evaluation. */
+  isRecent: boolean;
   undone: number;
   /** Whether the last write has been seen to be undone. */
   isLost: boolean;
@@ -58,39 +62,59 @@ export class RecentWriters {
   }
 }
 
+export interface FightOptions {
+  /** How another policy's report names this one. */
+  policy: string;
+  writers: RecentWriters;
+  /** A monotonic clock. */
+  nowMs: () => number;
+  onTruce: (object: string, truceMs: number) => void;
+}
+
 /** Spots the objects on which someone keeps undoing one policy's repairs, and spaces out the writes to them. */
 export class Fights {
   readonly #streaks = new Map<string, Streak>();
+  #startedAtMs = 0;
 
-  /** `policy` is how another policy's report names this one. `nowMs` is a monotonic clock. */
-  constructor(
-    private readonly policy: string,
-    private readonly writers: RecentWriters,
-    private readonly nowMs: () => number,
-  ) {}
+  constructor(private readonly options: FightOptions) {}
+
+  /** A new revision is written at once. A fight over what it leaves unchanged goes on. */
+  startEvaluation({ isNew }: { isNew: boolean }): void {
+    this.#startedAtMs = this.options.nowMs();
+    for (const [key, streak] of this.#streaks) {
+      if (this.#startedAtMs > Math.max(wonAtMs(streak), streak.wroteAtMs + LASTING_MS))
+        this.#streaks.delete(key);
+      streak.isRecent = false;
+      if (isNew) Object.assign(streak, { quickWrites: 0, truceEndsAtMs: 0 });
+    }
+  }
 
   /** The 10th quick write to one object brings a truce of 1 s, the 11th 2 s, and so on up to 15 s. */
   noteWrite(stake: Stake): void {
-    const nowMs = this.nowMs();
+    const nowMs = this.options.nowMs();
     const last = this.#streaks.get(keyOf(stake));
     const quickWrites = last && nowMs <= last.truceEndsAtMs + AT_ONCE_MS ? last.quickWrites + 1 : 1;
-    const truceMs = quickWrites < FREE_WRITES ? 0 : 1000 * 2 ** (quickWrites - FREE_WRITES);
+    const truceMs =
+      quickWrites < FREE_WRITES ? 0 : Math.min(1000 * 2 ** (quickWrites - FREE_WRITES), MAX_TRUCE_MS);
+    if (truceMs > 0) this.options.onTruce(stake.object, truceMs);
     this.#streaks.set(keyOf(stake), {
       ...(last?.isLost && last.content === stake.content ? last : { undone: 0, lastedMs: 0 }),
       content: stake.content,
       wroteAtMs: nowMs,
       quickWrites,
-      truceEndsAtMs: nowMs + Math.min(truceMs, MAX_TRUCE_MS),
+      truceEndsAtMs: nowMs + truceMs,
+      isHeld: false,
+      isRecent: true,
       isLost: false,
     });
-    this.writers.note(stake.object, { policy: this.policy, entry: stake.entry, atMs: nowMs });
+    this.options.writers.note(stake.object, { policy: this.options.policy, entry: stake.entry, atMs: nowMs });
   }
 
   /** The object needs a repair. True if that is the news of a fight, whose rival should now be named. */
   noteDrift(stake: Stake): boolean {
     const streak = this.#streaks.get(keyOf(stake));
     if (!streak || streak.isLost || streak.content !== stake.content) return false;
-    streak.lastedMs = this.nowMs() - streak.wroteAtMs;
+    streak.lastedMs = this.options.nowMs() - streak.wroteAtMs;
     streak.isLost = streak.lastedMs < LASTING_MS;
     if (!streak.isLost) streak.rival = undefined;
     return streak.isLost && ++streak.undone >= UNDONE_IN_A_FIGHT;
@@ -103,12 +127,16 @@ export class Fights {
 
   /** The policies, and other entries of this one, that wrote to the object after this entry last did. */
   laterWriters({ object, entry }: Stake): string[] {
-    const writers = this.writers.of(object);
-    const own = writers.findIndex((writer) => writer.policy === this.policy && writer.entry === entry);
+    const writers = this.options.writers.of(object);
+    const own = writers.findIndex(
+      (writer) => writer.policy === this.options.policy && writer.entry === entry,
+    );
     const names = writers
       .slice(own + 1)
       .map((writer) =>
-        writer.policy === this.policy ? `object-templates[${writer.entry}] of this policy` : writer.policy,
+        writer.policy === this.options.policy
+          ? `object-templates[${writer.entry}] of this policy`
+          : writer.policy,
       );
     return [...new Set(names)].sort();
   }
@@ -117,29 +145,22 @@ export class Fights {
   rivalOver(stake: Stake, { agrees }: { agrees: boolean }): string | undefined {
     const streak = this.#streaks.get(keyOf(stake));
     if (!streak || streak.content !== stake.content) return undefined;
-    return !agrees || this.nowMs() < wonAtMs(streak) ? streak.rival : undefined;
+    return !agrees || this.options.nowMs() < wonAtMs(streak) ? streak.rival : undefined;
   }
 
-  inTruce(stake: Stake): boolean {
-    return this.nowMs() < (this.#streaks.get(keyOf(stake))?.truceEndsAtMs ?? 0);
+  /** Content that is rendered anew, such as the time of day, must not keep its own evaluation waiting. */
+  holdsBack(stake: Stake): boolean {
+    const streak = this.#streaks.get(keyOf(stake));
+    if (!streak || (streak.isRecent && streak.content !== stake.content)) return false;
+    streak.isHeld = this.options.nowMs() < streak.truceEndsAtMs;
+    return streak.isHeld;
   }
 
-  /** When a truce ends or a fight is won, which no watch tells. A time that had passed at `sinceMs` is no news. */
-  nextTurnAtMs(sinceMs: number): number {
-    let next = Infinity;
-    for (const [key, streak] of this.#streaks) {
-      const turns = [
-        streak.quickWrites >= FREE_WRITES && streak.truceEndsAtMs,
-        streak.rival && wonAtMs(streak),
-      ];
-      for (const atMs of turns) if (atMs && atMs > sinceMs) next = Math.min(next, atMs);
-      if (sinceMs > Math.max(wonAtMs(streak), streak.wroteAtMs + LASTING_MS)) this.#streaks.delete(key);
-    }
-    return next;
-  }
-
-  clear(): void {
-    this.#streaks.clear();
+  /** When a held write may be made, or a fight is won. No watch tells of either. */
+  get dueAtMs(): number {
+    return [...this.#streaks.values()]
+      .flatMap((streak) => [streak.isHeld ? streak.truceEndsAtMs : 0, streak.rival ? wonAtMs(streak) : 0])
+      .reduce((soonest, atMs) => (atMs > this.#startedAtMs ? Math.min(soonest, atMs) : soonest), Infinity);
   }
 }
 

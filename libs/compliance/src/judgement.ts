@@ -87,7 +87,7 @@ export class Judge {
 
     const stake = stakeOf(claim.target);
     if (this.fights?.noteDrift(stake)) this.fights.nameRival(stake, await this.#rivalOver(claim, remedy));
-    if (!this.fights?.inTruce(stake)) return this.enforcer.apply(claim.target, remedy, finding);
+    if (!this.fights?.holdsBack(stake)) return this.enforcer.apply(claim.target, remedy, finding);
     this.heldBack = true;
     return finding;
   }

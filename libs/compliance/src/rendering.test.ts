@@ -136,7 +136,14 @@ describe.each([
   });
 
   it('any other error is no verdict', async () => {
-    const error = refusalFor(503, 'ServiceUnavailable', 'later') ?? new Error('later');
-    expect(await failing(error)).toEqual({ outcome: 'interrupted', error, relatedObjects: [], writes: [] });
+    const error =
+      refusalFor({ status: 503, reason: 'ServiceUnavailable', message: 'later' }) ?? new Error('later');
+    expect(await failing(error)).toEqual({
+      outcome: 'interrupted',
+      error,
+      relatedObjects: [],
+      precedents: [],
+      writes: [],
+    });
   });
 });

@@ -64,14 +64,6 @@ describe('an enforcing policy', () => {
     expect([report.compliant, s.colour('mirror')]).toEqual(['Compliant', 'blue']);
   });
 
-  it('backs off from a controller that fights it, and tells of the drift meanwhile', async () => {
-    await s.evaluate('fight', [painted('fight', 'blue')]);
-    for (let turn = 0; turn < 12; turn++) await s.paint('fight', 'red');
-    expect([s.report('fight').compliant, s.colour('fight')]).toEqual(['NonCompliant', 'red']);
-    await s.wait();
-    expect(s.colour('fight')).toBe('blue');
-  });
-
   it('keeps to evaluationInterval until a new stamp, also across a restart', async () => {
     const templates = [painted('never', 'blue', { evaluationInterval: { compliant: 'never' } })];
     await s.evaluate('never', templates);

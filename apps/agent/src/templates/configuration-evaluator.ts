@@ -1,26 +1,32 @@
 import {
   KINDS,
+  LABELS,
   sameJson,
   type ConfigurationPolicy,
   type ConfigurationPolicyStatus,
   type Inventory,
   type RelatedObject,
 } from '#api';
-import { evaluate, inspect, objectKey, selectNamespaces } from '#compliance';
-import type { ClusterPort, ClusterReader, Evaluated, Evaluation, EvaluationOptions } from '#compliance';
+import { evaluate, Fights, inspect, objectKey, selectNamespaces, type RecentWriters } from '#compliance';
+import type {
+  ClusterPort,
+  ClusterReader,
+  Evaluated,
+  Evaluation,
+  EvaluationOptions,
+  KnownPrecedent,
+} from '#compliance';
 import { backoffMs, sleep } from '#scheduling';
 import { Observer } from '../cluster/observer.js';
 import type { TemplateTask, Evaluator, EvaluatorTools } from './evaluator.js';
-import { Fights } from './fights.js';
 import { intervalOf } from './interval.js';
 import { adoptedInventory, leftovers, nextInventory, pruneBehaviorOf } from './inventory.js';
+import { settle } from './settle.js';
 import type { TemplateResult } from './template-result.js';
 
 /** No watch shows when a refused write would be accepted, so it is tried again at least this often. */
 const MAX_WRITE_RETRY_MS = 15_000;
 const MAX_READ_RETRY_MS = 300_000;
-/** How often one evaluation enforces, for entries that read what later ones write. */
-const MAX_ROUNDS = 5;
 
 interface LastRun {
   version: string;
@@ -45,30 +51,35 @@ export class ConfigurationEvaluator implements Evaluator {
   #handledSecrets: boolean | undefined;
   #last?: LastRun;
   #neverRan = true;
-  #inTruce = false;
+  #precedents: KnownPrecedent[];
   #failures = 0;
   #namespaces?: string[];
   #keyVersion?: { used: string | undefined };
-  readonly #fights = new Fights();
+  readonly #fights: Fights;
   readonly #observer: Observer;
 
   constructor(
     stored: ConfigurationPolicy,
     private readonly tools: EvaluatorTools,
+    writers: RecentWriters,
     wake: () => void,
   ) {
-    const { inventory, handledSecrets, ...evaluated } = stored.status ?? {};
+    const { inventory, handledSecrets, precedents = [], ...evaluated } = stored.status ?? {};
+    this.#precedents = precedents;
     this.#handledSecrets = handledSecrets;
     this.#evaluated = evaluated;
     this.#adopted = !inventory;
     this.inventory = inventory ?? adoptedInventory(stored);
     this.#observer = new Observer(tools.cluster, wake);
+    this.#fights = fightsOf(stored, writers, tools);
   }
 
   get status(): ConfigurationPolicyStatus {
+    const precedents = this.#precedents.filter(({ secret }) => !secret);
     return {
       ...this.#evaluated,
       inventory: this.inventory,
+      ...(precedents.length > 0 && { precedents }),
       ...(this.#handledSecrets && { handledSecrets: true }),
       ...(this.terminating && { compliant: 'Terminating' }),
     };
@@ -99,12 +110,12 @@ export class ConfigurationEvaluator implements Evaluator {
     this.#neverRan = false;
     const last = this.#last;
     const isNew = last?.version !== task.version;
-    if (isNew) this.#fights.clear();
     if (isNew || this.#observer.outdated) this.#failures = 0;
     // Unset until the run is through, so that after a failure the template is due.
     this.#last &&= { ...this.#last, dueAtMs: 0, mayPrune: false };
     if (last && !isNew && !(await this.#isDue(last, policy))) return (this.#last = last).outcome;
 
+    this.#fights.startEvaluation({ isNew });
     const followsSelector = policy.spec.evaluationInterval && policy.spec.namespaceSelector;
     if (followsSelector) this.#namespaces = await selection(policy, this.tools.cluster.objects);
     const watches = [undefined, 'Compliant'].some((state) => intervalOf(policy.spec, state) === 'watch');
@@ -167,19 +178,18 @@ export class ConfigurationEvaluator implements Evaluator {
     if (!task.waiting)
       this.inventory = { ...this.inventory, pruneObjectBehavior: pruneBehaviorOf(policy.spec) };
 
-    // In a truce the object is only looked at, so that the report still tells of the drift.
-    this.#inTruce = this.#fights.truceMs(this.tools.clock.monotonic()) > 0;
-    if (!isEnforce || this.#inTruce) {
+    if (!isEnforce) {
       const result = this.#record(await inspect({ ...policy, status: this.#evaluated }, port, options));
+      if (!task.waiting) this.#precedents = result.precedents;
       this.#enforced = false;
-      if (!task.waiting && !isEnforce) this.#takeInventory();
+      if (!task.waiting) this.#takeInventory();
       return { ...result, pruningSuspended: true };
     }
 
     const enforce = (): Promise<Evaluated> =>
       this.#enforce(policy, this.tools.writer.objects(port, task.mayWrite), options);
     const result = await enforce();
-    return port === this.#observer ? this.#settle(result, enforce, policy, options) : result;
+    return port === this.#observer ? settle(result, enforce) : result;
   }
 
   async #enforce(
@@ -191,9 +201,12 @@ export class ConfigurationEvaluator implements Evaluator {
       ...this.#evaluated,
       relatedObjects: this.#enforced ? this.related : this.inventory.objects,
     };
-    const attempt = await evaluate({ ...policy, status }, port, options);
+    const attempt = await evaluate({ ...policy, status }, port, { ...options, precedents: this.#precedents });
     this.#enforced = true;
-    this.#noteWrites(policy, attempt);
+    this.#precedents = attempt.precedents;
+    for (const { verb, object } of attempt.writes) {
+      this.tools.log.info({ template: policy.metadata.name, verb, object: objectKey(object) }, 'enforced');
+    }
     this.#evaluated =
       attempt.outcome === 'evaluated'
         ? attempt.status
@@ -202,42 +215,16 @@ export class ConfigurationEvaluator implements Evaluator {
     return this.#record(attempt);
   }
 
-  /**
-   * Looks again after writing, so that "found as specified" goes into the same report as the write. One entry's
-   * write may change what an earlier entry read, and no watch tells of our own writes, so it may enforce again.
-   */
-  async #settle(
-    first: Evaluated,
-    enforce: () => Promise<Evaluated>,
-    policy: ConfigurationPolicy,
-    options: EvaluationOptions,
-  ): Promise<Evaluated> {
-    let written = first;
-    let before: string[] | undefined;
-    for (let round = 1; written.writes.length > 0 && !written.cannotBeApplied; round++) {
-      const again = await inspect({ ...policy, status: this.#evaluated }, this.#observer, options);
-      if (again.outcome !== 'evaluated') break;
-      if (again.compliant === 'Compliant') {
-        this.#record(again);
-        this.#takeInventory();
-        return { ...written, compliant: again.compliant, messages: [...written.messages, ...again.messages] };
-      }
-      // Content that is rendered anew each time, such as the time of day, never matches what was written.
-      const violations = violationsIn(again);
-      if (written.compliant !== 'Compliant' || sameJson(violations, before) || round === MAX_ROUNDS) break;
-      before = violations;
-      written = await enforce();
-    }
-    return written;
-  }
-
-  #options({ createdBySiblings }: TemplateTask, isNew: boolean): EvaluationOptions {
+  #options({ createdBySiblings, waiting }: TemplateTask, isNew: boolean): EvaluationOptions {
     const { clock } = this.tools;
     this.#keyVersion = undefined;
     return {
       now: () => new Date(clock.now()),
       sleep: (durationMs) => sleep(clock, durationMs),
       handledSecrets: this.#handledSecrets,
+      precedents: this.#precedents,
+      preview: waiting,
+      fights: this.#fights,
       remembered: [...createdBySiblings(), ...this.inventory.objects],
       decryptionKeys: async () => {
         const keys = await this.tools.keyring.keys({ fresh: isNew });
@@ -261,24 +248,6 @@ export class ConfigurationEvaluator implements Evaluator {
     this.#adopted = false;
   }
 
-  #noteWrites({ metadata }: ConfigurationPolicy, { writes }: Evaluation): void {
-    const { log, count } = this.tools;
-    const template = metadata.name;
-    const objects = writes.map(({ verb, object }) => ({ verb, object: objectKey(object) }));
-    for (const write of objects) log.info({ template, ...write }, 'enforced');
-    this.#fights.record(
-      objects.map(({ object }) => object),
-      this.tools.clock.monotonic(),
-    );
-    const truceMs = Math.round(this.#fights.truceMs(this.tools.clock.monotonic()));
-    if (truceMs === 0) return;
-    count('fights');
-    log.warn(
-      { template, truceMs },
-      'another controller keeps undoing this template, so its writes are spaced out',
-    );
-  }
-
   async #conclude(task: TemplateTask, result: Evaluated): Promise<TemplateResult> {
     const policy = task.definition as ConfigurationPolicy;
     const { compliant, messages, cannotBeApplied: failed, pruningSuspended, loggedDiffs } = result;
@@ -292,7 +261,9 @@ export class ConfigurationEvaluator implements Evaluator {
       const maxMs = this.#enforced ? MAX_WRITE_RETRY_MS : MAX_READ_RETRY_MS;
       delayMs = backoffMs(++this.#failures, 250, maxMs, this.tools.random);
     }
-    if (this.#inTruce) delayMs = Math.min(delayMs, this.#fights.truceMs(this.tools.clock.monotonic()));
+    if (watching && result.unsettled) delayMs = 0;
+    if (interval !== Infinity)
+      delayMs = Math.min(delayMs, this.#fights.dueAtMs - this.tools.clock.monotonic());
     if (!watching && (await this.#selectionChanged(policy)) && policy.spec.namespaceSelector) delayMs = 0;
 
     const outcome = { compliant, messages, failed, related: this.related };
@@ -311,8 +282,19 @@ async function selection({ spec }: ConfigurationPolicy, port: ClusterReader): Pr
   return spec.namespaceSelector && selectNamespaces(spec.namespaceSelector, await port.list(KINDS.Namespace));
 }
 
-function violationsIn({ status: { relatedObjects = [] } }: Evaluated): string[] {
-  return relatedObjects.flatMap(({ object, compliant }) =>
-    compliant === 'NonCompliant' ? objectKey(object) : [],
-  );
+function fightsOf({ metadata }: ConfigurationPolicy, writers: RecentWriters, tools: EvaluatorTools): Fights {
+  const template = metadata.name;
+  const parent = metadata.labels?.[LABELS.policy];
+  return new Fights({
+    policy: parent ? `policy ${parent} (template ${template})` : `ConfigurationPolicy ${template}`,
+    writers,
+    nowMs: () => tools.clock.monotonic(),
+    onTruce(object, truceMs) {
+      tools.count('fights');
+      tools.log.warn(
+        { template, object, truceMs },
+        'another controller keeps undoing this template, so its writes are spaced out',
+      );
+    },
+  });
 }

@@ -1,4 +1,5 @@
 import { isKind, KINDS, type ConfigurationPolicy, type Unstructured } from '#api';
+import { RecentWriters } from '#compliance';
 import { templateKey } from '../assignments/plan.js';
 import { CertificateEvaluator } from './certificate-evaluator.js';
 import { ConfigurationEvaluator } from './configuration-evaluator.js';
@@ -7,6 +8,7 @@ import type { Evaluator, EvaluatorTools } from './evaluator.js';
 /** One evaluator for each native template, by name, so that it outlives a local object deleted by hand. */
 export class Evaluators {
   readonly #byKey = new Map<string, Evaluator>();
+  readonly #writers = new RecentWriters();
 
   constructor(
     private readonly tools: EvaluatorTools,
@@ -22,7 +24,7 @@ export class Evaluators {
     const evaluator =
       this.#byKey.get(key) ??
       (isKind(stored, KINDS.ConfigurationPolicy)
-        ? new ConfigurationEvaluator(stored as ConfigurationPolicy, this.tools, wake)
+        ? new ConfigurationEvaluator(stored as ConfigurationPolicy, this.tools, this.#writers, wake)
         : new CertificateEvaluator(this.tools, wake));
     this.#byKey.set(key, evaluator);
     return evaluator;
