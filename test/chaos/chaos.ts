@@ -16,7 +16,7 @@ export interface ChaosOptions {
   log: (line: string) => void;
 }
 
-export interface Outcome {
+export interface ChaosResult {
   /** Every broken promise, whether the watcher or the run itself saw it. */
   problems: string[];
   struck: string[];
@@ -40,7 +40,7 @@ function planStorms(faults: number, dice: Dice): string[][] {
  * Storms of overlapping faults, amid edits. After each storm the edits stop and every rollout must end, so that
  * no later fault or edit can wake one that is stuck. The seed fixes the faults and their order, not their timing.
  */
-export async function runChaos(rig: Rig, { faults, seed, log }: ChaosOptions): Promise<Outcome> {
+export async function runChaos(rig: Rig, { faults, seed, log }: ChaosOptions): Promise<ChaosResult> {
   const dice = new Dice(seed);
   const recorder = new Recorder(rig.witness, rig.managed);
   const workload = new Workload(rig.witness);

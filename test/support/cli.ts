@@ -10,14 +10,14 @@ export interface RunOptions {
   cwd?: string;
 }
 
-export interface Outcome {
+export interface CommandResult {
   code: number | null;
   stdout: string;
   stderr: string;
 }
 
 /** Await it for the outcome. Until then, `output` holds what it has printed so far. */
-export type Run = Promise<Outcome> & { child: ChildProcess; output: Omit<Outcome, 'code'> };
+export type Run = Promise<CommandResult> & { child: ChildProcess; output: Omit<CommandResult, 'code'> };
 
 const running = new Set<ChildProcess>();
 
@@ -29,7 +29,7 @@ export function run(command: string, args: string[], { stdin, env, cwd = REPOSIT
   // A command may refuse its input before it has read all of it.
   child.stdin.on('error', () => undefined).end(stdin);
   running.add(child);
-  const outcome = new Promise<Outcome>((resolve, reject) => {
+  const outcome = new Promise<CommandResult>((resolve, reject) => {
     child.once('error', reject).once('close', (code) => {
       running.delete(child);
       resolve({ code, ...output });
@@ -48,7 +48,7 @@ export async function kubectl(
   cluster: { kubeconfig: () => string },
   args: string[],
   options?: RunOptions,
-): Promise<Outcome> {
+): Promise<CommandResult> {
   const kubeconfig = cluster.kubeconfig();
   const flags = ['--kubeconfig', kubeconfig, '--cache-dir', `${kubeconfig}.cache`];
   return run(await resolveTool('kubectl'), [...flags, ...args], options);

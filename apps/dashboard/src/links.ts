@@ -1,6 +1,6 @@
 import { useSearchParams } from 'wouter';
 
-export interface Target {
+export interface RolloutName {
   namespace: string;
   name: string;
 }
@@ -13,7 +13,7 @@ export function withQuery(path: string, query: Query = {}): string {
   return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
 }
 
-export function rolloutLink({ namespace, name }: Target, tab = '', query?: Query): string {
+export function rolloutLink({ namespace, name }: RolloutName, tab = '', query?: Query): string {
   const segments = [namespace, name, tab].filter(Boolean).map(encodeURIComponent);
   return withQuery(`/rollouts/${segments.join('/')}`, query);
 }

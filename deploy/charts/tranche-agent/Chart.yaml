@@ -2,5 +2,5 @@ apiVersion: v2
 name: tranche-agent
 description: The Tranche agent, which enforces one cluster's policies and reports to the hub
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0

@@ -56,13 +56,13 @@ export function isAlreadyExists(error: unknown): boolean {
   return error instanceof KubeError && error.reason === 'AlreadyExists';
 }
 
-export interface Refusal {
+export interface ErrorResponse {
   status: number;
   body: string;
   retryAfterSeconds?: number;
 }
 
-export function refusalError(server: string, refusal: Refusal, resource?: Resource): KubeError {
+export function refusalError(server: string, refusal: ErrorResponse, resource?: Resource): KubeError {
   const { status } = refusal;
   const { reason = 'Unknown', message, details: given } = parseStatus(refusal.body);
   const details = { retryAfterSeconds: refusal.retryAfterSeconds, ...given };

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Dispatcher } from 'undici';
-import { KubeError, unreachableError, type Refusal } from './errors.js';
+import { KubeError, unreachableError, type ErrorResponse } from './errors.js';
 
 /** Takes a successful reply's body as it arrives. */
 export interface BodyStream {
@@ -19,7 +19,7 @@ export interface ExchangeOptions {
   stream?: BodyStream;
 }
 
-export type Reply = Refusal;
+export type Reply = ErrorResponse;
 
 /** One HTTP request and its reply, on undici's lowest interface, which allocates no streams. */
 export class Exchange implements Dispatcher.DispatchHandler {

@@ -180,16 +180,16 @@ export class Renderer {
     return runSteps(this.#steps, { root: this.#root, objects, giveWay, ...inputs });
   }
 
-  async #content(draft: Draft): Promise<CopyContent> {
-    const { frame, rendering } = draft;
+  async #content(job: RenderJob): Promise<CopyContent> {
+    const { frame, rendering } = job;
     if (rendering.error) return faultyContent(frame, this.#attributed(rendering.error));
     if (rendering.difference === undefined) return frame.content;
     const kept = this.#outputs.get(rendering);
-    return kept ? renderedContent(frame, kept) : this.#build(draft);
+    return kept ? renderedContent(frame, kept) : this.#build(job);
   }
 
   /** A rewrite under the same revision must show the same time, or it would change the cluster out of turn. */
-  async #timeFor({ cluster, rendering, revision }: Draft): Promise<number> {
+  async #timeFor({ cluster, rendering, revision }: RenderJob): Promise<number> {
     if (rendering.volatileAtMs === undefined) return this.#environment.now();
     const annotations = (await this.#environment.replicaAnnotations?.(cluster.metadata.name)) ?? {};
     const writtenMs = Date.parse(annotations[COPY_ANNOTATIONS.renderedAt] ?? '');
@@ -198,12 +198,12 @@ export class Renderer {
   }
 
   /** The run whose output is delivered. */
-  async #build(draft: Draft, trace?: PassInputs['trace']): Promise<CopyContent> {
-    const { frame, cluster, rendering, revision } = draft;
+  async #build(job: RenderJob, trace?: PassInputs['trace']): Promise<CopyContent> {
+    const { frame, cluster, rendering, revision } = job;
     const { name } = cluster.metadata;
     const key = rendering.encrypted ? await this.#environment.keys.obtain(name) : undefined;
     const keys = key ? encryptionKeys(key.key, revision) : undefined;
-    const nowMs = await this.#timeFor(draft);
+    const nowMs = await this.#timeFor(job);
     // The revision is no secret, so a random value that is to be encrypted needs more than that.
     const seed = `${revision} ${name} ${key ? Buffer.from(key.seed).toString('hex') : ''}`;
     const volatile = rendering.volatileAtMs !== undefined && rendering.difference !== undefined;
@@ -238,7 +238,7 @@ interface Variant {
   copies: Map<string, { cluster: ManagedCluster; copy: Copy; reads: readonly Read[] }>;
 }
 
-interface Draft {
+interface RenderJob {
   frame: Frame;
   cluster: ManagedCluster;
   rendering: Rendering;

@@ -31,7 +31,7 @@ function holding(remediationAction, waiting = false) {
   return { ...held, spec: { ...held.spec, remediationAction } };
 }
 
-function explain(objects, held?, standing?) {
+function explain(objects, held?, position?) {
   const rule = object(KINDS.PlacementRule, 'fleet', {
     spec: {},
     status: { decisions: [{ clusterName: 'c1' }] },
@@ -41,7 +41,7 @@ function explain(objects, held?, standing?) {
     'policies',
   );
   return placingsOn('c1', targeting, ['web'], held ? [held] : []).map((placing) =>
-    clusterPolicy(placing, standing),
+    clusterPolicy(placing, position),
   );
 }
 
@@ -96,9 +96,9 @@ it.each(
       'It keeps an earlier revision for now.',
     ],
     [[web('enforce')], undefined, {}, 'It has no replica here yet. It is to enforce'],
-  ].map(([objects, held, standing, why]) => ({ objects, held, standing, why })),
-)('says: $why', ({ objects, held, standing, why }) => {
-  expect(explain([...objects, binding('web')], held, standing)[0].whyRemediation).toContain(why);
+  ].map(([objects, held, position, why]) => ({ objects, held, position, why })),
+)('says: $why', ({ objects, held, position, why }) => {
+  expect(explain([...objects, binding('web')], held, position)[0].whyRemediation).toContain(why);
 });
 
 it('names the binding, set and placement, and the rollout of the set that governs', () => {

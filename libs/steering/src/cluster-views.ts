@@ -58,23 +58,23 @@ export function placingsOn(
   });
 }
 
-type Standing = Partial<Pick<RolloutCluster, 'wave' | 'rolloutStatus'>>;
+type Position = Partial<Pick<RolloutCluster, 'wave' | 'rolloutStatus'>>;
 
 /** Why a policy reaches a cluster, why it informs or enforces there, and what the cluster reports. */
-export function clusterPolicy(placing: Placing, standing: Standing = {}): ClusterPolicy {
+export function clusterPolicy(placing: Placing, position: Position = {}): ClusterPolicy {
   const { targeting, policy, cluster, rollout, replica } = placing;
   const routes = targeting.reach(policy).routes.filter((route) => bearsOn(route, cluster));
   return {
     namespace: targeting.namespace,
     name: policy,
     rollout,
-    wave: standing.wave || undefined,
+    wave: position.wave || undefined,
     routes: routes.map(routeView),
     whyPlaced: whyPlaced(placing, routes),
     remediation: replica && (enforces(replica.spec) ? 'enforce' : 'inform'),
-    whyRemediation: whyRemediation(placing, routes, standing),
+    whyRemediation: whyRemediation(placing, routes, position),
     waiting: replica !== undefined && isWaiting(replica),
-    rolloutStatus: standing.rolloutStatus,
+    rolloutStatus: position.rolloutStatus,
     compliant: replica && hasCurrentReport(replica) ? replica.status?.compliant : undefined,
     templates: replica ? templateReports(replica) : [],
   };
@@ -107,16 +107,16 @@ function whyPlaced({ targeting, policy, cluster }: Placing, routes: Route[]): st
 function whyRemediation(
   { targeting, policy, replica }: Placing,
   routes: Route[],
-  standing: Standing,
+  position: Position,
 ): string {
   const root = targeting.root(policy);
   if (root === undefined) return 'Its root policy is gone.';
   const { action, because } = intention(root, routes);
-  const turn = standing.wave ? `wave ${standing.wave} is released` : 'its turn';
+  const turn = position.wave ? `wave ${position.wave} is released` : 'its turn';
   if (replica === undefined) return `It has no replica here yet. It is to ${action}, because ${because}.`;
   if (isWaiting(replica))
     return `It is held at inform until ${turn}. Then it will ${action}, because ${because}.`;
-  if (standing.rolloutStatus === 'ToApply' || enforces(replica.spec) !== (action === 'enforce')) {
+  if (position.rolloutStatus === 'ToApply' || enforces(replica.spec) !== (action === 'enforce')) {
     return `It keeps an earlier revision for now. The current one will ${action}, because ${because}.`;
   }
   return `It ${action}s, because ${because}.`;

@@ -1,12 +1,12 @@
 import type { Problem } from '#steering/rest';
-import type { Target } from '../links.js';
+import type { RolloutName } from '../links.js';
 import { noteHubTime } from './clock.js';
 import { credentials, noteRefusal } from './credentials.js';
 import { HubError } from './errors.js';
 
 const TIMEOUT_MS = 30_000;
 
-export function rolloutPath({ namespace, name }: Target): string {
+export function rolloutPath({ namespace, name }: RolloutName): string {
   return `/namespaces/${encodeURIComponent(namespace)}/rollouts/${encodeURIComponent(name)}`;
 }
 

@@ -1,9 +1,9 @@
 import { applyCells } from '#steering/grid';
 import type { EventOf, Grid, Rollout, RolloutDetail, RolloutEvents, RolloutListEvents } from '#steering/rest';
 import { applyUpdate } from '#steering/updates';
-import type { Target } from '../links.js';
+import type { RolloutName } from '../links.js';
 
-export function keyOf({ namespace, name }: Target): string {
+export function keyOf({ namespace, name }: RolloutName): string {
   return `${namespace}/${name}`;
 }
 

@@ -6,12 +6,12 @@ import { statusOf } from '../hub/errors.js';
 import { Emblem } from '../ui/badge.js';
 import { counted, short } from '../ui/format.js';
 import { Notice } from '../ui/states.js';
-import { review, type Draft } from './draft.js';
+import { review, type PendingOrder } from './draft.js';
 import { Preview } from './preview.js';
 import { labelOf, ORDERS } from './wording.js';
 
 interface ConfirmationProps {
-  draft: Draft;
+  draft: PendingOrder;
   rollout: RolloutDetail;
   stale: boolean;
   onResult: (result: OrderResult) => void;

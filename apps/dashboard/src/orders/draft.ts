@@ -3,18 +3,18 @@ import type { Offer, RolloutDetail } from '#steering/rest';
 type Offering = Pick<RolloutDetail, 'rolloutUID' | 'removal' | 'offers'>;
 
 /** An order that awaits confirmation. It stays bound to what was on screen when it was chosen. */
-export interface Draft {
+export interface PendingOrder {
   offer: Offer;
   body: { rolloutUID?: string; group?: string; token?: string };
 }
 
-export function draftOf(offer: Offer, { rolloutUID, removal }: Offering): Draft {
+export function draftOf(offer: Offer, { rolloutUID, removal }: Offering): PendingOrder {
   const token = offer.order === 'confirm-removal' ? removal?.token : undefined;
   return { offer, body: { rolloutUID, group: offer.group, token } };
 }
 
 /** The offer as it stands now, with its current count, or why the draft may no longer be sent. */
-export function review({ offer, body }: Draft, rollout: Offering): { offer: Offer; lapsed?: string } {
+export function review({ offer, body }: PendingOrder, rollout: Offering): { offer: Offer; lapsed?: string } {
   if (body.rolloutUID !== rollout.rolloutUID) {
     return {
       offer,

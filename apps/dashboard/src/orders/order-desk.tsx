@@ -6,7 +6,7 @@ import { ask, rolloutPath } from '../hub/client.js';
 import { Notice } from '../ui/states.js';
 import { Confirmation } from './confirmation.js';
 import { DeskContext } from './desk.js';
-import { draftOf, type Draft } from './draft.js';
+import { draftOf, type PendingOrder } from './draft.js';
 
 const RESULT_SHOWN_MS = 6000;
 const ACCESS_POLL_MS = 15_000;
@@ -25,7 +25,7 @@ export function OrderDesk({ rollout, stale, children }: OrderDeskProps): ReactNo
     queryFn: () => ask<Access>(path),
     refetchInterval: ACCESS_POLL_MS,
   });
-  const [draft, setDraft] = useState<Draft>();
+  const [draft, setDraft] = useState<PendingOrder>();
   const [result, setResult] = useState<OrderResult>();
   useEffect(() => {
     const timer = setTimeout(() => setResult(undefined), RESULT_SHOWN_MS);

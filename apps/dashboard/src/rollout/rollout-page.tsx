@@ -4,7 +4,7 @@ import { Link, Redirect } from 'wouter';
 import { rolloutPath } from '../hub/client.js';
 import { useLive } from '../hub/live.js';
 import { reduceRollout, type RolloutState } from '../hub/reducers.js';
-import { rolloutLink, withQuery, type Target } from '../links.js';
+import { rolloutLink, withQuery, type RolloutName } from '../links.js';
 import { OrderButtons, OrderNotes } from '../orders/order-buttons.js';
 import { OrderDesk } from '../orders/order-desk.js';
 import { Liveness, PageHeader } from '../ui/page-header.js';
@@ -22,7 +22,7 @@ const TABS = [
   { path: 'history', label: 'History', View: HistoryTab },
 ];
 
-export function RolloutPage({ target, tab = '' }: { target: Target; tab?: string }): ReactNode {
+export function RolloutPage({ target, tab = '' }: { target: RolloutName; tab?: string }): ReactNode {
   const live = useLive(`${rolloutPath(target)}/events`, reduceRollout);
   const { data, error, heardAtMs } = live;
   const { namespace } = target;

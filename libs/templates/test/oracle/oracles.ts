@@ -4,20 +4,20 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-export type Outcome = { output: string } | { error: 'syntax' | 'execution' };
+export type RenderResult = { output: string } | { error: 'syntax' | 'execution' };
 
 const maxBuffer = 2 ** 28;
 export const data = JSON.parse(readFileSync(new URL('../fixtures/data.json', import.meta.url), 'utf8'));
 
 /** The language and Go's own functions, against `data`. */
-export function askGo(templates: string[]): Outcome[] {
+export function askGo(templates: string[]): RenderResult[] {
   const program = fileURLToPath(new URL('main.go', import.meta.url));
   const input = JSON.stringify({ data, templates });
   return JSON.parse(execFileSync('go', ['run', program], { input, encoding: 'utf8', maxBuffer }));
 }
 
 /** Sprig's functions, with no data. Helm stops at the first failure, so each costs another run. */
-export function askHelm(templates: string[]): Outcome[] {
+export function askHelm(templates: string[]): RenderResult[] {
   const chart = mkdtempSync(join(tmpdir(), 'chart-'));
   mkdirSync(join(chart, 'templates'));
   writeFileSync(join(chart, 'Chart.yaml'), 'apiVersion: v2\nname: cases\nversion: 1.0.0\n');
@@ -48,7 +48,7 @@ export function askHelm(templates: string[]): Outcome[] {
   }
 }
 
-function outcomeIn(stdout: string, index: number): Outcome {
+function outcomeIn(stdout: string, index: number): RenderResult {
   const encoded = new RegExp(`^case${index}: "(.*)"`, 'm').exec(stdout)?.[1];
   return encoded === undefined
     ? { error: 'execution' }

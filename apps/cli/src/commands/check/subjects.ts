@@ -43,7 +43,7 @@ export interface Prerequisite {
   compliance: Compliance;
 }
 
-type Draft = Subject & { dependencies: PolicyDependency[]; replica?: string };
+type ListedSubject = Subject & { dependencies: PolicyDependency[]; replica?: string };
 
 /** The templates in the files, each Policy's in the order of their tiers. */
 export async function readSubjects(
@@ -56,7 +56,7 @@ export async function readSubjects(
     asStored(manifest.object, options.namespace || 'default');
   // What a hub template looks up may have been given under either flag.
   const hub = [...clusterObjects, ...manifests].map(stored);
-  const drafts: Draft[] = [];
+  const drafts: ListedSubject[] = [];
   for (const manifest of manifests) {
     if (isEvaluated(manifest.object))
       drafts.push({ template: stored(manifest), dependencies: [], prerequisites: [] });
@@ -117,7 +117,7 @@ async function templatesOf(
   manifest: Manifest,
   hub: KubeObject[],
   cluster: string | undefined,
-): Promise<Draft[]> {
+): Promise<ListedSubject[]> {
   const { name, namespace = '' } = root.metadata;
   if (root.spec.disabled) warn(`Policy ${name} is disabled; it is checked as if it were not`);
   const { spec, error, key } = await (await import('./copies.js')).copyFor(root, hub, cluster);
@@ -176,8 +176,8 @@ function templateProblems(templates: PolicyTemplate[], index: number, manifest: 
 
 function resolve(
   { kind, name, compliance }: PolicyDependency,
-  draft: Draft,
-  drafts: Draft[],
+  draft: ListedSubject,
+  drafts: ListedSubject[],
 ): Prerequisite[] {
   const title = `${kind} ${name}`;
   const subjects = drafts.filter(({ template, replica }) =>

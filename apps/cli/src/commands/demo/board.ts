@@ -13,16 +13,16 @@ const MARKS: Record<WaveState, string> = {
   Failed: '✘',
 };
 
-export interface Board {
+export interface DemoScreen {
   show: (view: View) => void;
 }
 
 /** Redraws itself on a terminal. Anywhere else it prints a line for each change. */
-export function createBoard(): Board {
+export function createBoard(): DemoScreen {
   return process.stdout.isTTY && process.env.TERM !== 'dumb' ? liveBoard() : logBoard();
 }
 
-function liveBoard(): Board {
+function liveBoard(): DemoScreen {
   let frame = 0;
   let height = 0;
   return {
@@ -47,7 +47,7 @@ function liveBoard(): Board {
   };
 }
 
-function logBoard(): Board {
+function logBoard(): DemoScreen {
   const start = Date.now();
   const printed = new Map<string, string>();
   return {

@@ -4,7 +4,7 @@ import type { Request } from 'express';
 import type { Resource } from '#api';
 import { SteeringError } from '#steering';
 
-export interface Target {
+export interface ObjectName {
   namespace: string;
   name: string;
 }
@@ -22,12 +22,12 @@ export const PathTarget = createParamDecorator(
   [pathParameter('namespace'), pathParameter('name')],
 );
 
-export function found<T>(object: T | undefined, resource: Resource, target: Partial<Target>): T {
+export function found<T>(object: T | undefined, resource: Resource, target: Partial<ObjectName>): T {
   if (object === undefined) throw notFound(resource, target);
   return object;
 }
 
-export function notFound({ kind }: Resource, { namespace, name }: Partial<Target>): SteeringError {
+export function notFound({ kind }: Resource, { namespace, name }: Partial<ObjectName>): SteeringError {
   const where = namespace ? ` in namespace ${namespace}` : '';
   const hint = kind === 'PolicyRollout' ? ' A rollout is named policy-<name> or policyset-<name>.' : '';
   return new SteeringError('not-found', `There is no ${kind} "${name}"${where}.${hint}`);

@@ -17,7 +17,7 @@ import { BY_NAMESPACE, HubCache } from '../../cache/hub-cache.js';
 import { Authorization } from '../access/authorization.js';
 import { CurrentCaller, Needs, type Caller } from '../access/permission.js';
 import { Answers } from '../http/openapi.js';
-import { found, notFound, PathTarget, type Target } from '../http/targets.js';
+import { found, notFound, PathTarget, type ObjectName } from '../http/targets.js';
 
 @ApiTags('policies')
 @Controller('api/v1')
@@ -53,7 +53,7 @@ export class PoliciesController {
   @Get('namespaces/:namespace/policies/:name')
   @Needs({ verb: 'get', resource: KINDS.Policy })
   @Answers('One root policy', policyViewSchema)
-  getPolicy(@PathTarget() target: Target): PolicyView {
+  getPolicy(@PathTarget() target: ObjectName): PolicyView {
     return policyView(found(this.cache.policies.get(target), KINDS.Policy, target));
   }
 
@@ -64,7 +64,7 @@ export class PoliciesController {
     "Render a policy's hub templates again, by setting its trigger-update annotation",
     triggerResultSchema,
   )
-  async reevaluatePolicy(@PathTarget() target: Target): Promise<TriggerResult> {
+  async reevaluatePolicy(@PathTarget() target: ObjectName): Promise<TriggerResult> {
     found(this.cache.policies.get(target), KINDS.Policy, target);
     const trigger = randomUUID();
     try {

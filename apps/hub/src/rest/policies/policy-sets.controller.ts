@@ -14,7 +14,7 @@ import { BY_NAMESPACE, HubCache } from '../../cache/hub-cache.js';
 import { Authorization } from '../access/authorization.js';
 import { CurrentCaller, Needs, type Caller } from '../access/permission.js';
 import { Answers } from '../http/openapi.js';
-import { found, PathTarget, type Target } from '../http/targets.js';
+import { found, PathTarget, type ObjectName } from '../http/targets.js';
 
 @ApiTags('policies')
 @Controller('api/v1')
@@ -49,7 +49,7 @@ export class PolicySetsController {
   @Get('namespaces/:namespace/policysets/:name')
   @Needs({ verb: 'get', resource: KINDS.PolicySet })
   @Answers('One policy set', policySetViewSchema)
-  getPolicySet(@PathTarget() target: Target): PolicySetView {
+  getPolicySet(@PathTarget() target: ObjectName): PolicySetView {
     return policySetView(found(this.cache.policySets.get(target), KINDS.PolicySet, target));
   }
 }

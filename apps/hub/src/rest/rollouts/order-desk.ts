@@ -6,7 +6,7 @@ import type { Logger } from '#telemetry';
 import { HubCache } from '../../cache/hub-cache.js';
 import { LOGGER } from '../../logging.js';
 import type { Caller } from '../access/permission.js';
-import { found, type Target } from '../http/targets.js';
+import { found, type ObjectName } from '../http/targets.js';
 
 /** Stores orders with the hub's own rights, in the name of a caller whom the guard has let through. */
 @Injectable()
@@ -17,7 +17,7 @@ export class OrderDesk {
     @Inject(LOGGER) private readonly log: Logger,
   ) {}
 
-  async give(target: Target, order: Order, { username }: Caller): Promise<OrderResult> {
+  async give(target: ObjectName, order: Order, { username }: Caller): Promise<OrderResult> {
     const store = {
       read: () => this.#read(target),
       write: (patch: OrderPatch) => this.#write(target, patch),
@@ -34,7 +34,7 @@ export class OrderDesk {
     return result;
   }
 
-  async #read(target: Target): Promise<PolicyRollout> {
+  async #read(target: ObjectName): Promise<PolicyRollout> {
     return found(
       await this.client.get<PolicyRollout>(KINDS.PolicyRollout, target),
       KINDS.PolicyRollout,
@@ -42,7 +42,7 @@ export class OrderDesk {
     );
   }
 
-  async #write(target: Target, patch: OrderPatch): Promise<boolean> {
+  async #write(target: ObjectName, patch: OrderPatch): Promise<boolean> {
     try {
       // Into the cache at once, so that the caller's next read shows the order and the planner acts on it.
       this.cache.rollouts.absorb(await this.client.patch<PolicyRollout>(KINDS.PolicyRollout, target, patch));

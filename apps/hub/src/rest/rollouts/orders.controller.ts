@@ -19,7 +19,7 @@ import {
 import { Authorization } from '../access/authorization.js';
 import { CurrentCaller, Needs, type Caller } from '../access/permission.js';
 import { Answers } from '../http/openapi.js';
-import { PathTarget, type Target } from '../http/targets.js';
+import { PathTarget, type ObjectName } from '../http/targets.js';
 import { OrderDesk } from './order-desk.js';
 
 const GIVE_ORDERS = { verb: 'patch', resource: KINDS.PolicyRollout } as const;
@@ -35,7 +35,7 @@ export class OrdersController {
   @Get('access')
   @Needs('token')
   @Answers('The orders that the caller may give', accessSchema)
-  async getRolloutAccess(@PathTarget() target: Target, @CurrentCaller() caller: Caller): Promise<Access> {
+  async getRolloutAccess(@PathTarget() target: ObjectName, @CurrentCaller() caller: Caller): Promise<Access> {
     return { orders: (await this.authorization.may(caller, GIVE_ORDERS, target)) ? [...ORDER_NAMES] : [] };
   }
 
@@ -43,7 +43,7 @@ export class OrdersController {
   @Needs(GIVE_ORDERS)
   @Answers('Let a group or a wave open', orderResultSchema)
   approve(
-    @PathTarget() target: Target,
+    @PathTarget() target: ObjectName,
     @Body({ schema: approveBodySchema }) body: ApproveBody,
     @CurrentCaller() caller: Caller,
   ): Promise<OrderResult> {
@@ -54,7 +54,7 @@ export class OrdersController {
   @Needs(GIVE_ORDERS)
   @Answers('Release no more clusters, through new revisions too', orderResultSchema)
   pause(
-    @PathTarget() target: Target,
+    @PathTarget() target: ObjectName,
     @Body({ schema: orderBodySchema }) body: OrderBody,
     @CurrentCaller() caller: Caller,
   ): Promise<OrderResult> {
@@ -65,7 +65,7 @@ export class OrdersController {
   @Needs(GIVE_ORDERS)
   @Answers('Let a paused rollout go on', orderResultSchema)
   resume(
-    @PathTarget() target: Target,
+    @PathTarget() target: ObjectName,
     @Body({ schema: orderBodySchema }) body: OrderBody,
     @CurrentCaller() caller: Caller,
   ): Promise<OrderResult> {
@@ -76,7 +76,7 @@ export class OrdersController {
   @Needs(GIVE_ORDERS)
   @Answers('Clear a halt, and give failed clusters a new deadline', orderResultSchema)
   retry(
-    @PathTarget() target: Target,
+    @PathTarget() target: ObjectName,
     @Body({ schema: orderBodySchema }) body: OrderBody,
     @CurrentCaller() caller: Caller,
   ): Promise<OrderResult> {
@@ -87,7 +87,7 @@ export class OrdersController {
   @Needs(GIVE_ORDERS)
   @Answers('Return every cluster to the last Succeeded rollout, at once', orderResultSchema)
   rollback(
-    @PathTarget() target: Target,
+    @PathTarget() target: ObjectName,
     @Body({ schema: orderBodySchema }) body: OrderBody,
     @CurrentCaller() caller: Caller,
   ): Promise<OrderResult> {
@@ -98,7 +98,7 @@ export class OrdersController {
   @Needs(GIVE_ORDERS)
   @Answers('Let a mass removal go ahead that maxRemovals holds', orderResultSchema)
   confirmRemoval(
-    @PathTarget() target: Target,
+    @PathTarget() target: ObjectName,
     @Body({ schema: confirmRemovalBodySchema }) body: ConfirmRemovalBody,
     @CurrentCaller() caller: Caller,
   ): Promise<OrderResult> {

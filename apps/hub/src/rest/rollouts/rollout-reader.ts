@@ -19,7 +19,7 @@ import {
 } from '#steering';
 import { HubCache } from '../../cache/hub-cache.js';
 import { RolloutViews } from '#engine';
-import { found, type Target } from '../http/targets.js';
+import { found, type ObjectName } from '../http/targets.js';
 
 /** Up to this many clusters, a list in each one's namespace costs less than one over the whole fleet. */
 const FEW_CLUSTERS = 20;
@@ -36,12 +36,12 @@ export class RolloutReader {
     private readonly client: KubeClient,
   ) {}
 
-  rollout(target: Target): PolicyRollout {
+  rollout(target: ObjectName): PolicyRollout {
     return found(this.cache.rollouts.get(target), KINDS.PolicyRollout, target);
   }
 
   /** In wave order. With `wave`, only those of that group or wave. */
-  async clusters(target: Target, wave?: string): Promise<readonly RolloutCluster[]> {
+  async clusters(target: ObjectName, wave?: string): Promise<readonly RolloutCluster[]> {
     const waves = this.rollout(target).status?.waves ?? [];
     const wanted = wave === undefined ? undefined : new Set(wavesNamed(waves, wave).map(({ name }) => name));
     const all = (await this.views.clusters(target.namespace, target.name)) ?? [];
@@ -49,14 +49,14 @@ export class RolloutReader {
   }
 
   /** Made once for all who watch, and the same object for as long as no cluster changes. */
-  async grid(target: Target): Promise<Grid> {
+  async grid(target: ObjectName): Promise<Grid> {
     const clusters = await this.clusters(target);
     const grid = this.#grids.get(clusters) ?? gridOf(clusters);
     this.#grids.set(clusters, grid);
     return grid;
   }
 
-  async diff(target: Target, { wave, cluster }: DiffQuery): Promise<GroupedDiff> {
+  async diff(target: ObjectName, { wave, cluster }: DiffQuery): Promise<GroupedDiff> {
     const rollout = this.rollout(target);
     const waiting = (await this.clusters(target, wave))
       .filter(({ name, rolloutStatus }) => rolloutStatus === 'ToApply' && name === (cluster ?? name))
@@ -71,7 +71,7 @@ export class RolloutReader {
   }
 
   /** The revision that each cluster is to get of each policy, by `cluster policy`. */
-  async #revisions(target: Target): Promise<Map<string, string>> {
+  async #revisions(target: ObjectName): Promise<Map<string, string>> {
     const planned = await this.views.planned(objectKey(target));
     const clusters = planned ? placedClusters(planned.plan.progress) : [];
     return new Map(

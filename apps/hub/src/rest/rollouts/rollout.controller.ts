@@ -17,7 +17,7 @@ import {
 import * as schemas from '#steering/schemas';
 import { Costs, Needs } from '../access/permission.js';
 import { Answers } from '../http/openapi.js';
-import { PathTarget, type Target } from '../http/targets.js';
+import { PathTarget, type ObjectName } from '../http/targets.js';
 import { RolloutReader } from './rollout-reader.js';
 
 export const READ_ROLLOUT = { verb: 'get', resource: KINDS.PolicyRollout } as const;
@@ -30,14 +30,14 @@ export class RolloutController {
   @Get()
   @Needs(READ_ROLLOUT)
   @Answers('One rollout, with its waves, checks, orders and timeline', schemas.rolloutDetailSchema)
-  getRollout(@PathTarget() target: Target): RolloutDetail {
+  getRollout(@PathTarget() target: ObjectName): RolloutDetail {
     return rolloutDetail(this.reader.rollout(target), new Date());
   }
 
   @Get('history')
   @Needs(READ_ROLLOUT)
   @Answers('Past rollouts, and who ordered what', schemas.rolloutHistorySchema)
-  getRolloutHistory(@PathTarget() target: Target): RolloutHistory {
+  getRolloutHistory(@PathTarget() target: ObjectName): RolloutHistory {
     const { timeline, history } = this.getRollout(target);
     return { timeline, history };
   }
@@ -46,7 +46,7 @@ export class RolloutController {
   @Needs(READ_ROLLOUT)
   @Answers("A rollout's clusters, in wave order", schemas.rolloutClusterPageSchema)
   async listRolloutClusters(
-    @PathTarget() target: Target,
+    @PathTarget() target: ObjectName,
     @Query({ schema: schemas.rolloutClusterQuerySchema }) query: RolloutClusterQuery,
   ): Promise<Page<RolloutCluster>> {
     const clusters = await this.reader.clusters(target, query.wave);
@@ -61,7 +61,7 @@ export class RolloutController {
   @Get('grid')
   @Needs(READ_ROLLOUT)
   @Answers("All of a rollout's clusters at once, as two letters each", schemas.gridSchema)
-  getRolloutGrid(@PathTarget() target: Target): Promise<Grid> {
+  getRolloutGrid(@PathTarget() target: ObjectName): Promise<Grid> {
     return this.reader.grid(target);
   }
 
@@ -73,7 +73,7 @@ export class RolloutController {
     schemas.groupedDiffSchema,
   )
   getRolloutDiff(
-    @PathTarget() target: Target,
+    @PathTarget() target: ObjectName,
     @Query({ schema: schemas.diffQuerySchema }) query: DiffQuery,
   ): Promise<GroupedDiff> {
     return this.reader.diff(target, query);

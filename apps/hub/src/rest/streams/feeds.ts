@@ -4,7 +4,7 @@ import { RolloutChanges, RolloutListChanges } from '#steering';
 import { HubCache } from '../../cache/hub-cache.js';
 import { RolloutViews } from '#engine';
 import { Authorization } from '../access/authorization.js';
-import type { Target } from '../http/targets.js';
+import type { ObjectName } from '../http/targets.js';
 import { RolloutReader } from '../rollouts/rollout-reader.js';
 import { READ_ROLLOUT } from '../rollouts/rollout.controller.js';
 import type { Feed } from './event-streams.js';
@@ -27,7 +27,7 @@ export class Feeds {
     };
   }
 
-  oneRollout(target: Target): Feed {
+  oneRollout(target: ObjectName): Feed {
     const changes = new RolloutChanges();
     return {
       watch: (changed) => this.#watch(target, changed),
@@ -39,7 +39,7 @@ export class Feeds {
     };
   }
 
-  #watch(target: Target, changed: () => void): () => void {
+  #watch(target: ObjectName, changed: () => void): () => void {
     const stops = [
       this.cache.rollouts.onChange((next, previous) => {
         const rollout = next ?? previous;

@@ -4,7 +4,7 @@ import type { Request, Response } from 'express';
 import { KINDS } from '#api';
 import { CurrentCaller, Needs, type Caller } from '../access/permission.js';
 import { Streams } from '../http/openapi.js';
-import { PathTarget, type Target } from '../http/targets.js';
+import { PathTarget, type ObjectName } from '../http/targets.js';
 import { READ_ROLLOUT } from '../rollouts/rollout.controller.js';
 import { EventStreams } from './event-streams.js';
 import { Feeds } from './feeds.js';
@@ -38,7 +38,7 @@ export class StreamsController {
     '`rollout` and `grid` first, then `update`, `cells`, `grid`, `ping` and `end`.',
   )
   streamRollout(
-    @PathTarget() target: Target,
+    @PathTarget() target: ObjectName,
     @Req() request: Request,
     @Res() response: Response,
     @CurrentCaller() caller: Caller,
