@@ -69,6 +69,7 @@ it('finds each fault of an installation, and says how to mend it', async () => {
     admission: saying(/^warning: Nothing enforces tranche-set-bindings,/),
     redis: saying(/^problem.*ECONNREFUSED/),
     'agent-rbac': saying(/^problem: The account or roles of early/),
+    agents: saying(/^warning: The agent of early and silent is older.* a dead cluster can pass a soak/),
     clocks: saying(/^warning.* early \((59|60)\d s ahead\)/),
   });
   expect(JSON.stringify(found)).not.toContain('hunter2');

@@ -10,14 +10,16 @@ import { QueueModule } from './queue/queue.module.js';
 import { RenderingModule } from './rendering/rendering.module.js';
 import { RestModule } from './rest/rest.module.js';
 import { RolloutsModule } from './rollouts/rollouts.module.js';
+import { TransportModule } from './transport/transport.module.js';
 
 @Module({
   imports: [
-    // What these four provide is global, as is everything in `ProcessModule`.
+    // What these five provide is global, as is everything in `ProcessModule`.
     HealthModule,
     MetricsModule,
     CacheModule,
     QueueModule,
+    TransportModule,
     // One module for each feature.
     DashboardModule,
     RenderingModule,

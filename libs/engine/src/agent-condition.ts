@@ -1,10 +1,8 @@
 import { setCondition, type Condition } from '#api';
 import { listOf } from '#planner';
-import { lacking, type AgentProfile } from '#protocol';
+import { AGENTS_CONDITION, lacking, type AgentProfile } from '#protocol';
 import type { ReplicaTransport } from './transport.js';
 
-/** On a root, and only while something is wrong with its clusters' agents. */
-export const AGENTS_CONDITION = 'AgentsSound';
 /** Two agents are said to run until neither has displaced the other for this long: five leases of the usual length. */
 const CONTEST_LASTS_MS = 300_000;
 

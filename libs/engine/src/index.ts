@@ -1,4 +1,3 @@
-export { AGENTS_CONDITION } from './agent-condition.js';
 export { Catalog } from './catalog.js';
 export { Engine } from './engine.js';
 export { keyOf, rolloutKey, splitKey } from './keys.js';

@@ -22,3 +22,6 @@ export function can(agent: AgentProfile | undefined, capability: Capability): bo
 export function lacking(agent: AgentProfile | undefined): string[] {
   return Object.entries(CAPABILITIES).flatMap(([name, lack]) => (can(agent, name as Capability) ? [] : lack));
 }
+
+/** The condition that a root has while one of its clusters runs an older agent, or two. */
+export const AGENTS_CONDITION = 'AgentsSound';

@@ -1,6 +1,7 @@
 export { emptiedCopy } from './emptied.js';
 export { lookupUser } from './hub-templates/lookup.js';
-export { inputsAreCurrent, inputVersion, liveInputReader, nameSelector } from './inputs.js';
+export { InputChecker, inputOf } from './input-checker.js';
+export { inputVersion, liveInputReader, nameSelector } from './inputs.js';
 export type { InputReader, InputTarget } from './inputs.js';
 export { keyFingerprint, newClusterKey, throwawayKeys } from './keys.js';
 export { clusterLabels, COPY_ANNOTATIONS } from './metadata.js';

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { inputsAreCurrent, inputVersion, nameSelector } from './inputs.js';
+import { InputChecker } from './input-checker.js';
+import { inputVersion, nameSelector } from './inputs.js';
 
 const one = { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'policies', name: 'settings' };
 const many = { ...one, name: undefined };
@@ -19,7 +20,7 @@ describe('an input', () => {
     ['an edited override', overrides, [a], [{ ...a, generation: 2 }], false],
   ])('of %s', async (_, target, then, now, current) => {
     const input = { ...target, version: inputVersion(target, then) };
-    expect(await inputsAreCurrent([input], async () => now)).toBe(current);
+    expect(await new InputChecker(async () => now).areCurrent([input], 0)).toBe(current);
   });
 });
 

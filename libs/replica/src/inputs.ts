@@ -21,17 +21,6 @@ export function inputVersion(target: InputTarget, objects: readonly Versioned[])
   return versions.length === 0 ? '' : digest(versions.sort());
 }
 
-/** Whether the overrides and objects that copies were made from are what the API server holds now. */
-export async function inputsAreCurrent(inputs: readonly RolloutInput[], read: InputReader): Promise<boolean> {
-  const verdicts = await Promise.all(
-    inputs.map(async ({ version, ...target }) => {
-      const objects = await read(target);
-      return objects === undefined || inputVersion(target, objects) === version;
-    }),
-  );
-  return verdicts.every(Boolean);
-}
-
 /** As much of a `KubeClient` and its `Discovery` as it takes to check inputs. */
 export interface InputServer {
   resolve(apiVersion: string, kind: string): Promise<Resource | undefined>;

@@ -1,13 +1,4 @@
-import {
-  ANNOTATIONS,
-  compareNames,
-  isWaiting,
-  LABELS,
-  MAX_LABEL_VALUE,
-  parseReplicaName,
-  replicaName,
-  type Policy,
-} from '#api';
+import { ANNOTATIONS, compareNames, isWaiting, parseReplicaName, type Policy } from '#api';
 import { hasCurrentReport, templateReports } from './reports.js';
 import type { Change, DiffGroup, GroupedDiff, TemplateReport } from './rest.js';
 
@@ -28,15 +19,6 @@ const SUMMARIES = {
   NoReport: 'no report on this revision yet',
   NoChange: 'nothing would change',
 } as const;
-
-/** The label selector for every replica of these root policies. */
-export function replicaSelector(namespace: string, policies: readonly string[]): string {
-  // A name too long for a label has no replicas, and the API server would refuse a selector that held it.
-  const names = policies
-    .map((name) => replicaName(namespace, name))
-    .filter(({ length }) => length <= MAX_LABEL_VALUE);
-  return `${LABELS.rootPolicy} in (${names.join()})`;
-}
 
 export async function previewsIn(pages: AsyncIterable<{ items: Policy[] }>): Promise<Preview[]> {
   const previews: Preview[] = [];

@@ -1,13 +1,13 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import { KINDS, withBoundedNesting, rolloutName, sameJson } from '#api';
 import type { KubeObject, PolicyAutomation, PolicyRollout, RolloutOwnerKind } from '#api';
 import { objectKey, type Informer } from '#kube';
 import type { ReplicaState } from '#targeting';
 import { BY_NAMESPACE, HubCache } from '../cache/hub-cache.js';
 import { WorkQueue } from '../queue/work-queue.js';
-import { rolloutKey, splitKey } from '#engine';
-import { KubeTransport } from '../rollouts/kube-transport.js';
+import { rolloutKey, splitKey, type ReplicaTransport } from '#engine';
 import { subjectRef } from './subjects.js';
+import { TRANSPORT } from '../transport/transport.module.js';
 
 export const AUTOMATION_WORK = 'automation';
 
@@ -23,7 +23,7 @@ export class Automations {
   constructor(
     private readonly queue: WorkQueue,
     private readonly cache: HubCache,
-    replicas: KubeTransport,
+    @Inject(TRANSPORT) replicas: ReplicaTransport,
   ) {
     this.informer = cache.add<PolicyAutomation>(KINDS.PolicyAutomation, {
       transform: withBoundedNesting,

@@ -1,12 +1,13 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import { compareNames, KINDS, nestingProblem } from '#api';
+import type { ReplicaTransport } from '#engine';
 import type { AutomationDef, AutomationRun, KubeObject, PolicyAutomation, Resource } from '#api';
 import { isAlreadyExists, KubeClient, KubeError } from '#kube';
 import { HubCache } from '../cache/hub-cache.js';
 import { OutboundError } from '../outbound/errors.js';
-import { KubeTransport } from '../rollouts/kube-transport.js';
 import { ansibleJob, violationOf } from './ansible-job.js';
 import { Subjects, type Subject } from './subjects.js';
+import { TRANSPORT } from '../transport/transport.module.js';
 
 const DEFAULT_VIOLATIONS_LIMIT = 1000;
 /** With the names of 10,000 clusters beside them, a job still fits in etcd. */
@@ -26,7 +27,7 @@ export class JobLauncher {
   constructor(
     private readonly client: KubeClient,
     private readonly cache: HubCache,
-    private readonly replicas: KubeTransport,
+    @Inject(TRANSPORT) private readonly replicas: ReplicaTransport,
     private readonly subjects: Subjects,
   ) {}
 

@@ -1,13 +1,14 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import { compareNames, rolloutName } from '#api';
+import type { ReplicaTransport } from '#engine';
 import type { Policy, PolicyAutomation, PolicySet, RolloutOwnerKind } from '#api';
 import { objectKey } from '#kube';
 import { HubCache } from '../cache/hub-cache.js';
-import { KubeTransport } from '../rollouts/kube-transport.js';
 import { unpackClusters } from './cluster-digests.js';
 import type { Source } from './cursors.js';
 import type { Facts } from './decide.js';
 import { findViolations } from './violations.js';
+import { TRANSPORT } from '../transport/transport.module.js';
 
 export interface SubjectRef {
   kind: RolloutOwnerKind;
@@ -34,7 +35,7 @@ export function subjectRef({ metadata: { namespace = '' }, spec }: PolicyAutomat
 export class Subjects {
   constructor(
     private readonly cache: HubCache,
-    private readonly replicas: KubeTransport,
+    @Inject(TRANSPORT) private readonly replicas: ReplicaTransport,
   ) {}
 
   of(automation: PolicyAutomation): Subject | undefined {

@@ -1,10 +1,11 @@
-import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Inject, Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { digest, KINDS, ROLLOUT_LIMITS, type Policy, type RolloutInput } from '#api';
-import type { CopyRendering } from '#engine';
-import { Discovery, KubeClient, objectKey } from '#kube';
+import type { CopyRendering, ReplicaTransport } from '#engine';
+import { Discovery, objectKey } from '#kube';
 import {
   copySource,
-  inputsAreCurrent,
+  InputChecker,
+  inputOf,
   liveInputReader,
   lookupUser,
   type Copy,
@@ -15,9 +16,9 @@ import {
 import { BY_NAMESPACE, HubCache } from '../cache/hub-cache.js';
 import { TimeSlices } from '../queue/time-slices.js';
 import { EncryptionKeys } from './encryption-keys.js';
-import { inputOf } from './hub-snapshot.js';
 import { ObjectWatches } from './object-watches.js';
 import { RenderSession } from './render-session.js';
+import { TRANSPORT } from '../transport/transport.module.js';
 
 /** The root as it is now, and the one that a rollback has restored. */
 const SESSIONS_PER_POLICY = 2;
@@ -31,10 +32,12 @@ export class Copies implements CopyRendering, OnModuleDestroy {
   readonly #sessions = new Map<string, Map<string, RenderSession>>();
   /** The namespace's overrides as they stood when `sourceOf` chose among them. */
   readonly #overridesSeen = new WeakMap<CopySource, RolloutInput>();
+  /** By policy, for the source with this digest. */
+  readonly #checkers = new Map<string, { key: string; checker: InputChecker }>();
   readonly #listeners: Listener[] = [];
 
   constructor(
-    private readonly client: KubeClient,
+    @Inject(TRANSPORT) private readonly transport: ReplicaTransport,
     private readonly cache: HubCache,
     private readonly discovery: Discovery,
     private readonly watches: ObjectWatches,
@@ -87,17 +90,14 @@ export class Copies implements CopyRendering, OnModuleDestroy {
   }
 
   /** The first input is the namespace's overrides, which the engine confirms for all its policies at once. */
-  isCurrent({ root }: CopySource, [, ...inputs]: readonly RolloutInput[]): Promise<boolean> {
-    const readerFor = (user: string | undefined): InputReader =>
-      liveInputReader({
-        client: this.watches.clientFor(user),
-        resolve: (apiVersion, kind) => this.discovery.resolve(apiVersion, kind),
-      });
-    const user = lookupUser(root);
-    return inputsAreCurrent(
-      inputs,
-      async (target) => (await readerFor(undefined)(target)) ?? (user ? readerFor(user)(target) : undefined),
-    );
+  isCurrent(source: CopySource, [, ...inputs]: readonly RolloutInput[]): Promise<boolean> {
+    if (inputs.length === 0) return Promise.resolve(true);
+    const policy = objectKey(source.root.metadata);
+    const key = sourceKey(source);
+    const known = this.#checkers.get(policy);
+    const checker = known?.key === key ? known.checker : new InputChecker(this.#readerFor(source.root));
+    this.#checkers.set(policy, { key, checker });
+    return checker.areCurrent(inputs, performance.now());
   }
 
   /** Runs when a looked-up object, a set that a policy depends on, or a key has changed. */
@@ -110,10 +110,22 @@ export class Copies implements CopyRendering, OnModuleDestroy {
     const key = objectKey({ namespace, name: policyName });
     for (const session of this.#sessions.get(key)?.values() ?? []) session.close();
     this.#sessions.delete(key);
+    this.#checkers.delete(key);
   }
 
   onModuleDestroy(): void {
     for (const session of this.#all()) session.close();
+  }
+
+  /** With the hub's own rights, or failing that with those of the policy's service account. */
+  #readerFor(root: Policy): InputReader {
+    const readAs = (user: string | undefined): InputReader =>
+      liveInputReader({
+        client: this.watches.clientFor(user),
+        resolve: (apiVersion, kind) => this.discovery.resolve(apiVersion, kind),
+      });
+    const user = lookupUser(root);
+    return async (target) => (await readAs(undefined)(target)) ?? (user ? readAs(user)(target) : undefined);
   }
 
   #sessionFor(source: CopySource): { session: RenderSession; retired: RenderSession[] } {
@@ -122,8 +134,8 @@ export class Copies implements CopyRendering, OnModuleDestroy {
     this.#sessions.set(objectKey(root.metadata), sessions);
     const key = sourceKey(source);
     const known = sessions.get(key);
-    const { client, discovery, watches, keys, slices, cache } = this;
-    const surroundings = { client, discovery, watches, keys, slices, policySets: cache.policySets };
+    const { transport, discovery, watches, keys, slices, cache } = this;
+    const surroundings = { transport, discovery, watches, keys, slices, policySets: cache.policySets };
     const session =
       known && !known.stale ? known : new RenderSession(source, surroundings, () => this.#notify(root));
     const retired = known?.stale ? [known] : [];
@@ -138,7 +150,11 @@ export class Copies implements CopyRendering, OnModuleDestroy {
 
   #overridesInput({ metadata: { namespace = '' } }: Policy): RolloutInput {
     const overrides = this.cache.overrides.byIndex(BY_NAMESPACE, namespace);
-    return inputOf({ resource: KINDS.PolicyOverride, namespace }, overrides);
+    const { apiVersion, kind } = KINDS.PolicyOverride;
+    return inputOf(
+      { apiVersion, kind, namespace },
+      overrides.map(({ metadata }) => metadata),
+    );
   }
 
   *#all(): Iterable<RenderSession> {

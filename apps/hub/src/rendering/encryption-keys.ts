@@ -1,6 +1,7 @@
 import { Inject, Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { ENCRYPTION_KEY_SECRET, KINDS, type Secret } from '#api';
-import { Informer, KubeClient } from '#kube';
+import type { ReplicaTransport } from '#engine';
+import { allItems, Informer, KubeClient } from '#kube';
 import {
   COPY_ANNOTATIONS,
   keyFingerprint,
@@ -14,6 +15,7 @@ import { HubCache } from '../cache/hub-cache.js';
 import { LOGGER, throttledWarning } from '../logging.js';
 import { WorkQueue } from '../queue/work-queue.js';
 import { rotationDueAtMs, storedBytes, withKey } from './key-secret.js';
+import { TRANSPORT } from '../transport/transport.module.js';
 
 const ROTATION = 'key-rotation';
 const HELD_RETRY_MS = 60_000;
@@ -32,6 +34,7 @@ export class EncryptionKeys implements ClusterKeys, OnModuleDestroy {
     private readonly client: KubeClient,
     private readonly cache: HubCache,
     queue: WorkQueue,
+    @Inject(TRANSPORT) private readonly transport: ReplicaTransport,
     @Inject(LOGGER) private readonly log: Logger,
   ) {
     const warn = throttledWarning(log, "cannot follow the clusters' encryption keys; retrying");
@@ -130,7 +133,7 @@ export class EncryptionKeys implements ClusterKeys, OnModuleDestroy {
   async #stillNeedsPreviousKey(cluster: string, secret: Secret, signal: AbortSignal): Promise<boolean> {
     const previous = storedBytes(secret, 'previousKey');
     if (!previous) return false;
-    const replicas = await this.client.list(KINDS.Policy, { namespace: cluster, metadataOnly: true, signal });
+    const replicas = await allItems(this.transport.readAll({ cluster }, signal));
     const fingerprint = keyFingerprint(previous);
     return replicas.some(
       ({ metadata }) => metadata.annotations?.[COPY_ANNOTATIONS.encryptionKey] === fingerprint,

@@ -1,6 +1,6 @@
 import { KINDS, type KubeObject, type Policy, type Resource, type RolloutInput } from '#api';
 import { objectKey, type Discovery } from '#kube';
-import { inputVersion, lookupUser, type HubObjects } from '#replica';
+import { inputOf, lookupUser, type HubObjects, type InputTarget } from '#replica';
 import { LookupRefusedError } from '#templates';
 import { scopeKey, type ObjectWatches, type Subscription, type WatchScope } from './object-watches.js';
 
@@ -149,7 +149,10 @@ export class HubSnapshot implements HubObjects {
     const frozen = subscription.read().then(
       (state): Frozen => {
         if ('refusal' in state) return state;
-        reading.input = inputOf(scope, state.objects);
+        reading.input = inputOf(
+          targetOf(scope),
+          state.objects.map(({ metadata }) => metadata),
+        );
         return { objects: new Map(state.objects.map((object) => [objectKey(object.metadata), object])) };
       },
       (error: unknown) => {
@@ -169,17 +172,6 @@ function allowed(frozen: Frozen): Map<string, KubeObject> {
   return frozen.objects;
 }
 
-export function inputOf(
-  { resource, namespace, name }: WatchScope,
-  objects: readonly KubeObject[],
-): RolloutInput {
-  const { apiVersion, kind } = resource;
-  const target = { apiVersion, kind, ...(namespace && { namespace }), ...(name && { name }) };
-  return {
-    ...target,
-    version: inputVersion(
-      target,
-      objects.map((object) => object.metadata),
-    ),
-  };
+function targetOf({ resource: { apiVersion, kind }, namespace, name }: WatchScope): InputTarget {
+  return { apiVersion, kind, ...(namespace && { namespace }), ...(name && { name }) };
 }

@@ -1,5 +1,6 @@
-import { KINDS, replicaName, sameJson, type ManagedCluster, type PolicySet, type RolloutInput } from '#api';
-import { objectKey, type Discovery, type Informer, type KubeClient } from '#kube';
+import { sameJson, type ManagedCluster, type PolicySet, type RolloutInput } from '#api';
+import type { ReplicaTransport } from '#engine';
+import { objectKey, type Discovery, type Informer } from '#kube';
 import {
   createRenderer,
   type ClusterKeys,
@@ -13,7 +14,7 @@ import { HubSnapshot } from './hub-snapshot.js';
 import type { ObjectWatches } from './object-watches.js';
 
 export interface SessionSurroundings {
-  client: KubeClient;
+  transport: ReplicaTransport;
   discovery: Discovery;
   watches: ObjectWatches;
   keys: ClusterKeys;
@@ -33,7 +34,7 @@ export class RenderSession {
 
   constructor(
     source: CopySource,
-    { client, keys, policySets, slices, ...server }: SessionSurroundings,
+    { transport, keys, policySets, slices, ...server }: SessionSurroundings,
     private readonly onChange: () => void,
   ) {
     this.#giveWay = () => slices.giveWay(source.root.metadata.namespace ?? '', this.#copyBeganMs);
@@ -42,11 +43,8 @@ export class RenderSession {
       objects: this.#snapshot,
       giveWay: this.#giveWay,
       now: Date.now,
-      replicaAnnotations: async (namespace) => {
-        const name = replicaName(source.root.metadata.namespace ?? '', source.root.metadata.name);
-        return (await client.get(KINDS.Policy, { namespace, name }, { metadataOnly: true }))?.metadata
-          .annotations;
-      },
+      replicaAnnotations: async (cluster) =>
+        (await transport.read(objectKey(source.root.metadata), cluster))?.metadata.annotations,
       setMembers: (namespace, name) => {
         const key = objectKey({ namespace, name });
         if (!this.#sets.has(key)) this.#sets.set(key, policySets.get(key)?.spec.policies);

@@ -1,5 +1,5 @@
 import { Inject, Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { Engine } from '#engine';
+import { Engine, type ReplicaTransport } from '#engine';
 import { KubeClient } from '#kube';
 import { systemClock } from '#scheduling';
 import type { Logger } from '#telemetry';
@@ -12,7 +12,7 @@ import { WorkQueue } from '../queue/work-queue.js';
 import { Copies } from '../rendering/copies.js';
 import { Announcer } from './announcer.js';
 import { kubeDesiredState, kubeRecords, kubeRevisions, kubeRoots } from './kube-stores.js';
-import { KubeTransport } from './kube-transport.js';
+import { TRANSPORT } from '../transport/transport.module.js';
 
 /** The engine, with its ports on the hub's API server. */
 @Injectable()
@@ -22,7 +22,7 @@ export class HubEngine extends Engine implements OnModuleDestroy {
     cache: HubCache,
     contact: HubContact,
     queue: WorkQueue,
-    transport: KubeTransport,
+    @Inject(TRANSPORT) transport: ReplicaTransport,
     rendering: Copies,
     events: Announcer,
     prober: Prober,

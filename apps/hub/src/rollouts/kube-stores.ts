@@ -4,7 +4,7 @@ import type { Cached, DesiredState, RecordStore, RevisionStore, RootStore } from
 import { isAlreadyExists, parseObjectKey, type Informer, type KubeClient, type ListOptions } from '#kube';
 import { CachedWrites } from '../cache/cached-writes.js';
 import { BY_NAMESPACE, BY_PLACEMENT, type HubCache } from '../cache/hub-cache.js';
-import { stored } from './store-failures.js';
+import { stored } from '../transport/store-failures.js';
 
 function cached<T extends KubeObject>(informer: Informer<T>): Cached<T> {
   return {

@@ -5,7 +5,6 @@ import { OutboundModule } from '../outbound/outbound.module.js';
 import { RenderingModule } from '../rendering/rendering.module.js';
 import { Announcer } from './announcer.js';
 import { HubEngine } from './hub-engine.js';
-import { KubeTransport } from './kube-transport.js';
 import { RolloutMetrics } from './rollout-metrics.js';
 
 @Module({
@@ -13,12 +12,11 @@ import { RolloutMetrics } from './rollout-metrics.js';
   providers: [
     Announcer,
     HubEngine,
-    KubeTransport,
     Prober,
     RolloutMetrics,
     { provide: Catalog, inject: [HubEngine], useFactory: ({ catalog }: HubEngine) => catalog },
     { provide: RolloutViews, inject: [HubEngine], useFactory: ({ views }: HubEngine) => views },
   ],
-  exports: [Catalog, KubeTransport, RolloutViews],
+  exports: [Catalog, RolloutViews],
 })
 export class RolloutsModule {}

@@ -1,6 +1,5 @@
 import {
   KINDS,
-  replicaName,
   rolloutName,
   type KubeObject,
   type Policy,
@@ -8,6 +7,7 @@ import {
   type Resource,
   type RolloutRecord,
 } from '#api';
+import { objectKey, ReplicaReader } from '#kube';
 import type { Playground } from '#sandbox';
 
 /** The names in `examples/web.yaml`. */
@@ -51,10 +51,7 @@ export async function observe({ hubCluster, clusters }: Playground): Promise<Vie
   const views = clusters.map(async ({ name, client }) => ({
     name,
     deployment: await client.get<Deployment>(DEPLOYMENTS, WORKLOAD),
-    replica: await hub.get<Policy>(KINDS.Policy, {
-      namespace: name,
-      name: replicaName(POLICY.namespace, POLICY.name),
-    }),
+    replica: await new ReplicaReader(hub).read(objectKey(POLICY), name),
   }));
   return { rollout: isCurrent ? record?.status : undefined, clusters: await Promise.all(views) };
 }

@@ -1,6 +1,7 @@
-import { KINDS, type Policy, type PolicyRollout } from '#api';
+import type { PolicyRollout } from '#api';
+import { ReplicaReader } from '#kube';
 import { plural } from '#planner/words';
-import { groupPreviews, previewsIn, replicaSelector, wavesNamed, type Preview } from '#steering';
+import { groupPreviews, previewsIn, wavesNamed, type Preview } from '#steering';
 import { hubObjectsFrom, Targeting, type Rollout } from '#targeting';
 import { connected } from '../../connection.js';
 import { CliError } from '../../errors.js';
@@ -34,13 +35,8 @@ export function run(name: string, options: DiffOptions): Promise<void> {
     if (cluster !== undefined && clusters.length === 0) {
       throw new CliError(`Cluster ${cluster} is not in ${wave === undefined ? 'this rollout' : wave}.`);
     }
-    const labelSelector = replicaSelector(
-      namespace,
-      rollout.members.map(({ root }) => root.metadata.name),
-    );
-    const previews = await previewsIn(
-      client.listPages<Policy>(KINDS.Policy, { namespace: cluster, labelSelector }),
-    );
+    const policies = rollout.members.map(({ root }) => `${namespace}/${root.metadata.name}`);
+    const previews = await previewsIn(new ReplicaReader(client).readAll({ cluster, policies }));
     const waiting = waitingClusters(rollout, record, previews);
     const grouped = groupPreviews(
       clusters.filter((member) => waiting.has(member)),

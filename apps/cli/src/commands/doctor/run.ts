@@ -5,6 +5,7 @@ import { EXIT_FAILED } from '../../errors.js';
 import { print } from '../../output.js';
 import { table, type Cell } from '../../table.js';
 import { checkAgentRights } from './agent-rights.js';
+import { checkAgents } from './agents.js';
 import { checkCrds } from './crds.js';
 import { examine, type Check, type DoctorFlags, type Examination, type Finding } from './examination.js';
 import { checkAdmission, checkHubRights } from './hub-rights.js';
@@ -19,6 +20,7 @@ const CHECKS: Record<string, Check> = {
   redis: checkRedis,
   'agent-rbac': checkAgentRights,
   heartbeats: checkHeartbeats,
+  agents: checkAgents,
   clocks: checkClocks,
 };
 

@@ -1,14 +1,5 @@
-import {
-  CLUSTER_LEASE_NAME,
-  compareNames,
-  isKind,
-  KINDS,
-  LABELS,
-  parseReplicaName,
-  type Lease,
-  type Policy,
-} from '#api';
-import type { KubeClient } from '#kube';
+import { CLUSTER_LEASE_NAME, compareNames, isKind, KINDS, parseReplicaName, type Lease } from '#api';
+import { allItems, ReplicaReader, type KubeClient } from '#kube';
 import {
   clusterPolicy,
   clusterView,
@@ -41,7 +32,7 @@ export async function explainCluster(
 ): Promise<ClusterExplanation> {
   const [all, replicas, lease] = await Promise.all([
     readPlacingObjects(client, namespace),
-    ifAllowed(client.list<Policy>(KINDS.Policy, { namespace: name, labelSelector: LABELS.rootPolicy })),
+    ifAllowed(allItems(new ReplicaReader(client).readAll({ cluster: name }))),
     ifAllowed(client.get<Lease>(KINDS.Lease, { namespace: name, name: CLUSTER_LEASE_NAME })),
   ]);
   const objects = hubObjectsFrom(all);

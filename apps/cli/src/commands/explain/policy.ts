@@ -1,7 +1,7 @@
-import { enforces, KINDS, rolloutName, type Policy, type PolicyRollout } from '#api';
+import { enforces, KINDS, rolloutName, type PolicyRollout } from '#api';
+import { ReplicaReader } from '#kube';
 import { listOf, plural } from '#planner/words';
 import {
-  replicaSelector,
   rolloutDetail,
   routeView,
   tallyReplicas,
@@ -56,8 +56,8 @@ export async function explainPolicy(
       client.get<PolicyRollout>(KINDS.PolicyRollout, { namespace, name }),
     ),
   );
-  const pages = client.listPages<Policy>(KINDS.Policy, {
-    labelSelector: replicaSelector(namespace, policies),
+  const pages = new ReplicaReader(client).readAll({
+    policies: policies.map((name) => `${namespace}/${name}`),
   });
   const replicas = await ifAllowed(tallyReplicas(pages, reached.clusters));
   if (replicas === undefined)

@@ -1,3 +1,4 @@
+import { printable } from '#api';
 import type { RolloutDetail, Wave } from '#steering';
 import { paint, toneOf } from '../../colour.js';
 import { formatName } from '../../names.js';
@@ -8,7 +9,12 @@ import { statusCell, table, type Cell } from '../../table.js';
 
 const BAR_WIDTH = 24;
 
-export function describeStatus(rollout: RolloutDetail): string {
+export interface RolloutStatus extends RolloutDetail {
+  /** What is wrong with its clusters' agents. */
+  agents?: string;
+}
+
+export function describeStatus(rollout: RolloutStatus): string {
   const now = new Date(rollout.now);
   const { waves, checks } = rollout;
   const checkRows = checks.map((check) => [check.name, check.wave, statusCell(check.result), check.message]);
@@ -20,6 +26,7 @@ export function describeStatus(rollout: RolloutDetail): string {
         waves.map((wave) => waveRow(wave, now)),
       ),
     checks.length > 0 && table(['CHECK', 'WAVE', 'RESULT', 'MESSAGE'], checkRows),
+    rollout.agents && paint('warning', printable(rollout.agents)),
     nextSteps(rollout),
   ]
     .filter(Boolean)

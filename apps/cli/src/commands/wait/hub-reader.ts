@@ -1,6 +1,7 @@
 import { KINDS, type KubeObject, type Resource } from '#api';
 import { Discovery } from '#kube';
-import { inputsAreCurrent, liveInputReader, type InputReader } from '#replica/inputs';
+import { InputChecker } from '#replica/input-checker';
+import { liveInputReader, type InputReader } from '#replica/inputs';
 import type { Connection } from '../../connection.js';
 import { warn } from '../../output.js';
 import type { HubReader } from './verdict.js';
@@ -24,6 +25,7 @@ export function hubReader({ client, namespace }: Connection): (timeoutMs: number
     }
     return found;
   };
+  const checker = new InputChecker(readInput);
 
   return (timeoutMs) => {
     const get = <T extends KubeObject>(resource: Resource, name: string): Promise<T | undefined> =>
@@ -32,7 +34,7 @@ export function hubReader({ client, namespace }: Connection): (timeoutMs: number
       policy: (name) => get(KINDS.Policy, name),
       policySet: (name) => get(KINDS.PolicySet, name),
       rollout: (name) => get(KINDS.PolicyRollout, name),
-      inputsAreCurrent: (inputs) => inputsAreCurrent(inputs, readInput),
+      inputsAreCurrent: (inputs) => checker.areCurrent(inputs, performance.now()),
     };
   };
 }

@@ -1,6 +1,6 @@
-import { ForbiddenException, Injectable } from '@nestjs/common';
-import { compareNames, KINDS, LABELS, type ManagedCluster, type Policy } from '#api';
-import { KubeClient } from '#kube';
+import { ForbiddenException, Inject, Injectable } from '@nestjs/common';
+import { compareNames, KINDS, type ManagedCluster } from '#api';
+import { allItems } from '#kube';
 import {
   clusterPolicy,
   clusterView,
@@ -10,23 +10,22 @@ import {
   type ClusterPolicy,
   type Placing,
 } from '#steering';
-import { Heartbeats } from '../../cache/heartbeats.js';
 import { BY_NAMESPACE, HubCache } from '../../cache/hub-cache.js';
-import { Catalog, RolloutViews } from '#engine';
+import { Catalog, RolloutViews, type ReplicaTransport } from '#engine';
 import { Authorization, filtered } from '../access/authorization.js';
 import type { Caller } from '../access/permission.js';
 import { found } from '../http/targets.js';
+import { TRANSPORT } from '../../transport/transport.module.js';
 
 /** What REST shows of the fleet. */
 @Injectable()
 export class ClusterReader {
   constructor(
     private readonly cache: HubCache,
-    private readonly heartbeats: Heartbeats,
     private readonly catalog: Catalog,
     private readonly views: RolloutViews,
     private readonly authorization: Authorization,
-    private readonly client: KubeClient,
+    @Inject(TRANSPORT) private readonly transport: ReplicaTransport,
   ) {}
 
   all(): Cluster[] {
@@ -59,14 +58,11 @@ export class ClusterReader {
   }
 
   #view(cluster: ManagedCluster): Cluster {
-    return clusterView(cluster, this.heartbeats.renewedAtMs(cluster.metadata.name));
+    return clusterView(cluster, this.transport.presence(cluster.metadata.name)?.renewedAtMs);
   }
 
   async #placings(cluster: string): Promise<Placing[]> {
-    const replicas = await this.client.list<Policy>(KINDS.Policy, {
-      namespace: cluster,
-      labelSelector: LABELS.rootPolicy,
-    });
+    const replicas = await allItems(this.transport.readAll({ cluster }));
     return [...this.cache.policies.indexValues(BY_NAMESPACE)].sort(compareNames).flatMap((namespace) => {
       const policies = this.cache.policies
         .byIndex(BY_NAMESPACE, namespace)

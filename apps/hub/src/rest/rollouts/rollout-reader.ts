@@ -1,6 +1,6 @@
-import { Injectable } from '@nestjs/common';
-import { KINDS, type Policy, type PolicyRollout } from '#api';
-import { KubeClient, objectKey } from '#kube';
+import { Inject, Injectable } from '@nestjs/common';
+import { KINDS, type PolicyRollout } from '#api';
+import { objectKey } from '#kube';
 import { placedClusters } from '#planner';
 import {
   asOfRevision,
@@ -8,7 +8,6 @@ import {
   groupPreviews,
   policiesOf,
   previewsIn,
-  replicaSelector,
   REST_LIMITS,
   wavesNamed,
   type DiffQuery,
@@ -18,8 +17,9 @@ import {
   type RolloutCluster,
 } from '#steering';
 import { HubCache } from '../../cache/hub-cache.js';
-import { RolloutViews } from '#engine';
+import { RolloutViews, type ReplicaTransport } from '#engine';
 import { found, type ObjectName } from '../http/targets.js';
+import { TRANSPORT } from '../../transport/transport.module.js';
 
 /** Up to this many clusters, a list in each one's namespace costs less than one over the whole fleet. */
 const FEW_CLUSTERS = 20;
@@ -33,7 +33,7 @@ export class RolloutReader {
   constructor(
     private readonly cache: HubCache,
     private readonly views: RolloutViews,
-    private readonly client: KubeClient,
+    @Inject(TRANSPORT) private readonly transport: ReplicaTransport,
   ) {}
 
   rollout(target: ObjectName): PolicyRollout {
@@ -83,9 +83,9 @@ export class RolloutReader {
 
   /** The hub's cache keeps no reports' details, so these are read live. */
   async #previews(rollout: PolicyRollout, clusters: string[]): Promise<Preview[]> {
-    const labelSelector = replicaSelector(rollout.metadata.namespace ?? '', policiesOf(rollout));
-    const read = (namespace?: string): Promise<Preview[]> =>
-      previewsIn(this.client.listPages<Policy>(KINDS.Policy, { namespace, labelSelector }));
+    const policies = policiesOf(rollout).map((name) => `${rollout.metadata.namespace}/${name}`);
+    const read = (cluster?: string): Promise<Preview[]> =>
+      previewsIn(this.transport.readAll({ cluster, policies }));
     if (clusters.length <= FEW_CLUSTERS) return (await Promise.all(clusters.map(read))).flat();
 
     const key = `${objectKey(rollout.metadata)}/${rollout.status?.rolloutUID}`;

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { isReplica, KINDS, LABELS, MAX_LABEL_VALUE, replicaName, type Policy } from '#api';
-import { ReplicaIndex, splitKey, StoreError } from '#engine';
+import { isReplica, KINDS, LABELS, type Policy } from '#api';
+import { ReplicaIndex, StoreError } from '#engine';
 import type { Presence, ReplicaSelection, ReplicaTransport } from '#engine';
-import { isAlreadyExists, KubeClient, type Informer } from '#kube';
+import { isAlreadyExists, KubeClient, ReplicaReader, replicaRef, type Informer } from '#kube';
 import { SEAL_ANNOTATION } from '#protocol';
 import { readReplica, type ReplicaState } from '#targeting';
 import { Heartbeats } from '../cache/heartbeats.js';
@@ -13,6 +13,7 @@ import { stored } from './store-failures.js';
 @Injectable()
 export class KubeTransport extends ReplicaIndex implements ReplicaTransport {
   readonly #informer: Informer<Policy, ReplicaState | null>;
+  readonly #reader: ReplicaReader;
 
   constructor(
     private readonly client: KubeClient,
@@ -20,6 +21,7 @@ export class KubeTransport extends ReplicaIndex implements ReplicaTransport {
     private readonly heartbeats: Heartbeats,
   ) {
     super();
+    this.#reader = new ReplicaReader(client);
     this.#informer = cache.add<Policy, ReplicaState | null>(KINDS.Policy, {
       labelSelector: LABELS.rootPolicy,
       transform: (raw, previous, { listed }) =>
@@ -50,34 +52,23 @@ export class KubeTransport extends ReplicaIndex implements ReplicaTransport {
   ): Promise<void> {
     const patch = { metadata: { annotations, resourceVersion: String(version) } };
     this.#informer.absorb(
-      await stored(this.client.patch<Policy>(KINDS.Policy, refOf(policy, cluster), patch, { signal })),
+      await stored(this.client.patch<Policy>(KINDS.Policy, replicaRef(policy, cluster), patch, { signal })),
     );
   }
 
   async delete({ policy, cluster, uid, version }: ReplicaState, signal: AbortSignal): Promise<void> {
-    const ref = refOf(policy, cluster);
+    const ref = replicaRef(policy, cluster);
     const preconditions = { uid, resourceVersion: String(version) };
     await stored(this.client.delete(KINDS.Policy, ref, { preconditions, signal }));
     this.#informer.forget({ ...ref, uid });
   }
 
-  async read(policy: string, cluster: string, signal?: AbortSignal): Promise<Policy | undefined> {
-    const live = await this.client.get<Policy>(KINDS.Policy, refOf(policy, cluster), { signal });
-    return live && isReplica(live) ? live : undefined;
+  read(policy: string, cluster: string, signal?: AbortSignal): Promise<Policy | undefined> {
+    return this.#reader.read(policy, cluster, signal);
   }
 
-  async *readAll(
-    { cluster, policies }: ReplicaSelection,
-    signal?: AbortSignal,
-  ): AsyncIterable<{ items: Policy[] }> {
-    // A name too long for a label has no replicas, and the API server would refuse a selector that held it.
-    const names = policies
-      ?.map((policy) => refOf(policy, '').name)
-      .filter(({ length }) => length <= MAX_LABEL_VALUE);
-    if (names?.length === 0) return;
-    const labelSelector = names ? `${LABELS.rootPolicy} in (${names.join()})` : LABELS.rootPolicy;
-    const pages = this.client.listPages<Policy>(KINDS.Policy, { namespace: cluster, labelSelector, signal });
-    for await (const { items } of pages) yield { items: items.filter(isReplica) };
+  readAll(selection: ReplicaSelection, signal?: AbortSignal): AsyncIterable<{ items: Policy[] }> {
+    return this.#reader.readAll(selection, signal);
   }
 
   async refresh(policy: string, cluster: string, signal: AbortSignal): Promise<void> {
@@ -86,7 +77,10 @@ export class KubeTransport extends ReplicaIndex implements ReplicaTransport {
   }
 
   async isCurrent({ policy, cluster, version }: ReplicaState, signal: AbortSignal): Promise<boolean> {
-    const live = await this.client.get(KINDS.Policy, refOf(policy, cluster), { metadataOnly: true, signal });
+    const live = await this.client.get(KINDS.Policy, replicaRef(policy, cluster), {
+      metadataOnly: true,
+      signal,
+    });
     return Number(live?.metadata.resourceVersion) === version;
   }
 
@@ -110,9 +104,4 @@ export class KubeTransport extends ReplicaIndex implements ReplicaTransport {
     const labels = { [LABELS.rootPolicy]: metadata.name };
     await this.client.patch(KINDS.Policy, metadata, { metadata: { labels } }, { signal });
   }
-}
-
-function refOf(policy: string, cluster: string): { namespace: string; name: string } {
-  const root = splitKey(policy);
-  return { namespace: cluster, name: replicaName(root.namespace, root.name) };
 }
