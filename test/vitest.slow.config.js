@@ -8,7 +8,6 @@ export default defineConfig({
     include: ['test/{chaos,package}/*.test.ts'],
     globalSetup: ['test/support/global-setup.ts'],
     setupFiles: ['test/support/each-file.ts'],
-    // Packing builds in the checkout.
     fileParallelism: false,
     testTimeout: 300_000,
     hookTimeout: 600_000,

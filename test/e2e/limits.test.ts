@@ -1,15 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { ANNOTATIONS, KINDS, LIMITS, ROLLOUT_LIMITS } from '#api';
-import {
-  configMapPolicy,
-  eventually,
-  kubectl,
-  mustHave,
-  object,
-  perGroup,
-  policy,
-  useHub,
-} from '../support/index.js';
+import { ANNOTATIONS, KINDS, LIMITS } from '#api';
+import { configMapPolicy, kubectl, mustHave, object, perGroup, policy, useHub } from '../support/index.js';
 import { nestDeeply } from '../support/nesting.js';
 import { stage } from '../support/stage.js';
 
@@ -85,17 +76,4 @@ describe.concurrent('at a limit all is well, and past it', () => {
     expect(marked.objectDefinition.metadata.annotations[ANNOTATIONS.hubTemplatesError]).toContain('split it');
     expect(fleet.enforced(prod)).toEqual(['v1']);
   });
-});
-
-it('the hub releases nobody while there are too many waves, and says what to change', async (context) => {
-  const placement = { decisionStrategy: { groupStrategy: { clustersPerDecisionGroup: 1 } } };
-  const fleet = await stage(world, context, { all: ROLLOUT_LIMITS.waves + 1 }, { script: false, placement });
-  await fleet.deployConfigMap('web', { version: 'v1' }, perGroup());
-
-  const { message } = await fleet.reaches('Misconfigured');
-  expect(message).toContain('501 waves and the limit is 500. Raise clustersPerDecisionGroup');
-  expect(fleet.steps.filter(({ action }) => action === 'enforce')).toEqual([]);
-
-  await world.client.delete(KINDS.ManagedCluster, { name: fleet.all.at(-1) });
-  await eventually(() => expect(fleet.enforced(fleet.all[0])).toEqual(['v1']));
 });

@@ -33,9 +33,10 @@ async function install(source: string, folder: string): Promise<Installation> {
   };
 }
 
+/** Of the checkout as it was last built. */
 export async function fromTarball(sandbox: Sandbox): Promise<Installation> {
   const folder = sandbox.newDirectory('tarball');
-  await succeed('npm', ['pack', '--pack-destination', folder]);
+  await succeed('npm', ['pack', '--ignore-scripts', '--pack-destination', folder]);
   return install(join(folder, readdirSync(folder)[0]!), folder);
 }
 

@@ -2,5 +2,8 @@ import { resolveTools } from '#sandbox';
 
 /** Fetches missing servers once, so that no test spends its time limit on a download. */
 export default async function setUp(): Promise<void> {
-  await resolveTools(['etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl', 'redis'], { onDownload: console.log });
+  await resolveTools(
+    ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl', 'redis', 'helm', 'prometheus'],
+    { onDownload: console.log },
+  );
 }

@@ -1,8 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { ANNOTATIONS, isWaiting, KINDS, LABELS, stampOf } from '#api';
+import { ANNOTATIONS, isReplica, isWaiting, KINDS, LABELS, ROLLOUT_LIMITS, stampOf } from '#api';
+import { validate } from '#api/schemas';
 import { binding, object, perGroup, placement } from '../../../test/support/builders.js';
 import { AnsweringFleet, healthy } from '../test/answering-fleet.js';
-import { cluster, web } from '../test/stage.js';
+import { cluster, Stage, web } from '../test/stage.js';
 
 // Each of these has been reported against some rollout tool.
 const THREE = ['canary', 'stage', 'prod'];
@@ -186,4 +187,21 @@ describe('nothing is rewritten or deleted without cause', () => {
       expect(fleet.stepsOf('prod', 'db').map(({ action }) => action)).toEqual(['hold', 'enforce']);
     },
   );
+});
+
+it('releases nobody while there are too many waves, and says what to change', async () => {
+  const stage = new Stage();
+  const more = Array.from({ length: ROLLOUT_LIMITS.waves - 1 }, (_, index) => cluster(`more-${index}`));
+  const decisionStrategy = { groupStrategy: { clustersPerDecisionGroup: 1 } };
+  await stage.apply(...more, placement('team/fleet', [], { decisionStrategy }), web('v1'));
+  expect(stage.record().reason).toBe('Misconfigured');
+  expect(stage.record().message).toContain('501 waves and the limit is 500. Raise clustersPerDecisionGroup');
+  expect(stage.store.list('Policy').filter((each) => isReplica(each) && !isWaiting(each))).toEqual([]);
+  expect(validate(stage.store.get('PolicyRollout', 'team/policy-web'))).toEqual([]);
+
+  stage.store.delete('ManagedCluster', 'prod');
+  await stage.apply();
+  await stage.wait(5);
+  expect(stage.holds[0]).toBe('Release v1');
+  expect(validate(stage.store.get('PolicyRollout', 'team/policy-web'))).toEqual([]);
 });

@@ -9,10 +9,10 @@ export async function pollUntil<T>(
   timeoutMs = 120_000,
 ): Promise<T> {
   const deadline = Date.now() + timeoutMs;
-  for (;;) {
+  for (let attempt = 1; ; attempt++) {
     const answer = await probe();
     if (answer) return answer;
     if (Date.now() > deadline) throw new Error(`waited ${timeoutMs / 1000} s in vain for ${awaited}`);
-    await sleep(INTERVAL_MS);
+    await sleep(Math.min(attempt, 4) * INTERVAL_MS);
   }
 }
