@@ -17,6 +17,8 @@ import { eventually } from './polling.js';
 export interface FleetOptions {
   /** What its clusters report; by default, success. `false` leaves them to real agents. */
   script?: Script | false;
+  /** Its scripted agents write only the three fields that a hub needs. */
+  minimal?: boolean;
   leaseDurationSeconds?: number;
   /** Merged into the Placement's spec. */
   placement?: object;
@@ -34,7 +36,10 @@ export class Fleet<Group extends string = string> {
     private readonly hub: Cluster,
     private readonly options: FleetOptions,
   ) {
-    this.agents = new SimulatedAgents(hub.client, { script: options.script || undefined });
+    this.agents = new SimulatedAgents(hub.client, {
+      script: options.script || undefined,
+      minimal: options.minimal,
+    });
   }
 
   get all(): string[] {

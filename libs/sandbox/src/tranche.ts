@@ -7,6 +7,8 @@ import type { Service } from './service.js';
 export const TRANCHE_BIN = fileURLToPath(new URL('../../../bin/tranche.js', import.meta.url));
 
 interface ProcessOptions {
+  /** Another release's command. */
+  bin?: string;
   /** More flags. */
   args?: string[];
   env?: NodeJS.ProcessEnv;
@@ -33,7 +35,16 @@ export async function startHub(sandbox: Sandbox, options: HubOptions): Promise<H
   const service = await sandbox.start({
     name: 'hub',
     command: process.execPath,
-    args: [TRANCHE_BIN, 'hub', '--kubeconfig', kubeconfig, '--listen', listen, ...queue, ...args],
+    args: [
+      options.bin ?? TRANCHE_BIN,
+      'hub',
+      '--kubeconfig',
+      kubeconfig,
+      '--listen',
+      listen,
+      ...queue,
+      ...args,
+    ],
     env: { ...withoutFlagTwins(), ...options.env },
     isReady: () => answersOk(url + readyPath),
   });
@@ -60,7 +71,7 @@ export function startAgent(sandbox: Sandbox, options: AgentOptions): Promise<Ser
   return sandbox.start({
     name: `agent-${clusterName}`,
     command: process.execPath,
-    args: [TRANCHE_BIN, 'agent', ...flags, ...args],
+    args: [options.bin ?? TRANCHE_BIN, 'agent', ...flags, ...args],
     env: { ...withoutFlagTwins(), ...options.env },
   });
 }

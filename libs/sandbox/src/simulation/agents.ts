@@ -11,7 +11,7 @@ import {
 import { Informer, isConflict, isNotFound, objectKey, type KubeClient } from '#kube';
 import { KeyedQueue, systemClock, type QueueOptions } from '#scheduling';
 import { renewLease } from './leases.js';
-import { healthyCluster, statusFor, type Script } from './report.js';
+import { healthyCluster, minimalStatusFor, SIMULATED_AGENT, statusFor, type Script } from './report.js';
 
 /** After a soak the hub waits for a sign of life, which an agent gives this long after its end. */
 const RENEWALS_AFTER_SOAK_MS = [1000, 2000, 4000, 8000];
@@ -30,6 +30,8 @@ interface Connection {
 
 export interface SimulationOptions {
   script?: Script;
+  /** They write only what a hub needs: three fields of a report, and the Lease's time. */
+  minimal?: boolean;
   /** A request failed, and will be tried again. */
   onError?: (error: unknown) => void;
 }
@@ -43,13 +45,15 @@ export class SimulatedAgents {
   readonly #replicas: Informer<Policy, Seen>;
   readonly #reports: KeyedQueue;
   readonly #renewals: KeyedQueue;
+  readonly #minimal: boolean;
   #script: Script;
 
   constructor(
     private readonly hub: KubeClient,
-    { script = healthyCluster, onError = () => undefined }: SimulationOptions = {},
+    { script = healthyCluster, minimal = false, onError = () => undefined }: SimulationOptions = {},
   ) {
     this.#script = script;
+    this.#minimal = minimal;
     const common: Omit<QueueOptions, 'work'> = {
       clock: systemClock,
       concurrency: 16,
@@ -109,7 +113,7 @@ export class SimulatedAgents {
     const cluster = clusterOf(replica);
     const report = this.#connected.has(cluster) && this.#script(replica, cluster);
     if (!report) return;
-    const status = statusFor(replica, report);
+    const status = (this.#minimal ? minimalStatusFor : statusFor)(replica, report);
     if (sameJson(status, replica.status)) return;
     const dueInMs = stampSeenAtMs + (report.afterMs ?? 0) - Date.now();
     if (dueInMs > 0) return this.#reports.addAfter(key, dueInMs);
@@ -122,7 +126,7 @@ export class SimulatedAgents {
       if (isConflict(error) || isNotFound(error)) return;
       throw error;
     }
-    const soakMs = status.rolloutStatus === 'Succeeded' ? soakMsOf(replica) : 0;
+    const soakMs = (status.rolloutStatus ?? 'Succeeded') === 'Succeeded' ? soakMsOf(replica) : 0;
     if (soakMs === 0) return;
     for (const afterMs of RENEWALS_AFTER_SOAK_MS) {
       const atMs = Date.now() + soakMs + afterMs;
@@ -135,7 +139,8 @@ export class SimulatedAgents {
     const connection = this.#connected.get(cluster);
     if (!connection) return;
     const nowMs = Date.now();
-    await renewLease(this.hub, cluster, connection.leaseDurationSeconds);
+    const sign = this.#minimal ? {} : { agent: SIMULATED_AGENT, proof: String(nowMs) };
+    await renewLease(this.hub, cluster, connection.leaseDurationSeconds, sign);
     if (connection.nextBeatAtMs <= nowMs)
       connection.nextBeatAtMs = nowMs + connection.leaseDurationSeconds * 1000;
     connection.extraBeatsAtMs = connection.extraBeatsAtMs.filter((atMs) => atMs > nowMs);

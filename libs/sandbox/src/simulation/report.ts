@@ -1,17 +1,23 @@
 import {
   ANNOTATIONS,
-  enforces,
+  remediates,
   isWaiting,
   stampOf,
   type Policy,
   type PolicyStatus,
   type TemplateDetails,
 } from '#api';
+import { CAPABILITIES, receiptOf, type AgentProfile } from '#protocol';
+
+export const SIMULATED_AGENT: AgentProfile = {
+  version: 'simulated',
+  capabilities: Object.keys(CAPABILITIES),
+};
 
 /** What a simulated agent says of a replica. */
 export interface Report {
   compliant: 'Compliant' | 'NonCompliant' | 'Pending';
-  /** The policy cannot be applied. */
+  /** The policy cannot be applied, or its stated removal carried out. */
   failed?: boolean;
   message?: string;
   /** What enforcing would change. Each template reports the same. */
@@ -30,13 +36,27 @@ export function healthyCluster(replica: Policy): Report {
   return { compliant: isWaiting(replica) ? 'NonCompliant' : 'Compliant' };
 }
 
+/** The three fields that a hub needs, and no word of what the agent can do. */
+export function minimalStatusFor(replica: Policy, report: Report): PolicyStatus {
+  const { compliant, failed, stamp = stampOf(replica) } = report;
+  return { lastReplicated: stamp ?? undefined, compliant, rolloutStatus: failed ? 'Failed' : undefined };
+}
+
 export function statusFor(replica: Policy, report: Report): PolicyStatus {
   const { compliant, message = 'simulated result', stamp = stampOf(replica) } = report;
   const { [ANNOTATIONS.lastApplied]: _lastApplied, ...annotations } = replica.metadata.annotations ?? {};
+  const signed = stamp ? { lastReplicated: stamp, agent: SIMULATED_AGENT } : {};
+  if (receiptOf(replica.metadata)?.removal && !report.failed)
+    return { ...signed, rolloutStatus: 'Succeeded', removed: true };
+
+  const rolloutStatus = rolloutStatusFor(replica, report);
+  const before = replica.status?.lastReplicated === stamp ? replica.status : undefined;
+  const hasBroken = before?.rolloutStatus === 'Succeeded' && rolloutStatus !== 'Succeeded';
   return {
-    ...(stamp ? { lastReplicated: stamp } : {}),
+    ...signed,
     compliant,
-    rolloutStatus: rolloutStatusFor(replica, report),
+    rolloutStatus,
+    breaks: (before?.breaks ?? 0) + Number(hasBroken) || undefined,
     annotations: Object.fromEntries(Object.entries(annotations).filter(([key]) => !isAddedByHub(key))),
     details: replica.spec['policy-templates'].map(({ objectDefinition }) => ({
       templateMeta: { name: (objectDefinition.metadata as { name?: string } | undefined)?.name ?? '' },
@@ -51,10 +71,10 @@ export function statusFor(replica: Policy, report: Report): PolicyStatus {
 function rolloutStatusFor(replica: Policy, { compliant, failed }: Report): PolicyStatus['rolloutStatus'] {
   if (failed) return 'Failed';
   if (isWaiting(replica)) return 'ToApply';
-  return compliant === 'Compliant' || !enforces(replica.spec) ? 'Succeeded' : 'Progressing';
+  return compliant === 'Compliant' || !remediates(replica.spec) ? 'Succeeded' : 'Progressing';
 }
 
 function isAddedByHub(annotation: string): boolean {
-  const { revision, waiting, lastReplicated, argoCompareOptions } = ANNOTATIONS;
-  return ([revision, waiting, lastReplicated, argoCompareOptions] as string[]).includes(annotation);
+  const added: string[] = [ANNOTATIONS.lastReplicated, ANNOTATIONS.argoCompareOptions];
+  return added.includes(annotation) || annotation.startsWith('tranche.dev/');
 }
