@@ -1,4 +1,4 @@
-import { KINDS, type Unstructured } from '#api';
+import { KINDS, type ConfigurationPolicy, type Unstructured } from '#api';
 import { CAPABILITIES, type Report } from '#protocol';
 import type { ManagedClusterPort } from './cluster/port.js';
 import { ClusterWriter } from './cluster/writer.js';
@@ -17,6 +17,7 @@ import type { Services } from './policies/services.js';
 import { prepareCluster } from './preparation.js';
 import { Pruner } from './pruning/pruner.js';
 import { Evaluators } from './templates/evaluators.js';
+import { StoredSecretHolders } from './templates/secret-holders.js';
 import { isNative } from './templates/template-kinds.js';
 import { TemplateStore } from './templates/template-store.js';
 import { WorkQueue } from './work-queue.js';
@@ -136,10 +137,14 @@ export class Agent {
     const link = this.#link;
     const wake = (name: string): void => this.#passes.add(name);
     const store = new TemplateStore(context, (template, exists) => this.#hearTemplate(template, exists));
+    const secretHolders = new StoredSecretHolders(
+      context,
+      () => store.all(KINDS.ConfigurationPolicy) as ConfigurationPolicy[],
+    );
     const census = {
       store,
       deliveries: new Deliveries(context, link, this.#seat, wake),
-      evaluators: new Evaluators({ ...context, keyring: this.#keyring }, (template) =>
+      evaluators: new Evaluators({ ...context, keyring: this.#keyring, secretHolders }, (template) =>
         this.#hearTemplate(store.get(template, template.metadata.name), false),
       ),
     };

@@ -5,6 +5,13 @@ import type { EvaluatedStatus, ObjectRef, RelatedObject, Verdict } from './statu
 /** One that is `secret` has digests of secret values, and must not be stored. */
 export type KnownPrecedent = Precedent & { secret?: boolean };
 
+/** The objects into which any template on the cluster has written a secret. */
+export interface SecretHolders {
+  has(object: ObjectRef): boolean;
+  /** Called before the write. It resolves once the fact is stored. */
+  add(object: ObjectRef): Promise<void>;
+}
+
 export interface EvaluationOptions {
   now: () => Date;
   /** Waits between the attempts to create an object again after its deletion. */
@@ -15,6 +22,7 @@ export interface EvaluationOptions {
   remembered?: RelatedObject[];
   /** An earlier evaluation rendered a secret, which may still be in the objects, so no diff may show values. */
   handledSecrets?: boolean;
+  secretHolders?: SecretHolders;
   /** Those of the last evaluation that was no preview. */
   precedents?: KnownPrecedent[];
   /** It only reads, to show what enforcing would do. */

@@ -7,6 +7,7 @@ export type {
   Evaluation,
   EvaluationOptions,
   Interrupted,
+  SecretHolders,
   KnownPrecedent,
   Write,
 } from './evaluation.js';

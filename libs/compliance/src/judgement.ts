@@ -10,7 +10,7 @@ import { keyOf } from './report/related.js';
 import { fightFinding, findRival } from './rivals.js';
 import { withoutServerText } from './secrecy.js';
 import { nothingSelected } from './targets/find.js';
-import { concerns, reread, type Scope, type Target } from './targets/target.js';
+import { concerns, reread, withLive, type Scope, type Target } from './targets/target.js';
 
 const MAX_ATTEMPTS = 5;
 
@@ -152,7 +152,7 @@ async function search(scope: Scope, target: Target): Promise<Finding[]> {
   const all = await scope.reader.list(target.resource, target.namespace);
   const hits = all
     .filter((live) => matchesSearch(target, live))
-    .map((live) => ({ ...target, name: live.metadata.name, live }));
+    .map((live) => ({ ...withLive(scope, target, live), name: live.metadata.name }));
 
   if (target.entry.type === 'mustnothave') {
     if (hits.length === 0) return [findingFor(target, OUTCOMES.missingAsExpected)];

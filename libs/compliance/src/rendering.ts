@@ -1,4 +1,4 @@
-import { ANNOTATIONS, isKind, KINDS, type ConfigurationPolicy, type KubeObject } from '#api';
+import { ANNOTATIONS, isKind, KINDS, type ConfigurationPolicy, type KubeObject, type Resource } from '#api';
 import {
   compileObject,
   compileRaw,
@@ -17,6 +17,8 @@ import type { EvaluationOptions } from './evaluation.js';
 import { PolicyFault, TEMPLATE_ERROR } from './findings.js';
 import { lookupThrough } from './lookup.js';
 import type { ClusterReader } from './port.js';
+import type { Secrecy } from './secrecy.js';
+import type { ObjectRef } from './status.js';
 
 export interface Rendered {
   value: unknown;
@@ -55,6 +57,18 @@ export class Renderer {
   /** From now on an object gets the rendering that it had, so that it is compared with what was written. */
   startReplaying(): void {
     this.#replaying = true;
+  }
+
+  /** Ask once `live` has been read: a holder is on record before the write that makes it one. */
+  secrecyOf(resource: Resource, live: KubeObject | undefined): Secrecy {
+    if (this.handledSecrets || this.#holdsSecret(live)) return 'anywhere';
+    return isKind(resource, KINDS.Secret) ? 'data' : 'none';
+  }
+
+  /** An object's definition was rendered from a secret, which enforcing puts into it. */
+  async noteSecretIn(object: ObjectRef): Promise<void> {
+    if (this.policy.spec.remediationAction?.toLowerCase() === 'enforce')
+      await this.options.secretHolders?.add(object);
   }
 
   /** Whether rendering may change the value. */
@@ -120,9 +134,14 @@ export class Renderer {
       context,
       owner: `${this.policy.metadata.namespace}/${this.policy.metadata.name}`,
       lookup: lookupThrough(this.reader),
+      holdsSecret: (object) => this.#holdsSecret(object as Partial<KubeObject>),
       keys: () => this.#keys(),
       now: () => this.options.now().getTime(),
     };
+  }
+
+  #holdsSecret(object: Partial<KubeObject> | undefined): boolean {
+    return object?.metadata !== undefined && (this.options.secretHolders?.has(object as KubeObject) ?? false);
   }
 
   async #keys(): Promise<EncryptionKeys | undefined> {

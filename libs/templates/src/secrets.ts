@@ -22,6 +22,13 @@ export class Secrets {
     this.add([...stringsOf(data), ...stringsOf(stringData), ...copies]);
   }
 
+  /** For an object into which a secret was written, nobody knows where. Only its identity is public. */
+  addHolder(holder: object): void {
+    const { apiVersion, kind, metadata, ...content } = holder as JsonObject;
+    const { labels, annotations } = isJsonObject(metadata) ? metadata : ({} as JsonObject);
+    this.add(leavesOf([content, labels, annotations]));
+  }
+
   add(value: Value): void {
     this.seen = true;
     someLeaf(value, (text) => void this.texts.add(text));
@@ -31,6 +38,11 @@ export class Secrets {
   within(value: Value): boolean {
     return this.texts.size > 0 && someLeaf(value, (text) => this.texts.has(text));
   }
+}
+
+function leavesOf(value: unknown): string[] {
+  if (Array.isArray(value) || isJsonObject(value)) return Object.values(value).flatMap(leavesOf);
+  return typeof value === 'string' || typeof value === 'number' ? [String(value)] : [];
 }
 
 function stringsOf(map: unknown): string[] {

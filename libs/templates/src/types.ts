@@ -45,6 +45,8 @@ export interface RenderOptions extends Sources {
   lookup: Lookup;
   /** The policy, as `namespace/name`. Salts follow from it, so they differ between policies and never change. */
   owner?: string;
+  /** Whether an object of any kind may hold a secret. All of its content is then taken for one. */
+  holdsSecret?: (object: object) => boolean;
   /** Default: the event loop turns at each call. */
   giveWay?: GiveWay;
   /** Called at most once a rendering, and only if something must be encrypted (hub) or decrypted (managed). */

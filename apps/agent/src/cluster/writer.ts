@@ -1,8 +1,9 @@
 import { KINDS, type KubeObject, type Resource } from '#api';
 import type { ClusterPort, ClusterReader } from '#compliance';
 import { isAlreadyExists, isNotFound } from '#kube';
-import { objectKeyOf } from '#protocol';
+import { keyOf, readsOf } from './objects.js';
 import type { ClusterWrites } from './port.js';
+import { rehearsal } from './rehearsal.js';
 
 const STRICT = { fieldValidation: 'Strict' } as const;
 
@@ -56,6 +57,13 @@ export class ClusterWriter {
     };
   }
 
+  /** The same port for a preview. Only dry runs reach the server. */
+  rehearsal(reader: ClusterReader): ClusterPort {
+    return rehearsal(reader, (resource, object) =>
+      this.cluster.objects.create(resource, object, { dryRun: true }),
+    );
+  }
+
   // The rest is for the agent's own records: templates, local copies, keys and tokens.
 
   async ensureNamespace(): Promise<void> {
@@ -100,19 +108,4 @@ export class ClusterWriter {
   async delete(resource: Resource, { metadata }: KubeObject): Promise<void> {
     await this.cluster.delete(resource, metadata, { preconditions: { uid: metadata.uid } });
   }
-}
-
-export function readsOf(reader: ClusterReader): ClusterReader {
-  return {
-    resolve: (...call) => reader.resolve(...call),
-    get: (...call) => reader.get(...call),
-    list: (...call) => reader.list(...call),
-    schemaOf: (...call) => reader.schemaOf(...call),
-    managedFields: (...call) => reader.managedFields(...call),
-    dryRunUpdate: (...call) => reader.dryRunUpdate(...call),
-  };
-}
-
-export function keyOf({ apiVersion, kind, metadata }: KubeObject): string {
-  return objectKeyOf({ apiVersion, kind, ...metadata });
 }

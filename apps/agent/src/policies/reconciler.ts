@@ -13,6 +13,7 @@ import { pruneBehaviorOf } from '../templates/inventory.js';
 import { wasApplied } from '../templates/template-store.js';
 import { soonest } from '../work-queue.js';
 import { remove, standStill } from './departure.js';
+import { previewPruning } from './prune-preview.js';
 import { buildReport } from './report.js';
 import type { Services } from './services.js';
 import { TemplatePass } from './template-pass.js';
@@ -184,6 +185,7 @@ export class PolicyReconciler {
         result: pass.results.get(plan) ?? { messages: [] },
       })),
       refusals,
+      prunes: waits(assignment) ? previewPruning(this.services, assignment, pass.results) : undefined,
       prunesSoon,
       previous,
       nowMs: context.clock.now(),

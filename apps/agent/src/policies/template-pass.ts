@@ -127,7 +127,7 @@ export class TemplatePass {
     if (found && !this.#owns(plan)) await this.#disown(found);
     const local = this.#localForm(definition, resource);
     const stored = await store.apply(resource, local);
-    return isNative(stored) ? this.#evaluate(local, stored) : foreignResult(stored);
+    return isNative(stored) ? this.#evaluate(plan, local, stored) : foreignResult(stored);
   }
 
   /** Nobody said that the last owner's objects should go, so taking its template gives no right to prune them. */
@@ -137,7 +137,11 @@ export class TemplatePass {
     if (evaluator) await this.services.store.saveStatus(found, evaluator.status);
   }
 
-  async #evaluate(definition: Unstructured, stored: Unstructured): Promise<TemplateResult> {
+  async #evaluate(
+    plan: TemplatePlan,
+    definition: Unstructured,
+    stored: Unstructured,
+  ): Promise<TemplateResult> {
     const { store, evaluators, deliveries, results } = this.services;
     const { assignment } = this.input;
     const evaluator = evaluators.for(stored);
@@ -148,6 +152,7 @@ export class TemplatePass {
         version: versionOf(assignment),
         reported: report?.stamp === assignment.stamp && report?.rolloutStatus !== 'Failed',
         waiting: waits(assignment),
+        previews: waits(assignment) && !plan.informOnly,
         mayWrite: () => deliveries.isCurrent(assignment),
         createdBySiblings: () => (this.#created ??= this.#createdSoFar()),
       });

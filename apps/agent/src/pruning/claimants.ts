@@ -14,8 +14,15 @@ export interface Census {
   evaluators: Evaluators;
 }
 
-/** Every template on the cluster but `pruning`. `inDoubt` marks those whose policy may be about to go. */
-export function findClaimants(census: Census, pruning: Unstructured): (Claimant & { inDoubt: boolean })[] {
+/**
+ * Every template on the cluster but `pruning`. `inDoubt` marks those whose policy may be about to go.
+ * With `asReleased`, its own policy counts as it will once its wait is over.
+ */
+export function findClaimants(
+  census: Census,
+  pruning: Unstructured,
+  { asReleased = false } = {},
+): (Claimant & { inDoubt: boolean })[] {
   const { deliveries, store, evaluators } = census;
   const owner = store.ownerOf(pruning);
   const bare = store
@@ -36,12 +43,14 @@ export function findClaimants(census: Census, pruning: Unstructured): (Claimant 
     .list()
     .filter(({ state }) => state !== 'Removed')
     .flatMap((delivery) =>
-      claimantsOf(census, delivery, delivery.name === owner ? templateKey(pruning) : undefined).map(
-        (claimant) => ({
-          ...claimant,
-          inDoubt: delivery.unsettled || delivery.state === 'Leaving',
-        }),
-      ),
+      claimantsOf(
+        census,
+        delivery,
+        delivery.name === owner ? { except: templateKey(pruning), asReleased } : {},
+      ).map((claimant) => ({
+        ...claimant,
+        inDoubt: delivery.unsettled || delivery.state === 'Leaving',
+      })),
     );
   return [...bare, ...delivered];
 }
@@ -49,7 +58,7 @@ export function findClaimants(census: Census, pruning: Unstructured): (Claimant 
 function claimantsOf(
   { deliveries, store, evaluators }: Census,
   { name, state, assignment: held }: Delivery,
-  except?: string,
+  { except, asReleased = false }: { except?: string; asReleased?: boolean },
 ): Claimant[] {
   // A suspended policy keeps what it had, for as long as no other has taken its templates.
   const assignment = state === 'Suspended' ? undefined : held;
@@ -57,16 +66,16 @@ function claimantsOf(
     store.ownedBy(name).map((object) => [templateKey(object), evaluators.configuration(object)]),
   );
   // With no spec at hand, or one that waits, all that the released spec had is still in force.
-  const frozen = !assignment || waits(assignment);
+  const frozen = !assignment || (waits(assignment) && !asReleased);
   const current = (assignment ? plansOf(assignment) : [])
     .filter(({ key }) => key !== except)
-    .map(({ key, definition, enforce }) => {
+    .map(({ key, definition, enforce, informOnly }) => {
       const evaluator = owned.get(key);
       const evaluated = Boolean(assignment && evaluator?.knows(versionOf(assignment)));
       const remembered = frozen || !evaluated ? evaluator?.inventory.objects : undefined;
       const rows = [...(evaluator?.related ?? []), ...(remembered ?? [])];
       owned.delete(key);
-      return { definition, manages: enforce || frozen, rows, evaluated };
+      return { definition, manages: enforce || frozen || (asReleased && !informOnly), rows, evaluated };
     });
   const dropped = [...(frozen ? owned.values() : [])].map((evaluator) => ({
     manages: true,

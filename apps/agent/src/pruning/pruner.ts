@@ -48,8 +48,7 @@ export class Pruner {
   async prune(order: PruneOrder): Promise<UnfinishedPruning | undefined> {
     const evaluator = this.census.evaluators.configuration(order.template);
     if (!evaluator) return undefined;
-    const due = duePruning(order.behavior ?? evaluator.inventory.pruneObjectBehavior, order.rows);
-    const targets = due.filter((target) => !this.#isReserved(target));
+    const targets = this.#targets(order);
     if (targets.length === 0) return void this.#since.delete(evaluator);
 
     const waitedMs = this.#waitedMs(evaluator, order.version);
@@ -82,6 +81,19 @@ export class Pruner {
       postponed,
       refusal: first ? { template: order.template.metadata.name, text: first + more } : undefined,
     };
+  }
+
+  /** What `prune` would delete once the template's policy is released. */
+  preview(order: Omit<PruneOrder, 'mayWrite'>): PruneTarget[] {
+    const targets = this.#targets(order);
+    if (targets.length === 0) return [];
+    const isClaimed = claimsOf(findClaimants(this.census, order.template, { asReleased: true }));
+    return targets.filter((target) => !isClaimed(target));
+  }
+
+  #targets({ template, rows, behavior }: Omit<PruneOrder, 'mayWrite'>): PruneTarget[] {
+    const own = this.census.evaluators.configuration(template)?.inventory.pruneObjectBehavior;
+    return duePruning(behavior ?? own, rows).filter((target) => !this.#isReserved(target));
   }
 
   /** Any word of the hub counts, confirmed or not: a reservation can only spare an object. */

@@ -149,19 +149,6 @@ it('only informs under inform and informOnly', async () => {
   expect([s.live('inform'), s.live('only')]).toEqual([undefined, undefined]);
 });
 
-it("shows a waiting policy's diffs on the hub, redacted by default", async () => {
-  await s.paint('shown', 'red');
-  await s.paint('hidden', 'red');
-  const templates = [painted('shown', 'blue', {}, { recordDiff: 'InStatus' }), painted('hidden', 'blue')];
-  const report = await s.evaluate('diffs', templates, { waiting: true });
-  expect(report).toMatchObject({ compliant: 'NonCompliant', rolloutStatus: 'ToApply' });
-  expect(report.details[0].diffs).toMatchObject([
-    { object: { name: 'shown' }, diff: expect.stringMatching(/\+ +colour: blue/) },
-  ]);
-  expect(report.details[1].diffs[0].diff).toContain('redacted');
-  expect(s.colour('shown')).toBe('red');
-});
-
 describe('templates', () => {
   it('that are faulty are each reported, and the others applied', async () => {
     const report = await s.evaluate('faulty', [

@@ -21,6 +21,7 @@ import { Observer } from '../cluster/observer.js';
 import type { TemplateTask, Evaluator, EvaluatorTools } from './evaluator.js';
 import { intervalOf } from './interval.js';
 import { adoptedInventory, leftovers, nextInventory, pruneBehaviorOf } from './inventory.js';
+import { previewWrites, type PlannedWrite } from './preview.js';
 import { settle } from './settle.js';
 import type { TemplateResult } from './template-result.js';
 
@@ -52,6 +53,8 @@ export class ConfigurationEvaluator implements Evaluator {
   #last?: LastRun;
   #neverRan = true;
   #precedents: KnownPrecedent[];
+  /** What the last evaluation found of a waiting template. `isSure`: of which objects it names. */
+  #preview?: { writes: PlannedWrite[]; isSure: boolean };
   #failures = 0;
   #namespaces?: string[];
   #keyVersion?: { used: string | undefined };
@@ -99,6 +102,11 @@ export class ConfigurationEvaluator implements Evaluator {
     return this.#last?.mayPrune ? leftovers(this.inventory, this.related) : [];
   }
 
+  /** What the waiting spec no longer names. */
+  get unnamed(): RelatedObject[] {
+    return this.#preview?.isSure && !this.#adopted ? leftovers(this.inventory, this.related) : [];
+  }
+
   /** Whether `related` shows all that this version names. */
   knows(version: string): boolean {
     return this.#last?.version === version && !this.#last.outcome.failed;
@@ -115,6 +123,8 @@ export class ConfigurationEvaluator implements Evaluator {
     this.#last &&= { ...this.#last, dueAtMs: 0, mayPrune: false };
     if (last && !isNew && !(await this.#isDue(last, policy))) return (this.#last = last).outcome;
 
+    await this.tools.secretHolders.load();
+    this.#preview = undefined;
     this.#fights.startEvaluation({ isNew });
     const followsSelector = policy.spec.evaluationInterval && policy.spec.namespaceSelector;
     if (followsSelector) this.#namespaces = await selection(policy, this.tools.cluster.objects);
@@ -183,6 +193,12 @@ export class ConfigurationEvaluator implements Evaluator {
       if (!task.waiting) this.#precedents = result.precedents;
       this.#enforced = false;
       if (!task.waiting) this.#takeInventory();
+      if (task.previews) {
+        const rehearsal = this.tools.writer.rehearsal(port);
+        const writes =
+          result.compliant === 'Compliant' ? [] : await previewWrites(policy, rehearsal, options);
+        this.#preview = { writes, isSure: !result.pruningSuspended };
+      }
       return { ...result, pruningSuspended: true };
     }
 
@@ -222,6 +238,7 @@ export class ConfigurationEvaluator implements Evaluator {
       now: () => new Date(clock.now()),
       sleep: (durationMs) => sleep(clock, durationMs),
       handledSecrets: this.#handledSecrets,
+      secretHolders: this.tools.secretHolders,
       precedents: this.#precedents,
       preview: waiting,
       fights: this.#fights,
@@ -266,7 +283,7 @@ export class ConfigurationEvaluator implements Evaluator {
       delayMs = Math.min(delayMs, this.#fights.dueAtMs - this.tools.clock.monotonic());
     if (!watching && (await this.#selectionChanged(policy)) && policy.spec.namespaceSelector) delayMs = 0;
 
-    const outcome = { compliant, messages, failed, related: this.related };
+    const outcome = { compliant, messages, failed, related: this.related, planned: this.#preview?.writes };
     this.#last = {
       version: task.version,
       outcome: { ...outcome, messages: messages.slice(-1) },

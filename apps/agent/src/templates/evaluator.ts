@@ -1,5 +1,6 @@
 import type { RelatedObject, Unstructured } from '#api';
 import type { Context } from '../context.js';
+import type { StoredSecretHolders } from './secret-holders.js';
 import type { TemplateResult } from './template-result.js';
 
 /** What a template is to be judged by. */
@@ -11,6 +12,8 @@ export interface TemplateTask {
   /** This version was already reported before the agent started. */
   reported: boolean;
   waiting: boolean;
+  /** It waits, and its release would enforce it. */
+  previews?: boolean;
   /** Asked before each write. */
   mayWrite: () => boolean;
   /** What the policy's other templates created: an object that moves between them is still the policy's. */
@@ -32,6 +35,7 @@ export interface Evaluator {
 }
 
 export interface EvaluatorTools extends Context {
+  secretHolders: StoredSecretHolders;
   keyring: {
     /** Changes when the keys do. */
     readonly version: string | undefined;

@@ -1,4 +1,5 @@
 import type { Compliance, RelatedObject } from '#api';
+import type { PlannedWrite } from './preview.js';
 
 /** Where one template stands. */
 export interface TemplateResult {
@@ -7,6 +8,8 @@ export interface TemplateResult {
   /** Oldest first. The last is current. */
   messages: string[];
   related?: RelatedObject[];
+  /** Of a waiting template: what its release would do. */
+  planned?: PlannedWrite[];
   /** It cannot be applied. */
   failed?: boolean;
   /** It was not evaluated, so `compliant` is not a verdict on the cluster. */

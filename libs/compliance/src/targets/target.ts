@@ -1,4 +1,4 @@
-import { isKind, isRecord, KINDS, type KubeObject, type Resource } from '#api';
+import { isRecord, type KubeObject, type Resource } from '#api';
 import { matchesSearch, type Wanted } from '../comparison/objects.js';
 import type { Place } from '../comparison/place.js';
 import { field, type Fields } from '../comparison/fields.js';
@@ -48,17 +48,21 @@ export async function targetFor(scope: Scope, slot: Slot): Promise<Target | unde
   const { name, namespace } = identify(scope, slot, rendered);
   const metadata = { ...(isRecord(rendered.metadata) ? rendered.metadata : {}), name, namespace };
   const alreadyRead = name === slot.name && namespace === slot.namespace;
+  const live = alreadyRead || !name ? slot.live : await reader.get(resource, name, namespace);
+  const { apiVersion, kind } = resource;
+  if (sensitive && name && entry.type !== 'mustnothave')
+    await renderer.noteSecretIn({ apiVersion, kind, metadata: { name, namespace } });
   return {
     entry,
     resource,
     name,
     namespace,
-    definition: { ...rendered, apiVersion: resource.apiVersion, kind: resource.kind, metadata },
+    definition: { ...rendered, apiVersion, kind, metadata },
     exact: entry.type === 'mustonlyhave',
     exactMetadata: entry.exactMetadata,
     place: scope.place,
-    live: alreadyRead || !name ? slot.live : await reader.get(resource, name, namespace),
-    secrecy: renderer.handledSecrets ? 'anywhere' : isKind(resource, KINDS.Secret) ? 'data' : 'none',
+    live,
+    secrecy: renderer.secrecyOf(resource, live),
   };
 }
 
@@ -68,8 +72,13 @@ export async function reread(scope: Scope, target: Target): Promise<Target | und
   const live = await scope.reader.get(scope.resource, name, namespace, { fresh: true });
   if (scope.selection && !(live && (await scope.selection.picks(live)))) return undefined;
   // Only a template that could see `.Object` can render differently.
-  if (!scope.selection && !scope.entry.name.literal) return { ...target, live };
+  if (!scope.selection && !scope.entry.name.literal) return withLive(scope, target, live);
   return targetFor(scope, { name, namespace, live });
+}
+
+/** The target with another reading of its object, or with one that its search has found. */
+export function withLive({ renderer }: Scope, target: Target, live: KubeObject | undefined): Target {
+  return { ...target, live, secrecy: renderer.secrecyOf(target.resource, live) };
 }
 
 /** With a selector and no name, not even a templated one, mustnothave needs the definition to match too. */

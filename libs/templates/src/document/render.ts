@@ -66,6 +66,8 @@ function contextOf(fields: JsonObject, run: Run, read: Set<string>): Dict {
     const source = fields[name];
     if (name === 'Object' && isJsonObject(source) && source.kind === 'Secret')
       run.secrets.addSecretObject(source);
+    if (name === 'Object' && isJsonObject(source) && run.options.holdsSecret?.(source))
+      run.secrets.addHolder(source);
     const stringMaps = name === 'PolicyMetadata' ? [value.get('labels'), value.get('annotations')] : [];
     if (name === 'ManagedClusterLabels') stringMaps.push(value);
     for (const map of stringMaps) if (map instanceof Dict) map.holdsStrings = true;

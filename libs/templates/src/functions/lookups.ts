@@ -86,6 +86,7 @@ class Reader {
   }
 
   #noteSecret({ kind }: LookupTarget, object: object): void {
+    if (this.run.options.holdsSecret?.(object)) this.run.secrets.addHolder(object);
     if (kind !== 'Secret' && (object as JsonObject).kind !== 'Secret') return;
     this.run.spend(Object.keys(stringsAt(object, 'data')).length);
     this.run.secrets.addSecretObject(object);
