@@ -113,7 +113,7 @@ export class Cleanup {
     );
     const untilMs = clock.now() + SLICE_MS;
     await this.slices.run(
-      writes.values(),
+      { namespace: splitKey(policy).namespace, writes: writes.values() },
       memory.failures,
       () => !memory.interrupted && clock.now() < untilMs,
       signal,

@@ -47,7 +47,8 @@ export class Removals {
     failures.keepOnly(new Set(writes.map(({ cluster }) => cluster)));
     if (writes.length === 0) return Infinity;
     const untilMs = clock.now() + SLICE_MS;
-    await this.slices.run(writes.values(), failures, () => clock.now() < untilMs, signal);
+    const batch = { namespace: splitKey(policy).namespace, writes: writes.values() };
+    await this.slices.run(batch, failures, () => clock.now() < untilMs, signal);
     return clock.now() < untilMs ? failures.retryAtMs : clock.now();
   }
 

@@ -1,4 +1,5 @@
 import type { Write } from '#planner';
+import { specBytes } from '#replica';
 import { buildReplica, copyOf, droppedObjects, type ReplicaState } from '#targeting';
 import type { RolloutMemory } from './memory.js';
 import type { Planned } from './planning.js';
@@ -34,7 +35,10 @@ export class ReplicaWriter {
     const nowMs = clock.now();
     const untilMs = Math.min(nowMs + SLICE_MS, Math.max(wakeAtMs, nowMs + SHORTEST_SLICE_MS), validUntilMs);
     const mayGoOn = (): boolean => !memory.interrupted && clock.now() < untilMs;
-    await this.slices.run(this.#tasks(planned, memory, signal), memory.failures, mayGoOn, signal);
+    const { namespace, members } = planned.content.rollout;
+    const bytes = Math.max(0, ...members.map(({ root }) => specBytes(root.spec)));
+    const writes = this.#tasks(planned, memory, signal);
+    await this.slices.run({ namespace, bytes, writes }, memory.failures, mayGoOn, signal);
   }
 
   *#tasks(planned: Planned, memory: RolloutMemory, signal: AbortSignal): Generator<ClusterWrite> {

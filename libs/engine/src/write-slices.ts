@@ -1,4 +1,4 @@
-import { backoffMs } from '#scheduling';
+import { Allowances, backoffMs } from '#scheduling';
 import type { WriteFailures } from './memory.js';
 import type { Ports } from './ports.js';
 import { failedAs, StoreError } from './store-error.js';
@@ -8,6 +8,8 @@ export const SLICE_MS = 2000;
 /** Requests in flight, shared out among the rollouts that are writing. More would only queue at the server. */
 const IN_FLIGHT = 32;
 const LEAST_IN_FLIGHT = 4;
+/** The server's work grows with an object's size, so a larger write counts as several. */
+const BYTES_PER_REQUEST = 8192;
 const FIRST_RETRY_MS = 100;
 const MAX_RETRY_MS = 30_000;
 const WARN_EVERY_MS = 10_000;
@@ -16,6 +18,14 @@ const WARN_EVERY_MS = 10_000;
 export interface ClusterWrite {
   cluster: string;
   run(): Promise<void>;
+}
+
+/** What one rollout has to write. */
+export interface WriteBatch {
+  namespace: string;
+  /** About how large each write is, if that is more than a little. */
+  bytes?: number;
+  writes: Iterator<ClusterWrite>;
 }
 
 /** The store refuses the write that would release a cluster. */
@@ -27,6 +37,8 @@ export class ReleaseRefused extends StoreError {
 
 /** Runs clusters' writes side by side. One that fails is left out until its own back-off is over. */
 export class WriteSlices {
+  /** One namespace's rollouts together get no more than one alone would, so the server has time for others. */
+  readonly #allowances = new Allowances(IN_FLIGHT);
   #warnedAtMs = -Infinity;
   #writers = 0;
 
@@ -38,28 +50,36 @@ export class WriteSlices {
   }
 
   async run(
-    writes: Iterator<ClusterWrite>,
+    { namespace, bytes = 0, writes }: WriteBatch,
     failures: WriteFailures,
     mayGoOn: () => boolean,
     signal: AbortSignal,
   ): Promise<void> {
     let outages = 0;
     const share = (): number => Math.max(LEAST_IN_FLIGHT, IN_FLIGHT / this.#writers);
+    const weight = Math.min(Math.ceil(bytes / BYTES_PER_REQUEST) || 1, IN_FLIGHT / LEAST_IN_FLIGHT);
+    // When the server is down, the rest of the fleet need not find that out too.
+    const isOver = (): boolean => !mayGoOn() || signal.aborted || outages >= IN_FLIGHT;
+    /** Asks whether to go on only once it has room, since the wait for that may have outlasted the plan. */
+    const writeNext = async (): Promise<boolean> => {
+      const next = isOver() ? undefined : writes.next();
+      if (!next || next.done) return false;
+      const write = next.value;
+      if (!failures.isDue(write.cluster, this.ports.clock.now())) return true;
+      try {
+        await write.run();
+        failures.delete(write.cluster);
+      } catch (error) {
+        if (signal.aborted) return false;
+        if (!failedAs(error, 'Conflict') && !failedAs(error, 'Refused')) outages++;
+        this.#noteFailure(failures, write.cluster, error);
+      }
+      return true;
+    };
+    let hasMore = true;
     const work = async (worker: number): Promise<void> => {
-      // When the server is down, the rest of the fleet need not find that out too.
-      while (worker < share() && mayGoOn() && !signal.aborted && outages < IN_FLIGHT) {
-        const next = writes.next();
-        if (next.done) return;
-        const write = next.value;
-        if (!failures.isDue(write.cluster, this.ports.clock.now())) continue;
-        try {
-          await write.run();
-          failures.delete(write.cluster);
-        } catch (error) {
-          if (signal.aborted) return;
-          if (!failedAs(error, 'Conflict') && !failedAs(error, 'Refused')) outages++;
-          this.#noteFailure(failures, write.cluster, error);
-        }
+      while (hasMore && worker < share()) {
+        if (!(await this.#allowances.within(namespace, weight, writeNext))) hasMore = false;
       }
     };
     this.#writers++;

@@ -9,6 +9,7 @@ export { overrideProblem } from './overrides/rule.js';
 export { copySource } from './overrides/stage.js';
 export { createRenderer } from './renderer.js';
 export type { Renderer } from './renderer.js';
+export { specBytes } from './rendering.js';
 export { sourceDigest } from './revision.js';
 export { staticObjects } from './static-objects.js';
 export type * from './types.js';

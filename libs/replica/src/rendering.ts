@@ -91,7 +91,7 @@ export function enforcement(spec: PolicySpec): Rendering['enforces'] {
 
 const sizes = new WeakMap<PolicySpec, number>();
 
-function specBytes(spec: PolicySpec): number {
+export function specBytes(spec: PolicySpec): number {
   let bytes = sizes.get(spec);
   if (bytes === undefined) sizes.set(spec, (bytes = Buffer.byteLength(stringifyJson(spec))));
   return bytes;

@@ -1,3 +1,4 @@
+export * from './allowances.js';
 export * from './backoff.js';
 export * from './clock.js';
 export * from './keyed-queue.js';
