@@ -11,8 +11,11 @@ const HANG_MS = 30_000;
 
 const { values, positionals } = parseArgs({
   options: {
-// Milliseconds of processor time, so that a busy machine finds no more than an idle one.
-stall: { type: 'string', default: '1000' }, seconds: { type: 'string', default: '10' }, seed: { type: 'string', default: String(Date.now() % 1e6) } },
+    // Milliseconds of processor time, so that a busy machine finds no more than an idle one.
+    stall: { type: 'string', default: '1000' },
+    seconds: { type: 'string', default: '10' },
+    seed: { type: 'string', default: String(Date.now() % 1e6) },
+  },
   allowPositionals: true,
 });
 const names = Object.keys(PARSERS).filter((name) => positionals.length === 0 || positionals.includes(name));
@@ -33,7 +36,10 @@ async function read(name: string, recipe: Recipe): Promise<Reading> {
   clearTimeout(watchdog);
   if (typeof answer === 'object' && answer) return answer;
   reader = start();
-  const error = signal === 'SIGKILL' ? `no answer in ${HANG_MS / 1000} s` : `a crash, or more than ${HEAP_MIB} MiB of heap`;
+  const error =
+    signal === 'SIGKILL'
+      ? `no answer in ${HANG_MS / 1000} s`
+      : `a crash, or more than ${HEAP_MIB} MiB of heap`;
   return { longestMs: 0, error };
 }
 
@@ -42,7 +48,10 @@ for (const name of names) {
   const endMs = Date.now() + Number(values.seconds) * 1000;
   let [count, findings, worstMs] = [0, 0, 0];
   for (let batch = 0; Date.now() < endMs; batch++) {
-    for (const recipe of fc.sample(fc.noBias(PARSERS[name]!.recipes), { seed: Number(values.seed) * 1000 + batch, numRuns: 500 })) {
+    for (const recipe of fc.sample(fc.noBias(PARSERS[name]!.recipes), {
+      seed: Number(values.seed) * 1000 + batch,
+      numRuns: 500,
+    })) {
       if (Date.now() > endMs) break;
       count++;
       const { longestMs, error } = await read(name, recipe);
@@ -50,9 +59,13 @@ for (const name of names) {
       if (!error && longestMs < Number(values.stall)) continue;
       findings++;
       process.exitCode = 1;
-      console.log(`${name}: ${error ?? `${Math.round(longestMs)} ms with no pause`}\n  ${JSON.stringify(recipe)}`);
+      console.log(
+        `${name}: ${error ?? `${Math.round(longestMs)} ms with no pause`}\n  ${JSON.stringify(recipe)}`,
+      );
     }
   }
-  console.log(`${name}: ${count} inputs, ${findings} findings, at most ${Math.round(worstMs)} ms with no pause`);
+  console.log(
+    `${name}: ${count} inputs, ${findings} findings, at most ${Math.round(worstMs)} ms with no pause`,
+  );
 }
 reader.kill();

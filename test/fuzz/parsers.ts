@@ -31,9 +31,11 @@ function recipes(pieces: string[], most = 100_000): fc.Arbitrary<Recipe> {
   const count = fc.oneof({ weight: 5, arbitrary: fc.constant(1) }, fc.constantFrom(2, 20, most / 100, most));
   const phrase = fc.array(piece, { maxLength: 3 }).map((parts) => parts.join(''));
   // A long run between a short start and a short end is what makes a regex or a search quadratic.
-  const pumped = fc
-    .tuple(phrase, phrase, phrase)
-    .map(([start, run, end]): Recipe => [[start, 1], [run, Math.ceil((2 * most) / (run.length + 1))], [end, 1]]);
+  const pumped = fc.tuple(phrase, phrase, phrase).map(([start, run, end]): Recipe => [
+    [start, 1],
+    [run, Math.ceil((2 * most) / (run.length + 1))],
+    [end, 1],
+  ]);
   return fc.oneof(fc.array(fc.tuple(piece, count), { maxLength: 8 }), pumped);
 }
 
@@ -41,12 +43,36 @@ const render = (template: Template, giveWay: () => undefined) =>
   template.render({ context: { A: { b: [1] } }, lookup: { get: () => undefined, list: () => [] }, giveWay });
 
 const SYNTAX = [
-  ...words('{{ }} {{- -}} {{end}} {{else}} /* */ " ` \' . .A .b $ $x := = , | ( ) 1 - 0x 1e _ "s" nil toInt : # [ {'),
-  ...['if ', 'range ', 'with ', 'print ', '{{if 1}}', '{{else if 1}}', '{{$x := 1}}', '{{$x}}', '{{1}}', '| print ', ': \'{{'],
-  ...['{{define "a"}}', '{{template "a"}}', '{{range 9}}', '{{hub ', ' hub}}', '| autoindent}}', '$ocm_encrypted:'],
+  ...words(
+    '{{ }} {{- -}} {{end}} {{else}} /* */ " ` \' . .A .b $ $x := = , | ( ) 1 - 0x 1e _ "s" nil toInt : # [ {',
+  ),
+  ...[
+    'if ',
+    'range ',
+    'with ',
+    'print ',
+    '{{if 1}}',
+    '{{else if 1}}',
+    '{{$x := 1}}',
+    '{{$x}}',
+    '{{1}}',
+    '| print ',
+    ": '{{",
+  ],
+  ...[
+    '{{define "a"}}',
+    '{{template "a"}}',
+    '{{range 9}}',
+    '{{hub ',
+    ' hub}}',
+    '| autoindent}}',
+    '$ocm_encrypted:',
+  ],
 ];
 
-const TEXTS = words('a A aB 1 0 . .. / - _ % %d %9999d %[1]s $1 ( (a|b)* , : = 1h 2006 Jan >1 || [ { - \\n \\x20 \\xff é \\" \\\\');
+const TEXTS = words(
+  'a A aB 1 0 . .. / - _ % %d %9999d %[1]s $1 ( (a|b)* , : = 1h 2006 Jan >1 || [ { - \\n \\x20 \\xff é \\" \\\\',
+);
 const argument = fc.oneof(
   fc.constantFrom(...words('nil true 0 1 -1 3 70000 9223372036854775807 1e300 now .A (list) (dict)')),
   fc.constantFrom('(until 30000)', '(split "" (repeat 20000 "a"))', '(toStrings (until 20000))'),
@@ -61,7 +87,8 @@ function repeated(): fc.Arbitrary<string> {
 }
 
 const calls = fc.constantFrom(...FUNCTIONS.raw).chain(([name, definition]) => {
-  const count = typeof definition === 'string' ? 0 : definition.parameters.filter((type) => type !== 'run').length;
+  const count =
+    typeof definition === 'string' ? 0 : definition.parameters.filter((type) => type !== 'run').length;
   return fc
     .array(argument, { minLength: count, maxLength: count + 1 })
     .map((args) => once(`{{ $_ := ${name} ${args.join(' ')} }}`));
@@ -69,7 +96,11 @@ const calls = fc.constantFrom(...FUNCTIONS.raw).chain(([name, definition]) => {
 
 const cronField = fc.oneof(
   { weight: 3, arbitrary: fc.constantFrom('*', '1', '2') },
-  fc.array(fc.constantFrom(...words('* ? , - / # L W H 0 1 2 5 7 29 30 31 59 99999999 1e9 .5 feb mon @')), { minLength: 1, maxLength: 5 })
+  fc
+    .array(fc.constantFrom(...words('* ? , - / # L W H 0 1 2 5 7 29 30 31 59 99999999 1e9 .5 feb mon @')), {
+      minLength: 1,
+      maxLength: 5,
+    })
     .map((pieces) => pieces.join('')),
 );
 
@@ -83,7 +114,9 @@ export const PARSERS: Record<string, Parser> = {
     refusal: TemplateError,
   },
   'hub templates': {
-    recipes: recipes(SYNTAX.map((piece) => piece.replace(/\{\{(?!hub)/, '{{hub ').replace(/(?<!hub)\}\}/, ' hub}}'))),
+    recipes: recipes(
+      SYNTAX.map((piece) => piece.replace(/\{\{(?!hub)/, '{{hub ').replace(/(?<!hub)\}\}/, ' hub}}')),
+    ),
     read(text, pause) {
       const template = compileObject({ a: text, b: ['{{hub 1 hub}}'] }, 'hub');
       return (pause(), render(template, pause));
@@ -130,7 +163,10 @@ export const PARSERS: Record<string, Parser> = {
     },
   },
   'regex sizes': {
-    recipes: recipes(words('a . * + ? | ( ) (?: (?i) [ ] ^ - {1000} {9} {0,} {,9} \\Q \\E \\pL \\x{1ffff} [:alpha:]'), 1000),
+    recipes: recipes(
+      words('a . * + ? | ( ) (?: (?i) [ ] ^ - {1000} {9} {0,} {,9} \\Q \\E \\pL \\x{1ffff} [:alpha:]'),
+      1000,
+    ),
     read(text) {
       let regex;
       try {
@@ -143,7 +179,22 @@ export const PARSERS: Record<string, Parser> = {
     },
   },
   files: {
-    recipes: recipes([...words('{ } [ ] , " \' # | > ! % {} --- ... a'), '- ', 'a: ', '? ', '&a ', '*a ', '<<: ', '\n ', '\n- a', '\nitems:\n', '\n---\n'], 20_000),
+    recipes: recipes(
+      [
+        ...words('{ } [ ] , " \' # | > ! % {} --- ... a'),
+        '- ',
+        'a: ',
+        '? ',
+        '&a ',
+        '*a ',
+        '<<: ',
+        '\n ',
+        '\n- a',
+        '\nitems:\n',
+        '\n---\n',
+      ],
+      20_000,
+    ),
     read: (text) => parseManifests(text, 'fuzz.yaml'),
     refusal: ManifestError,
   },

@@ -26,4 +26,7 @@ async function read(name: string, recipe: Recipe): Promise<Reading> {
   return { longestMs, error };
 }
 
-process.on('message', (request: [string, Recipe]) => void read(...request).then((reading) => process.send?.(reading)));
+process.on(
+  'message',
+  (request: [string, Recipe]) => void read(...request).then((reading) => process.send?.(reading)),
+);

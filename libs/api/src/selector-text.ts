@@ -1,4 +1,5 @@
 import type { LabelSelector, SelectorRequirement } from './kinds/common.js';
+import { LIMITS } from './limits.js';
 import { selectorProblem } from './selector.js';
 
 const EXISTENCE = /^(!?)\s*([^\s!=()]+)$/;
@@ -8,7 +9,9 @@ const MEMBERSHIP = /^([^\s!=()]+)\s+(in|notin)\s*\(([^()]*)\)$/;
 /** A selector as kubectl's `-l` takes it, such as `tier=web,env in (a, b),!legacy`. Undefined if invalid. */
 export function parseSelector(text: string): LabelSelector | undefined {
   const terms = text.match(/(?:[^,(]|\([^)]*\)?)+/g) ?? [];
-  const requirements = terms.filter((term) => term.trim()).map((term) => parseRequirement(term.trim()));
+  const written = terms.filter((term) => term.trim());
+  if (written.length > LIMITS.selectorTerms) return undefined;
+  const requirements = written.map((term) => parseRequirement(term.trim()));
   if (!requirements.every((requirement) => requirement !== undefined)) return undefined;
   const selector = { matchExpressions: requirements };
   return selectorProblem(selector) ? undefined : selector;

@@ -63,6 +63,12 @@ test.each([
     `${CYCLE}{{ ${use} }}`,
     'contains itself',
   ]),
+  [
+    'a regex that reads to the end for each match',
+    '{{ regexFindAll "a*b|a" (repeat 100000 "a") -1 }}',
+    'to find its matches',
+  ],
+  ['a long shuffle', '{{ shuffle (repeat 800000 "a") }}', 'steps'],
   ['deep JSON', '{{ fromJson (print (repeat 9999 "[") (repeat 9999 "]")) }}', 'levels deep'],
   ['deep parentheses', `{{ ${'('.repeat(50_000)} }}`, 'levels deep'],
   ['deep blocks', '{{ if 1 }}'.repeat(50_000), 'levels deep'],
@@ -76,6 +82,9 @@ test.each([
 
 test.each([
   ['too many tokens', '{{ repeat 400000 "- 1\\n" }}', 'tokens'],
+  ['a string of two million lines', 'a: |\n a{{ repeat 2000000 "\\n" }} b', 'tokens'],
+  ['a million bad escapes', 'a: "{{ repeat 1000000 `\\q` }}"', 'tokens'],
+  ['many aliases of a long string', '[&a {{ repeat 400000 "x" }}{{ repeat 100 ", *a" }}]', 'aliases expand'],
   ['too deep', '{{ repeat 5000 "[" }}{{ repeat 5000 "]" }}', 'levels deep'],
 ])('output with %s is refused', async (_name, text, message) => {
   await expect(renderRaw(text)).rejects.toThrow(message);

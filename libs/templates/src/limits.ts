@@ -16,6 +16,8 @@ export const LIMITS = {
   steps: 1_000_000,
   /** For the work that steps price too low. Time spent waiting does not count, so load does not bring it nearer. */
   processorSeconds: 5,
+  /** For all the matches of one call, between which nothing else can run. */
+  regexSeconds: 0.5,
 } as const;
 
 /** What an item of a list or a map adds to a value's size, beside its text. */

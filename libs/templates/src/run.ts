@@ -13,7 +13,7 @@ export function after<T, U>(value: Awaitable<T>, next: (value: T) => Awaitable<U
 }
 
 const STEPS_BETWEEN_TIME_CHECKS = 2000;
-const processorSeconds = (): number => process.cpuUsage().user / 1e6;
+export const processorSeconds = (): number => process.cpuUsage().user / 1e6;
 
 /** What one rendering may use, and what it has used. */
 export class Run {

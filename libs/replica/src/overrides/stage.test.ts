@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { apply as applyPatch } from 'json-p3';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { parseYaml, parseYamlDocuments } from '#templates/yaml';
 import {
   cluster,
@@ -320,6 +320,18 @@ describe('limits', () => {
   it('count the templates in all values together', async () => {
     const patch = Array(10).fill(set('x', '{{ range until 50000 }}{{ end }}'));
     expect(await errorOf({}, { patch })).toContain('steps for the templates in their values');
+  });
+
+  it('stop regexes that read the whole text for each match, though no one of them is too slow', async () => {
+    const value = '{{ regexFindAll "a*b|a" (repeat 2000 "a") -1 | len }}';
+    let user = 0;
+    const clock = vi
+      .spyOn(process, 'cpuUsage')
+      .mockImplementation((since) => ({ user: (user += 200) - (since?.user ?? 0), system: 0 }));
+    onTestFinished(() => clock.mockRestore());
+    expect(await errorOf({}, { patch: Array(40).fill(set('x', value)) })).toContain(
+      'more than 1 s on one object',
+    );
   });
 
   it('stop many small patches to one large map', async () => {

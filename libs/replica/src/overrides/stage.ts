@@ -110,6 +110,7 @@ async function patchObject(
     if (tier !== tierInput.tier) tierInput = { tier, object: current };
     const pause = pass.giveWay();
     if (pause) await pause;
+    budget.beginRule();
     const before = current;
     current = within(`PolicyOverride ${JSON.stringify(name)} on ${describeObject(before)}`, () =>
       rule().matches(tierInput.object, budget) ? rule().patch(before, budget, pass) : before,

@@ -45,6 +45,7 @@ export const random: Functions = {
     return min + Math.floor((fractions(run, 1)[0] ?? 0) * (max - min));
   }),
   shuffle: fn(['run', 'string'], (run, text) => {
+    run.spend(text.length * 3);
     const characters = [...text];
     const ranked = fractions(run, characters.length).map((rank, index) => ({
       rank,

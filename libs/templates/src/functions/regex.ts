@@ -1,8 +1,8 @@
 import type { Matcher } from 're2js';
 import { compileRegex, regexSize, RegexTooLargeError, type Regex } from '#api/regex';
 import { Fault } from '../errors.js';
-import { checkSize, limitFault } from '../limits.js';
-import type { Run } from '../run.js';
+import { checkSize, limitFault, LIMITS } from '../limits.js';
+import { processorSeconds, type Run } from '../run.js';
 import { nilIfEmpty, stringList } from '../values/value.js';
 import { fn, orElse, withMust, type Functions } from './define.js';
 
@@ -20,12 +20,16 @@ function compile(run: Run, pattern: string): Regex {
   return regex;
 }
 
+/** What a match's steps have paid for, so that a long text with many easy ones does not run out of time. */
+const SECONDS_PER_MATCH = 20e-6;
+
 /** Matches as Go finds them: an empty one that touches the one before it does not count. */
 function* matches(run: Run, pattern: string, text: string): Generator<Matcher> {
   const { program, size } = compile(run, pattern);
   run.spend((size * text.length) / 32);
   const matcher = program.matcher(text);
   let previousEnd = -1;
+  let deadline: number | undefined;
   for (let from = 0; from <= text.length && matcher.find(from);) {
     const [start, end] = [matcher.start(), matcher.end()];
     if (end > previousEnd) yield matcher;
@@ -33,7 +37,13 @@ function* matches(run: Run, pattern: string, text: string): Generator<Matcher> {
     from = end > start ? end : end + ((text.codePointAt(end) ?? 0) > 0xffff ? 2 : 1);
     // Each search is linear, but every one may read to the end of the text, and re2js does not say how far it read.
     run.spend(4 + (text.length - end) / 4096);
-    run.checkTime();
+    const now = processorSeconds();
+    deadline = (deadline ?? now + LIMITS.regexSeconds) + SECONDS_PER_MATCH;
+    if (now > deadline) {
+      throw limitFault(
+        `a regex takes more than ${LIMITS.regexSeconds} s to find its matches; give it less text`,
+      );
+    }
   }
 }
 

@@ -6,6 +6,8 @@ import { resolvePlain, type Dialect } from './scalars.js';
 export const MAX_YAML_DEPTH = LIMITS.nesting;
 /** How many values a document may gain by expanding its aliases. */
 export const MAX_YAML_ALIAS_NODES = 100_000;
+/** A long string is shared here, but is written out in full wherever the document goes next. */
+const CHARACTERS_PER_NODE = 64;
 
 export class YamlError extends Error {
   override readonly name = 'YamlError';
@@ -44,6 +46,7 @@ export class Converter {
     if (!isScalar(node) && !isSeq(node) && !isMap(node)) return null;
     const before = this.#nodes++;
     let value: unknown;
+    if (isScalar(node)) this.#nodes += Math.floor((node.source?.length ?? 0) / CHARACTERS_PER_NODE);
     if (isScalar(node)) value = this.#scalar(node);
     else if (isSeq(node)) value = node.items.map((item) => this.convert(item, depth + 1));
     else value = this.#map(node, depth + 1);

@@ -29,6 +29,7 @@ export const yamlOptions = {
 /** The parser takes microseconds and hundreds of bytes for every token. A line has about seven. */
 export const MAX_YAML_TOKENS = 300_000;
 const TOKENS_BETWEEN_PAUSES = 1000;
+const MAX_ADDED_INDENT = 2 ** 21;
 /** Beside the open lists and maps, the parser holds the document and a scalar. */
 const MAX_OPEN_NODES = MAX_YAML_DEPTH + 3;
 
@@ -81,7 +82,7 @@ function* documentsOf(text: string, dialect: Dialect): Parsing<YamlDocument[]> {
   } catch (error) {
     const isMistake = error instanceof YamlError && !(error instanceof YamlLimitError);
     const reindented = isMistake ? reindentContinuations(text) : text;
-    if (reindented === text) throw error;
+    if (reindented === text || reindented.length > text.length + MAX_ADDED_INDENT) throw error;
     return yield* parseStrictly(reindented, dialect);
   }
 }
@@ -100,17 +101,26 @@ function* parseStrictly(text: string, dialect: Dialect): Parsing<YamlDocument[]>
 function* syntaxOf(text: string, lines: LineCounter): Parsing<CST.Token[]> {
   const parser = new Parser(lines.addNewLine);
   const syntax: CST.Token[] = [];
-  let count = 0;
+  let [count, weight] = [0, 0];
   lines.addNewLine(0);
   for (const token of new Lexer().lex(text)) {
-    if (++count > MAX_YAML_TOKENS) {
+    weight += 1 + extraWeight(token);
+    if (weight > MAX_YAML_TOKENS) {
       throw new YamlLimitError(`this document has more than ${MAX_YAML_TOKENS} tokens; split it`, 1);
     }
     syntax.push(...parser.next(token));
     if (parser.stack.length > MAX_OPEN_NODES) throw new YamlLimitError(TOO_DEEP, lines.lineStarts.length);
-    if (count % TOKENS_BETWEEN_PAUSES === 0) yield;
+    if (++count % TOKENS_BETWEEN_PAUSES === 0) yield;
   }
   return [...syntax, ...parser.end()];
+}
+
+/** One string can have a million lines or escapes, and each costs the composer about half a token. */
+function extraWeight(token: string): number {
+  if (token.length < 64) return 0;
+  let count = 0;
+  for (const marks = /[\n\\]/g; marks.test(token);) count++;
+  return count / 2;
 }
 
 /** The composer makes an Error of every mistake, which can be every token, and a stack is most of its cost. */
