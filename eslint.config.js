@@ -9,8 +9,10 @@ import tseslint from 'typescript-eslint';
 const TESTS = ['**/*.test.{ts,tsx}', '{apps,libs}/*/test/**', 'test/**'];
 const PURE = [
   'api',
+  'cel',
   'compliance',
   'engine',
+  'health',
   'placement',
   'planner',
   'protocol',

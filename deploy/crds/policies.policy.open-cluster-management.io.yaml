@@ -575,6 +575,95 @@ spec:
                         x-kubernetes-validations:
                           - rule: has(self.prometheus) != has(self.http)
                             message: needs exactly one of prometheus and http
+                    health:
+                      type: object
+                      properties:
+                        mode:
+                          description: Whether health counts. Default Workloads; for type All with no rules and no watch, None.
+                          type: string
+                          enum:
+                            - Workloads
+                            - None
+                        rules:
+                          description: Rules that replace the built-in one for a kind.
+                          maxItems: 20
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              apiVersion:
+                                type: string
+                                minLength: 1
+                                maxLength: 317
+                                description: The kind's group and version. The rule covers every version.
+                              kind:
+                                type: string
+                                minLength: 1
+                                maxLength: 63
+                                description: The kind that the rule judges.
+                              inProgress:
+                                description: CEL over `self`, tried first. True makes the object Progressing.
+                                type: string
+                                minLength: 1
+                                maxLength: 4096
+                              failed:
+                                description: CEL over `self`, tried second. True makes the object Degraded.
+                                type: string
+                                minLength: 1
+                                maxLength: 4096
+                              current:
+                                type: string
+                                minLength: 1
+                                maxLength: 4096
+                                description: CEL over `self`, tried last. True makes it Healthy; else it is Progressing.
+                            required:
+                              - apiVersion
+                              - kind
+                              - current
+                        watch:
+                          description: Workloads that the policy could break. One that was healthy before the release must stay so.
+                          maxItems: 20
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              namespace:
+                                type: string
+                                minLength: 1
+                                maxLength: 63
+                                description: A namespace on the managed cluster.
+                              labelSelector:
+                                description: "Which of its Deployments, StatefulSets and DaemonSets, by their own labels. Default: all."
+                                type: object
+                                properties:
+                                  matchLabels:
+                                    description: Labels that must all be present with these values.
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  matchExpressions:
+                                    type: array
+                                    items:
+                                      type: object
+                                      properties:
+                                        key:
+                                          type: string
+                                          description: The key that the requirement applies to.
+                                        operator:
+                                          type: string
+                                          description: In, NotIn, Exists or DoesNotExist.
+                                        values:
+                                          description: Needed by In and NotIn; must be empty otherwise.
+                                          type: array
+                                          items:
+                                            type: string
+                                      required:
+                                        - key
+                                        - operator
+                                    description: Requirements that must all hold.
+                            required:
+                              - namespace
+                      description: A released cluster succeeds only while what the policy enforces there works.
                     removal:
                       description: Whether a removal that would prune happens at once (default), or wave by wave.
                       type: string

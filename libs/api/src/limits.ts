@@ -24,8 +24,13 @@ export const LIMITS = {
   celCharacters: 4096,
   /** The length of all of a Placement's. */
   celCharactersPerPlacement: 32_768,
-  /** What a Placement's expressions may spend on selecting one cluster, and again on finding its group. */
+  /**
+   * What a Placement's expressions may spend on selecting one cluster, and again on finding its group; and a
+   * health rule on one object.
+   */
   celSteps: 20_000,
+  /** A strategy's health rules; and the entries of its `health.watch`. */
+  healthEntries: 20,
   regexCharacters: 2048,
   /** A regular expression with its counted repetitions written out. */
   regexSize: 10_000,

@@ -1,7 +1,7 @@
 import { matchesSelector, requirementProblem } from '#api';
+import { Meter } from '#cel';
 import type { ClusterSelector, ManagedCluster, PlacementSpec } from '#api';
-import { Meter } from './cel/cost.js';
-import { compileExpression } from './cel/expression.js';
+import { compileExpression } from './expression.js';
 import { checkSelector, Misconfigured } from './misconfigured.js';
 import type { AddOnScores } from './scores.js';
 

@@ -1,5 +1,5 @@
 import type { PlacementSpec } from '#api';
-import { compileExpression } from './cel/expression.js';
+import { compileExpression } from './expression.js';
 import { compilePredicates, type ClusterTest } from './cluster-selector.js';
 import { compileGrouping, type Grouping } from './groups.js';
 import { orMisconfigured, type Misconfigured } from './misconfigured.js';

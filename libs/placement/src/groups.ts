@@ -1,6 +1,6 @@
 import { LIMITS } from '#api';
+import { Meter } from '#cel';
 import type { ManagedCluster, PlacementSpec } from '#api';
-import { Meter } from './cel/cost.js';
 import { compileClusterSelector } from './cluster-selector.js';
 import { Misconfigured } from './misconfigured.js';
 import { NO_SCORES } from './scores.js';

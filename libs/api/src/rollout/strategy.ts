@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DURATION_PATTERN, STRATEGY_BLOCKS, STRATEGY_TYPES } from './names.js';
 import { checkSchema, windowSchema } from './gates.js';
+import { healthSettingsSchema } from './health.js';
 
 const rules = (...list: object[]): Record<string, unknown> => ({ 'x-kubernetes-validations': list });
 
@@ -140,6 +141,7 @@ export const rolloutStrategySchema = z
       .max(10)
       .optional()
       .describe("Measurements that must pass through a wave's soak, and again before each later wave."),
+    health: healthSettingsSchema.optional(),
     removal: z
       .enum(['Immediate', 'Staged'])
       .optional()

@@ -24,7 +24,7 @@ export function childrenOf({ exprKind: { case: kind, value } }: Expr): Expr[] {
   }
 }
 
-/** The interpreter has no checker, so without this a mistyped name would quietly match no cluster. */
+/** The interpreter has no checker, so without this a mistyped name would quietly never be true. */
 export function checkNames(expr: Expr, env: CelEnv, variables: readonly string[]): void {
   const { case: kind, value } = expr.exprKind;
   let children = childrenOf(expr);

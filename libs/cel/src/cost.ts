@@ -3,7 +3,7 @@ import { LIMITS } from '#api';
 import { loadCel } from '#api/cel';
 import { compileRegex, RegexTooLargeError } from '#api/regex';
 
-/** What the expressions may still spend on one cluster. A step is about one node of an expression. */
+/** What the expressions may still spend on one object. A step is about one node of an expression. */
 export class Meter {
   spent = 0;
   /** Why the evaluation was stopped. CEL's `||` swallows errors, so throwing alone would not do. */

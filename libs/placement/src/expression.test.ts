@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { KINDS, LIMITS } from '#api';
-import { cluster, make, run, where } from '../../test/builders.js';
+import { cluster, make, run, where } from '../test/builders.js';
 
 const objects = [
   cluster(

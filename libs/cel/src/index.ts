@@ -1,0 +1,3 @@
+export { Meter } from './cost.js';
+export { Dialect, ExpressionError, type Program } from './dialect.js';
+export { method } from './function.js';

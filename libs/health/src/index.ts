@@ -1,0 +1,1 @@
+export { healthProblem } from './settings.js';
