@@ -109,7 +109,7 @@ export class Cleanup {
     if (!(await areCrdsIntact(desired, signal))) return clock.now() + CRD_WAIT_MS;
     memory.failures.keepOnly(transport.of(policy));
     const writes = due.map((replica) =>
-      this.removals.begin(replica, 'Deleted', terminating ?? deletion?.root, signal),
+      this.removals.begin(replica, { cause: 'Deleted', root: terminating ?? deletion?.root }, signal),
     );
     const untilMs = clock.now() + SLICE_MS;
     await this.slices.run(

@@ -15,6 +15,7 @@ import { Removals } from './removals.js';
 import { ReplicaWriter } from './replica-writer.js';
 import { Reservations } from './reservations.js';
 import { RolloutViews } from './rollout-views.js';
+import { RootMarks } from './root-marks.js';
 import { RootStatus } from './root-status.js';
 import { Triggers } from './triggers.js';
 import { WriteSlices } from './write-slices.js';
@@ -38,7 +39,7 @@ export class Engine {
     const removals = new Removals(ports, catalog, reservations, slices);
     const writer = new ReplicaWriter(ports, slices, removals, reservations);
     const listings = new LiveListings(ports, catalog);
-    const freshness = new Freshness(ports, listings);
+    const freshness = new Freshness(ports, catalog, listings);
     const planning = new Planning(ports, lastGood, memories);
     const views = (this.views = new RolloutViews(ports, catalog, records, planning));
     const rootStatus = new RootStatus(ports, catalog, views, slices);
@@ -54,6 +55,7 @@ export class Engine {
       lastGood,
       writer,
       removals,
+      marks: new RootMarks(ports, catalog),
       checks,
       cleanup,
       rootStatus,

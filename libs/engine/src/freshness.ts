@@ -1,23 +1,26 @@
-import { type Policy, type PolicyRollout } from '#api';
-import { clustersInFlight, type ClusterProgress } from '#planner';
+import type { Policy, PolicyRollout, RolloutEventType } from '#api';
+import { clustersInFlight, placedClusters, type ClusterProgress, type Plan } from '#planner';
 import { ownersOf, type ReplicaState, type Rollout, type RolloutContent } from '#targeting';
-import type { Entry } from './catalog.js';
+import type { Catalog, Entry } from './catalog.js';
 import { areCrdsIntact } from './crds.js';
 import type { LiveListings } from './live-listings.js';
 import { keyOf } from './keys.js';
+import type { RolloutMemory } from './memory.js';
+import type { Planned } from './planning.js';
 import type { Ports } from './ports.js';
 
 const SAMPLE_SIZE = 20;
 /** Any object of these kinds may have come to name a policy, so only a list can show that none has. */
 const CONTENT_KINDS = ['PolicySet', 'PlacementBinding', 'PolicyOverride'] as const;
-const PLACING_KINDS = [
+/** What people write to say whom a policy reaches. */
+const SCOPE_KINDS = [
   'PolicySet',
   'PlacementBinding',
   'Placement',
-  'PlacementDecision',
   'PlacementRule',
   'ManagedClusterSetBinding',
 ] as const;
+const PLACING_KINDS = [...SCOPE_KINDS, 'PlacementDecision'] as const;
 
 /**
  * Each cache lags by its own amount, and a watch can go silent. Before a step that cannot be taken back, these
@@ -28,8 +31,32 @@ export class Freshness {
 
   constructor(
     private readonly ports: Ports,
+    private readonly catalog: Catalog,
     private readonly listings: LiveListings,
   ) {}
+
+  /** Starting or ending a rollout, and writing or removing a replica, must not rest on a cache that is behind. */
+  async isSound(
+    planned: Planned,
+    memory: RolloutMemory,
+    acts: boolean,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    const { plan, basis, content } = planned;
+    const starts = plan.record.rolloutUID !== basis.status?.rolloutUID;
+    if ((starts || acts) && !(await this.isContentLive(planned, signal))) return false;
+    if (!(await this.#areReplicasLive(content.rollout, witnessesOf(plan, basis, memory), signal)))
+      return false;
+    const movesOn = plan.events.some(({ type }) => type === 'WaveReleased' || type === 'Succeeded');
+    const soaked = movesOn && basis.status?.bookkeeping.soakMs;
+    if (soaked && !(await this.#areSoaksLive(placedClusters(plan.progress), signal))) return false;
+    if (!acts) return true;
+    const releases = plan.writes.filter(({ action }) => action === 'Release');
+    if (plan.removals.length > 0 || releases.some(({ slot }) => slot.removes))
+      return this.#isPlacementLive(planned, signal);
+    const isApproved = releases.length > 0 && !plan.restoring && plan.record.bookkeeping.approvals;
+    return !isApproved || this.#isScopeLive(content.rollout, signal);
+  }
 
   /** Whether the record was made from newer objects than this hub has seen. */
   isBehind(rollout: Rollout, { metadata, status }: PolicyRollout): boolean {
@@ -61,7 +88,7 @@ export class Freshness {
   }
 
   /** Whether a sample of these clusters' replicas, and their reports, are as the API server has them. */
-  async areReplicasLive(
+  async #areReplicasLive(
     { namespace }: Rollout,
     clusters: readonly ClusterProgress[],
     signal: AbortSignal,
@@ -77,7 +104,7 @@ export class Freshness {
   }
 
   /** A soak ends for the lack of bad news, which a silent watch lacks too. A sample is read, from the latest waves. */
-  async areSoaksLive(clusters: readonly ClusterProgress[], signal: AbortSignal): Promise<boolean> {
+  async #areSoaksLive(clusters: readonly ClusterProgress[], signal: AbortSignal): Promise<boolean> {
     const checks = clusters
       .filter(({ passed, finished }) => passed && !finished)
       .slice(-SAMPLE_SIZE)
@@ -103,13 +130,35 @@ export class Freshness {
   }
 
   /** Whether all that decides where the namespace's policies go is, at this moment, as the API server has it. */
-  async isPlacementLive(namespace: string, signal: AbortSignal): Promise<boolean> {
+  async #isPlacementLive({ targeting }: Entry, signal: AbortSignal): Promise<boolean> {
+    const { namespace } = targeting;
     const checks = PLACING_KINDS.map((kind) => this.listings.confirm(kind, namespace, Infinity, signal));
-    return (await Promise.all([...checks, areCrdsIntact(this.ports.desired, signal)])).every(Boolean);
+    const isLive = (await Promise.all([...checks, areCrdsIntact(this.ports.desired, signal)])).every(Boolean);
+    return isLive && this.catalog.targeting(namespace) === targeting;
+  }
+
+  /** A decision may reach the cache before the edit that widened it, and would then seem to be approved. */
+  async #isScopeLive({ namespace, name, scope }: Rollout, signal: AbortSignal): Promise<boolean> {
+    const checks = SCOPE_KINDS.map((kind) => this.listings.confirm(kind, namespace, Infinity, signal));
+    const isLive = (await Promise.all(checks)).every(Boolean);
+    return isLive && this.catalog.targeting(namespace).rollout(name)?.scope === scope;
   }
 
   async #isRootLive(root: Policy, signal: AbortSignal): Promise<boolean> {
     const live = await this.ports.desired.readLive('Policy', keyOf(root), signal);
     return live?.uid === root.metadata.uid && live?.generation === root.metadata.generation;
   }
+}
+
+/** The clusters on whose word the plan halts the rollout, or ends one whose last writes another hub may have made. */
+function witnessesOf(
+  { events, progress }: Plan,
+  basis: PolicyRollout,
+  memory: RolloutMemory,
+): ClusterProgress[] {
+  const tells = (type: RolloutEventType): boolean => events.some((event) => event.type === type);
+  if (tells('Halted')) return placedClusters(progress).filter(({ overdue }) => overdue);
+  return tells('Succeeded') && basis.metadata.resourceVersion !== memory.savedVersion
+    ? placedClusters(progress)
+    : [];
 }

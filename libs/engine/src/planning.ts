@@ -16,6 +16,8 @@ export interface Planned extends Entry {
   /** The PolicyRollout that the plan was made from. */
   basis: PolicyRollout;
   plan: Plan;
+  /** Why the root could not be given the plan's mark or its finalizer. */
+  unprotected?: string;
 }
 
 /** Runs the planner on what this hub sees now. It writes nothing. */

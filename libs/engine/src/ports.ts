@@ -15,6 +15,7 @@ import type {
   RolloutCheck,
   RolloutEvent,
   RolloutInput,
+  RolloutOrders,
 } from '#api';
 import type { CopySource } from '#replica';
 import type { Clock } from '#scheduling';
@@ -93,6 +94,10 @@ export interface RecordStore extends Cached<PolicyRollout> {
   create(rollout: PolicyRollout, signal: AbortSignal): Promise<void>;
   /** Conditional on its resourceVersion. */
   saveStatus(rollout: PolicyRollout, signal: AbortSignal): Promise<PolicyRollout>;
+  /** Adds to its orders. Conditional on its resourceVersion, as is `disown`. */
+  order(rollout: PolicyRollout, orders: RolloutOrders, signal: AbortSignal): Promise<void>;
+  /** Takes its owner references away, so that no garbage collector deletes it. */
+  disown(rollout: PolicyRollout, signal: AbortSignal): Promise<void>;
   /** Conditional on its UID. */
   delete(rollout: PolicyRollout, signal: AbortSignal): Promise<void>;
   liveVersion(key: string, signal: AbortSignal): Promise<string | undefined>;
@@ -126,6 +131,12 @@ export type Root = Policy | PolicySet;
 /** What the hub writes on a user's own object. Every write is conditional on its resourceVersion. */
 export interface RootStore {
   saveStatus(root: Root, signal: AbortSignal): Promise<void>;
+  /** Null takes an annotation away. `finalizers` is the whole list. */
+  amend(
+    root: Root,
+    change: { annotations?: Record<string, string | null>; finalizers?: string[] },
+    signal: AbortSignal,
+  ): Promise<void>;
 }
 
 /** A step of a rollout, once it is stored. */

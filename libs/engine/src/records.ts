@@ -40,11 +40,23 @@ export class Records {
       : stored;
   }
 
-  async create({ namespace, name, owner }: Rollout, signal: AbortSignal): Promise<void> {
+  /** @param replaced The record of an earlier root of that name. Its pause stays. */
+  async create(
+    { namespace, name, owner }: Rollout,
+    replaced: PolicyRollout | undefined,
+    signal: AbortSignal,
+  ): Promise<void> {
     const { apiVersion, kind } = KINDS.PolicyRollout;
     const metadata = { name, namespace, ownerReferences: [ownerReference(owner)] };
-    const made: PolicyRollout = { apiVersion, kind, metadata, spec: {} };
+    const { paused, pauseOrder } = replaced?.spec ?? {};
+    const made: PolicyRollout = { apiVersion, kind, metadata, spec: paused ? { paused, pauseOrder } : {} };
     await this.ports.records.create(made, signal);
+  }
+
+  /** For a record that takes the place of one which was lost in the middle of a change. */
+  pause(basis: PolicyRollout, signal: AbortSignal): Promise<void> {
+    const pauseOrder = { by: 'tranche', at: new Date(this.ports.clock.now()).toISOString() };
+    return this.ports.records.order(basis, { paused: true, pauseOrder }, signal);
   }
 
   /**

@@ -8,6 +8,14 @@ import type { Ports } from './ports.js';
 import { droppedBy, type Reservations } from './reservations.js';
 import { SLICE_MS, type ClusterWrite, type WriteSlices } from './write-slices.js';
 
+interface Grounds {
+  cause: Cause;
+  /** As it is, or as it last was. Undefined if this hub never saw that. */
+  root: Policy | undefined;
+  /** A staged removal has released an emptied copy, which a cluster that was away may never have seen. */
+  emptied?: boolean;
+}
+
 /**
  * A removal is stated on the replica with its terms, the agent acknowledges it, and only then does the replica go.
  * An agent that knows no such thing, and a cluster that is gone, can be told only by deleting the replica.
@@ -20,13 +28,12 @@ export class Removals {
     private readonly slices: WriteSlices,
   ) {}
 
-  /** @param root As it is, or as it last was. Undefined if this hub never saw that. */
-  begin(replica: ReplicaState, cause: Cause, root: Policy | undefined, signal: AbortSignal): ClusterWrite {
+  begin(replica: ReplicaState, grounds: Grounds, signal: AbortSignal): ClusterWrite {
     const run = async (): Promise<void> => {
       if (!this.#understands(replica)) return this.ports.transport.delete(replica, signal);
-      const removal = { prune: this.#prunes(replica, root), done: false };
+      const removal = { prune: this.#prunes(replica, grounds), done: false };
       const reserved = await this.reservations.of(replica, droppedBy({ ...replica, removal }));
-      await this.#amend(replica, { cause, removal, reserved }, signal);
+      await this.#amend(replica, { cause: grounds.cause, removal, reserved }, signal);
     };
     return { cluster: replica.cluster, run };
   }
@@ -89,8 +96,8 @@ export class Removals {
   }
 
   /** By what the cluster was last given. A switch to inform that has yet to reach it counts too. */
-  #prunes({ policy, edited, enforces, waiting, release }: ReplicaState, root: Policy | undefined): boolean {
-    if (edited || !(enforces || waiting)) return false;
+  #prunes({ policy, edited, enforces, waiting, release }: ReplicaState, { root, emptied }: Grounds): boolean {
+    if (edited || !(enforces || waiting || emptied)) return false;
     if (!root || remediates(root.spec) || release?.overridden) return true;
     const { namespace, name } = splitKey(policy);
     return this.catalog

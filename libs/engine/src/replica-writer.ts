@@ -55,9 +55,10 @@ export class ReplicaWriter {
       };
     }
     const { rollout, members } = planned.content;
-    for (const { policy, cluster, cause } of removals) {
+    for (const { policy, cluster, cause, staged } of removals) {
       const replica = this.ports.transport.of(`${rollout.namespace}/${policy}`).get(cluster);
-      if (replica) yield this.removals.begin(replica, cause, members.get(policy)?.source.root, signal);
+      const root = members.get(policy)?.source.root;
+      if (replica) yield this.removals.begin(replica, { cause, root, emptied: staged !== undefined }, signal);
     }
   }
 
@@ -67,6 +68,8 @@ export class ReplicaWriter {
     const policy = `${namespace}/${slot.policy}`;
     const member = planned.content.members.get(slot.policy);
     if (!member) throw new Error(`policy ${policy} is no member of its rollout`);
+    if (planned.unprotected && write.action === 'Release' && slot.enforces && !planned.plan.restoring)
+      throw new ReleaseRefused(planned.unprotected);
     const copy = copyOf(write);
     const content = await copy.content();
     const held = (): ReplicaState | undefined =>

@@ -1,4 +1,4 @@
-import { LABELS, sameJson } from '#api';
+import { LABELS, ROLLOUT_MARK_ANNOTATION, sameJson } from '#api';
 import type { KubeObject, ManagedCluster, PlacementBinding, PolicySet } from '#api';
 import { isReachable, type ReplicaState } from '#targeting';
 import type { Catalog } from './catalog.js';
@@ -31,6 +31,8 @@ export class Triggers {
   start(): void {
     const { transport, rendering } = this.ports;
     this.#followPolicies();
+    this.#followMarks('Policy');
+    this.#followMarks('PolicySet');
     this.#followPlacements();
     this.#followClusters();
     transport.onChange((next, previous, source) => this.#onReplica(next, previous, source));
@@ -78,6 +80,16 @@ export class Triggers {
       else if (!sameJson(next?.status?.checks, previous?.status?.checks)) this.pacer.now(key);
       // Another hub wrote it, or a person did, and only a pass can tell which.
       else this.pacer.soon(key);
+    });
+  }
+
+  /** A pass puts back a mark or a finalizer that someone took off. Nothing is rendered anew for that. */
+  #followMarks(kind: 'Policy' | 'PolicySet'): void {
+    this.ports.desired.cached[kind].onChange((next?: KubeObject, previous?: KubeObject) => {
+      if (!next || !previous || sameJson(marksOf(next), marksOf(previous))) return;
+      const { namespace = '', name } = next.metadata;
+      const sets = kind === 'Policy' ? this.#setKeys(namespace, name) : [];
+      for (const key of [rolloutKey(namespace, kind, name), ...sets]) this.pacer.soon(key);
     });
   }
 
@@ -260,9 +272,15 @@ function isRewritten({ seal, edited, relabelled }: ReplicaState, previous: Repli
   return seal !== previous.seal || edited === true || relabelled === true;
 }
 
-/** All but the status. */
+/** All but the status, and what the hub itself keeps on a root. */
 function definitionOf({ metadata }: KubeObject): unknown {
-  return [metadata.generation, metadata.labels, metadata.annotations, metadata.deletionTimestamp];
+  const { uid, generation, labels, deletionTimestamp, finalizers } = metadata;
+  const annotations = { ...metadata.annotations, [ROLLOUT_MARK_ANNOTATION]: '' };
+  return [uid, generation, labels, annotations, deletionTimestamp, deletionTimestamp && finalizers];
+}
+
+function marksOf({ metadata }: KubeObject): unknown {
+  return [metadata.annotations?.[ROLLOUT_MARK_ANNOTATION], metadata.finalizers];
 }
 
 /** What a rollout takes from a cluster itself, and not from a placement's decisions or a template's look-up. */

@@ -53,15 +53,22 @@ export function kubeDesiredState(
 
 export function kubeRecords(client: KubeClient, { rollouts }: HubCache): RecordStore {
   const kind = KINDS.PolicyRollout;
+  const writes = new CachedWrites(client, rollouts);
   return {
     ...cached(rollouts),
     async create(rollout, signal) {
-      await stored(new CachedWrites(client, rollouts).create(rollout, signal));
+      await stored(writes.create(rollout, signal));
     },
     async saveStatus(rollout, signal) {
       const saved = await stored(client.updateStatus(kind, rollout, { signal }));
       rollouts.absorb(saved);
       return saved;
+    },
+    async order(rollout, spec, signal) {
+      await stored(writes.patch(rollout, { spec }, signal));
+    },
+    async disown(rollout, signal) {
+      await stored(writes.patch(rollout, { metadata: { ownerReferences: null } }, signal));
     },
     async delete({ metadata }, signal) {
       await stored(client.delete(kind, metadata, { preconditions: { uid: metadata.uid }, signal }));
@@ -106,6 +113,9 @@ export function kubeRoots(client: KubeClient, cache: HubCache): RootStore {
     async saveStatus(root, signal) {
       const roots = cacheOf(root);
       roots.absorb(await stored(client.updateStatus(roots.resource, root, { signal })));
+    },
+    async amend(root, metadata, signal) {
+      await stored(new CachedWrites(client, cacheOf(root)).patch(root, { metadata }, signal));
     },
   };
 }

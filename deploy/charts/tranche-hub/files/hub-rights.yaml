@@ -11,7 +11,7 @@ everywhere:
     resources: [policies/status, policysets/status, policyautomations/status]
     verbs: [update]
   - apiGroups: [policy.open-cluster-management.io]
-    resources: [policyautomations]
+    resources: [policysets, policyautomations]
     verbs: [patch]
   - apiGroups: [tranche.dev]
     resources: [policyrollouts]

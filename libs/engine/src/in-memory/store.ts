@@ -157,3 +157,14 @@ function copyOf<T>(value: T): T {
 function describe(object: KubeObject): string {
   return `${object.kind} ${keyOf(object)}`;
 }
+
+/** Annotations after a merge patch. */
+export function merged(
+  annotations: Record<string, string> = {},
+  changes: Record<string, string | null> = {},
+): Record<string, string> | undefined {
+  const kept = Object.entries({ ...annotations, ...changes }).filter(
+    (entry): entry is [string, string] => entry[1] !== null,
+  );
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}

@@ -1,4 +1,4 @@
-import { LABELS, type KubeObject, type PolicyRollout } from '#api';
+import { LABELS, type KubeObject, type PolicyRollout, type RolloutOrders } from '#api';
 import { keyOf } from '../keys.js';
 import type { DesiredKind, DesiredKinds, Ports, RecordStore, RevisionStore, RootStore } from '../ports.js';
 import {
@@ -10,7 +10,7 @@ import {
 } from '../stored-revisions.js';
 import { MemoryCache } from './cache.js';
 import type { MemoryConnection } from './connection.js';
-import type { MemoryStore } from './store.js';
+import { merged, type MemoryStore } from './store.js';
 
 type Caches = { [Kind in DesiredKind]: MemoryCache<DesiredKinds[Kind]> };
 
@@ -83,6 +83,17 @@ class MemoryRecords extends MemoryCache<PolicyRollout> implements RecordStore {
     return this.absorb(await put(this.connection, 'updateStatus', rollout, signal));
   }
 
+  async order(rollout: PolicyRollout, orders: RolloutOrders, signal: AbortSignal): Promise<void> {
+    this.absorb(
+      await put(this.connection, 'update', { ...rollout, spec: { ...rollout.spec, ...orders } }, signal),
+    );
+  }
+
+  async disown(rollout: PolicyRollout, signal: AbortSignal): Promise<void> {
+    const metadata = { ...rollout.metadata, ownerReferences: undefined };
+    this.absorb(await put(this.connection, 'update', { ...rollout, metadata }, signal));
+  }
+
   async delete(rollout: PolicyRollout, signal: AbortSignal): Promise<void> {
     const request = { verb: 'delete', kind: rollout.kind, key: keyOf(rollout) } as const;
     const drop = (store: MemoryStore): number => {
@@ -136,6 +147,16 @@ function memoryRoots(connection: MemoryConnection, { Policy, PolicySet }: Caches
   return {
     async saveStatus(root, signal) {
       cacheOf(root).absorb(await put(connection, 'updateStatus', root, signal));
+    },
+    async amend(root, { annotations, finalizers = root.metadata.finalizers }, signal) {
+      const metadata = {
+        ...root.metadata,
+        finalizers,
+        annotations: merged(root.metadata.annotations, annotations),
+      };
+      const amended = await put(connection, 'update', { ...root, metadata }, signal);
+      // One that has lost its last finalizer is gone, which only the watch says.
+      if (!metadata.deletionTimestamp || finalizers?.length) cacheOf(root).absorb(amended);
     },
   };
 }

@@ -8,7 +8,7 @@ import { ReplicaIndex, type ReplicaSelection, type ReplicaTransport } from '../t
 import { leaseKey, replicaKey } from './agent-link.js';
 import { MemoryCache } from './cache.js';
 import type { MemoryConnection } from './connection.js';
-import type { MemoryStore } from './store.js';
+import { merged, type MemoryStore } from './store.js';
 
 const kind = 'Replica';
 
@@ -56,12 +56,9 @@ export class MemoryTransport extends ReplicaIndex implements ReplicaTransport {
     const patch = (store: MemoryStore): Policy => {
       const live = store.get<Policy>('Policy', key);
       if (!live) throw new StoreError('Conflict', `Policy ${key} is gone`);
-      const kept = Object.entries({ ...live.metadata.annotations, ...changes }).filter(
-        (entry): entry is [string, string] => entry[1] !== null,
-      );
       const metadata = {
         ...live.metadata,
-        annotations: Object.fromEntries(kept),
+        annotations: merged(live.metadata.annotations, changes),
         resourceVersion: String(version),
       };
       return store.update({ ...live, metadata });
