@@ -1,6 +1,6 @@
 import { rolloutOwner, type Policy, type PolicyRollout } from '#api';
 import type { ReplicaState } from '#targeting';
-import type { Catalog } from './catalog.js';
+import type { DesiredState } from './desired-state.js';
 import { areCrdsIntact } from './crds.js';
 import { keyOf, splitKey } from './keys.js';
 import type { LastGood } from './last-good.js';
@@ -26,7 +26,7 @@ export class Cleanup {
 
   constructor(
     private readonly ports: Ports,
-    private readonly catalog: Catalog,
+    private readonly desiredState: DesiredState,
     private readonly lastGood: LastGood,
     private readonly removals: Removals,
     private readonly slices: WriteSlices,
@@ -132,6 +132,6 @@ export class Cleanup {
 
   #forget(key: string): void {
     this.memories.forget(key);
-    this.catalog.forget(key);
+    this.desiredState.forget(key);
   }
 }

@@ -1,5 +1,5 @@
 import { digest, groupOf, KINDS, type ObjectMeta } from '#api';
-import type { DesiredState } from './ports.js';
+import type { DesiredStore } from './ports.js';
 
 /** Deleting one of these CRDs deletes all its objects, which looks like every user's order at once. */
 const NAMES = [
@@ -15,12 +15,12 @@ const NAMES = [
 ].map(({ plural, apiVersion }) => `${plural}.${groupOf(apiVersion)}`);
 
 /** Changes when a CRD that decides where policies go is made again. Stored, so its recipe is fixed. */
-export function crdDigest({ cached }: DesiredState): string {
+export function crdDigest({ cached }: DesiredStore): string {
   return digestOf(NAMES.map((name) => cached.CustomResourceDefinition.get(name)?.metadata));
 }
 
 /** Whether, at this moment, those are the CRDs that `crdDigest` stands for, and none is being deleted. */
-export async function areCrdsIntact(desired: DesiredState, signal: AbortSignal): Promise<boolean> {
+export async function areCrdsIntact(desired: DesiredStore, signal: AbortSignal): Promise<boolean> {
   const cached = crdDigest(desired);
   const live = await Promise.all(
     NAMES.map((name) => desired.readLive('CustomResourceDefinition', name, signal)),

@@ -1,4 +1,4 @@
-import { Catalog } from './catalog.js';
+import { DesiredState } from './desired-state.js';
 import { CheckResults } from './checks/check-results.js';
 import { CheckRunner } from './checks/check-runner.js';
 import { Cleanup } from './cleanup.js';
@@ -22,7 +22,7 @@ import { WriteSlices } from './write-slices.js';
 
 /** Runs every rollout. A change flows `Triggers`, `Pacer`, `RolloutReconciler`, `Planning`, `Records`, `ReplicaWriter`, `RootStatus`. */
 export class Engine {
-  readonly catalog: Catalog;
+  readonly desiredState: DesiredState;
   readonly views: RolloutViews;
   readonly #triggers: Triggers;
   readonly #checks: CheckRunner;
@@ -30,24 +30,37 @@ export class Engine {
   /** Registers its work with the queue, which must not have started. */
   constructor(ports: Ports) {
     const memories = new Memories();
-    const catalog = (this.catalog = new Catalog(ports));
+    const desiredState = (this.desiredState = new DesiredState(ports));
     const pacer = new Pacer(ports, memories);
     const records = new Records(ports, memories);
     const lastGood = new LastGood(ports, memories);
     const slices = new WriteSlices(ports);
-    const reservations = new Reservations(ports, catalog);
-    const removals = new Removals(ports, catalog, reservations, slices);
+    const reservations = new Reservations(ports, desiredState);
+    const removals = new Removals(ports, desiredState, reservations, slices);
     const writer = new ReplicaWriter(ports, slices, removals, reservations);
-    const listings = new LiveListings(ports, catalog);
-    const freshness = new Freshness(ports, catalog, listings);
+    const listings = new LiveListings(ports, desiredState);
+    const freshness = new Freshness(ports, desiredState, listings);
     const planning = new Planning(ports, lastGood, memories);
-    const views = (this.views = new RolloutViews(ports, catalog, records, planning));
-    const rootStatus = new RootStatus(ports, catalog, views, slices);
-    const cleanup = new Cleanup(ports, catalog, lastGood, removals, slices, memories);
-    const checks = (this.#checks = new CheckRunner(ports, new CheckResults(ports, catalog, records), pacer));
-    this.#triggers = new Triggers(ports, catalog, memories, pacer, views, rootStatus, cleanup, reservations);
+    const views = (this.views = new RolloutViews(ports, desiredState, records, planning));
+    const rootStatus = new RootStatus(ports, desiredState, views, slices);
+    const cleanup = new Cleanup(ports, desiredState, lastGood, removals, slices, memories);
+    const checks = (this.#checks = new CheckRunner(
+      ports,
+      new CheckResults(ports, desiredState, records),
+      pacer,
+    ));
+    this.#triggers = new Triggers(
+      ports,
+      desiredState,
+      memories,
+      pacer,
+      views,
+      rootStatus,
+      cleanup,
+      reservations,
+    );
     new RolloutReconciler(ports, {
-      catalog,
+      desiredState,
       records,
       freshness,
       listings,
@@ -55,7 +68,7 @@ export class Engine {
       lastGood,
       writer,
       removals,
-      marks: new RootMarks(ports, catalog),
+      marks: new RootMarks(ports, desiredState),
       checks,
       cleanup,
       rootStatus,

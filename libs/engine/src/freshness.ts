@@ -1,7 +1,7 @@
 import type { Policy, PolicyRollout, RolloutEventType } from '#api';
 import { clustersInFlight, placedClusters, type ClusterProgress, type Plan } from '#planner';
 import { ownersOf, type ReplicaState, type Rollout, type RolloutContent } from '#targeting';
-import type { Catalog, Entry } from './catalog.js';
+import type { DesiredState, Entry } from './desired-state.js';
 import { areCrdsIntact } from './crds.js';
 import type { LiveListings } from './live-listings.js';
 import { keyOf } from './keys.js';
@@ -31,7 +31,7 @@ export class Freshness {
 
   constructor(
     private readonly ports: Ports,
-    private readonly catalog: Catalog,
+    private readonly desiredState: DesiredState,
     private readonly listings: LiveListings,
   ) {}
 
@@ -134,14 +134,14 @@ export class Freshness {
     const { namespace } = targeting;
     const checks = PLACING_KINDS.map((kind) => this.listings.confirm(kind, namespace, Infinity, signal));
     const isLive = (await Promise.all([...checks, areCrdsIntact(this.ports.desired, signal)])).every(Boolean);
-    return isLive && this.catalog.targeting(namespace) === targeting;
+    return isLive && this.desiredState.targeting(namespace) === targeting;
   }
 
   /** A decision may reach the cache before the edit that widened it, and would then seem to be approved. */
   async #isScopeLive({ namespace, name, scope }: Rollout, signal: AbortSignal): Promise<boolean> {
     const checks = SCOPE_KINDS.map((kind) => this.listings.confirm(kind, namespace, Infinity, signal));
     const isLive = (await Promise.all(checks)).every(Boolean);
-    return isLive && this.catalog.targeting(namespace).rollout(name)?.scope === scope;
+    return isLive && this.desiredState.targeting(namespace).rollout(name)?.scope === scope;
   }
 
   async #isRootLive(root: Policy, signal: AbortSignal): Promise<boolean> {

@@ -1,4 +1,4 @@
-export { Catalog } from './catalog.js';
+export { DesiredState } from './desired-state.js';
 export { Engine } from './engine.js';
 export { keyOf, rolloutKey, splitKey } from './keys.js';
 export type * from './ports.js';

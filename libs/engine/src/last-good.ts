@@ -1,6 +1,6 @@
 import { ANNOTATIONS, type KubeObject, type PolicyRollout, type RolloutRecord } from '#api';
 import { renderPolicy, restoreCopies, type PolicyContent, type RestoredCopies } from '#targeting';
-import type { Entry } from './catalog.js';
+import type { Entry } from './desired-state.js';
 import { keyOf } from './keys.js';
 import type { Memories } from './memory.js';
 import type { Ports, StoredMember } from './ports.js';

@@ -1,6 +1,6 @@
 import type { KubeObject, ObjectMeta } from '#api';
 import { sleep } from '#scheduling';
-import type { Catalog } from './catalog.js';
+import type { DesiredState } from './desired-state.js';
 import type { DesiredKind, Ports } from './ports.js';
 
 type ListedKind = Exclude<DesiredKind, 'Policy'>;
@@ -9,7 +9,7 @@ type ListedKind = Exclude<DesiredKind, 'Policy'>;
 type Versions = ReadonlyMap<string | undefined, string | number | undefined>;
 
 interface Listing {
-  /** The catalog's edition when the list began. Infinity until then, so that anyone may still join it. */
+  /** The desired state's edition when the list began. Infinity until then, so that anyone may still join it. */
   edition: number;
   /** Whether the cache had caught up with it. */
   agrees: Promise<boolean>;
@@ -30,7 +30,7 @@ export class LiveListings {
 
   constructor(
     private readonly ports: Ports,
-    private readonly catalog: Catalog,
+    private readonly desiredState: DesiredState,
   ) {}
 
   /**
@@ -59,7 +59,7 @@ export class LiveListings {
     const compare = async (): Promise<boolean> => {
       await (restMs > 0 ? sleep(clock, restMs) : undefined);
       const before = cached();
-      listing.edition = this.catalog.edition;
+      listing.edition = this.desiredState.edition;
       listing.restsUntilMs = clock.monotonic() + Math.min(LONGEST_REST_MS, restOf(before.size));
       let agreed = false;
       try {

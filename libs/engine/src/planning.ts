@@ -2,7 +2,7 @@ import type { PolicyRollout } from '#api';
 import { isRolledBack, plan, type Plan } from '#planner';
 import { can } from '#protocol';
 import { takeSnapshot } from '#targeting';
-import type { Entry } from './catalog.js';
+import type { Entry } from './desired-state.js';
 import { crdDigest } from './crds.js';
 import type { LastGood } from './last-good.js';
 import type { Memories } from './memory.js';

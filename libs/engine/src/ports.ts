@@ -30,7 +30,7 @@ export interface Ports {
   log: { warn(fields: object, message: string): void };
   queue: Queue;
   contact: Contact;
-  desired: DesiredState;
+  desired: DesiredStore;
   rendering: CopyRendering;
   records: RecordStore;
   revisions: RevisionStore;
@@ -68,7 +68,7 @@ export interface DesiredKinds {
 export type DesiredKind = keyof DesiredKinds;
 
 /** What users and the placement controller have written. A live read goes past every cache. */
-export interface DesiredState {
+export interface DesiredStore {
   /** Whether Tranche wrote the decisions. */
   builtinPlacement: boolean;
   cached: { [Kind in DesiredKind]: Cached<DesiredKinds[Kind]> };

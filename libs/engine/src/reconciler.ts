@@ -1,6 +1,6 @@
 import { rolloutOwner, type PolicyRollout } from '#api';
 import type { CheckRunner } from './checks/check-runner.js';
-import type { Catalog, Entry } from './catalog.js';
+import type { DesiredState, Entry } from './desired-state.js';
 import type { Cleanup } from './cleanup.js';
 import type { Freshness } from './freshness.js';
 import { keyOf, rolloutKey, ROLLOUT_WORK, splitKey } from './keys.js';
@@ -20,7 +20,7 @@ import type { Ports } from './ports.js';
 const CATCH_UP_MS = 200;
 
 interface Parts {
-  catalog: Catalog;
+  desiredState: DesiredState;
   records: Records;
   freshness: Freshness;
   listings: LiveListings;
@@ -82,11 +82,11 @@ export class RolloutReconciler {
 
   /** @returns When the next pass is due. */
   async #pass(key: string, signal: AbortSignal): Promise<number> {
-    const { catalog, cleanup, freshness, memories, planning, records, writer } = this.parts;
+    const { desiredState, cleanup, freshness, memories, planning, records, writer } = this.parts;
     const { clock } = this.ports;
     const memory = memories.of(key);
     memory.interrupted = false;
-    const entry = await catalog.entry(key);
+    const entry = await desiredState.entry(key);
     if (!entry) return cleanup.run(key, memory, signal);
     const { rollout } = entry.content;
     const basis = await this.#openRecord(key, entry, signal);

@@ -1,7 +1,7 @@
 import { remediates, type Policy } from '#api';
 import { can, type Cause } from '#protocol';
 import { amendedAnnotations, type Amendment, type ReplicaState } from '#targeting';
-import type { Catalog } from './catalog.js';
+import type { DesiredState } from './desired-state.js';
 import { splitKey } from './keys.js';
 import type { RolloutMemory } from './memory.js';
 import type { Ports } from './ports.js';
@@ -23,7 +23,7 @@ interface Grounds {
 export class Removals {
   constructor(
     private readonly ports: Ports,
-    private readonly catalog: Catalog,
+    private readonly desiredState: DesiredState,
     private readonly reservations: Reservations,
     private readonly slices: WriteSlices,
   ) {}
@@ -100,7 +100,7 @@ export class Removals {
     if (edited || !(enforces || waiting || emptied)) return false;
     if (!root || remediates(root.spec) || release?.overridden) return true;
     const { namespace, name } = splitKey(policy);
-    return this.catalog
+    return this.desiredState
       .targeting(namespace)
       .reach(name)
       .routes.some(({ enforce }) => enforce);

@@ -1,6 +1,6 @@
 import { enforces, type Policy } from '#api';
 import { namedObjects, type NamedObject, type ReplicaState } from '#targeting';
-import type { Catalog } from './catalog.js';
+import type { DesiredState } from './desired-state.js';
 import { keyOf } from './keys.js';
 import type { Ports } from './ports.js';
 
@@ -21,7 +21,7 @@ export class Reservations {
 
   constructor(
     private readonly ports: Ports,
-    private readonly catalog: Catalog,
+    private readonly desiredState: DesiredState,
   ) {}
 
   /** Call this whenever a root changes. */
@@ -63,14 +63,14 @@ export class Reservations {
   }
 
   #enforcesOn({ metadata: { namespace = '', name }, spec }: Policy, cluster: string): boolean {
-    const { clusters, offline, enforced } = this.catalog.targeting(namespace).reach(name);
+    const { clusters, offline, enforced } = this.desiredState.targeting(namespace).reach(name);
     return (clusters.has(cluster) || offline.has(cluster)) && (enforces(spec) || enforced.has(cluster));
   }
 
   async #objectsOn(root: Policy, cluster: string): Promise<readonly NamedObject[]> {
     const objects = namedObjects(root.spec);
     if (!objects.some(({ templated }) => templated)) return objects;
-    const rendered = await this.catalog
+    const rendered = await this.desiredState
       .content(keyOf(root))
       .then((content) => content?.copies.get(cluster)?.content())
       // A policy that cannot be rendered, perhaps another tenant's, must not hold this one up.

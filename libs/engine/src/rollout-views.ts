@@ -1,5 +1,5 @@
 import { clusterViews, type ClusterView } from '#planner';
-import type { Catalog } from './catalog.js';
+import type { DesiredState } from './desired-state.js';
 import { splitKey } from './keys.js';
 import type { Planning, Planned } from './planning.js';
 import type { Records } from './records.js';
@@ -20,7 +20,7 @@ export class RolloutViews {
 
   constructor(
     private readonly ports: Ports,
-    private readonly catalog: Catalog,
+    private readonly desiredState: DesiredState,
     private readonly records: Records,
     private readonly planning: Planning,
   ) {}
@@ -60,7 +60,7 @@ export class RolloutViews {
   }
 
   async #plan(key: string): Promise<Planned | undefined> {
-    const entry = this.records.latest(key) && (await this.catalog.entry(key));
+    const entry = this.records.latest(key) && (await this.desiredState.entry(key));
     const basis = this.records.latest(key);
     return entry && basis?.status ? this.planning.run(entry, basis) : undefined;
   }

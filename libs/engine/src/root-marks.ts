@@ -1,6 +1,6 @@
 import { ROLLOUT_MARK_ANNOTATION, STAGED_REMOVAL_FINALIZER, type Policy } from '#api';
 import { markAnnotation, needsFinalizer } from '#targeting';
-import type { Catalog } from './catalog.js';
+import type { DesiredState } from './desired-state.js';
 import { keyOf, rolloutKey } from './keys.js';
 import type { Planned } from './planning.js';
 import type { Ports } from './ports.js';
@@ -10,7 +10,7 @@ import { failedAs } from './store-error.js';
 export class RootMarks {
   constructor(
     private readonly ports: Ports,
-    private readonly catalog: Catalog,
+    private readonly desiredState: DesiredState,
   ) {}
 
   /**
@@ -69,7 +69,7 @@ export class RootMarks {
   }
 
   #needsFinalizer(root: Policy): boolean {
-    const targeting = this.catalog.targeting(root.metadata.namespace ?? '');
+    const targeting = this.desiredState.targeting(root.metadata.namespace ?? '');
     return needsFinalizer(targeting, root, this.ports.transport.of(keyOf(root)));
   }
 }

@@ -3,7 +3,7 @@ import type { FleetProgress } from '#planner';
 import { SEAL_ANNOTATION } from '#protocol';
 import { policySetStatus, policyStatus, progressStatus, rowsOf, worstHeadline } from '#targeting';
 import type { Headline, Row } from '#targeting';
-import type { Catalog } from './catalog.js';
+import type { DesiredState } from './desired-state.js';
 import { rolloutKey, splitKey, STATUS_WORK } from './keys.js';
 import { withAgentCondition } from './agent-condition.js';
 import type { WriteSlices } from './write-slices.js';
@@ -33,7 +33,7 @@ export class RootStatus {
 
   constructor(
     private readonly ports: Ports,
-    private readonly catalog: Catalog,
+    private readonly desiredState: DesiredState,
     private readonly views: RolloutViews,
     private readonly slices: WriteSlices,
   ) {
@@ -51,7 +51,7 @@ export class RootStatus {
     const { namespace, name } = splitKey(key);
     const owner = rolloutOwner(name);
     if (!owner) return;
-    const sets = this.catalog.objects.policySets(namespace);
+    const sets = this.desiredState.objects.policySets(namespace);
     const set =
       owner.kind === 'PolicySet' ? sets.find(({ metadata }) => metadata.name === owner.name) : undefined;
     const policies = owner.kind === 'Policy' ? [owner.name] : (set?.spec.policies ?? []);
@@ -128,7 +128,7 @@ export class RootStatus {
   /** Undefined while a record is behind. The pass that brings it up to date asks again. */
   async #statusOf(root: Root): Promise<Root['status']> {
     const { namespace = '', name } = root.metadata;
-    const targeting = this.catalog.targeting(namespace);
+    const targeting = this.desiredState.targeting(namespace);
     if (targeting.isClusterNamespace)
       return progressStatus(root, [], IN_CLUSTER_NAMESPACE, this.ports.clock.now());
 

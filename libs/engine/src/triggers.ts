@@ -1,7 +1,7 @@
 import { LABELS, ROLLOUT_MARK_ANNOTATION, sameJson } from '#api';
 import type { KubeObject, ManagedCluster, PlacementBinding, PolicySet } from '#api';
 import { isReachable, type ReplicaState } from '#targeting';
-import type { Catalog } from './catalog.js';
+import type { DesiredState } from './desired-state.js';
 import { keyOf, rolloutKey, splitKey } from './keys.js';
 import type { Cleanup } from './cleanup.js';
 import type { Reservations } from './reservations.js';
@@ -18,7 +18,7 @@ type Urgency = 'interrupt' | 'now' | 'soon';
 export class Triggers {
   constructor(
     private readonly ports: Ports,
-    private readonly catalog: Catalog,
+    private readonly desiredState: DesiredState,
     private readonly memories: Memories,
     private readonly pacer: Pacer,
     private readonly views: RolloutViews,
@@ -40,7 +40,7 @@ export class Triggers {
     // An object that templates look up may change many times a second, mostly in fields that they do not read.
     // So this stops no writes: if a revision did change, the slice under way is the old one's last.
     rendering.onChange((namespace, name) => {
-      this.catalog.dropPolicy(namespace, name);
+      this.desiredState.dropPolicy(namespace, name);
       this.#touch(namespace, [name], 'soon');
     });
   }
@@ -96,7 +96,7 @@ export class Triggers {
   #followPlacements(): void {
     const { cached } = this.ports.desired;
     const boundTo = (namespace: string, name?: string): string[] => {
-      const bindings = this.catalog.objects.bindings(namespace);
+      const bindings = this.desiredState.objects.bindings(namespace);
       return this.#subjectsOf(
         namespace,
         bindings.filter(({ placementRef }) => !name || placementRef.name === name),
@@ -132,13 +132,13 @@ export class Triggers {
     const { cached } = this.ports.desired;
     cached.ManagedClusterSet.onChange((next, previous) => {
       if (next?.metadata.generation === previous?.metadata.generation) return;
-      this.catalog.drop();
+      this.desiredState.drop();
       for (const key of this.ports.records.keys()) this.#call(key, 'soon');
     });
     cached.ManagedCluster.onChange((next, previous) => {
       if (next && previous && sameJson(traitsOf(next), traitsOf(previous))) return;
       const { name } = ((next ?? previous) as ManagedCluster).metadata;
-      this.catalog.drop();
+      this.desiredState.drop();
       // A decision may name a cluster before the cache has it.
       const policies = [
         ...this.ports.transport.policies(name),
@@ -164,7 +164,7 @@ export class Triggers {
       if (essence && next && previous && sameJson(essence(next), essence(previous))) return;
       const forms = [next, previous].filter((form) => form !== undefined) as [T, ...T[]];
       const { namespace = '' } = forms[0].metadata;
-      this.catalog.drop(namespace);
+      this.desiredState.drop(namespace);
       changed(namespace, forms);
     });
   }
@@ -179,7 +179,7 @@ export class Triggers {
     const reported = !rewritten && !next.waiting;
     for (const key of new Set([
       own,
-      ...this.catalog.rolloutsUsing(policy),
+      ...this.desiredState.rolloutsUsing(policy),
       ...this.#setKeys(namespace, name),
     ])) {
       this.views.invalidate(key);
@@ -227,11 +227,11 @@ export class Triggers {
     const keys = policies.flatMap((name) => [
       rolloutKey(namespace, 'Policy', name),
       ...this.#setKeys(namespace, name),
-      ...this.catalog.rolloutsUsing(`${namespace}/${name}`),
+      ...this.desiredState.rolloutsUsing(`${namespace}/${name}`),
     ]);
     for (const key of new Set(keys)) this.#call(key, urgency);
     // An agent waits only a moment before it prunes, so what these are to take over is reserved at once.
-    const roots = policies.flatMap((name) => this.catalog.objects.policy(namespace, name) ?? []);
+    const roots = policies.flatMap((name) => this.desiredState.objects.policy(namespace, name) ?? []);
     for (const giver of roots.flatMap((root) => this.reservations.affectedBy(root)).map(splitKey)) {
       this.pacer.now(rolloutKey(giver.namespace, 'Policy', giver.name));
     }
@@ -243,7 +243,7 @@ export class Triggers {
   }
 
   #sets(namespace: string): readonly PolicySet[] {
-    return this.catalog.objects.policySets(namespace);
+    return this.desiredState.objects.policySets(namespace);
   }
 
   #setKeys(namespace: string, policy: string): string[] {

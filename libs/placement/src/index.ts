@@ -12,6 +12,6 @@ export { isPlacementRule, schedulePlacementRule } from './placement-rule.js';
 export { readDecisions, type Decided, type DecisionProblem } from './read-decisions.js';
 export { isScheduledElsewhere, schedule } from './schedule.js';
 export { schedulePlacement, surveyFleet, type Decide, type PlacementResult } from './schedule-placement.js';
-export { isAffectedBy, readsScores } from './standing.js';
+export { isAffectedBy, readsScores } from './affected.js';
 export { retimeTaints, withDesiredTaints } from './taints.js';
 export { wouldGroup, wouldSelect } from './would-select.js';

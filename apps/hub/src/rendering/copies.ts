@@ -1,5 +1,5 @@
 import { Inject, Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { digest, KINDS, ROLLOUT_LIMITS, type Policy, type RolloutInput } from '#api';
+import { digest, KINDS, ROLLOUT_LIMITS, ROLLOUT_MARK_ANNOTATION, type Policy, type RolloutInput } from '#api';
 import type { CopyRendering, ReplicaTransport } from '#engine';
 import { Discovery, objectKey } from '#kube';
 import {
@@ -173,7 +173,8 @@ function sourceKey({ root, overrides }: CopySource): string {
     if (!digests.has(object)) digests.set(object, digest(essence));
     return digests.get(object) ?? '';
   };
-  const { uid, labels, annotations } = root.metadata;
+  const { uid, labels } = root.metadata;
+  const annotations = { ...root.metadata.annotations, [ROLLOUT_MARK_ANNOTATION]: '' };
   return [
     once(root, [uid, labels, annotations, { ...root.spec, rolloutStrategy: undefined }]),
     ...overrides.map((override) => once(override, [override.metadata.name, override.spec])),

@@ -11,7 +11,7 @@ import { HUB_OPTIONS, type HubOptions } from '../options.js';
 import { WorkQueue } from '../queue/work-queue.js';
 import { Copies } from '../rendering/copies.js';
 import { Announcer } from './announcer.js';
-import { kubeDesiredState, kubeRecords, kubeRevisions, kubeRoots } from './kube-stores.js';
+import { kubeDesiredStore, kubeRecords, kubeRevisions, kubeRoots } from './kube-stores.js';
 import { TRANSPORT } from '../transport/transport.module.js';
 
 /** The engine, with its ports on the hub's API server. */
@@ -32,7 +32,7 @@ export class HubEngine extends Engine implements OnModuleDestroy {
     super({
       clock: systemClock,
       random: Math.random,
-      desired: kubeDesiredState(client, cache, placement === 'builtin'),
+      desired: kubeDesiredStore(client, cache, placement === 'builtin'),
       records: kubeRecords(client, cache),
       revisions: kubeRevisions(client),
       roots: kubeRoots(client, cache),

@@ -1,6 +1,6 @@
 import { KINDS, type KubeObject, type PolicyRollout } from '#api';
 import { RECORD_LABEL, revisionEntry, storedMember, storedRevision, type StoredRevision } from '#engine';
-import type { Cached, DesiredState, RecordStore, RevisionStore, RootStore } from '#engine';
+import type { Cached, DesiredStore, RecordStore, RevisionStore, RootStore } from '#engine';
 import { isAlreadyExists, parseObjectKey, type Informer, type KubeClient, type ListOptions } from '#kube';
 import { CachedWrites } from '../cache/cached-writes.js';
 import { BY_NAMESPACE, BY_PLACEMENT, type HubCache } from '../cache/hub-cache.js';
@@ -16,11 +16,11 @@ function cached<T extends KubeObject>(informer: Informer<T>): Cached<T> {
   };
 }
 
-export function kubeDesiredState(
+export function kubeDesiredStore(
   client: KubeClient,
   cache: HubCache,
   builtinPlacement: boolean,
-): DesiredState {
+): DesiredStore {
   const crds = cache.add<KubeObject>(KINDS.CustomResourceDefinition, {
     metadataOnly: true,
     // Its annotations can hold the whole CRD once more.

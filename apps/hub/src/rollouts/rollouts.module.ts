@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { Catalog, RolloutViews } from '#engine';
+import { DesiredState, RolloutViews } from '#engine';
 import { Prober } from '../checks/prober.js';
 import { OutboundModule } from '../outbound/outbound.module.js';
 import { RenderingModule } from '../rendering/rendering.module.js';
@@ -14,9 +14,9 @@ import { RolloutMetrics } from './rollout-metrics.js';
     HubEngine,
     Prober,
     RolloutMetrics,
-    { provide: Catalog, inject: [HubEngine], useFactory: ({ catalog }: HubEngine) => catalog },
+    { provide: DesiredState, inject: [HubEngine], useFactory: ({ desiredState }: HubEngine) => desiredState },
     { provide: RolloutViews, inject: [HubEngine], useFactory: ({ views }: HubEngine) => views },
   ],
-  exports: [Catalog, RolloutViews],
+  exports: [DesiredState, RolloutViews],
 })
 export class RolloutsModule {}

@@ -1,7 +1,7 @@
 import { sameJson, type PolicyRollout } from '#api';
 import { recordCheck, type Check, type Measurement } from '#planner';
 import { backoffMs, sleep } from '#scheduling';
-import type { Catalog } from '../catalog.js';
+import type { DesiredState } from '../desired-state.js';
 import { splitKey } from '../keys.js';
 import type { Records } from '../records.js';
 import type { Ports } from '../ports.js';
@@ -33,7 +33,7 @@ export class CheckResults {
 
   constructor(
     private readonly ports: Ports,
-    private readonly catalog: Catalog,
+    private readonly desiredState: DesiredState,
     private readonly records: Records,
   ) {}
 
@@ -78,7 +78,7 @@ export class CheckResults {
 
   #isCurrent(key: string, rollout: PolicyRollout, { check, attempt }: Finding): boolean {
     const { namespace, name } = splitKey(key);
-    const checks = this.catalog.targeting(namespace).rollout(name)?.strategy.checks ?? [];
+    const checks = this.desiredState.targeting(namespace).rollout(name)?.strategy.checks ?? [];
     return attempt === attemptOf(rollout) && checks.some((other) => sameJson(other, check));
   }
 }

@@ -2,7 +2,7 @@ import type { KubeObject, Policy, RolloutInput } from '#api';
 import { copySource, createRenderer, staticObjects, throwawayKeys } from '#replica';
 import type { Copy, CopyRequest, CopySource } from '#replica';
 import { keyOf } from '../keys.js';
-import type { CopyRendering, DesiredState } from '../ports.js';
+import type { CopyRendering, DesiredStore } from '../ports.js';
 import { MemoryCache } from './cache.js';
 import type { MemoryConnection } from './connection.js';
 
@@ -13,7 +13,7 @@ export class MemoryRendering implements CopyRendering {
 
   constructor(
     private readonly connection: MemoryConnection,
-    private readonly desired: DesiredState,
+    private readonly desired: DesiredStore,
   ) {
     this.#configMaps = new MemoryCache(connection, 'ConfigMap');
   }

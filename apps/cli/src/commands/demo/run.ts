@@ -6,7 +6,7 @@ import { CliError, EXIT_FAILED } from '../../errors.js';
 import { indent } from '../../output.js';
 import { table } from '../../table.js';
 import { examplePath, inSandbox, keepRunning, say, sayStep } from '../sandbox/session.js';
-import { createBoard } from './board.js';
+import { createScreen } from './screen.js';
 import { describeDeployment, observe, type View } from './observe.js';
 import { faultOfBadChange, faultOfGoodChange, versionOf } from './verdicts.js';
 
@@ -47,12 +47,12 @@ export async function run({ keep }: DemoOptions): Promise<void> {
 async function applyAndWatch(sandbox: Sandbox, playground: Playground, path: string): Promise<View> {
   say(`  ${paint('faint', `apply -f ${path}`)}\n`);
   await playground.hubCluster.apply((await readManifests([path])).map(({ object }) => object));
-  const board = createBoard();
+  const screen = createScreen();
   const deadline = Date.now() + PATIENCE_MS;
   for (;;) {
     for (const service of sandbox.services) service.assertRunning();
     const view = await observe(playground);
-    board.show(view);
+    screen.show(view);
     if (view.rollout?.rolloutStatus === 'Succeeded' || view.rollout?.halt) return view;
     if (Date.now() > deadline) demand(`the rollout is stuck: ${view.rollout?.message ?? 'it never started'}`);
     await sleep(FRAME_MS);

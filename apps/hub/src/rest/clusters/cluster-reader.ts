@@ -11,7 +11,7 @@ import {
   type Placing,
 } from '#steering';
 import { BY_NAMESPACE, HubCache } from '../../cache/hub-cache.js';
-import { Catalog, RolloutViews, type ReplicaTransport } from '#engine';
+import { DesiredState, RolloutViews, type ReplicaTransport } from '#engine';
 import { Authorization, filtered } from '../access/authorization.js';
 import type { Caller } from '../access/permission.js';
 import { found } from '../http/targets.js';
@@ -22,7 +22,7 @@ import { TRANSPORT } from '../../transport/transport.module.js';
 export class ClusterReader {
   constructor(
     private readonly cache: HubCache,
-    private readonly catalog: Catalog,
+    private readonly desiredState: DesiredState,
     private readonly views: RolloutViews,
     private readonly authorization: Authorization,
     @Inject(TRANSPORT) private readonly transport: ReplicaTransport,
@@ -67,7 +67,7 @@ export class ClusterReader {
       const policies = this.cache.policies
         .byIndex(BY_NAMESPACE, namespace)
         .map(({ metadata }) => metadata.name);
-      return placingsOn(cluster, this.catalog.targeting(namespace), policies, replicas);
+      return placingsOn(cluster, this.desiredState.targeting(namespace), policies, replicas);
     });
   }
 

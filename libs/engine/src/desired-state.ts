@@ -6,7 +6,7 @@ import type { Ports } from './ports.js';
 export interface Entry {
   targeting: Targeting;
   content: RolloutContent;
-  /** The catalog's edition at the namespace's last change. A live read that began no earlier can confirm it. */
+  /** The desired state's edition at the namespace's last change. A live read that began no earlier can confirm it. */
   edition: number;
 }
 
@@ -20,7 +20,7 @@ interface Shelf {
 }
 
 /** What each rollout delivers, and to whom. It is worked out when asked for, and kept until `Triggers` drops it. */
-export class Catalog {
+export class DesiredState {
   readonly objects: HubObjects;
   readonly #shelves = new Map<string, Shelf>();
   readonly #dependents = new Map<string, Set<string>>();

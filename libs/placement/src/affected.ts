@@ -20,8 +20,8 @@ export function isAffectedBy(
   boundSets: readonly ManagedClusterSet[],
 ): boolean {
   return !sameJson(
-    previous && standing(placement, previous, boundSets),
-    next && standing(placement, next, boundSets),
+    previous && placeOf(placement, previous, boundSets),
+    next && placeOf(placement, next, boundSets),
   );
 }
 
@@ -34,7 +34,7 @@ export function readsScores({ spec }: Placement): boolean {
 }
 
 /** All that scheduling takes from one cluster; undefined if it plays no part. */
-function standing(
+function placeOf(
   placement: Placement | PlacementRule,
   cluster: ManagedCluster,
   boundSets: readonly ManagedClusterSet[],

@@ -18,11 +18,11 @@ export interface DemoScreen {
 }
 
 /** Redraws itself on a terminal. Anywhere else it prints a line for each change. */
-export function createBoard(): DemoScreen {
-  return process.stdout.isTTY && process.env.TERM !== 'dumb' ? liveBoard() : logBoard();
+export function createScreen(): DemoScreen {
+  return process.stdout.isTTY && process.env.TERM !== 'dumb' ? liveScreen() : logScreen();
 }
 
-function liveBoard(): DemoScreen {
+function liveScreen(): DemoScreen {
   let frame = 0;
   let height = 0;
   return {
@@ -47,7 +47,7 @@ function liveBoard(): DemoScreen {
   };
 }
 
-function logBoard(): DemoScreen {
+function logScreen(): DemoScreen {
   const start = Date.now();
   const printed = new Map<string, string>();
   return {
