@@ -1,10 +1,17 @@
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { KINDS, type KubeObject } from '#api';
 import { Discovery, KubeClient, requestToken } from '#kube';
 import { installCrds } from './crds.js';
+import { KubeletStandIn } from './kubelet/stand-in.js';
 import { pollUntil } from './poll.js';
 import type { Sandbox } from './sandbox.js';
 import { startApiServer, type ApiServer, type ApiServerOptions } from './servers/api-server.js';
-import { startControllerManager, type ControllerName } from './servers/controller-manager.js';
+import {
+  startControllerManager,
+  WORKLOAD_CONTROLLERS,
+  type ControllerName,
+} from './servers/controller-manager.js';
 import type { Etcd } from './servers/etcd.js';
 
 /** Long enough for a CRD earlier in the same apply to be served. */
@@ -15,6 +22,8 @@ export interface ClusterOptions extends ApiServerOptions {
   crds?: boolean;
   /** What a kube-controller-manager runs beside it. By default there is none. */
   controllers?: ControllerName[];
+  /** Adds the real workload controllers, and a stand-in for the kubelet. */
+  workloads?: boolean;
 }
 
 export interface Cluster extends ApiServer {
@@ -28,12 +37,19 @@ export interface Cluster extends ApiServer {
 
 export async function startCluster(
   sandbox: Sandbox,
-  { crds = true, controllers = [], ...options }: ClusterOptions & { name: string; etcd: Pick<Etcd, 'endpoint'> },
+  {
+    crds = true,
+    controllers: asked = [],
+    workloads,
+    ...options
+  }: ClusterOptions & { name: string; etcd: Pick<Etcd, 'endpoint'> },
 ): Promise<Cluster> {
   const server = await startApiServer(sandbox, options);
   const client = KubeClient.fromKubeconfig({ kubeconfig: server.kubeconfig() });
   sandbox.defer(() => client.close());
   if (crds) await installCrds(client);
+  if (workloads) await startKubeletStandIn(sandbox, server);
+  const controllers = [...new Set([...asked, ...(workloads ? WORKLOAD_CONTROLLERS : [])])];
   if (controllers.length > 0) {
     const kubeconfig = server.kubeconfig('controllers');
     await startControllerManager(sandbox, { name: server.name, kubeconfig, controllers });
@@ -50,6 +66,14 @@ export async function startCluster(
     return requestToken(client, { account: { namespace, name }, lifetimeSeconds: 3600 });
   };
   return { ...server, client, apply, serviceAccountToken };
+}
+
+async function startKubeletStandIn(sandbox: Sandbox, { name, kubeconfig }: ApiServer): Promise<void> {
+  const client = KubeClient.fromKubeconfig({ kubeconfig: kubeconfig('kubelet') });
+  const logFile = join(sandbox.directory, `kubelet-stand-in-${name}.log`);
+  const kubelet = new KubeletStandIn(client, (line) => appendFileSync(logFile, `${line}\n`));
+  sandbox.defer(() => Promise.all([kubelet.stop(), client.close()]));
+  await kubelet.start();
 }
 
 async function applyObject(

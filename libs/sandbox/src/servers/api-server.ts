@@ -17,7 +17,7 @@ import type { Etcd } from './etcd.js';
 import { answersOk } from './probes.js';
 
 export interface ApiServerOptions {
-  /** Users beside `admin`, `hub`, `agent` and `controllers`. They may do only what RBAC objects allow them. */
+  /** Users beside `admin`, `hub`, `agent`, `controllers` and `kubelet`. They may do only what RBAC objects allow them. */
   users?: Users;
   audit?: boolean;
   /** More flags for kube-apiserver. */
@@ -103,7 +103,7 @@ const STANDALONE_FLAGS = [
   '--authorization-mode=RBAC',
   '--service-cluster-ip-range=10.96.0.0/16',
   '--allow-privileged',
-  // No controller makes the `default` service account that it would demand for every Pod.
+  // Not every cluster has the controller that makes the `default` service account that it would demand for every Pod.
   '--disable-admission-plugins=ServiceAccount',
 ];
 

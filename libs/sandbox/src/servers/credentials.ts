@@ -10,6 +10,7 @@ export const BUILT_IN_USERS: Users = {
   hub: ['system:masters'],
   agent: ['system:masters'],
   controllers: ['system:masters'],
+  kubelet: ['system:masters'],
 };
 
 export function issueTokens(users: Users): Map<string, string> {
