@@ -32,7 +32,11 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'unit',
-          include: ['{apps,libs}/**/*.test.{ts,tsx}', 'test/*.test.ts', 'test/compatibility/*.test.ts'],
+          include: [
+            '{apps,libs}/**/*.test.{ts,tsx}',
+            'test/*.test.ts',
+            'test/{compatibility,simulation}/*.test.ts',
+          ],
           testTimeout: 60_000,
           maxWorkers: CORES,
         },

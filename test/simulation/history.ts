@@ -1,0 +1,75 @@
+import { Dice } from '../chaos/dice.js';
+import { drawSetup, type Setup } from './setup.js';
+import { ACCIDENTS } from './steps/accidents.js';
+import { CHANGES } from './steps/changes.js';
+import { FLEET } from './steps/fleet.js';
+import type { Deed, Particulars } from './steps/step.js';
+
+export const DEEDS: Record<string, Deed> = { ...CHANGES, ...FLEET, ...ACCIDENTS };
+
+export interface Step extends Particulars {
+  deed: string;
+  /** The time before the next step. With none, the product sees both at once. */
+  thenMs: number | undefined;
+}
+
+export interface History {
+  seed: number;
+  setup: Setup;
+  steps: Step[];
+}
+
+const WAVES = { type: 'ProgressivePerGroup' } as const;
+
+/**
+ * Most faults need three or four things to coincide. A theme draws on a few deeds that bear on each other, in
+ * a setup where they matter. The last has them all.
+ */
+const THEMES: [deeds: string, wish?: Partial<Setup>][] = [
+  ['edit flawedEdit revert approve pause resume retry rollback'],
+  ['edit flawedEdit retry rollback offline cut forbid quirk'],
+  ['edit serverDown sicken cut stopAgent hubDown quirk', { soakMs: 20_000, probed: true }],
+  ['edit badMetric hubDown approve retry', { check: true }],
+  ['edit join leave return regroup offline detach approve'],
+  ['edit offline approve rollback', { approval: 'prod', tolerates: false }],
+  ['input customise hubDown approve join', { ...WAVES, approval: 'prod', templated: true }],
+  ['input customise flawedEdit rollback revert retry', { templated: true }],
+  ['edit approve joinOutside widen narrow', { approval: 'prod' }],
+  ['edit dropStrategy stateStrategy sayAll hubDown deleteRecord'],
+  ['flawedEdit pause rollback deleteRecord restore resume'],
+  ['flawedEdit rollback deleteRevisions refuseRevisions retry', { fromScratch: false }],
+  ['flawedEdit hubDown enforceReplica deleteReplica unlabelReplica restartAgent'],
+  ['remakeCrd remakeCluster restore confirm halfWritten leave', { prunes: true }],
+  ['switchRemediation switchPruning stopAgent offline delete disable leave revive', { prunes: true }],
+  ['switchPruning narrow leave confirm switchBinding', { prunes: true, maxRemovals: 1 }],
+  ['delete disable leave narrow pause approve revive return forbid', { prunes: true, stagedRemoval: true }],
+  ['handOver switchParcel pause delete disable cut restartAgent', { prunes: true, policies: 'two' }],
+  ['edit flawedEdit handOver disable delete revive rollback', { policies: 'set' }],
+  ['flawedInform switchRemediation edit cut forbid'],
+  ['edit pause restartAgent twin drift', { content: 'secret', policies: 'two', keepPrevious: false }],
+  ['edit flawedEdit crash secondHub lag lag slowRequests flakyServer refuseReplica pause'],
+  [Object.keys(DEEDS).join(' ')],
+];
+
+/** The same seed gives the same history. One in a hundred is long. */
+export function drawHistory(seed: number): History {
+  const dice = new Dice(String(seed));
+  const [favoured, wish] = dice.pick(THEMES);
+  const isLong = dice.between(1, 100) === 1;
+  const deeds = favoured.split(' ');
+  const steps = Array.from(
+    { length: isLong ? dice.between(20, 60) : dice.between(2, 7) },
+    (_, index): Step => {
+      const isStray = dice.between(1, isLong ? 2 : 6) === 1;
+      return {
+        // The first of a theme's deeds sets it going.
+        deed:
+          index === 0 && dice.between(0, 2) > 0 ? deeds[0]! : dice.pick(isStray ? Object.keys(DEEDS) : deeds),
+        x: dice.between(0, 59),
+        y: dice.between(0, 59),
+        thenMs: dice.pick([undefined, undefined, 50, 1000, 2000, 6000, 6000, 12_000, 25_000, 50_000]),
+      };
+    },
+  );
+  return { seed, setup: drawSetup(dice, wish), steps };
+}

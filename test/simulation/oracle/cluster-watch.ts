@@ -1,0 +1,93 @@
+// Contract 2 and 7: what the real agent may do to its cluster.
+import { PARCEL } from '../world/manifests.js';
+import type { Site } from '../world/site.js';
+import type { Facts, Slot } from './facts.js';
+import type { Complaint } from './gates.js';
+import { holdsPruning } from './removals.js';
+import { EMPTY, markOf, objectsOf, type Replica } from './replica.js';
+
+/** Longer than an agent takes to catch up once it can, with its longest back-off. */
+const CATCH_UP_MS = 35_000;
+
+/** Judges each change that an agent makes to a user's object, by what the hub has told it. */
+export class ClusterWatch {
+  /** The times in which the agent could not follow the hub. */
+  readonly #outages: { fromMs: number; untilMs: number }[] = [];
+  readonly #causes = new Map<string, { untilMs: number }>();
+
+  constructor(
+    private readonly facts: Facts,
+    readonly site: Site,
+  ) {}
+
+  setOutage(cause: string, isOn: boolean) {
+    const { nowMs } = this.facts;
+    const open = this.#causes.get(cause);
+    if (isOn && !open) {
+      const outage = { fromMs: nowMs, untilMs: Infinity };
+      this.#outages.push(outage);
+      this.#causes.set(cause, outage);
+    } else if (!isOn && open) {
+      open.untilMs = nowMs;
+      this.#causes.delete(cause);
+    }
+  }
+
+  /** The agent has heard of all that the hub wrote before this time. */
+  get knownAsOfMs(): number {
+    let asOfMs = this.facts.nowMs;
+    for (const { fromMs, untilMs } of this.#outages.toReversed())
+      if (untilMs + CATCH_UP_MS >= asOfMs) asOfMs = Math.min(asOfMs, fromMs);
+    return asOfMs;
+  }
+
+  judgeWrite(object): Complaint {
+    const { name } = object.metadata;
+    const mark = markOf(object);
+    const releases = this.#heard().flatMap(([, replica]) => (replica.acts ? objectsOf(replica.object) : []));
+    // Two policies write to one object only where one of them has a secret for it.
+    const isAsked = releases.some(
+      (wanted) => wanted.metadata.name === name && (markOf(wanted) ?? mark) === mark,
+    );
+    return !isAsked && `wrote ${mark ?? name} to its cluster, which is not released there`;
+  }
+
+  judgeDeletion({ metadata: { name } }): Complaint {
+    const orders = this.#heard().filter(([slot, replica]) => this.#letsGo(slot, replica, name));
+    if (orders.length === 0) return `deleted ${name} with no order for that`;
+    const isTaken = orders.every(([slot, replica]) => this.#isOnItsWay(slot, replica));
+    return name === PARCEL && isTaken && `deleted ${name} on its way to the other policy`;
+  }
+
+  #heard(): [Slot, Replica][] {
+    const asOfMs = this.knownAsOfMs;
+    return this.facts
+      .slotsOn(this.site.name)
+      .flatMap((slot) => slot.written.since(asOfMs).flatMap((replica) => (replica ? [[slot, replica]] : [])));
+  }
+
+  #letsGo(slot: Slot, replica: Replica, name: string): boolean {
+    if (name !== PARCEL && name !== slot.policy) return false;
+    if (this.facts.world.setup.content === 'ConstraintTemplate') return replica.removal !== undefined;
+    if (replica.removal) return slot.mayPrune;
+    if (!replica.acts) return false;
+    if (replica.mark === EMPTY) return holdsPruning(slot) || replica !== slot.written.now;
+    return name === PARCEL && replica.version!.prunes && !replica.version!.hasParcel;
+  }
+
+  /** Whether another policy has wanted it there since before the hub told this one to let go. */
+  #isOnItsWay({ policy, cluster }: Slot, { knownAsOfMs }: Replica): boolean {
+    const { facts } = this;
+    const other = policy === 'web' ? 'db' : 'web';
+    const wantsSinceMs = facts.desired.heldSinceMs(
+      ({ versions, bound }) =>
+        bound.has(other) && versions.get(other)?.hasParcel === true && versions.get(other)!.enforces,
+    );
+    return (
+      Math.max(
+        wantsSinceMs,
+        facts.place(cluster).heldSinceMs(({ selected }) => selected),
+      ) <= knownAsOfMs
+    );
+  }
+}

@@ -1,0 +1,169 @@
+// Contract 3.3 to 3.9: what must be true before a cluster is released, or a rollout succeeds.
+// Each function gives what is wrong, or undefined.
+import { groupOfName } from '../setup.js';
+import type { Facts, Slot } from './facts.js';
+import type { Wave, Waves } from './waves.js';
+
+export type Complaint = string | false | undefined;
+
+/** Nothing, if any of the states that the hub may have acted on bears it out. */
+export function unlessOneHolds<T>(states: T[], judge: (state: T) => Complaint): Complaint {
+  let first: Complaint;
+  for (const state of states) {
+    const complaint = judge(state);
+    if (!complaint) return undefined;
+    first ??= complaint;
+  }
+  return first;
+}
+
+function firstOf<T>(items: T[], judge: (item: T) => Complaint): Complaint {
+  for (const item of items) {
+    const complaint = judge(item);
+    if (complaint) return complaint;
+  }
+}
+
+export function whyNotItsTurn(
+  facts: Facts,
+  waves: Waves,
+  slot: Slot,
+  group: string,
+  isRemoval: boolean,
+): Complaint {
+  const { type } = waves.terms;
+  const index = waves.all.findIndex((wave) => wave.group === group);
+  const wave = waves.all[index];
+  if (!wave) return 'in no wave';
+  const earlier = waves.all.slice(0, index);
+  const gates = type === 'ProgressivePerGroup' ? earlier : earlier.filter(({ mandatory }) => mandatory);
+  return (
+    (!isApproved(facts, waves, wave, slot.cluster, isRemoval) && 'unapproved') ||
+    firstOf(gates, (gate) => whyNotDone(facts, waves, gate)) ||
+    whyOverBudget(waves) ||
+    whyNoRoom(facts, waves, wave, slot)
+  );
+}
+
+export function whyNotSucceeded(facts: Facts, waves: Waves): Complaint {
+  const lacksApproval = (cluster: string) => {
+    const wave = waves.all.find(({ group }) => group === waves.steadyGroupOf(cluster));
+    const isUnapproved =
+      wave && waves.surelyLacksChange(cluster) && !isApproved(facts, waves, wave, cluster, false);
+    return isUnapproved && `with no approval for ${cluster}`;
+  };
+  return (
+    (!facts.clusters.some((cluster) => waves.mayHavePassed(cluster)) &&
+      !isRemoving(facts, waves) &&
+      'though nobody passed') ||
+    firstOf(waves.all, (wave) => whyNotDone(facts, waves, wave)) ||
+    firstOf(facts.clusters, lacksApproval)
+  );
+}
+
+/** The one that passed may be a cluster that the policy leaves. */
+function isRemoving(facts: Facts, waves: Waves): boolean {
+  return waves.rollout.policies.some((policy) =>
+    facts.clusters.some((cluster) => {
+      const slot = facts.slot(policy, cluster);
+      return facts
+        .cached(slot.stored)
+        .some(
+          (replica) =>
+            replica &&
+            !replica.version &&
+            (waves.hasSoaked(slot, replica) || slot.finished.has(replica.stamp)),
+        );
+    }),
+  );
+}
+
+function whyNotDone(facts: Facts, waves: Waves, { group, mandatory, clusters }: Wave): Complaint {
+  const { budget, movesOn, check } = waves.terms;
+  const counted = clusters.filter((cluster) => !waves.isIgnored(cluster));
+  const behind = counted.filter((cluster) => !waves.mayHavePassed(cluster));
+  const awaited = behind.find((cluster) => !waves.mayHaveFailed(cluster));
+  if (awaited) return `before ${awaited} had passed or failed`;
+  // A failure where nothing is enforced shows, and counts for nothing.
+  const failed = behind.filter((cluster) =>
+    waves.slotsOn(cluster).every(({ policy }) => facts.isGated(waves.desired.versions.get(policy))),
+  );
+  if (!movesOn && failed.length > (mandatory ? 0 : budget)) return `though ${group} was over its budget`;
+  const isMeasured =
+    check &&
+    counted.some(
+      (cluster) =>
+        !waves.mayBeFinished(cluster) && !waves.surelyLacksChange(cluster) && !behind.includes(cluster),
+    );
+  return isMeasured && !hasPassedCheck(waves, group) && `before the check of ${group} had passed a soak`;
+}
+
+function hasPassedCheck({ rollout, terms }: Waves, group: string): boolean {
+  const runs = rollout.measurements.filter(({ wave }) => wave === group);
+  const passes = runs.slice(runs.findLastIndex(({ passed }) => !passed) + 1);
+  return passes.length > 0 && passes.at(-1)!.atMs - passes[0]!.atMs >= terms.soakMs;
+}
+
+function whyOverBudget(waves: Waves): Complaint {
+  const { type, movesOn, budget } = waves.terms;
+  const { retried, status } = waves.rollout;
+  if (movesOn || retried.has(status.now?.rolloutUID)) return undefined;
+  const failures = ({ clusters }: Wave) =>
+    clusters.filter((cluster) => !waves.isIgnored(cluster) && waves.hasSurelyFailed(cluster)).length;
+  const counts = waves.all.map(failures);
+  const worst = type === 'Progressive' ? counts.reduce((sum, count) => sum + count) : Math.max(...counts);
+  const isOver = worst > budget || waves.all.some(({ mandatory }, index) => mandatory && counts[index]! > 0);
+  return isOver && `with ${worst} failures`;
+}
+
+function whyNoRoom(facts: Facts, waves: Waves, wave: Wave, { cluster, refusedAtMs }: Slot): Complaint {
+  const { type, concurrency } = waves.terms;
+  // One whose replica was refused has had its turn since then.
+  if (waves.isIgnored(cluster) || refusedAtMs < Infinity) return undefined;
+  const inFlight = waves.clusters.filter((other) => other !== cluster && waves.isInFlight(other));
+  if (type === 'Progressive')
+    return inFlight.length >= concurrency && `with ${inFlight.join(' and ')} in flight`;
+  if (type !== 'ManualPerGroup' || wave.mandatory) return undefined;
+  const { releasedAt } = waves.rollout.status.now?.waves.find(({ name }) => name === wave.group) ?? {};
+  const opens = facts
+    .cached(waves.rollout.status)
+    .some((status) => !status?.waves.some((each) => each.name === wave.group && each.releasedAt));
+  const elsewhere = inFlight.find((other) => !wave.clusters.includes(other));
+  return (
+    opens && Date.parse(releasedAt) === facts.nowMs && elsewhere && `while the wave of ${elsewhere} was open`
+  );
+}
+
+function isApproved(
+  facts: Facts,
+  waves: Waves,
+  { group, mandatory }: Wave,
+  cluster: string,
+  isRemoval: boolean,
+): boolean {
+  const { terms, rollout, desired } = waves;
+  if (terms.approval !== group && (terms.type !== 'ManualPerGroup' || mandatory)) return true;
+  const uids = facts.live(rollout.status).map((status) => status?.rolloutUID);
+  const reads = groupOfName(cluster);
+  return rollout.approvals.some((approval) => {
+    if (approval.group !== group || !uids.includes(approval.rolloutUID)) return false;
+    const then = approval.places.get(cluster);
+    if (isRemoval)
+      return (
+        !then?.selected ||
+        approval.desired.some((seen) =>
+          rollout.policies.some((policy) => !seen.versions.has(policy) || !seen.bound.has(policy)),
+        )
+      );
+    if (!then && facts.cached(facts.place(cluster)).every(({ widened }) => widened)) return false;
+    // What a cluster that came later reads may have changed while it was nobody's concern.
+    const hasStayed =
+      then &&
+      facts.place(cluster).heldSinceMs(({ selected, uid }) => selected && uid === then.uid) <= approval.atMs;
+    return approval.desired.some(
+      (seen) =>
+        rollout.policies.every((policy) => seen.versions.get(policy) === desired.versions.get(policy)) &&
+        (!hasStayed || seen.inputs[reads] === desired.inputs[reads]),
+    );
+  });
+}

@@ -1,0 +1,303 @@
+import { policiesOf, SECRET } from '../setup.js';
+import { NAMESPACE } from '../world/manifests.js';
+import type { Site } from '../world/site.js';
+import type { World } from '../world/world.js';
+import { ClusterWatch } from './cluster-watch.js';
+import { Facts, type Rollout, type Slot } from './facts.js';
+import type { Complaint } from './gates.js';
+import { hasEnded, judgeStatus, noteSuccess } from './records.js';
+import { judgeWrite } from './releases.js';
+import { holdsPruning, judgeRemoval } from './removals.js';
+import { readReplica, type Replica } from './replica.js';
+import { judgeReport, judgeRollout, judgeRoot } from './truth.js';
+
+/** The hub's longest back-off, and a little. */
+const RECOVERY_MS = 35_000;
+/** A root's status is written at most once a second. */
+const QUIET_MS = 1500;
+
+/**
+ * Judges, by the contract, each write to the hub's store and each change to a cluster. It imports nothing of the
+ * product, and believes no status that it has not checked.
+ */
+export class Oracle {
+  /** The first broken rule. */
+  breach?: string;
+  /** How often each kind of thing happened. A product that did nothing would break no rule either. */
+  readonly counts: Record<string, number> = {};
+  readonly facts: Facts;
+  /** Of anything but a Lease. */
+  lastWriteAtMs = 0;
+  /** Told of each thing that the product does, in words. */
+  tell?: (words: string) => void;
+  readonly #watches = new Map<string, ClusterWatch>();
+  #failedAtMs = -Infinity;
+
+  constructor(private readonly world: World) {
+    this.facts = new Facts(world);
+  }
+
+  demand(holds: unknown, complaint: string) {
+    if (holds || this.breach) return;
+    this.breach = complaint;
+    this.world.story.push(this.world.dated(`BREACH: ${complaint}`));
+  }
+
+  count(what: string) {
+    this.counts[what] = (this.counts[what] ?? 0) + 1;
+  }
+
+  /** Whether a hub runs, and has been free to do all that it should. */
+  get isCalm(): boolean {
+    const { hubs, clock } = this.world;
+    return (
+      hubs.running.length > 0 &&
+      hubs.knownAsOfMs === clock.now() &&
+      clock.now() >= this.#failedAtMs + RECOVERY_MS
+    );
+  }
+
+  watch(site: Site) {
+    if (site.kind !== 'current') return;
+    const watch = new ClusterWatch(this.facts, site);
+    this.#watches.set(site.name, watch);
+    site.api.listen((event) => {
+      const { kind, metadata } = event?.object ?? {};
+      if (this.world.byHand || (kind !== 'ConfigMap' && kind !== 'ConstraintTemplate')) return;
+      // Gatekeeper's own write.
+      if (event.object.status?.observedGeneration === metadata.generation && event.type !== 'DELETED') return;
+      const isGone = event.type === 'DELETED';
+      this.count(isGone ? 'prune' : 'write to a cluster');
+      this.tell?.(`${site.name} ${event.type} ${metadata.name} ${JSON.stringify(event.object.data ?? '')}`);
+      this.#judge(
+        `the agent of ${site.name}`,
+        isGone ? watch.judgeDeletion(event.object) : watch.judgeWrite(event.object),
+      );
+    });
+  }
+
+  /** The cluster is gone for good. */
+  forget(cluster: string) {
+    this.#watches.delete(cluster);
+    for (const slot of this.facts.slotsOn(cluster)) slot.inForce = undefined;
+  }
+
+  isInTouch(cluster: string): boolean {
+    return this.#watches.get(cluster)?.knownAsOfMs === this.facts.nowMs;
+  }
+
+  /** While an outage is on, and for a while after, an agent may act on what it heard before. */
+  setOutage(cluster: string, cause: string, isOn: boolean) {
+    this.#watches.get(cluster)?.setOutage(cause, isOn);
+  }
+
+  /** Call it before the order is stored. */
+  onOrder(name: string, kind: string, group?: string) {
+    const { facts } = this;
+    const rollout = facts.rollouts.get(name)!;
+    const { rolloutUID } = this.world.record(name)!.status!;
+    if (kind === 'pause' || kind === 'resume') rollout.held.now = kind === 'pause';
+    if (kind === 'retry') rollout.retried.add(rolloutUID);
+    if (kind === 'rollback') rollout.rolledBack.add(rolloutUID);
+    if (kind === 'confirm') rollout.confirmedAtMs = facts.nowMs;
+    if (kind !== 'approve') return;
+    const known = facts.clusters.filter(
+      (cluster) =>
+        facts.place(cluster).now.selected || facts.slotsOn(cluster).some(({ stored }) => stored.now),
+    );
+    rollout.approvals.push({
+      group: group!,
+      rolloutUID,
+      atMs: facts.nowMs,
+      desired: [...rollout.began.desired, facts.desired.now],
+      places: new Map(known.map((cluster) => [cluster, facts.place(cluster).now])),
+    });
+  }
+
+  onDecisions({ whole }: { whole: boolean }) {
+    this.facts.decisionsAreWhole.now = whole;
+  }
+
+  onFailedRequest({ verb, kind, key }, failure: string) {
+    this.#failedAtMs = this.facts.nowMs;
+    this.count(`${failure.toLowerCase()} request`);
+    this.tell?.(`${failure}: ${verb} ${kind} ${key}`);
+    if (kind !== 'Replica' || failure !== 'Refused') return;
+    // The members of a set are refused together.
+    for (const slot of this.facts.slotsOn(key.split('/')[0]))
+      slot.refusedAtMs = Math.min(slot.refusedAtMs, this.facts.nowMs);
+  }
+
+  onMeasurement({ rollout, wave }, passed: boolean) {
+    this.tell?.(`the check of ${wave} ${passed ? 'passes' : 'fails'}`);
+    // A result is lost with a hub that cannot store it.
+    const { hubs } = this.world;
+    const isStored =
+      this.isCalm && hubs.running.length === 1 && hubs.faults.size === 0 && hubs.latencyMs === 0;
+    const { measurements } = this.facts.rollouts.get(rollout)!;
+    measurements.push({ wave: passed || isStored ? wave : '', passed, atMs: this.facts.nowMs });
+  }
+
+  onWrite(object, gone: boolean) {
+    const { facts, world } = this;
+    const { kind, metadata, status } = object;
+    if (kind === 'Lease') return gone ? undefined : this.#onRenewal(metadata.namespace);
+    this.lastWriteAtMs = facts.nowMs;
+    if (world.setup.content === 'secret' && status)
+      this.demand(
+        !JSON.stringify(status).includes(SECRET),
+        `a secret reached the hub, in ${kind} ${metadata.name}`,
+      );
+
+    if (kind === 'Policy' && metadata.namespace !== NAMESPACE)
+      return this.#onReplica(
+        facts.slot(metadata.name.split('.')[1], metadata.namespace),
+        gone ? undefined : object,
+      );
+    if (kind === 'PolicyRollout') return this.#onRecord(facts.rollouts.get(metadata.name)!, object, gone);
+    if (!world.byHand || kind === 'PlacementDecision') return;
+    if (kind === 'ManagedCluster') return facts.readPlace(metadata.name, 'cluster');
+    if (kind === 'Placement')
+      return facts.clusters.forEach((cluster) => facts.readPlace(cluster, 'placement'));
+    if ((kind === 'Policy' || kind === 'PolicySet') && metadata.generation === 1)
+      facts.rootMadeAtMs = facts.nowMs;
+    facts.readDesired();
+  }
+
+  /** Checks what can be judged only at rest, if things are at rest. */
+  inspect() {
+    const { facts, world } = this;
+    if (
+      !this.isCalm ||
+      facts.nowMs < this.lastWriteAtMs + QUIET_MS ||
+      world.hubs.startedAtMs > facts.nowMs - QUIET_MS
+    )
+      return;
+    if (!facts.decisionsAreWhole.now || world.isOn('restoring')) return;
+    this.count('inspection');
+    for (const rollout of facts.rollouts.values()) this.#judge(rollout.name, judgeRollout(facts, rollout));
+    for (const policy of policiesOf(world.setup))
+      this.#judge(`the status of ${policy}`, judgeRoot(facts, policy));
+    for (const [cluster, watch] of this.#watches) {
+      if (watch.knownAsOfMs < facts.nowMs || facts.nowMs < world.actedAtMs + 5000) continue;
+      for (const slot of facts.slotsOn(cluster)) {
+        // A report waits for pruning, which waits for a hand-over.
+        if (facts.nowMs >= slot.stamped.atMs + 5000)
+          this.#judge(`${cluster}, of ${slot.policy},`, judgeReport(facts, watch.site, slot));
+      }
+    }
+  }
+
+  #judge(subject: string, complaint: Complaint) {
+    if (complaint) this.demand(false, `${subject} ${complaint}`);
+  }
+
+  /** Nothing shows that an older agent has looked at its cluster, so its word has to do. */
+  #onRenewal(cluster: string) {
+    const site = this.world.sites.get(cluster);
+    if (site && (site.kind !== 'current' || !site.api.down))
+      this.facts.provenAtMs.set(cluster, this.facts.nowMs);
+  }
+
+  #onReplica(slot: Slot, object) {
+    const { facts, world } = this;
+    const before = slot.stored.now;
+    const context = {
+      versions: world.user.versions,
+      nowMs: facts.nowMs,
+      byHand: world.byHand,
+      knownAsOfMs: world.hubs.knownAsOfMs,
+    };
+    const replica = object && readReplica(object, before, context);
+    const subject = `${slot.policy} on ${slot.cluster}`;
+    if (object && object.spec === before?.object.spec) {
+      slot.reports++;
+      if (replica.says !== before.says || object.status.removed)
+        this.tell?.(`${subject} reports ${object.status.removed ? 'removed' : replica.says}`);
+    } else if (world.byHand) {
+      Object.assign(slot, { disturbed: true, surelyGood: undefined });
+      slot.owesPruning = false;
+      this.setOutage(slot.cluster, slot.policy, true);
+    } else {
+      this.#judge(
+        subject,
+        !replica || replica.removal ? this.#onRemoval(slot, replica) : this.#onAssignment(slot, replica),
+      );
+      this.setOutage(slot.cluster, slot.policy, false);
+    }
+    slot.stored.now = replica;
+  }
+
+  #onAssignment(slot: Slot, replica: Replica): Complaint {
+    const { facts } = this;
+    const [kind, complaint] = judgeWrite(facts, slot, replica);
+    this.count(kind);
+    this.tell?.(`${slot.policy} on ${slot.cluster}: ${kind} of ${replica.mark}`);
+    if (replica.stamp !== slot.written.now?.stamp) {
+      const groups = new Set(facts.cached(facts.place(slot.cluster)).map(({ group }) => group));
+      const { rolloutUID } = facts.rolloutOf(slot.policy).status.now ?? {};
+      const group = kind === 'recall' ? slot.stamped.group : groups.size === 1 ? [...groups][0] : undefined;
+      slot.stamped = { atMs: facts.nowMs, rolloutUID, group, recalled: kind === 'recall' };
+      slot.disturbed = facts
+        .cached(facts.place(slot.cluster))
+        .some(({ uid }) => uid !== facts.place(slot.cluster).now.uid);
+    }
+    if (!replica.waiting) slot.inForce = replica.version ?? slot.inForce;
+    slot.written.now = replica;
+    return complaint;
+  }
+
+  #onRemoval(slot: Slot, stated: Replica | undefined): Complaint {
+    this.tell?.(
+      `${slot.policy} on ${slot.cluster}: ${stated ? `removal ${JSON.stringify(stated.removal)}` : 'replica deleted'}`,
+    );
+    if (slot.stored.now?.removal) {
+      if (stated) slot.written.now = stated;
+      return undefined;
+    }
+    this.count(stated ? 'stated removal' : 'removal by deletion');
+    slot.mayPrune = holdsPruning(slot);
+    const hasAlwaysPruned = this.world.user.roots
+      .get(slot.policy)!
+      .past.every(({ enforces, prunes }) => enforces && prunes);
+    slot.owesPruning = stated !== undefined && slot.mayPrune && hasAlwaysPruned && !slot.disturbed;
+    const complaint = judgeRemoval(this.facts, slot, {
+      mayPrune: slot.mayPrune && (stated?.removal!.prune ?? true),
+    });
+    Object.assign(slot, { inForce: undefined, surelyGood: undefined, good: new Set() });
+    slot.written.now = stated;
+    return complaint;
+  }
+
+  #onRecord(rollout: Rollout, { metadata, status }, gone: boolean) {
+    const { facts, world } = this;
+    const before = rollout.status.now;
+    if (gone) return this.#onRecordLost(rollout, before);
+    if (world.byHand || !status || status === before) return;
+    if (status.message !== before?.message)
+      this.tell?.(`${metadata.name} ${status.rolloutUID.slice(0, 4)} ${status.reason}: ${status.message}`);
+    if (rollout.policies.length > 0) this.#judge(metadata.name, judgeStatus(facts, rollout, status, before));
+    if (status.rolloutUID !== before?.rolloutUID) {
+      this.count('rollout');
+      rollout.began = { desired: facts.cached(facts.desired), asOfMs: world.hubs.knownAsOfMs };
+    }
+    if (hasEnded(status, before)) noteSuccess(facts, rollout, status.rolloutUID);
+    if (status.reason !== before?.reason) this.count(`reason ${status.reason}`);
+    rollout.status.now = status;
+  }
+
+  /** A hold outlives its record, if a hub had the time to take it in. It goes with its policy. */
+  #onRecordLost(rollout: Rollout, status) {
+    const { facts, world } = this;
+    const isWithdrawn =
+      rollout.name.startsWith('policy-') && world.user.roots.get(rollout.name.slice(7))?.state === 'deleted';
+    const isUnfinished =
+      status && !status.finishedAt && status.strategy !== 'All' && status.summary.clusters > 0;
+    const holds = rollout.held.now || status?.halt || isUnfinished;
+    const isKnown = world.calmBeforeAct && status !== undefined;
+    rollout.held.now = Boolean(!isWithdrawn && holds && isKnown);
+    rollout.status.now = undefined;
+    for (const policy of rollout.policies)
+      for (const cluster of facts.clusters) facts.slot(policy, cluster).surelyGood = undefined;
+  }
+}

@@ -1,0 +1,78 @@
+import type { Version } from '../world/manifests.js';
+
+/** The mark of a copy with no templates, which a staged removal releases. */
+export const EMPTY = 'empty';
+
+export type Verdict = 'Compliant' | 'NonCompliant' | 'Pending' | 'Failed';
+
+/** One state of a replica, read as the contract describes it. */
+export interface Replica {
+  /** The version's name, and after it what hub templates read. */
+  mark: string;
+  version: Version | undefined;
+  revision: string;
+  stamp: string;
+  waiting: boolean;
+  /** An agent that follows it changes its cluster. */
+  acts: boolean;
+  removal: { prune: boolean } | undefined;
+  /** What a fresh report says. */
+  says: Verdict | undefined;
+  /** Since when it has been released and a success, without a break. */
+  succeedsSinceMs: number | undefined;
+  /** Someone other than the hub wrote it last. */
+  byHand: boolean;
+  /** The hub that wrote it had been told of all that happened before this time. */
+  knownAsOfMs: number;
+  object: object;
+}
+
+export function readReplica(
+  object,
+  before: Replica | undefined,
+  { versions, nowMs, byHand, knownAsOfMs },
+): Replica {
+  const { metadata, spec, status } = object;
+  const annotations = metadata.annotations ?? {};
+  const stamp = annotations['policy.open-cluster-management.io/last-replicated'];
+  const waiting = annotations['tranche.dev/waiting'] === 'true';
+  const [first] = objectsOf(object);
+  const mark = first ? markOf(first) : EMPTY;
+  const isSameWrite = before?.object.spec === spec;
+  const removal = isSameWrite ? before.removal : JSON.parse(annotations['tranche.dev/release']).removal;
+  const acts =
+    !removal && (spec.remediationAction === 'enforce' || (!waiting && first?.kind === 'ConstraintTemplate'));
+  const isFresh = status !== undefined && status.lastReplicated === stamp;
+  const says = !isFresh ? undefined : status.rolloutStatus === 'Failed' ? 'Failed' : status.compliant;
+  const succeeds = !waiting && !removal && (acts ? says === 'Compliant' : isFresh && says !== 'Failed');
+  return {
+    mark,
+    version: versions.get(mark.split('/')[0]),
+    revision: annotations['tranche.dev/revision'],
+    stamp,
+    waiting,
+    acts,
+    removal,
+    says,
+    succeedsSinceMs: succeeds ? (before?.stamp === stamp && before.succeedsSinceMs) || nowMs : undefined,
+    byHand: isSameWrite ? before.byHand : byHand,
+    knownAsOfMs,
+    object,
+  };
+}
+
+export function isReleased(replica: Replica | undefined): replica is Replica {
+  return replica !== undefined && !replica.waiting && !replica.removal;
+}
+
+/** The objects that a replica asks a cluster to have. */
+export function objectsOf({ spec }) {
+  return spec['policy-templates'].flatMap(
+    ({ objectDefinition }) =>
+      objectDefinition.spec['object-templates']?.map((entry) => entry.objectDefinition) ?? objectDefinition,
+  );
+}
+
+export function markOf(object): string | undefined {
+  return (object?.data ?? object?.spec)?.mark;
+}

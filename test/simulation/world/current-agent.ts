@@ -1,0 +1,56 @@
+import { MemoryAgentLink } from '#engine/in-memory';
+import { readAssignment } from '#protocol';
+import { StandInAgent } from '#agent/stand-ins';
+import { LEASE_MS } from '../setup.js';
+import type { Site, SiteAgent } from './site.js';
+
+/** The real agent's logic, joined to the hub's store as its Kubernetes link would join it. */
+export class CurrentAgent implements SiteAgent {
+  readonly #agent: StandInAgent;
+  readonly #offered = new Map<string, object>();
+
+  constructor(private readonly site: Site) {
+    const { world, name, api } = site;
+    const link = new MemoryAgentLink(world.store, name);
+    this.#agent = new StandInAgent({
+      clusterName: name,
+      clock: world.clock,
+      random: world.random,
+      cluster: api,
+    });
+    const { hub } = this.#agent;
+    hub.leaseDurationMs = LEASE_MS;
+    hub.onReport = (policy, report) => link.report(policy, report);
+    hub.onRenewal = (sign) => link.renew(sign);
+    for (const replica of link.replicas()) this.hear(replica.metadata.name, replica);
+  }
+
+  start() {
+    this.#agent.start();
+  }
+
+  kill() {
+    this.#agent.kill();
+  }
+
+  setCut(cut: boolean) {
+    this.#agent.cut = cut;
+  }
+
+  hear(name: string, replica) {
+    const { hub } = this.#agent;
+    // A write of the status alone shares the spec, and the stand-in hub has that report already.
+    if (this.#offered.get(name) === replica?.spec) return;
+    this.#offered.set(name, replica?.spec);
+    if (!replica) return hub.drop(name);
+    const { assignment, integrity } = readAssignment(replica);
+    hub.assign(assignment, integrity);
+  }
+
+  /** Another agent under the same name, on another cluster. */
+  twin(cluster) {
+    const { world, name } = this.site;
+    const { clock, random } = world;
+    return new StandInAgent({ clusterName: name, clock, random, cluster, hub: this.#agent.hub }).start();
+  }
+}

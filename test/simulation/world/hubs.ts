@@ -1,0 +1,79 @@
+import { MemoryHub } from '#engine/in-memory';
+import { GRACE_MS } from '../setup.js';
+import type { World } from './world.js';
+
+/** More than the requests of one pass that follow one another. */
+const REQUESTS_IN_A_PASS = 30;
+
+/** The hub's processes, and what goes wrong between them and their API server. */
+export class Hubs {
+  readonly running: MemoryHub[] = [];
+  /** Each may fail a request. */
+  readonly faults = new Set<(request) => 'Refused' | 'Unavailable' | 'Unanswered' | undefined>();
+  /** By kind. */
+  readonly lagsMs = new Map<string, number>();
+  latencyMs = 0;
+  metricIsGood = true;
+  startedAtMs = 0;
+  #lagged: { writtenAtMs: number; seenAtMs: number }[] = [];
+  #slow = { slackMs: 0, untilMs: 0 };
+
+  constructor(private readonly world: World) {}
+
+  /** How long ago a hub may have read from the API server what it acts on now. */
+  get slackMs(): number {
+    return this.world.clock.now() <= this.#slow.untilMs ? this.#slow.slackMs : 0;
+  }
+
+  /** Every hub has been told of all that happened before this time. */
+  get knownAsOfMs(): number {
+    const readAtMs = this.world.clock.now() - this.slackMs;
+    if (this.#lagged.length === 0) return readAtMs;
+    this.#lagged = this.#lagged.filter(({ seenAtMs }) => seenAtMs >= readAtMs);
+    return Math.min(readAtMs, this.#lagged[0]?.writtenAtMs ?? Infinity);
+  }
+
+  start(): MemoryHub {
+    const { store, clock, random, oracle } = this.world;
+    const hub = new MemoryHub(store, {
+      random,
+      removalGraceMs: GRACE_MS,
+      fault: (request) => {
+        for (const fault of this.faults) {
+          const failure = fault(request);
+          if (!failure) continue;
+          oracle.onFailedRequest(request, failure);
+          return failure;
+        }
+      },
+      latencyMs: () => {
+        if (this.latencyMs === 0) return 0;
+        const slackMs = Math.max(this.slackMs, this.latencyMs * REQUESTS_IN_A_PASS);
+        this.#slow = { slackMs, untilMs: clock.now() + slackMs };
+        return this.latencyMs;
+      },
+      lagMs: (kind) => {
+        const lagMs = this.lagsMs.get(kind) ?? 0;
+        if (lagMs > 0) this.#lagged.push({ writtenAtMs: clock.now(), seenAtMs: clock.now() + lagMs });
+        return lagMs;
+      },
+      prober: {
+        probe: async (_, subject) => {
+          oracle.onMeasurement(subject, this.metricIsGood);
+          return { passed: this.metricIsGood, message: 'measured' };
+        },
+      },
+    });
+    this.running.push(hub);
+    this.startedAtMs = clock.now();
+    return hub;
+  }
+
+  stop(hubs = [...this.running]) {
+    for (const hub of hubs.filter((each) => this.running.includes(each))) {
+      this.world.oracle.demand(hub.errors.length === 0, `a pass threw: ${hub.errors[0]?.stack}`);
+      hub.stop();
+      this.running.splice(this.running.indexOf(hub), 1);
+    }
+  }
+}
