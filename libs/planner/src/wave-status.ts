@@ -69,7 +69,7 @@ function abandonedState({ previous }: WaveProgress): WaveState {
   return state === 'Progressing' || state === 'Soaking' ? 'Failed' : state;
 }
 
-function stateOf(wave: WaveProgress, { checks, failures, record }: WaveContext): WaveState {
+function stateOf(wave: WaveProgress, { blockers, checks, failures, record }: WaveContext): WaveState {
   if (failures.waves.has(wave.name)) return 'Failed';
   if (wave.clusters.every(({ status }) => status === 'ToApply')) return 'Waiting';
   if (!hasPassed(wave, checks))
@@ -77,8 +77,11 @@ function stateOf(wave: WaveProgress, { checks, failures, record }: WaveContext):
   const { firstRound, round } = record.bookkeeping;
   const touched = wave.clusters.filter((progress) => isTouched(progress, firstRound ?? round));
   if (touched.length === 0) return wave.previous?.passedAt ? 'Passed' : 'Unchanged';
-  if (touched.some(({ passed, status }) => passed && status === 'Succeeded')) return 'Passed';
-  return touched.some(isFailing) ? 'Failed' : 'Progressing';
+  if (!touched.some(({ passed, status }) => passed && status === 'Succeeded'))
+    return touched.some(isFailing) ? 'Failed' : 'Progressing';
+  // A decision that is half written may have its new group's name, and still list its old group's clusters.
+  const inDoubt = blockers.some(({ reason }) => reason === 'WaitingForPlacement');
+  return inDoubt ? (wave.previous?.state ?? 'Waiting') : 'Passed';
 }
 
 function isTouched({ finished, cluster }: ClusterProgress, firstRound: number): boolean {
