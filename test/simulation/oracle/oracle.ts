@@ -63,7 +63,9 @@ export class Oracle {
     this.#watches.set(site.name, watch);
     site.api.listen((event) => {
       const { kind, metadata } = event?.object ?? {};
-      if (this.world.byHand || (kind !== 'ConfigMap' && kind !== 'ConstraintTemplate')) return;
+      const isUsers =
+        kind === 'ConstraintTemplate' || (kind === 'ConfigMap' && metadata.namespace === 'apps');
+      if (this.world.byHand || !isUsers) return;
       // Gatekeeper's own write.
       if (event.object.status?.observedGeneration === metadata.generation && event.type !== 'DELETED') return;
       const isGone = event.type === 'DELETED';
