@@ -153,6 +153,8 @@ spec:
                           - Paused
                           - Resumed
                           - Retried
+                          - Degraded
+                          - Stalled
                           - Halted
                           - RolledBack
                           - RemovalHeld

@@ -175,10 +175,10 @@ spec:
                       description: Released, with no result yet.
                     succeeded:
                       type: integer
-                      description: Released and Compliant.
+                      description: Released, Compliant and Healthy.
                     failed:
                       type: integer
-                      description: Could not apply the policy, or NonCompliant past their deadline.
+                      description: Could not apply the policy, Degraded, or not yet working past their deadline.
                     timeOut:
                       type: integer
                       description: Silent, Pending or unreachable past their deadline.
@@ -252,6 +252,29 @@ spec:
                 nextWindowAt:
                   description: When the window that it waits for opens.
                   type: string
+                stalledSince:
+                  description: When it last made progress, if that is long ago and it has no deadline.
+                  type: string
+                health:
+                  description: Whether what the clusters enforce works. Absent where none judges that.
+                  type: object
+                  properties:
+                    healthy:
+                      type: integer
+                      description: How many clusters report Healthy.
+                    progressing:
+                      type: integer
+                      description: How many report Progressing.
+                    degraded:
+                      type: integer
+                      description: How many report Degraded.
+                    message:
+                      description: The worst of them, with the object and the cause.
+                      type: string
+                  required:
+                    - healthy
+                    - progressing
+                    - degraded
                 waves:
                   type: array
                   items:
@@ -287,10 +310,10 @@ spec:
                             description: Released, with no result yet.
                           succeeded:
                             type: integer
-                            description: Released and Compliant.
+                            description: Released, Compliant and Healthy.
                           failed:
                             type: integer
-                            description: Could not apply the policy, or NonCompliant past their deadline.
+                            description: Could not apply the policy, Degraded, or not yet working past their deadline.
                           timeOut:
                             type: integer
                             description: Silent, Pending or unreachable past their deadline.
@@ -352,8 +375,12 @@ spec:
                         type: string
                         enum:
                           - Passed
+                          - Retrying
                           - Failed
-                        description: An error, an empty result and NaN are all Failed.
+                        description: An error, an empty result and NaN all fail. Retrying is a failure within failureLimit.
+                      failures:
+                        description: How many runs have failed within failureLimit.
+                        type: integer
                       message:
                         type: string
                         description: What was measured.
@@ -551,6 +578,8 @@ spec:
                           - Paused
                           - Resumed
                           - Retried
+                          - Degraded
+                          - Stalled
                           - Halted
                           - RolledBack
                           - RemovalHeld
@@ -730,6 +759,19 @@ spec:
                       type: array
                       items:
                         type: string
+                    advance:
+                      description: The furthest that a rollout with no deadline has come.
+                      type: object
+                      properties:
+                        steps:
+                          type: integer
+                          description: Releases, successes and passes, added up.
+                        at:
+                          type: string
+                          description: When there were first so many.
+                      required:
+                        - steps
+                        - at
                     checksDueAt:
                       description: Checks must pass again after this before the next wave opens.
                       type: string

@@ -433,6 +433,16 @@ spec:
                             type: string
                             maxLength: 32
                             pattern: ^(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+$
+                          initialDelay:
+                            description: "How long after a wave's clusters have succeeded the first run comes. Default: at once."
+                            type: string
+                            maxLength: 32
+                            pattern: ^(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+$
+                          failureLimit:
+                            description: How many runs may fail in a wave's soak without breaking it. Default 0.
+                            type: integer
+                            minimum: 0
+                            maximum: 1000
                           secretName:
                             description: A Secret in this namespace that holds a token, or a username and a password.
                             type: string
@@ -686,10 +696,10 @@ spec:
                       description: Released, with no result yet.
                     succeeded:
                       type: integer
-                      description: Released and Compliant.
+                      description: Released, Compliant and Healthy.
                     failed:
                       type: integer
-                      description: Could not apply the policy, or NonCompliant past their deadline.
+                      description: Could not apply the policy, Degraded, or not yet working past their deadline.
                     timeOut:
                       type: integer
                       description: Silent, Pending or unreachable past their deadline.

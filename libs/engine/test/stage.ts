@@ -34,6 +34,7 @@ export class Stage {
   fault = () => undefined;
   lagMs = () => 0;
   latencyMs = () => 0;
+  probe = () => ({ passed: true, message: 'assumed' });
   hub;
 
   constructor() {
@@ -53,6 +54,7 @@ export class Stage {
       fault: (request) => (this.requests.push(request), this.fault(request)),
       lagMs: (kind) => this.lagMs(kind),
       latencyMs: (request) => this.latencyMs(request),
+      prober: { probe: () => Promise.resolve(this.probe()) },
       onStep: ({ event }) => this.steps.push(event.type),
       log: { warn: (_, message) => this.warnings.push(message) },
     });

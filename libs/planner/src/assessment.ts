@@ -5,6 +5,7 @@ import { waveChecks, type WaveCheck } from './checks.js';
 import type { ClusterProgress } from './cluster-progress.js';
 import { haltIfDue, judgeFailures, type FailureVerdict } from './failures.js';
 import { placedClusters, progressOfFleet, type FleetProgress, type WaveProgress } from './fleet-progress.js';
+import { recordHealth } from './health.js';
 import type { Holds } from './holds.js';
 import { isRolledBack } from './orders.js';
 import type { Past } from './past.js';
@@ -51,7 +52,7 @@ export function assess(opened: RolloutRecord, snapshot: Snapshot, givens: Givens
   const failures = judgeFailures(snapshot, record, { fleet, checks }, nowMs);
   return {
     ...givens,
-    record: haltIfDue(record, failures, snapshot, nowMs),
+    record: haltIfDue(recordHealth(record, fleet, nowMs), failures, snapshot, nowMs),
     fleet,
     clusters,
     restoring: restored !== undefined,

@@ -39,7 +39,8 @@ export function waveChecks(
             (latest?.definition ?? check.definition) === check.definition
               ? latest && { ...latest, definition: check.definition }
               : undefined;
-          const satisfied = stored !== undefined && Date.parse(stored.at) >= soakEndMs(stored, strategy);
+          const satisfied =
+            stored?.result === 'Passed' && Date.parse(stored.at) >= soakEndMs(stored, strategy);
           return {
             check,
             wave,
@@ -81,13 +82,23 @@ function nextRunMs(entry: WaveCheck, strategy: Strategy, dueAtMs: number | undef
   const { check, wave, result, satisfied } = entry;
   if (satisfied && dueAtMs !== undefined && !isFresh(entry, dueAtMs)) return dueAtMs;
   const soaking = wave.awaited.every(({ status }) => status === 'Succeeded');
-  const wanted = result?.result === 'Failed' || (soaking && (!satisfied || wave.awaited.length > 0));
+  const wanted =
+    (result && result.result !== 'Passed') || (soaking && (!satisfied || wave.awaited.length > 0));
   if (!wanted) return Infinity;
-  if (!result) return -Infinity;
+  if (!result) return check.initialDelayMs > 0 ? succeededAtMs(wave) + check.initialDelayMs : -Infinity;
   return Math.min(
     Date.parse(result.at) + check.intervalMs,
-    satisfied ? Infinity : soakEndMs(result, strategy),
+    satisfied || result.result !== 'Passed' ? Infinity : soakEndMs(result, strategy),
   );
+}
+
+/** When the last of its clusters did. For one that has passed, a hub that restarts counts from then. */
+function succeededAtMs({ clusters }: WaveProgress): number {
+  let latestMs = -Infinity;
+  for (const { status, soak } of clusters)
+    if (soak && status === 'Succeeded')
+      latestMs = Math.max(latestMs, soak.soakingSinceMs ?? soak.evidence.outcomeAtMs);
+  return latestMs;
 }
 
 export interface Measurement {
@@ -100,21 +111,35 @@ export interface Measurement {
 }
 
 /** The record with one more measurement in it. */
-export function recordCheck(record: RolloutRecord, measurement: Measurement): RolloutRecord {
+export function recordCheck(
+  record: RolloutRecord,
+  measurement: Measurement,
+  failureLimit = 0,
+): RolloutRecord {
+  const { name, wave } = measurement;
+  const before = record.checks?.find((result) => result.name === name && result.wave === wave);
+  if (before && before.at > timeOf(measurement.startedAtMs)) return record;
+  const others = (record.checks ?? []).filter((other) => other !== before);
+  return { ...record, checks: [...others, resultAfter(before, measurement, failureLimit)] };
+}
+
+/** The limit is for a whole soak and not for failures in a row, or a check that fails every other run would pass. */
+function resultAfter(
+  before: CheckResult | undefined,
+  measurement: Measurement,
+  failureLimit: number,
+): CheckResult {
   const { name, wave, passed, message } = measurement;
   const at = timeOf(measurement.startedAtMs);
-  const before = record.checks?.find((result) => result.name === name && result.wave === wave);
-  if (before && before.at > at) return record;
-  const result: CheckResult = passed
-    ? { ...before, name, wave, at, message, result: 'Passed', passingSince: before?.passingSince ?? at }
-    : {
-        name,
-        wave,
-        at,
-        message,
-        definition: before?.definition,
-        result: 'Failed',
-        troubleSince: before?.troubleSince ?? at,
-      };
-  return { ...record, checks: [...(record.checks ?? []).filter((other) => other !== before), result] };
+  const run = { name, wave, at, message };
+  if (passed) return { ...before, ...run, result: 'Passed', passingSince: before?.passingSince ?? at };
+  const failures = (before?.failures ?? 0) + 1;
+  if (before?.result !== 'Failed' && failures <= failureLimit)
+    return { ...before, ...run, result: 'Retrying', failures };
+  return {
+    ...run,
+    definition: before?.definition,
+    result: 'Failed',
+    troubleSince: before?.troubleSince ?? at,
+  };
 }

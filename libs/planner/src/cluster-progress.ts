@@ -102,8 +102,8 @@ function timeReleased(cluster: FleetCluster, soak: Soak, context: ProgressContex
 
 function statusOf(outcome: ReplicaOutcome, late: boolean, reachable: boolean): ClusterRolloutStatus {
   if (late && (outcome === 'Unreported' || outcome === 'Pending' || !reachable)) return 'TimeOut';
-  if (outcome === 'Failed' || (late && outcome === 'NonCompliant')) return 'Failed';
-  return outcome === 'Succeeded' ? 'Succeeded' : 'Progressing';
+  if (outcome === 'Succeeded') return 'Succeeded';
+  return outcome === 'Failed' || late ? 'Failed' : 'Progressing';
 }
 
 function timeUnreleased(

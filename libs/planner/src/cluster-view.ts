@@ -1,5 +1,6 @@
-import type { ClusterRolloutStatus, Compliance } from '#api';
+import type { ClusterRolloutStatus, Compliance, Health } from '#api';
 import type { FleetProgress } from './fleet-progress.js';
+import { healthOf } from './health.js';
 import { complaintOf } from './messages.js';
 import type { ClusterProgress } from './cluster-progress.js';
 import { timeOf } from './words.js';
@@ -11,6 +12,7 @@ export interface ClusterView {
   wave: string;
   rolloutStatus: ClusterRolloutStatus;
   compliant?: Compliance;
+  health?: Health;
   released: boolean;
   enforces: boolean;
   passed: boolean;
@@ -35,6 +37,7 @@ function viewOf(progress: ClusterProgress, wave: string): ClusterView {
     wave,
     rolloutStatus: status,
     compliant: worstCompliance(slots.map(({ replica }) => replica?.compliant)),
+    health: healthOf(cluster),
     released,
     enforces: progress.enforces,
     passed,

@@ -19,10 +19,11 @@ export interface Evidence {
 /** Best first. A cluster's outcome is the worst of its replicas'. */
 const RANK: Record<ReplicaOutcome, number> = {
   Succeeded: 0,
-  NonCompliant: 1,
-  Pending: 2,
-  Unreported: 3,
-  Failed: 4,
+  NotYetHealthy: 1,
+  NonCompliant: 2,
+  Pending: 3,
+  Unreported: 4,
+  Failed: 5,
 };
 
 /** Undefined unless the cluster holds a release that no finished rollout accounts for. */

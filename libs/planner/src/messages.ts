@@ -112,13 +112,22 @@ function firstComplaint(clusters: readonly ClusterProgress[]): string {
 /** Why the cluster has not succeeded, in its own words where it has any. */
 export function complaintOf({ cluster, released, status, refusal }: ClusterProgress): string | undefined {
   if (refusal) return refusal.message;
-  const error = cluster.slots.find((slot) => slot.error)?.error;
-  if (error) return error;
+  const faulty = cluster.slots.find(({ error }) => error);
+  if (faulty) return `${faulty.error} (policy ${faulty.policy})`;
   if (!cluster.reachable) return 'unreachable';
-  const slot = released ? cluster.slots.find((each) => outcomeOf(cluster, each) !== 'Succeeded') : undefined;
-  if (slot?.replica && slot.replica.outcome !== 'Unreported')
-    return slot.replica.message ?? slot.replica.outcome;
-  return status === 'TimeOut' ? 'no report' : undefined;
+  const behind = released ? cluster.slots.filter((slot) => outcomeOf(cluster, slot) !== 'Succeeded') : [];
+  const reporting = behind.filter(({ replica }) => replica?.outcome !== 'Unreported');
+  // A member that only waits for another is not the one to look at.
+  const slot =
+    reporting.find(({ replica }) => replica?.outcome === 'Failed') ??
+    reporting.find(({ replica }) => replica?.outcome !== 'Pending') ??
+    reporting[0];
+  if (slot?.replica) {
+    const { message, outcome, template } = slot.replica;
+    return `${message ?? outcome} (policy ${slot.policy}${template ? `, template ${template}` : ''})`;
+  }
+  const silent = behind.length > 0 ? ` (policy ${listOf(behind.map(({ policy }) => policy))})` : '';
+  return status === 'TimeOut' ? `no report${silent}` : undefined;
 }
 
 export function describeBreach({ clusters, allowed, wave }: Breach, fleet: FleetProgress): string {

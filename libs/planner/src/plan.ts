@@ -13,6 +13,7 @@ import { clearLeavers } from './removals.js';
 import { settleRollback } from './rollback.js';
 import type { Leaver, Mark, Snapshot } from './snapshot.js';
 import { isDueToGo } from './staged-removal.js';
+import { watchForStall } from './stall.js';
 import { closeTimeline } from './timeline.js';
 import { recordWaves } from './wave-status.js';
 import { planWrites, type Write } from './writes.js';
@@ -70,10 +71,17 @@ export function plan(snapshot: Snapshot, nowMs: number): Plan {
   const kept = keepBooks(snapshot, shown, { turns, checksDue }, nowMs);
   const waved = recordWaves({ ...shown, record: kept, strategy, turns }, nowMs);
   const decided = { ...shown, record: waved, writes, wait: gate.wait, removal: leaving.message };
-  const { record, events } = closeTimeline(conclude(snapshot, decided, nowMs), snapshot.record);
+  const watched = watchForStall(conclude(snapshot, decided, nowMs), shown.clusters, strategy, nowMs);
+  const { record, events } = closeTimeline(watched.record, snapshot.record);
 
   const checkTimes = scheduleChecks(found.checks, strategy, record, nowMs);
-  const timers = [leaving.wakeAtMs, gate.opensAtMs, found.failures.haltsAtMs, checkTimes.nextAtMs];
+  const timers = [
+    leaving.wakeAtMs,
+    gate.opensAtMs,
+    found.failures.haltsAtMs,
+    checkTimes.nextAtMs,
+    watched.stallsAtMs,
+  ];
   // A check's result from this very instant may do, and a staged removal that has just ended has replicas to remove.
   const again =
     awaitsCopies ||

@@ -61,6 +61,7 @@ const OF_ONE_ROLLOUT = {
   newcomersOnly: undefined,
   returners: undefined,
   refusals: undefined,
+  advance: undefined,
   checksDueAt: undefined,
   retryingSince: undefined,
   retry: undefined,

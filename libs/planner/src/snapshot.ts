@@ -1,4 +1,4 @@
-import type { Bookkeeping, Compliance, RolloutOrders, RolloutReason, RolloutRecord } from '#api';
+import type { Bookkeeping, Compliance, Health, RolloutOrders, RolloutReason, RolloutRecord } from '#api';
 import type { Cause, Release } from '#protocol';
 import type { Count } from './count.js';
 import type { Strategy } from './strategy.js';
@@ -101,7 +101,8 @@ export interface Slot {
   replica?: Replica;
 }
 
-export type ReplicaOutcome = 'Unreported' | 'Pending' | 'NonCompliant' | 'Failed' | 'Succeeded';
+export type ReplicaOutcome =
+  'Unreported' | 'Pending' | 'NonCompliant' | 'NotYetHealthy' | 'Failed' | 'Succeeded';
 
 export interface Replica {
   revision: string;
@@ -124,7 +125,12 @@ export interface Replica {
   /** The agent's own count under this stamp, if it keeps one. */
   breaks?: number;
   compliant?: Compliance;
+  /** Why it has not succeeded, and the template concerned if the message does not name it. */
   message?: string;
+  template?: string;
+  /** Absent unless it is released, enforces, and its strategy has health judged. */
+  health?: Health;
+  healthMessage?: string;
 }
 
 /** Something outside the rollout that keeps it from releasing anyone. */

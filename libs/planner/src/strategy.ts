@@ -1,5 +1,6 @@
 import { digest, parseDurationMs, selectorProblem, STRATEGY_BLOCKS, STRATEGY_TYPES } from '#api';
 import type { LabelSelector, RolloutCheck, RolloutStrategy, RolloutWindow, StrategyType } from '#api';
+import { healthProblem } from '#health';
 import { parseCount, resolveCount, type Count } from './count.js';
 import { windowProblem, type Window } from './windows.js';
 
@@ -7,6 +8,7 @@ export type WaitingMode = NonNullable<RolloutStrategy['waitingClusters']>;
 export type MandatoryGroup = { groupName?: string; groupIndex?: number };
 export type Check = RolloutCheck & {
   intervalMs: number;
+  initialDelayMs: number;
   /** A digest of what it measures. */ definition: string;
 };
 
@@ -97,6 +99,8 @@ function parse(given: RolloutStrategy): Strategy {
     rollsBack: oneOf('onFailure', given.onFailure, ['Halt', 'Rollback']) === 'Rollback',
     ignored: ignoredClusters(given.ignoreClusterRolloutStatus),
   };
+  const unsound = healthProblem(given.health);
+  if (unsound) throw new StrategyProblem(`spec.rolloutStrategy.${unsound}`);
   if (strategy.rollsBack && (strategy.movesOn || strategy.deadlineMs === Infinity)) {
     refuse('onFailure', "Rollback needs a progressDeadline in the type's block");
   }
@@ -141,11 +145,14 @@ function gates(given: RolloutStrategy): Partial<Strategy> {
     if (given.checks?.findIndex(({ name }) => name === check.name) !== index) {
       refuse(`${field}.name`, `"${check.name}" is used twice; rename one`);
     }
+    if (!Number.isInteger(check.failureLimit ?? 0) || (check.failureLimit ?? 0) < 0)
+      refuse(`${field}.failureLimit`, `"${check.failureLimit}" is not a whole number from 0`);
     const interval = check.interval ?? DEFAULT_CHECK_INTERVAL;
     const definition = digest([check.prometheus, check.http]).slice(0, 8);
     return {
       ...check,
       definition,
+      initialDelayMs: duration(`${field}.initialDelay`, check.initialDelay ?? '0', 0),
       intervalMs: duration(`${field}.interval`, interval, MIN_CHECK_INTERVAL_MS),
     };
   });

@@ -64,6 +64,7 @@ type Position = Partial<Pick<RolloutCluster, 'wave' | 'rolloutStatus'>>;
 export function clusterPolicy(placing: Placing, position: Position = {}): ClusterPolicy {
   const { targeting, policy, cluster, rollout, replica } = placing;
   const routes = targeting.reach(policy).routes.filter((route) => bearsOn(route, cluster));
+  const report = replica && hasCurrentReport(replica) ? replica.status : undefined;
   return {
     namespace: targeting.namespace,
     name: policy,
@@ -75,7 +76,9 @@ export function clusterPolicy(placing: Placing, position: Position = {}): Cluste
     whyRemediation: whyRemediation(placing, routes, position),
     waiting: replica !== undefined && isWaiting(replica),
     rolloutStatus: position.rolloutStatus,
-    compliant: replica && hasCurrentReport(replica) ? replica.status?.compliant : undefined,
+    compliant: report?.compliant,
+    health: report?.health,
+    healthMessage: report?.healthMessage,
     templates: replica ? templateReports(replica) : [],
   };
 }

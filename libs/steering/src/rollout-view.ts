@@ -24,7 +24,12 @@ export function rolloutView({ metadata, spec, status }: PolicyRollout): Rollout 
     rolloutStatus: status.rolloutStatus ?? 'Progressing',
     reason: status.reason,
     message: status.message,
-    needsPerson: ROLLOUT_REASONS[status.reason].needsPerson || status.removal !== undefined,
+    needsPerson:
+      ROLLOUT_REASONS[status.reason].needsPerson ||
+      status.removal !== undefined ||
+      status.stalledSince !== undefined,
+    stalledSince: status.stalledSince,
+    health: status.health,
     paused,
     summary: status.summary ?? NOT_STARTED.summary,
     waves: status.waves,

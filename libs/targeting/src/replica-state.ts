@@ -1,9 +1,10 @@
 import { crc32 } from 'node:zlib';
 import { actsOnDelivery, ANNOTATIONS, digest, enforces, isRecord, remediates } from '#api';
 import type { ObjectMeta, Policy, PolicySpec, PolicyStatus } from '#api';
-import type { Replica, ReplicaOutcome } from '#planner';
+import type { Replica } from '#planner';
 import { receiptOf, SEAL_ANNOTATION, sealOf, type AgentProfile, type Receipt } from '#protocol';
 import { prunableMarks } from './named-objects.js';
+import { readVerdict } from './verdict.js';
 
 /** All that the hub keeps of a replica. It holds no spec, so 10,000 of them are small. */
 export interface ReplicaState extends Replica {
@@ -31,7 +32,6 @@ export interface ReplicaState extends Replica {
   restored: boolean;
 }
 
-const MESSAGE_LENGTH = 240;
 /** A hub's write is dated by the server within this long of its stamp. A restored copy is dated later. */
 const CREATION_SLACK_MS = 2000;
 const OLDEST_AGENT: AgentProfile = { version: '', capabilities: [] };
@@ -54,11 +54,8 @@ export function readReplica(
   const isEnforcing = enforces(raw.spec);
   const waiting = annotations[ANNOTATIONS.waiting] === 'true';
   const { prunes, delivered } = readInForce(raw.spec, waiting, release, edited);
-  const { outcome, breaks, compliant, message, echoed } = readReport(
-    raw.status ?? {},
-    edited ? undefined : stamp,
-    isEnforcing,
-  );
+  const verdict = readVerdict(raw, edited ? undefined : stamp, isEnforcing);
+  const { outcome, breaks } = verdict;
   const now = { outcome, breaks, stampMs, release, outcomeAtMs: nowMs, outcomeVersion: version };
   const { outcomeAtMs, outcomeVersion } =
     previous && !missedChanges && isSameStreak(previous, now) ? previous : now;
@@ -85,9 +82,12 @@ export function readReplica(
     outcomeAtMs,
     outcomeVersion,
     breaks,
-    compliant,
-    message,
-    echoed,
+    compliant: verdict.compliant,
+    message: verdict.message,
+    template: verdict.template,
+    health: verdict.health,
+    healthMessage: verdict.healthMessage,
+    echoed: shared(verdict.echoed),
     agent: agentOf(raw.status),
     removal: release?.removal && { ...release.removal, done: isAcknowledged(raw.status, stamp) },
     prunable:
@@ -151,40 +151,6 @@ function readIntegrity(
     metadata,
     relabelled: metadata !== checksum,
   };
-}
-
-function readReport(
-  status: PolicyStatus,
-  stamp: string | undefined,
-  isEnforcing: boolean,
-): Pick<ReplicaState, 'outcome' | 'breaks' | 'compliant' | 'message' | 'echoed'> {
-  const { lastReplicated, compliant } = status;
-  // OCM's agent sends no stamp. Its report counts for compliance, and never for a gate.
-  if (lastReplicated === undefined) return { outcome: 'Unreported', compliant, message: complaint(status) };
-  if (lastReplicated !== stamp) return { outcome: 'Unreported' };
-  return {
-    outcome: outcomeOf(status, isEnforcing),
-    // An agent that says what it is counts its breaks, and leaves out a 0.
-    breaks: status.breaks ?? (status.agent && 0),
-    compliant,
-    message: complaint(status),
-    echoed: shared(status.annotations),
-  };
-}
-
-function outcomeOf({ rolloutStatus, compliant }: PolicyStatus, isEnforcing: boolean): ReplicaOutcome {
-  if (rolloutStatus === 'Failed') return 'Failed';
-  if (!isEnforcing || compliant === 'Compliant') return 'Succeeded';
-  return compliant ?? 'Pending';
-}
-
-/** The newest message of the first template that is not Compliant, on one line. */
-function complaint({ details }: PolicyStatus): string | undefined {
-  const message = details?.find(({ compliant }) => compliant !== 'Compliant')?.history?.[0]?.message;
-  if (!message) return undefined;
-  const line = message.slice(0, MESSAGE_LENGTH).replace(/\s+/g, ' ');
-  // A slice would keep the whole message alive. Going through a buffer copies it, and mends a split surrogate.
-  return Buffer.from(message.length > MESSAGE_LENGTH ? `${line}...` : line).toString();
 }
 
 function agentOf({ agent, compliant }: PolicyStatus = {}): AgentProfile | undefined {

@@ -5,7 +5,7 @@ import { rolloutLink } from '../links.js';
 import { Badge } from '../ui/badge.js';
 import { ObjectDiff } from '../ui/diff.js';
 import { counted } from '../ui/format.js';
-import { CLUSTER_LOOKS, COMPLIANCE_LOOKS } from '../ui/looks.js';
+import { CLUSTER_LOOKS, COMPLIANCE_LOOKS, HEALTH_LOOKS } from '../ui/looks.js';
 import { Clock } from '../ui/time.js';
 
 export function PolicyCard({ policy }: { policy: ClusterPolicy }): ReactNode {
@@ -32,6 +32,7 @@ export function PolicyCard({ policy }: { policy: ClusterPolicy }): ReactNode {
           {remediation && <span className="tag">{remediation}</span>}
           {rolloutStatus && <Badge look={CLUSTER_LOOKS[rolloutStatus]} />}
           <Badge look={COMPLIANCE_LOOKS[compliant]} />
+          {policy.health && <Badge look={HEALTH_LOOKS[policy.health]} />}
         </div>
       </header>
       <dl className="reasons">
@@ -39,6 +40,12 @@ export function PolicyCard({ policy }: { policy: ClusterPolicy }): ReactNode {
         <dd>{policy.whyPlaced}</dd>
         <dt>Remediation</dt>
         <dd>{policy.whyRemediation}</dd>
+        {policy.healthMessage && (
+          <>
+            <dt>Health</dt>
+            <dd>{policy.healthMessage}</dd>
+          </>
+        )}
       </dl>
       <ul className="templates">
         {templates.map((template, index) => (

@@ -8,12 +8,12 @@ import { clusterLink, useUrlState } from '../links.js';
 import { Badge } from '../ui/badge.js';
 import { ClusterTable } from '../ui/cluster-table.js';
 import { Pager, Search, Select } from '../ui/controls.js';
-import { CLUSTER_LOOKS, COMPLIANCE_LOOKS } from '../ui/looks.js';
+import { CLUSTER_LOOKS, COMPLIANCE_LOOKS, HEALTH_LOOKS } from '../ui/looks.js';
 import { Ago, Countdown } from '../ui/time.js';
 
 const STATUSES = Object.entries(CLUSTER_LOOKS).map(([value, { label }]) => ({ value, label }));
 
-const COLUMNS = ['Cluster', 'Wave', 'Status', 'Compliance', 'Timing', 'Message'];
+const COLUMNS = ['Cluster', 'Wave', 'Status', 'Compliance', 'Health', 'Timing', 'Message'];
 
 export function ClustersTab({ rollout }: RolloutState): ReactNode {
   const [search, setSearch] = useUrlState('search');
@@ -50,6 +50,7 @@ function Cells({ cluster }: { cluster: RolloutCluster }): ReactNode {
       <td className="subdued">
         <Badge look={COMPLIANCE_LOOKS[cluster.compliant ?? 'Unknown']} quiet />
       </td>
+      <td className="subdued">{cluster.health && <Badge look={HEALTH_LOOKS[cluster.health]} quiet />}</td>
       <td className="muted">
         <Timing {...cluster} />
       </td>

@@ -5,7 +5,7 @@ import { rolloutLink } from '../links.js';
 import { Badge } from '../ui/badge.js';
 import { short, splitLead } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
-import { rolloutLook } from '../ui/looks.js';
+import { HEALTH_LOOKS, rolloutLook, STALLED_LOOK } from '../ui/looks.js';
 import { Counts, ProgressBar } from '../ui/progress.js';
 import { Ago, Countdown, Message } from '../ui/time.js';
 import { rolloutTimers } from './timers.js';
@@ -22,6 +22,8 @@ export function Headline({ rollout }: { rollout: RolloutDetail }): ReactNode {
           {rollout.paused && rollout.reason !== 'Paused' && (
             <Badge look={rolloutLook({ reason: 'Paused' })} />
           )}
+          {rollout.stalledSince && <Badge look={STALLED_LOOK} />}
+          {Boolean(rollout.health?.degraded) && <Badge look={HEALTH_LOOKS.Degraded} />}
         </div>
         <h2>
           <Message text={lead} />{' '}
@@ -66,6 +68,7 @@ function Facts({ rollout }: { rollout: RolloutDetail }): ReactNode {
       </Link>
     )),
     Strategy: strategy,
+    Health: rollout.health && healthInWords(rollout.health),
     Revision: revision && <code title={revision}>{short(revision)}</code>,
     Rollout: rolloutUID && <code title={rolloutUID}>{short(rolloutUID)}</code>,
     Started: startedAt && <Ago at={startedAt} />,
@@ -84,4 +87,14 @@ function Facts({ rollout }: { rollout: RolloutDetail }): ReactNode {
       )}
     </dl>
   );
+}
+
+function healthInWords({
+  healthy,
+  progressing,
+  degraded,
+  message,
+}: NonNullable<RolloutDetail['health']>): string {
+  const counts = `${healthy} of ${healthy + progressing + degraded} healthy`;
+  return message ? `${counts}. ${message}` : counts;
 }

@@ -7,7 +7,7 @@ import type { RolloutState } from '../hub/reducers.js';
 import { clusterLink, rolloutLink, withQuery } from '../links.js';
 import { Badge } from '../ui/badge.js';
 import { number } from '../ui/format.js';
-import { CLUSTER_LOOKS, WAVE_LOOKS } from '../ui/looks.js';
+import { CHECK_LOOKS, CLUSTER_LOOKS } from '../ui/looks.js';
 import { SUMMARY_FIELDS } from '../ui/progress.js';
 import { Ago } from '../ui/time.js';
 import { Waves } from '../waves/waves.js';
@@ -106,7 +106,9 @@ function Unsettled({
 }
 
 function Checks({ checks }: Pick<RolloutDetail, 'checks'>): ReactNode {
-  const failedFirst = checks.toSorted((a, b) => a.result.localeCompare(b.result));
+  const failedFirst = ['Failed', 'Retrying', 'Passed'].flatMap((state) =>
+    checks.filter(({ result }) => result === state),
+  );
   return (
     <ul className="rows findings">
       {failedFirst.map(({ name, wave, result, message, at }) => (
@@ -115,7 +117,7 @@ function Checks({ checks }: Pick<RolloutDetail, 'checks'>): ReactNode {
           <span className="muted small">
             {wave} · <Ago at={at} />
           </span>
-          <Badge look={WAVE_LOOKS[result]} quiet />
+          <Badge look={CHECK_LOOKS[result]} quiet />
           <p className="muted">{message}</p>
         </li>
       ))}

@@ -19,6 +19,8 @@ const LOOKS: Record<RolloutEvent['type'], Omit<Look, 'label'>> = {
   Halted: { tone: 'bad', icon: 'failed' },
   RolledBack: { tone: 'bad', icon: 'back' },
   RemovalHeld: { tone: 'warn', icon: 'trash' },
+  Degraded: { tone: 'bad', icon: 'failed' },
+  Stalled: { tone: 'warn', icon: 'person' },
   RemovalConfirmed: { tone: 'idle', icon: 'trash' },
   Succeeded: { tone: 'good', icon: 'done' },
 };

@@ -71,6 +71,20 @@ export const COMPLIANCE_LOOKS = {
   Unknown: look('No report', 'idle', 'none'),
 };
 
+export const HEALTH_LOOKS: Record<NonNullable<RolloutCluster['health']>, Look> = {
+  Healthy: look('Healthy', 'good', 'pulse'),
+  Progressing: look('Not healthy yet', 'busy', 'pulse'),
+  Degraded: look('Degraded', 'bad', 'failed'),
+};
+
+export const CHECK_LOOKS = {
+  Passed: WAVE_LOOKS.Passed,
+  Retrying: look('Retrying', 'warn', 'alert'),
+  Failed: WAVE_LOOKS.Failed,
+};
+
+export const STALLED_LOOK = look('Stalled', 'warn', 'person');
+
 export const AVAILABILITY_LOOKS: Record<Cluster['available'], Look> = {
   True: look('Available', 'good', 'pulse'),
   False: look('Unavailable', 'bad', 'failed'),

@@ -9,7 +9,7 @@ import { waveTimers } from '../rollout/timers.js';
 import { Badge } from '../ui/badge.js';
 import { counted } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
-import { CLUSTER_LOOKS, WAVE_LOOKS, type Look } from '../ui/looks.js';
+import { CHECK_LOOKS, CLUSTER_LOOKS, WAVE_LOOKS, type Look } from '../ui/looks.js';
 import { Counts } from '../ui/progress.js';
 import { Empty } from '../ui/states.js';
 import { Countdown } from '../ui/time.js';
@@ -133,7 +133,7 @@ function Gates({ rollout, wave }: Pick<WaveCardProps, 'rollout' | 'wave'>): Reac
         <li key={`check ${name}`}>
           <Icon name="pulse" />
           <span>{name}</span>
-          <Badge look={WAVE_LOOKS[result]} quiet />
+          <Badge look={CHECK_LOOKS[result]} quiet />
         </li>
       ))}
     </ul>

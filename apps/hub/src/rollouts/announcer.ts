@@ -5,7 +5,13 @@ import { KubeClient } from '#kube';
 import { Metrics, type Histogram, type Logger } from '#telemetry';
 import { LOGGER } from '../logging.js';
 
-const WARNINGS: ReadonlySet<RolloutEventType> = new Set(['Halted', 'RolledBack', 'RemovalHeld']);
+const WARNINGS: ReadonlySet<RolloutEventType> = new Set([
+  'Degraded',
+  'Stalled',
+  'Halted',
+  'RolledBack',
+  'RemovalHeld',
+]);
 const MAX_MESSAGE = 1024;
 
 /** Tells of a rollout's steps once they are stored: in the log, in a metric and as Kubernetes Events. */

@@ -46,6 +46,27 @@ export class RolloutMetrics {
       },
     });
     metrics.gauge({
+      name: 'tranche_rollout_cluster_health',
+      help: "A rollout's clusters by the health that they report.",
+      labelNames: ['namespace', 'rollout', 'health'],
+      collect: (gauge) => {
+        for (const { labels, health } of records()) {
+          if (!health) continue;
+          gauge.set({ ...labels, health: 'Healthy' }, health.healthy);
+          gauge.set({ ...labels, health: 'Progressing' }, health.progressing);
+          gauge.set({ ...labels, health: 'Degraded' }, health.degraded);
+        }
+      },
+    });
+    metrics.gauge({
+      name: 'tranche_rollout_stalled',
+      help: '1 for each rollout that has no deadline and has made no progress for 10 minutes.',
+      labelNames: ['namespace', 'rollout'],
+      collect: (gauge) => {
+        for (const { labels, stalledSince } of records()) if (stalledSince) gauge.set(labels, 1);
+      },
+    });
+    metrics.gauge({
       name: 'tranche_halted_unenforced_clusters',
       help: 'Clusters that a halted rollout leaves at inform, where drift is not repaired.',
       labelNames: ['namespace', 'rollout'],

@@ -71,6 +71,13 @@ export const bookkeepingSchema = z
     soakMs: z.int().optional().describe('The soak that the clusters which have passed were held to.'),
     refusals: text('The clusters whose release the API server refuses, packed.'),
     releasing: z.array(z.string()).optional().describe('Clusters that Progressive was about to release.'),
+    advance: z
+      .object({
+        steps: z.int().describe('Releases, successes and passes, added up.'),
+        at: time.describe('When there were first so many.'),
+      })
+      .optional()
+      .describe('The furthest that a rollout with no deadline has come.'),
     checksDueAt: time.optional().describe('Checks must pass again after this before the next wave opens.'),
     retryingSince: time.optional().describe('Set until every failed cluster has its new stamp.'),
     retry: text('The last retry order that was carried out.'),

@@ -33,6 +33,15 @@ export const checkSchema = z
       .describe('A name that is unique in this strategy.'),
     groups,
     interval: duration.optional().describe('The time between two runs. Default 30s, at least 1s.'),
+    initialDelay: duration
+      .optional()
+      .describe("How long after a wave's clusters have succeeded the first run comes. Default: at once."),
+    failureLimit: z
+      .int()
+      .min(0)
+      .max(1000)
+      .optional()
+      .describe("How many runs may fail in a wave's soak without breaking it. Default 0."),
     secretName: z
       .string()
       .max(253)

@@ -70,6 +70,8 @@ export const ROLLOUT_EVENT_TYPES = [
   'Paused',
   'Resumed',
   'Retried',
+  'Degraded',
+  'Stalled',
   'Halted',
   'RolledBack',
   'RemovalHeld',

@@ -29,7 +29,10 @@ const checkResultSchema = z.object({
     .string()
     .optional()
     .describe('A digest of what was measured. A result for another counts for nothing.'),
-  result: z.enum(['Passed', 'Failed']).describe('An error, an empty result and NaN are all Failed.'),
+  result: z
+    .enum(['Passed', 'Retrying', 'Failed'])
+    .describe('An error, an empty result and NaN all fail. Retrying is a failure within failureLimit.'),
+  failures: z.int().optional().describe('How many runs have failed within failureLimit.'),
   message: z.string().describe('What was measured.'),
   at: time.describe('When the latest run began.'),
   passingSince: time.optional().describe('The first of an unbroken row of passes.'),
@@ -80,6 +83,18 @@ const recordSchema = z.object({
   startedAt: time.describe('When it started.'),
   finishedAt: time.optional().describe('When it succeeded.'),
   nextWindowAt: time.optional().describe('When the window that it waits for opens.'),
+  stalledSince: time
+    .optional()
+    .describe('When it last made progress, if that is long ago and it has no deadline.'),
+  health: z
+    .object({
+      healthy: z.int().describe('How many clusters report Healthy.'),
+      progressing: z.int().describe('How many report Progressing.'),
+      degraded: z.int().describe('How many report Degraded.'),
+      message: z.string().optional().describe('The worst of them, with the object and the cause.'),
+    })
+    .optional()
+    .describe('Whether what the clusters enforce works. Absent where none judges that.'),
   waves: z.array(waveSchema).describe('The waves, in order.'),
   checks: z.array(checkResultSchema).optional().describe('The latest result of each check for each wave.'),
   halt: z

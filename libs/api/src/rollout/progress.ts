@@ -6,8 +6,8 @@ export const summarySchema = z
     clusters: z.int().describe('All clusters.'),
     toApply: z.int().describe('Waiting for their turn.'),
     progressing: z.int().describe('Released, with no result yet.'),
-    succeeded: z.int().describe('Released and Compliant.'),
-    failed: z.int().describe('Could not apply the policy, or NonCompliant past their deadline.'),
+    succeeded: z.int().describe('Released, Compliant and Healthy.'),
+    failed: z.int().describe('Could not apply the policy, Degraded, or not yet working past their deadline.'),
     timeOut: z.int().describe('Silent, Pending or unreachable past their deadline.'),
     skipped: z.int().describe('Dropped from the placement while offline.'),
   })

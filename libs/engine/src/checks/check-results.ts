@@ -64,7 +64,10 @@ export class CheckResults {
       if (!rollout?.status || rollout.status.halt || rollout.status.finishedAt) return;
       const current = findings.filter((finding) => this.#isCurrent(key, rollout, finding));
       if (current.length === 0) return;
-      const status = current.reduce((record, each) => recordCheck(record, each.measurement), rollout.status);
+      const status = current.reduce(
+        (record, each) => recordCheck(record, each.measurement, each.check.failureLimit),
+        rollout.status,
+      );
       try {
         await this.ports.records.saveStatus({ ...rollout, status }, signal);
         return;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { clusterRolloutStatusSchema } from '#api/rollout/progress';
-import { compliant, now, pageOf, time } from './common.js';
+import { compliant, health, now, pageOf, time } from './common.js';
 import { objectDiffSchema } from './diffs.js';
 
 export const clusterSchema = z
@@ -46,6 +46,8 @@ export const clusterPolicySchema = z
     waiting: z.boolean().describe('It is held at inform until its turn.'),
     rolloutStatus: clusterRolloutStatusSchema.optional(),
     compliant,
+    health,
+    healthMessage: z.string().optional().describe('The object that is not Healthy, and why.'),
     templates: z.array(templateReportSchema),
   })
   .meta({ id: 'ClusterPolicy' });

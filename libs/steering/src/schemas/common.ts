@@ -8,6 +8,11 @@ export const COMPLIANCE_STATES = ['Compliant', 'NonCompliant', 'Pending'] as con
 
 export const compliant = z.enum(COMPLIANCE_STATES).optional().describe('Absent with no fresh report.');
 
+export const health = z
+  .enum(['Healthy', 'Progressing', 'Degraded'])
+  .optional()
+  .describe('Absent where it is not judged, and with no fresh report.');
+
 const pageFields = {
   total: z.int().describe('How many match, over all pages.'),
   continue: z.string().optional().describe('Pass it back for the next page. Absent on the last.'),

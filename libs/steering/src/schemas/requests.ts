@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { CLUSTER_ROLLOUT_STATUSES, ROLLOUT_STATUSES } from '#api/rollout/names';
 import { REST_LIMITS } from '../vocabulary.js';
-import { COMPLIANCE_STATES } from './common.js';
+import { COMPLIANCE_STATES, health } from './common.js';
 
 export const namespaceSchema = z
   .string()
@@ -37,6 +37,7 @@ export const rolloutClusterQuerySchema = pageQuerySchema.extend({
   wave: group.optional(),
   rolloutStatus: z.enum(CLUSTER_ROLLOUT_STATUSES).optional(),
   compliant: z.enum([...COMPLIANCE_STATES, 'Unknown']).optional(),
+  health,
 });
 
 export const diffQuerySchema = z.strictObject({

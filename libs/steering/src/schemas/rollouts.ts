@@ -3,7 +3,7 @@ import { policyRolloutSchema } from '#api/rollout/policy-rollout';
 import { ROLLOUT_REASONS, ROLLOUT_STATUSES, type RolloutReason } from '#api/rollout/names';
 import { clusterRolloutStatusSchema, summarySchema } from '#api/rollout/progress';
 import { ORDER_NAMES } from '../vocabulary.js';
-import { compliant, now, pageOf, time } from './common.js';
+import { compliant, health, now, pageOf, time } from './common.js';
 
 const record = policyRolloutSchema.shape.status.unwrap().shape;
 
@@ -28,6 +28,8 @@ export const rolloutSchema = z
     needsPerson: z.boolean().describe('It stays as it is until someone acts.'),
     paused: z.boolean(),
     summary,
+    health: record.health,
+    stalledSince: record.stalledSince,
     waves: z.array(wave),
     startedAt: time.optional(),
     finishedAt: time.optional(),
@@ -87,6 +89,7 @@ export const rolloutClusterSchema = z
     wave: z.string().describe('Empty for a cluster that is skipped. Those come last.'),
     rolloutStatus: clusterRolloutStatusSchema,
     compliant,
+    health,
     released: z.boolean(),
     enforces: z.boolean().describe('Once released, it enforces. Else it only ever informs.'),
     passed: z.boolean().describe('It has succeeded for the whole soak.'),

@@ -84,6 +84,7 @@ function describePlacing(policy: ExplainedPolicy): string {
       [nameOfRollout(policy.rollout), wave && `wave ${wave}`, rolloutStatus].filter(Boolean).join(', '),
     ],
     ['Remediation', policy.whyRemediation],
+    ...(policy.health ? [['Health', [policy.health, policy.healthMessage].filter(Boolean).join(': ')]] : []),
     ...(tailored ? [['Copy', tailored]] : []),
     ...policy.templates
       .filter((template) => template.message && template.compliant !== 'Compliant')

@@ -25,6 +25,7 @@ export function describeStatus(rollout: RolloutStatus): string {
         ['WAVE', 'STATE', 'PROGRESS', ''],
         waves.map((wave) => waveRow(wave, now)),
       ),
+    describeHealth(rollout),
     checks.length > 0 && table(['CHECK', 'WAVE', 'RESULT', 'MESSAGE'], checkRows),
     rollout.agents && paint('warning', printable(rollout.agents)),
     nextSteps(rollout),
@@ -50,6 +51,17 @@ function heading(rollout: RolloutDetail, now: Date): string {
     paint(rollout.needsPerson ? 'warning' : undefined, rollout.message),
     paint('faint', facts.filter(Boolean).join(', ')),
   ].join('\n');
+}
+
+function describeHealth({ health }: RolloutDetail): string | undefined {
+  if (!health) return undefined;
+  const counts = { Degraded: health.degraded, Progressing: health.progressing, Healthy: health.healthy };
+  const parts = Object.entries(counts).flatMap(([state, count]) =>
+    count > 0 ? paint(toneOf(state), `${count} ${state}`) : [],
+  );
+  return [`Health: ${parts.join(', ')}`, health.message && paint(undefined, health.message)]
+    .filter(Boolean)
+    .join('\n  ');
 }
 
 function waveRow(

@@ -54,7 +54,8 @@ export class RolloutController {
     const ranks = new Map(waves.map((wave, index) => [wave, String(index).padStart(6, '0')]));
     const matching = clusters
       .filter(({ rolloutStatus }) => !query.rolloutStatus || rolloutStatus === query.rolloutStatus)
-      .filter(({ compliant = 'Unknown' }) => !query.compliant || compliant === query.compliant);
+      .filter(({ compliant = 'Unknown' }) => !query.compliant || compliant === query.compliant)
+      .filter(({ health }) => !query.health || health === query.health);
     return page(matching, ({ wave, name }) => `${ranks.get(wave)} ${name}`, query, new Date());
   }
 

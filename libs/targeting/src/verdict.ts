@@ -1,0 +1,68 @@
+import { judgesHealth, printable, type Health, type Policy, type PolicyStatus } from '#api';
+import type { Replica, ReplicaOutcome } from '#planner';
+
+/** What a replica's report comes to for its rollout. */
+export type Verdict = Pick<
+  Replica,
+  'outcome' | 'breaks' | 'compliant' | 'message' | 'template' | 'health' | 'healthMessage'
+> & { echoed?: Record<string, string> };
+
+const MESSAGE_LENGTH = 240;
+/** It names the template, the object, the pod and the cause. */
+const HEALTH_MESSAGE_LENGTH = 480;
+
+/** @param stamp The one that a fresh report bears. */
+export function readVerdict(
+  { spec, status = {} }: Policy,
+  stamp: string | undefined,
+  isEnforcing: boolean,
+): Verdict {
+  const { lastReplicated, compliant } = status;
+  // OCM's agent sends no stamp. Its report counts for compliance, and never for a gate.
+  if (lastReplicated === undefined) return { outcome: 'Unreported', compliant, ...complaint(status) };
+  if (lastReplicated !== stamp) return { outcome: 'Unreported' };
+  const health = isEnforcing && judgesHealth(spec.rolloutStrategy) ? status.health : undefined;
+  const unwell = health !== undefined && health !== 'Healthy';
+  const healthMessage = unwell ? oneLine(status.healthMessage ?? health, HEALTH_MESSAGE_LENGTH) : undefined;
+  const isTheCause = health === 'Degraded' || (unwell && compliant === 'Compliant');
+  return {
+    outcome: outcomeOf(status, isEnforcing, health),
+    // An agent that says what it is counts its breaks, and leaves out a 0.
+    breaks: status.breaks ?? (status.agent && 0),
+    compliant,
+    ...(isTheCause ? { message: healthMessage } : complaint(status)),
+    health,
+    healthMessage,
+    echoed: status.annotations,
+  };
+}
+
+/** An agent that judges no health is taken at its word on compliance. Status says that it lacks this protection. */
+function outcomeOf(
+  { rolloutStatus, compliant }: PolicyStatus,
+  isEnforcing: boolean,
+  health?: Health,
+): ReplicaOutcome {
+  if (rolloutStatus === 'Failed' || health === 'Degraded') return 'Failed';
+  if (!isEnforcing) return 'Succeeded';
+  if (compliant !== 'Compliant') return compliant ?? 'Pending';
+  return health === 'Progressing' ? 'NotYetHealthy' : 'Succeeded';
+}
+
+/** The newest message of the first template at fault. One that is Pending only waits for that. */
+function complaint({ details = [] }: PolicyStatus): Pick<Verdict, 'message' | 'template'> {
+  const detail =
+    details.find(({ compliant }) => compliant === 'NonCompliant') ??
+    details.find(({ compliant }) => compliant !== 'Compliant');
+  const message = detail?.history?.[0]?.message;
+  const name = detail?.templateMeta?.name;
+  return {
+    message: message ? oneLine(message, MESSAGE_LENGTH) : undefined,
+    template: name ? oneLine(name, MESSAGE_LENGTH) : undefined,
+  };
+}
+
+function oneLine(text: string, maxLength: number): string {
+  // A slice would keep the whole message alive. Going through a buffer copies it.
+  return Buffer.from(printable(text.slice(0, 2 * maxLength).replace(/\s+/g, ' '), maxLength)).toString();
+}
