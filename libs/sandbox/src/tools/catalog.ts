@@ -1,4 +1,7 @@
 export const KUBERNETES_MINOR = '1.34';
+export const KUBERNETES_VERSION = `v${KUBERNETES_MINOR}.1`;
+/** As Go names it. */
+export const ARCHITECTURE = process.arch === 'x64' ? 'amd64' : process.arch;
 
 export interface Tool {
   /** File names, the preferred one first. */

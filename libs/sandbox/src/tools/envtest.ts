@@ -4,15 +4,13 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { EnvHttpProxyAgent, fetch } from 'undici';
 import { parse } from 'yaml';
-import { KUBERNETES_MINOR } from './catalog.js';
+import { ARCHITECTURE, KUBERNETES_VERSION } from './catalog.js';
+import { download } from './download.js';
 
-const VERSION = `v${KUBERNETES_MINOR}.1`;
 const INDEX_URL =
   'https://raw.githubusercontent.com/kubernetes-sigs/controller-tools/HEAD/envtest-releases.yaml';
-const ARCHITECTURE = process.arch === 'x64' ? 'amd64' : process.arch;
-const RELEASE = `envtest-${VERSION}-${process.platform}-${ARCHITECTURE}`;
+const RELEASE = `envtest-${KUBERNETES_VERSION}-${process.platform}-${ARCHITECTURE}`;
 
 interface ReleaseIndex {
   releases?: Record<string, Record<string, { hash: string; selfLink: string } | undefined> | undefined>;
@@ -26,31 +24,13 @@ export function envtestFolder(cache: string): string {
 export async function installEnvtest(cache: string, env: NodeJS.ProcessEnv): Promise<void> {
   const indexUrl = env.TRANCHE_ENVTEST_INDEX || INDEX_URL;
   const index = parse((await download(indexUrl, env)).toString()) as ReleaseIndex | null;
-  const release = index?.releases?.[VERSION]?.[`${RELEASE}.tar.gz`];
+  const release = index?.releases?.[KUBERNETES_VERSION]?.[`${RELEASE}.tar.gz`];
   if (!release) throw new Error(`${indexUrl} does not list ${RELEASE}`);
   const archive = await download(release.selfLink, env);
   if (createHash('sha512').update(archive).digest('hex') !== release.hash) {
     throw new Error(`${release.selfLink} does not have the checksum that the index gives`);
   }
   await unpack(archive, cache);
-}
-
-async function download(url: string, env: NodeJS.ProcessEnv): Promise<Buffer> {
-  const dispatcher = new EnvHttpProxyAgent({
-    httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? '',
-    httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? '',
-    noProxy: env.no_proxy ?? env.NO_PROXY ?? '',
-  });
-  try {
-    const response = await fetch(url, { dispatcher });
-    if (!response.ok) throw new Error(`HTTP ${response.status}`);
-    return Buffer.from(await response.arrayBuffer());
-  } catch (error) {
-    const { message, cause } = error as Error;
-    throw new Error(`${url}: ${cause instanceof Error ? cause.message : message}`, { cause: error });
-  } finally {
-    await dispatcher.destroy();
-  }
 }
 
 async function unpack(archive: Buffer, cache: string): Promise<void> {

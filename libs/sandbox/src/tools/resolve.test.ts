@@ -7,8 +7,9 @@ import { basename, join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { Sandbox } from '../sandbox.js';
+import { ARCHITECTURE } from './catalog.js';
 import { envtestFolder } from './envtest.js';
-import { resolveTools } from './resolve.js';
+import { resolveTool, resolveTools } from './resolve.js';
 
 let sandbox, server, served, env;
 
@@ -44,6 +45,7 @@ beforeEach(async () => {
     PATH: '',
     TRANCHE_CACHE_DIR: join(sandbox.directory, 'cache'),
     TRANCHE_ENVTEST_INDEX: `http://127.0.0.1:${server.address().port}/index.yaml`,
+    TRANCHE_KUBERNETES_RELEASES: `http://127.0.0.1:${server.address().port}/release`,
   };
 });
 
@@ -102,6 +104,30 @@ describe('the release archive', () => {
   it('is refused if its checksum is wrong', async () => {
     publishRelease({ hash: 'ab'.repeat(64) });
     await expect(resolveTools(['etcd'], { env })).rejects.toThrow('does not have the checksum');
+    expect(existsSync(env.TRANCHE_CACHE_DIR)).toBe(false);
+  });
+});
+
+describe.runIf(process.platform === 'linux')("the Kubernetes project's controller manager", () => {
+  const PROGRAM = '#!/bin/sh\necho released\n';
+  const publish = (checksum) => {
+    const path = `/release/v1.34.1/bin/linux/${ARCHITECTURE}/kube-controller-manager`;
+    served.set(path, PROGRAM).set(`${path}.sha256`, checksum);
+  };
+
+  it('is downloaded into the cache, and then needed no more', async () => {
+    publish(createHash('sha256').update(PROGRAM).digest('hex'));
+    const path = await resolveTool('kube-controller-manager', { env });
+    expect(execFileSync(path, { encoding: 'utf8' })).toBe('released\n');
+    served.clear();
+    expect(await resolveTool('kube-controller-manager', { env })).toBe(path);
+  });
+
+  it('is refused if its checksum is wrong', async () => {
+    publish('ab'.repeat(32));
+    await expect(resolveTool('kube-controller-manager', { env })).rejects.toThrow(
+      'does not have the checksum',
+    );
     expect(existsSync(env.TRANCHE_CACHE_DIR)).toBe(false);
   });
 });

@@ -4,6 +4,9 @@ import { TOOLS, type ToolName } from './catalog.js';
 import { condaBinFolder, findConda, installFromConda } from './conda.js';
 import { envtestFolder, installEnvtest } from './envtest.js';
 import { findExecutable, pathFolders } from './executables.js';
+import { installFromRelease, releaseFolder } from './kubernetes-release.js';
+
+const CONTROLLER_MANAGER: ToolName = 'kube-controller-manager';
 
 export interface ResolveOptions {
   env?: NodeJS.ProcessEnv;
@@ -16,7 +19,7 @@ export class MissingToolsError extends Error {}
 
 /**
  * Absolute paths of programs: from `KUBEBUILDER_ASSETS`, `PATH` or the cache; else installed into the
- * cache from conda-forge; else from the envtest release archive.
+ * cache from conda-forge; else from the Kubernetes project's own releases.
  */
 export async function resolveTools<Name extends ToolName>(
   names: Name[],
@@ -44,6 +47,13 @@ export async function resolveTools<Name extends ToolName>(
       failures.push(`the envtest download failed: ${error.message}`),
     );
   }
+  // The envtest archive lacks it, and Kubernetes publishes its servers for Linux only.
+  if (process.platform === 'linux' && missing().some((name) => name === CONTROLLER_MANAGER)) {
+    onDownload?.(`Downloading the Kubernetes release of ${CONTROLLER_MANAGER} into ${cache}`);
+    await installFromRelease(CONTROLLER_MANAGER, { cache, env }).catch((error: Error) =>
+      failures.push(`the download of ${CONTROLLER_MANAGER} failed: ${error.message}`),
+    );
+  }
   if (missing().length > 0) throw new MissingToolsError(advice(missing(), failures, conda !== undefined));
   return Object.fromEntries(names.map((name) => [name, locate(name, env)])) as Record<Name, string>;
 }
@@ -64,6 +74,7 @@ function locate(name: ToolName, env: NodeJS.ProcessEnv): string | undefined {
     ...pathFolders(env),
     condaBinFolder(cache, condaPackage),
     envtestFolder(cache),
+    releaseFolder(cache),
   ]);
 }
 
