@@ -2,6 +2,10 @@ import { Command, type Option } from 'commander';
 
 /** Gives every flag a twin in the environment: `--redis-url` is also `TRANCHE_REDIS_URL`. */
 export class Subcommand extends Command {
+  override createCommand(name?: string): Command {
+    return new Subcommand(name);
+  }
+
   override addOption(option: Option): this {
     const twin = `TRANCHE_${option.name().toUpperCase().replaceAll('-', '_')}`;
     // Commander would take an empty value as given, and `false` as switching a flag on.

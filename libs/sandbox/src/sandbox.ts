@@ -36,8 +36,12 @@ export class Sandbox {
     this.#cleanUps.unshift(cleanUp);
   }
 
+  get isOpen(): boolean {
+    return !this.#stopping;
+  }
+
   assertOpen(): void {
-    if (this.#stopping) throw new Error('the sandbox has been stopped');
+    if (!this.isOpen) throw new Error('the sandbox has been stopped');
   }
 
   /** Safe to repeat, and to call while something is still starting. */

@@ -8,7 +8,10 @@ export function completionScript(program: Command, shell: Shell): string {
     name: command.name(),
     description: command.summary() || command.description(),
     options: help.visibleOptions(command),
-    choices: command.registeredArguments.flatMap((argument) => argument.argChoices ?? []),
+    choices: [
+      ...command.commands.map((each) => each.name()),
+      ...command.registeredArguments.flatMap((argument) => argument.argChoices ?? []),
+    ],
   }));
   if (shell === 'fish') return commands.map(fishLines).join('');
   const preamble =

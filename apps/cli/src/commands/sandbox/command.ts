@@ -1,10 +1,11 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { filenameOption, recursiveOption } from '../../file-options.js';
-import { examples } from '../../options.js';
+import { examples, kubeconfigOption, type ConnectionOptions } from '../../options.js';
 import type { SandboxOptions } from './run.js';
+import type { Switch } from './switchboard.js';
 
 export function register(program: Command): void {
-  program
+  const sandbox = program
     .command('sandbox')
     .helpGroup('Run and install:')
     .summary('run a throw-away hub and fleet on this machine')
@@ -22,9 +23,23 @@ export function register(program: Command): void {
       examples(
         'tranche sandbox -f examples/',
         'tranche sandbox --clusters 0 --simulated 1000 -f examples/fleet.yaml examples/network-policy.yaml',
+        'tranche sandbox stop canary',
       ),
     )
     .action(async (options: SandboxOptions) => (await import('./run.js')).run(options));
+  registerSwitch(sandbox, 'stop', "take the hub or a cluster's agent offline, in a sandbox that is running");
+  registerSwitch(sandbox, 'start', "bring back the hub or a cluster's agent, in a sandbox that is running");
+}
+
+function registerSwitch(sandbox: Command, verb: Switch, description: string): void {
+  sandbox
+    .command(verb)
+    .description(description)
+    .argument('<name>', '"hub", or the name of a cluster')
+    .addOption(kubeconfigOption('any kubeconfig that the sandbox printed (default: $KUBECONFIG)'))
+    .action(async (name: string, options: ConnectionOptions) =>
+      (await import('./switchboard.js')).callSwitchboard(verb, name, options),
+    );
 }
 
 function between(least: number, most: number): (text: string) => number {

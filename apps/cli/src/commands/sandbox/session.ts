@@ -1,10 +1,11 @@
 import { constants } from 'node:os';
 import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Sandbox, type Playground } from '#sandbox';
+import { Sandbox, type Playground, type Service } from '#sandbox';
 import { paint } from '../../colour.js';
 import { indent } from '../../output.js';
 import { table } from '../../table.js';
+import { openSwitchboard } from './switchboard.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -43,10 +44,23 @@ export async function inSandbox(work: (sandbox: Sandbox) => Promise<void>): Prom
   }
 }
 
-/** Says how to reach the playground, then waits for a signal. Throws if one of its processes ends. */
+/** Says how to reach the playground, then waits for a signal. Throws if a server under it ends. */
 export async function keepRunning(sandbox: Sandbox, playground: Playground): Promise<void> {
   idle = true;
-  const { hub, hubCluster, clusters } = playground;
+  const { hub, hubCluster, clusters, agents } = playground;
+  const stoppable = new Map([['hub', hub.service], ...agents]);
+  const tellOfItsEnd = (name: string, service: Service): void =>
+    void service.exited.then(({ code }) => {
+      if (!sandbox.isOpen) return;
+      const how = code ? `failed (see ${service.logFile})` : 'stopped';
+      sayStep(`${service.name} has ${how}. To bring it back: tranche sandbox start ${name}`);
+    });
+  for (const [name, service] of stoppable) tellOfItsEnd(name, service);
+  await openSwitchboard(sandbox, stoppable, (name, service) => {
+    sayStep(`Starting ${service.name}`);
+    tellOfItsEnd(name, service);
+  });
+
   const places = [
     ['Dashboard', `${hub.url}/#token=${hubCluster.token()}`],
     ['Hub kubeconfig', hubCluster.kubeconfig()],
@@ -61,8 +75,10 @@ export async function keepRunning(sandbox: Sandbox, playground: Playground): Pro
     'kubectl get policies -n policies --watch',
   ];
   say(indent(paint(undefined, commands.join('\n'))));
+  say(`\nTo take one of ${[...stoppable.keys()].join(', ')} offline: tranche sandbox stop NAME\n`);
 
-  const ended = await Promise.race(sandbox.services.map((service) => service.exited.then(() => service)));
+  const servers = sandbox.services.filter((service) => ![...stoppable.values()].includes(service));
+  const ended = await Promise.race(servers.map((service) => service.exited.then(() => service)));
   ended.assertRunning();
 }
 
