@@ -4,11 +4,8 @@ import { customResourceDefinitions } from '#api/schemas';
 import { readSignOfLife } from '#protocol';
 import { freePort, startAgent } from '#sandbox';
 import type { Fault } from '../support/fault-proxy.js';
-import { consistently, eventually, object, perGroup, tranche, useWorld } from '../support/index.js';
+import { consistently, eventually, mustHave, object, tranche, useWorld } from '../support/index.js';
 import { Spoke, SPOKE_USERS } from '../support/spoke.js';
-
-/** Longer than the agent waits for a hand-over before it prunes. */
-const PAST_PRUNING = { forMs: 4500 };
 
 const world = useWorld({ users: SPOKE_USERS });
 
@@ -30,13 +27,12 @@ function cutOff({ link }: Spoke, fault: Fault = 'cut') {
   link.cut();
 }
 
+/** That it never prunes later either is a rule, and so in apps/agent/src/scenarios. */
 async function keeps(spoke: Spoke, uid: string | undefined) {
   await eventually(() => spoke.agent.logs().includes('keeping a policy that the hub no longer has'));
-  await consistently(async () => expect(await spoke.uid('web')).toBe(uid), PAST_PRUNING);
+  await repairs(spoke);
+  expect(await spoke.uid('web')).toBe(uid);
 }
-
-const renewals = ({ link }: Spoke) =>
-  link.requests.filter(({ method, path }) => method === 'PATCH' && path.includes('/leases/'));
 
 const lease = ({ name: namespace }: Spoke) =>
   world.client.get<Lease>(KINDS.Lease, { namespace, name: CLUSTER_LEASE_NAME });
@@ -149,7 +145,7 @@ describe.concurrent('an agent', () => {
     spoke.link.inject('silent', { when: ({ watch }) => watch });
     await spoke.agent.restart();
     await repairs(spoke);
-    await consistently(async () => expect(await spoke.uid('web')).toBe(uid), PAST_PRUNING);
+    expect(await spoke.uid('web')).toBe(uid);
     await spoke.agent.kill();
   });
 
@@ -162,6 +158,27 @@ describe.concurrent('an agent', () => {
     spoke.link.heal();
     await spoke.reports('web', { lastReplicated });
     expect(await spoke.live('failed-change')).toBeUndefined();
+    await spoke.agent.kill();
+  });
+
+  it("masks in one policy's diff the secret that another wrote, also after a restart", async () => {
+    const spoke = await (await Spoke.register(world)).start();
+    await spoke.cluster.apply([
+      object(KINDS.Secret, `${spoke.workloads}/vault`, { stringData: { password: 'hunter2' } }),
+    ]);
+    const password = `{{ fromSecret "${spoke.workloads}" "vault" "password" | base64dec }}`;
+    await spoke.evaluate('writer', [mustHave('writer', [spoke.configMap('shared', { password })])]);
+    expect((await spoke.live('shared'))?.data).toEqual({ password: 'hunter2' });
+    await spoke.withdraw('writer');
+    await spoke.agent.restart();
+
+    const other = mustHave('other', [spoke.configMap('shared')]);
+    other.objectDefinition.spec['object-templates'][0].recordDiff = 'InStatus';
+    const status = await spoke.evaluate('other', [other], { waiting: true });
+    expect(status.details[0].diffs[0].diff).toMatch(/password: .\*\*\*/);
+    expect(JSON.stringify([status, await spoke.template('other')]) + spoke.agent.logs()).not.toContain(
+      'hunter2',
+    );
     await spoke.agent.kill();
   });
 
@@ -178,20 +195,16 @@ describe.concurrent('an agent', () => {
     await spoke.agent.kill();
   });
 
-  it('makes its lease, renews it after a soak and an outage, and is otherwise silent', async () => {
+  it('makes its lease, renews it after an outage, and is otherwise silent', async () => {
     const { spoke } = await enforcing({ leaseDurationSeconds: 3600 });
     await eventually(async () => expect((await lease(spoke))?.spec?.renewTime).toBeDefined());
-    const deliveredMs = Date.now();
-    await spoke.evaluate('soaked', [spoke.pruning('soaked', [])], {
-      spec: perGroup({ minSuccessTime: '1s' }),
-    });
-    await eventually(() => renewals(spoke).some(({ atMs }) => atMs >= deliveredMs + 9000));
-
-    await spoke.withdraw('soaked');
-    await eventually(async () => (await spoke.localCopy('soaked')) === undefined);
+    await eventually(async () => readSignOfLife((await lease(spoke))!).proof !== undefined);
     const calls = () => spoke.link.requests.filter(({ watch }) => !watch).length;
-    const before = calls();
-    await consistently(() => expect(calls()).toBe(before));
+    // The calls of its start may still be on their way.
+    await eventually(() => {
+      const before = calls();
+      return consistently(() => expect(calls()).toBe(before));
+    });
     const { renewTime } = (await lease(spoke))!.spec!;
     spoke.link.cut();
     await eventually(async () => (await lease(spoke))?.spec?.renewTime !== renewTime);
@@ -241,7 +254,6 @@ describe('without CRDs', () => {
     );
     await world.apply(customResourceDefinitions().find(({ metadata }) => metadata.name === name)!);
     await keeps(spoke, uid);
-    await repairs(spoke);
   });
 
   it('an agent ends with one line that says what to mend', async () => {

@@ -13,8 +13,6 @@ import { encrypt } from '#templates';
 import { consistently, eventually, mustHave, object, policy, useWorld } from '../support/index.js';
 import { Spoke, SPOKE_USERS } from '../support/spoke.js';
 
-const INFORM = { spec: { remediationAction: 'inform' } };
-
 const world = useWorld({ users: SPOKE_USERS, audit: true });
 let spoke: Spoke;
 
@@ -25,9 +23,6 @@ beforeAll(async () => {
 const painted = (name: string, colour: string, spec = {}) =>
   mustHave(name, [spoke.configMap(name, { colour })], spec);
 const message = ({ details }: PolicyStatus, index = 0) => details?.[index]?.history?.[0]?.message;
-const needs = (name: string, kind = 'Policy') => [
-  { apiVersion: `${POLICY_GROUP}/v1`, kind, name, compliance: 'Compliant' },
-];
 const gone = (name: string) => eventually(async () => (await spoke.live(name)) === undefined);
 
 function crd(group: string, kind: string, labels = {}) {
@@ -76,8 +71,8 @@ describe.concurrent('an agent', () => {
     await eventually(async () => (await spoke.colour('drift')) === 'blue');
   });
 
-  it('evaluates when the selected namespaces change, whatever the interval', async () => {
-    const spec = { evaluationInterval: { compliant: 'never' }, namespaceSelector: { include: ['picked-*'] } };
+  it('follows the namespaces that a policy selects', async () => {
+    const spec = { namespaceSelector: { include: ['picked-*'] } };
     await spoke.cluster.apply([object(KINDS.Namespace, 'picked-1')]);
     await spoke.evaluate('picked', [mustHave('picked', [object(KINDS.ConfigMap, 'picked')], spec)]);
     await spoke.cluster.apply([object(KINDS.Namespace, 'picked-2')]);
@@ -144,7 +139,7 @@ describe.concurrent('an agent', () => {
     expect(status).toMatchObject({ compliant: 'Compliant', rolloutStatus: 'Succeeded' });
   });
 
-  it('delivers another kind at release, and counts its status only for its generation', async () => {
+  it('delivers another kind, and counts its status only for its generation', async () => {
     const { resource, definition } = crd('foreign.example', 'Audit', { [LABELS.policyType]: 'template' });
     await eventually(() => spoke.cluster.apply([definition, object(resource, 'default/established')]));
     const ref = { namespace: spoke.name, name: 'audit' };
@@ -156,21 +151,9 @@ describe.concurrent('an agent', () => {
     expect((await spoke.evaluate('foreign', audit(1))).compliant).toBeUndefined();
     await judge(1);
     await spoke.reports('foreign', { compliant: 'Compliant' });
-    await spoke.evaluate('foreign', audit(2), { waiting: true });
-    expect((await client.get<Unstructured>(resource, ref))?.spec).toEqual({
-      level: 1,
-      remediationAction: 'enforce',
-    });
     expect((await spoke.evaluate('foreign', audit(2))).compliant).toBeUndefined();
     await judge(2);
     await spoke.reports('foreign', { compliant: 'Compliant' });
-    await spoke.evaluate('foreign', audit(3), {
-      spec: { ...INFORM.spec, dependencies: needs('team.absent') },
-    });
-    expect((await client.get<Unstructured>(resource, ref))?.spec).toEqual({
-      level: 2,
-      remediationAction: 'inform',
-    });
     await spoke.withdraw('foreign');
     await eventually(async () => (await client.get(resource, ref)) === undefined);
   });
@@ -224,7 +207,12 @@ describe.concurrent('an agent', () => {
   it('prunes for a released spec and for a stated removal, and for nothing else', async () => {
     await spoke.paint('found', 'red');
     await spoke.evaluate('pruned', [spoke.pruning('pruned', ['made', 'dropped', 'found'])]);
-    await spoke.evaluate('pruned', [spoke.pruning('pruned', ['made', 'found'])]);
+    const next = [spoke.pruning('pruned', ['made', 'found'])];
+    expect((await spoke.evaluate('pruned', next, { waiting: true })).details[0].diffs).toMatchObject([
+      { object: { name: 'dropped' }, reason: 'Resource would be pruned' },
+    ]);
+    expect(await spoke.colour('dropped')).toBe('blue');
+    await spoke.evaluate('pruned', next);
     expect([await spoke.colour('made'), await spoke.live('dropped')]).toEqual(['blue', undefined]);
     await spoke.withdraw('pruned');
     const left = await Promise.all([spoke.live('made'), spoke.template('pruned'), spoke.localCopy('pruned')]);

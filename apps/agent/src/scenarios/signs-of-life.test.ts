@@ -17,6 +17,16 @@ describe('a renewal', () => {
     expect([seconds(s, true), seconds(s, false)]).toEqual([[13, 14, 16, 20, 80, 140, 150], []]);
   });
 
+  it('is all that an idle agent writes, once a soaked policy is gone too', async () => {
+    const s = await Scenario.enforcing();
+    await s.evaluate('soaked', [painted('soaked', 'blue')], soak('1s'));
+    await s.wait(10_000);
+    await s.remove('soaked');
+    const [reports, renewals] = [s.reports.length, s.renewals.length];
+    await s.wait(600_000);
+    expect([s.reports.length - reports, s.renewals.length - renewals]).toEqual([0, 10]);
+  });
+
   it("has no proof while the agent's own cluster is down, and gets one when it is back", async () => {
     const s = await Scenario.enforcing(soak('12s'));
     await s.wait(5000);
