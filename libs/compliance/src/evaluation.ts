@@ -1,4 +1,4 @@
-import type { Precedent } from '#api';
+import type { KubeObject, Precedent } from '#api';
 import type { Fights } from './fights.js';
 import type { EvaluatedStatus, ObjectRef, RelatedObject, Verdict } from './status.js';
 
@@ -7,7 +7,7 @@ export type KnownPrecedent = Precedent & { secret?: boolean };
 
 /** The objects into which any template on the cluster has written a secret. */
 export interface SecretHolders {
-  has(object: ObjectRef): boolean;
+  has(object: KubeObject): boolean;
   /** Called before the write. It resolves once the fact is stored. */
   add(object: ObjectRef): Promise<void>;
 }

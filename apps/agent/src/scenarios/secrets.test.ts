@@ -2,7 +2,7 @@ import { beforeEach, describe, expect, it } from 'vitest';
 import { KINDS } from '#api';
 import { KubeError } from '#kube';
 import { SECRET_HOLDERS_NAME } from '../templates/secret-holders.js';
-import { configMap, INFORM, message, mustHave, object, painted, Scenario } from '../../test/scenario.js';
+import { configMap, crd, INFORM, message, mustHave, object, painted, Scenario } from '../../test/scenario.js';
 
 const SHOWN = { recordDiff: 'InStatus' };
 const RECORD = { namespace: 'c1', name: SECRET_HOLDERS_NAME };
@@ -67,6 +67,29 @@ describe('a secret that one policy wrote into a ConfigMap', () => {
     expect(message(await s.evaluate('other', [template], INFORM))).toBeDefined();
     expect(allThatLeaves()).not.toContain('hunter2');
   });
+});
+
+it.each([
+  ['apps/v1', 'Deployment', { kind: 'Deployment', name: 'web' }],
+  ['apps/v1', 'Deployment', { kind: 'ReplicaSet', name: 'web-5d9c7b' }],
+  ['batch/v1', 'CronJob', { kind: 'Job', name: 'web-29012345' }],
+])('masks what a controller copied from a %s %s, by its owner %j', async (apiVersion, kind, owner) => {
+  s.cluster.put(crd(apiVersion.split('/')[0], kind).definition);
+  const spec = { password: '{{ fromSecret "apps" "vault" "password" | base64dec }}' };
+  const report = await s.evaluate('writer', [
+    mustHave('writer', [object({ apiVersion, kind }, 'apps/web', { spec })]),
+  ]);
+  expect(report.compliant).toBe('Compliant');
+  const made = (name, by, password) =>
+    object(KINDS.ConfigMap, `apps/${name}`, {
+      metadata: { ownerReferences: [{ apiVersion, ...by }] },
+      data: { password },
+    });
+  s.cluster.put(made('copy', owner, 'hunter2'));
+  s.cluster.put(made('stranger', { ...owner, name: `other-${owner.name}` }, 'public'));
+  expect(await diffOf('copy')).toMatch(/password: .\*\*\*/);
+  expect(await diffOf('stranger')).toContain('password: public');
+  expect(allThatLeaves()).not.toContain('hunter2');
 });
 
 it('writes no secret before its holder is on record', async () => {

@@ -1,4 +1,4 @@
-import { digest, KINDS, type ConfigMap, type ConfigurationPolicy } from '#api';
+import { digest, KINDS, type ConfigMap, type ConfigurationPolicy, type KubeObject } from '#api';
 import { objectKey, type ObjectRef, type SecretHolders } from '#compliance';
 import { KubeError } from '#kube';
 import type { Context } from '../context.js';
@@ -12,6 +12,22 @@ const MAX_HOLDERS = 25_000;
 /** A name may itself be made from a secret. Two objects with one digest only hide a diff. */
 function entryOf(object: ObjectRef): string {
   return digest(objectKey(object)).slice(0, 12);
+}
+
+/** Kubernetes names a ReplicaSet after its Deployment, and a Job after its CronJob, with one suffix. */
+const NAMED_AFTER: Partial<Record<string, string>> = { ReplicaSet: 'Deployment', Job: 'CronJob' };
+
+/** The objects from which a controller may have copied values into this one, as from a Deployment into its pods. */
+function makersOf({ metadata: { namespace, ownerReferences = [] } }: KubeObject): ObjectRef[] {
+  return ownerReferences.flatMap(({ apiVersion, kind, name }) => {
+    const above = NAMED_AFTER[kind];
+    return [
+      { apiVersion, kind, metadata: { namespace, name } },
+      above
+        ? { apiVersion, kind: above, metadata: { namespace, name: name.replace(/-[^-]*$/, '') } }
+        : { apiVersion, kind, metadata: { name } },
+    ];
+  });
 }
 
 /**
@@ -38,8 +54,11 @@ export class StoredSecretHolders implements SecretHolders {
     }));
   }
 
-  has(object: ObjectRef): boolean {
-    return this.#entries.size > 0 && (this.#entries.has(ALL) || this.#entries.has(entryOf(object)));
+  has(object: KubeObject): boolean {
+    if (this.#entries.size === 0) return false;
+    return (
+      this.#entries.has(ALL) || [object, ...makersOf(object)].some((each) => this.#entries.has(entryOf(each)))
+    );
   }
 
   async add(object: ObjectRef): Promise<void> {
