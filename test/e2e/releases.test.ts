@@ -1,20 +1,10 @@
-import { execFileSync } from 'node:child_process';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { findCondition, isWaiting, KINDS, stampOf, type ConfigMap } from '#api';
 import { readAssignment } from '#protocol';
 import { startAgent, startCluster, startHub, type Cluster } from '#sandbox';
 import { Fleet } from '../support/fleet.js';
-import {
-  consistently,
-  eventually,
-  mustHave,
-  object,
-  perGroup,
-  policy,
-  useWorld,
-  yaml,
-} from '../support/index.js';
-import { releasedBin } from '../support/released.js';
+import { consistently, eventually, mustHave, object, perGroup, policy, useWorld } from '../support/index.js';
+import { releasedBin, releasedCrds } from '../support/released.js';
 
 const world = useWorld();
 const SOAK = perGroup({ minSuccessTime: '1s' });
@@ -25,7 +15,7 @@ let old: Cluster;
 beforeAll(async () => {
   bin = await releasedBin('0.1.0');
   old = await startCluster(world.sandbox, { name: 'old', etcd: world.etcd, crds: false });
-  await old.apply(yaml(execFileSync(process.execPath, [bin, 'crds'], { encoding: 'utf8', maxBuffer: 1e8 })));
+  await old.apply(await releasedCrds('0.1.0'));
   await eventually(() => old.client.list(KINDS.PolicyRollout));
   await Promise.all([
     startHub(world.sandbox, { kubeconfig: world.api.kubeconfig('hub') }),

@@ -3,8 +3,9 @@ import { existsSync, mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync, s
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { digest } from '#api';
+import { digest, type Unstructured } from '#api';
 import { cacheFolder } from '#sandbox/tools/resolve';
+import { yaml } from './world.js';
 
 const run = promisify(execFile);
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -28,6 +29,11 @@ export async function releasedBin(version: keyof typeof COMMITS): Promise<string
     }
   }
   return join(folder, 'bin/tranche.js');
+}
+
+/** The CRDs that a release's `tranche crds` prints. */
+export async function releasedCrds(version: keyof typeof COMMITS): Promise<Unstructured[]> {
+  return yaml((await run(process.execPath, [await releasedBin(version), 'crds'], { maxBuffer: 1e8 })).stdout);
 }
 
 async function buildCommit(commit: string, folder: string, modules: string): Promise<void> {

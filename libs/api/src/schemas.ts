@@ -1,4 +1,9 @@
-export { customResourceDefinitions, type CustomResourceDefinition } from './crds/definitions.js';
+export { servesAllOf } from './crds/currency.js';
+export {
+  customResourceDefinition,
+  customResourceDefinitions,
+  type CustomResourceDefinition,
+} from './crds/definitions.js';
 export type { OpenApiSchema } from './crds/openapi.js';
 export { crdToYaml } from './crds/yaml.js';
 export type { FieldPath, ValidationIssue } from './validation/issue.js';

@@ -1,9 +1,10 @@
 import { Global, Module } from '@nestjs/common';
+import { CrdCheck } from './crd-check.js';
 import { Heartbeats } from './heartbeats.js';
 import { HubCache } from './hub-cache.js';
 import { HubContact } from './hub-contact.js';
 
-const PROVIDERS = [HubCache, HubContact, Heartbeats];
+const PROVIDERS = [HubCache, HubContact, Heartbeats, CrdCheck];
 
 @Global()
 @Module({ providers: PROVIDERS, exports: PROVIDERS })

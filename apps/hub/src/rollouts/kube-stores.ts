@@ -60,7 +60,8 @@ export function kubeRecords(client: KubeClient, { rollouts }: HubCache): RecordS
       await stored(writes.create(rollout, signal));
     },
     async saveStatus(rollout, signal) {
-      const saved = await stored(client.updateStatus(kind, rollout, { signal }));
+      // An older CRD must refuse the record, and not store a part of it.
+      const saved = await stored(client.updateStatus(kind, rollout, { signal, fieldValidation: 'Strict' }));
       rollouts.absorb(saved);
       return saved;
     },

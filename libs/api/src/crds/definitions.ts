@@ -24,10 +24,10 @@ const AGE: PrinterColumn = { name: 'Age', type: 'date', jsonPath: '.metadata.cre
 
 /** Every CRD, for hub and managed clusters alike. */
 export function customResourceDefinitions(): CustomResourceDefinition[] {
-  return (Object.keys(CATALOG) as CustomKind[]).map(definition);
+  return (Object.keys(CATALOG) as CustomKind[]).map(customResourceDefinition);
 }
 
-function definition(kind: CustomKind): CustomResourceDefinition {
+export function customResourceDefinition(kind: CustomKind): CustomResourceDefinition {
   const { apiVersion, plural, namespaced } = CUSTOM_KINDS[kind];
   const { shortNames, columns = [], template } = CATALOG[kind];
   const group = groupOf(apiVersion);

@@ -1,14 +1,11 @@
 import { CLUSTER_GROUP, KINDS } from '#api';
-import { customResourceDefinitions } from '#api/schemas';
+import {
+  customResourceDefinitions,
+  servesAllOf,
+  type CustomResourceDefinition as Definition,
+} from '#api/schemas';
 import { listOf } from '#planner/words';
 import { orElse, type Examination, type Finding } from './examination.js';
-
-type Definition = ReturnType<typeof customResourceDefinitions>[number];
-
-interface Schema {
-  properties?: Record<string, Schema>;
-  items?: Schema;
-}
 
 export async function checkCrds({ client, hub }: Examination): Promise<Finding[]> {
   const wanted = customResourceDefinitions();
@@ -36,16 +33,4 @@ function problem(fault: string, definitions: Definition[]): Finding | false {
       remedy: `tranche crds --group ${groups.join(' ')} | kubectl apply --server-side --force-conflicts -f -`,
     }
   );
-}
-
-function servesAllOf(live: Definition, wanted: Definition): boolean {
-  return wanted.spec.versions.every(({ name, schema }) => {
-    const version = live.spec.versions.find((each) => each.name === name && each.served);
-    return hasFields(version?.schema.openAPIV3Schema, schema.openAPIV3Schema);
-  });
-}
-
-function hasFields(live: Schema | undefined, { properties = {}, items }: Schema): boolean {
-  if (!live || (items && !hasFields(live.items, items))) return false;
-  return Object.entries(properties).every(([name, field]) => hasFields(live.properties?.[name], field));
 }
