@@ -26,7 +26,7 @@ export class DesiredState {
   readonly #dependents = new Map<string, Set<string>>();
   #edition = 0;
 
-  constructor(private readonly ports: Ports) {
+  constructor(private readonly ports: Pick<Ports, 'desired' | 'rendering'>) {
     const { cached, decisions, builtinPlacement } = ports.desired;
     this.objects = {
       builtinPlacement,

@@ -1,4 +1,4 @@
-export { DesiredState } from './desired-state.js';
+export { DesiredState, type Entry } from './desired-state.js';
 export { Engine } from './engine.js';
 export { keyOf, rolloutKey, splitKey } from './keys.js';
 export type * from './ports.js';

@@ -1,5 +1,6 @@
+import { DesiredState } from '../desired-state.js';
 import { Engine } from '../engine.js';
-import type { Ports, Step } from '../ports.js';
+import type { CopyRendering, Ports, Step } from '../ports.js';
 import { StoreError } from '../store-error.js';
 import { MemoryConnection, type Conditions } from './connection.js';
 import { MemoryQueue } from './queue.js';
@@ -63,4 +64,12 @@ export class MemoryHub {
     this.#queue.stop();
     this.engine.stop();
   }
+}
+
+/** What a hub would make of the store as it is now. No pass runs, and its decisions may be anyone's. */
+export function desiredStateOf(store: MemoryStore, rendering: CopyRendering): DesiredState {
+  const connection = new MemoryConnection(store);
+  const { desired } = memoryStores(connection, false);
+  connection.close();
+  return new DesiredState({ desired, rendering });
 }

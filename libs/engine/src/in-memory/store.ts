@@ -1,4 +1,4 @@
-import { kubeTime, sameJson, type KubeObject } from '#api';
+import { kubeTime, sameJson, type KubeObject, type ObjectMeta } from '#api';
 import type { Clock } from '#scheduling';
 import { keyOf } from '../keys.js';
 import { StoreError } from '../store-error.js';
@@ -47,14 +47,17 @@ export class MemoryStore {
   create<T extends KubeObject>(object: T): T {
     if (this.get(object.kind, keyOf(object)))
       throw new StoreError('Conflict', `${describe(object)} already exists`);
-    const born = {
-      uid: `uid-${this.#version + 1}`,
-      creationTimestamp: kubeTime(this.clock.now()),
-      generation: 1,
-    };
     return this.#put(
-      copyOf({ ...object, metadata: { ...object.metadata, ...born, deletionTimestamp: undefined } }),
+      copyOf({
+        ...object,
+        metadata: { ...object.metadata, ...this.#newborn(), deletionTimestamp: undefined },
+      }),
     );
+  }
+
+  /** Takes in an object that was read from a server or a file, with the UID and generation that it has, if any. */
+  load<T extends KubeObject>(object: T): T {
+    return this.#put({ ...object, metadata: { ...this.#newborn(), ...object.metadata } });
   }
 
   /** Replaces all but the status. Conditional if it has a resourceVersion. */
@@ -109,6 +112,10 @@ export class MemoryStore {
       };
       this.#put({ ...stored, metadata: { ...metadata, ...marks } });
     }
+  }
+
+  #newborn(): Partial<ObjectMeta> {
+    return { uid: `uid-${this.#version + 1}`, creationTimestamp: kubeTime(this.clock.now()), generation: 1 };
   }
 
   #expect(object: KubeObject): WithStatus {

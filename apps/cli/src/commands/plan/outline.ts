@@ -11,7 +11,6 @@ import {
 } from '#planner';
 import type { Strategy, WaveCut } from '#planner';
 import type { RolloutContent } from '#targeting';
-import type { Scene } from './scene.js';
 
 export interface WaveOutline {
   name: string;
@@ -40,7 +39,7 @@ export interface Outline {
   warnings: Warning[];
 }
 
-export function outline({ content }: Scene, startMs: number): Outline {
+export function outline(content: RolloutContent, startMs: number): Outline {
   const { name, namespace, owner, strategy } = content.rollout;
   const waves = content.rollout.waves.filter(({ clusters }) => clusters.length > 0);
   const enforced = waves.map((wave) => ({

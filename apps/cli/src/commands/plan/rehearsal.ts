@@ -1,15 +1,10 @@
-import { ANNOTATIONS, KINDS } from '#api';
-import type { Policy, PolicyRollout, RolloutEvent, RolloutRecord } from '#api';
-import { plan, recordCheck, type Plan, type Write } from '#planner';
-import { buildReplica, readReplica, takeSnapshot, type ReplicaState } from '#targeting';
-import type { Scene } from './scene.js';
-
-export interface Mishaps {
-  /** They report NonCompliant. */
-  failing: ReadonlySet<string>;
-  /** They report nothing. */
-  offline: ReadonlySet<string>;
-}
+import type { Policy, PolicyRollout, PolicySet, RolloutEvent, RolloutRecord } from '#api';
+import { keyOf, rolloutKey, type Step } from '#engine';
+import { MemoryHub } from '#engine/in-memory';
+import type { RolloutContent } from '#targeting';
+import type { LocalCopies } from '../../copies.js';
+import { StandInAgents, type Mishaps } from './stand-in-agents.js';
+import { eagerRenderingOf, type VirtualStore } from './stand-in-hub.js';
 
 export interface Rehearsed {
   timeline: { afterSeconds: number; type: RolloutEvent['type']; message: string }[];
@@ -22,157 +17,104 @@ export interface Rehearsed {
   };
 }
 
-/** Bounds the work, in clusters times passes. One at a time over 10,000 clusters would take minutes. */
-const MAX_EFFORT = 5_000_000;
-const MAX_PASSES = 50_000;
+/** Bounds the work, in clusters times moments. One at a time over 10,000 clusters would take hours. */
+const MAX_EFFORT = 10_000_000;
+/** What a moment costs whatever the size of the fleet, in clusters. */
+const LEAST_EFFORT = 500;
+/** Long enough for a hub to store what it has kept back. */
+const SETTLING_MS = 5000;
+const DAY_MS = 86_400_000;
+const NO_MISHAPS: Mishaps = { failing: new Set(), offline: new Set() };
 
-/** Stands for the rollout that a real fleet has behind it, so that a rollback has somewhere to go. */
-const EARLIER = { rolloutUID: '', round: 0, roots: '', revision: 'previous', at: '' };
-
-interface Play {
-  scene: Scene;
-  stored: PolicyRollout;
-  timeline: Rehearsed['timeline'];
-  reached: Set<string>;
-  wakeAtMs: number;
-}
-
-/** Plays rollouts through the real planner on a virtual clock. Approvals come at once, and checks pass. */
+/** Plays rollouts through the real engine on a virtual clock. Approvals come at once, and checks pass. */
 export async function rehearse(
-  scenes: readonly Scene[],
+  store: VirtualStore,
+  copies: LocalCopies,
+  contents: ReadonlyMap<string, RolloutContent>,
   mishaps: Mishaps,
-  startMs: number,
-): Promise<Map<Scene, Rehearsed>> {
-  const fleet = new VirtualFleet(mishaps, startMs);
-  const { apiVersion, kind } = KINDS.PolicyRollout;
-  const plays = scenes.map((scene): Play => {
-    const { name, namespace } = scene.content.rollout;
-    const stored = { apiVersion, kind, metadata: { name, namespace, uid: `${namespace}/${name}` } };
-    return { scene, stored, timeline: [], reached: new Set(), wakeAtMs: startMs };
+): Promise<Map<string, Rehearsed>> {
+  const { clock } = store;
+  const keys = [...contents.keys()];
+  if ([...contents.values()].some(({ rollout }) => rollout.strategy.rollsBack))
+    await playThePast(store, copies, keys);
+
+  const startMs = clock.now();
+  const timelines = new Map(keys.map((key): [string, Rehearsed['timeline']] => [key, []]));
+  const agents = new StandInAgents(store, mishaps);
+  const cutShort = await play(store, copies, keys, ({ event, record }) => {
+    const { type, message } = event;
+    const afterSeconds = Math.round((clock.now() - startMs) / 1000);
+    timelines.get(keyOf(record))?.push({ afterSeconds, type, message });
+    if (type === 'ApprovalNeeded') approve(store, keyOf(record), event);
   });
-  const isOver = ({ stored: { status } }: Play): boolean => Boolean(status?.halt ?? status?.finishedAt);
+
+  const played = new Map<string, Rehearsed>();
+  for (const [key, timeline] of timelines) {
+    const stored = store.get<PolicyRollout>('PolicyRollout', key);
+    if (!stored?.status) continue;
+    const { rolloutStatus, reason, message } = stored.status;
+    const afterSeconds = timeline.at(-1)?.afterSeconds ?? 0;
+    const reached = [...(agents.reached.get(stored.metadata.uid) ?? [])];
+    const outcome = { rolloutStatus, reason, message, afterSeconds, reached };
+    played.set(key, { timeline, outcome: { ...outcome, cutShort: cutShort && !isOver(stored) } });
+  }
+  return played;
+}
+
+/** A real fleet has an earlier revision behind it, which a rollback goes back to. Here that is an empty one. */
+async function playThePast(store: VirtualStore, copies: LocalCopies, keys: readonly string[]): Promise<void> {
+  const { clock } = store;
+  const startMs = clock.now();
+  const owners = [...store.list<Policy>('Policy'), ...store.list<PolicySet>('PolicySet')];
+  for (const owner of owners) {
+    const rolloutStrategy = owner.spec.rolloutStrategy && { type: 'All' };
+    const emptied = 'policies' in owner.spec ? {} : { 'policy-templates': [], dependencies: undefined };
+    store.apply({ ...owner, spec: { ...owner.spec, ...emptied, rolloutStrategy } });
+  }
+  clock.jump(-DAY_MS);
+  const agents = new StandInAgents(store, NO_MISHAPS);
+  await play(store, copies, keys);
+  agents.stop();
+  clock.jump(startMs - clock.now());
+  for (const owner of owners) store.apply(owner);
+}
+
+/** Runs a hub until the rollouts are over or nothing more can happen. Says whether it stopped at its limit instead. */
+async function play(
+  store: VirtualStore,
+  copies: LocalCopies,
+  keys: readonly string[],
+  onStep?: (step: Step) => void,
+): Promise<boolean> {
+  const { clock } = store;
+  const hub = new MemoryHub(store, { rendering: eagerRenderingOf(copies), builtinPlacement: false, onStep });
+  // Rendering takes real time, during which the virtual clock must stand still.
+  for (const kind of ['Policy', 'PolicySet'] as const) {
+    for (const { metadata } of store.list(kind))
+      await hub.engine.desiredState.entry(rolloutKey(metadata.namespace ?? '', kind, metadata.name));
+  }
+  await clock.advance(0);
   let effort = 0;
-  for (let passes = 0; effort < MAX_EFFORT && passes < MAX_PASSES; passes++) {
-    const running = plays.filter((play) => !isOver(play));
-    const wakeAtMs = Math.min(...running.map((play) => play.wakeAtMs));
-    if (wakeAtMs === Infinity) break;
-    fleet.nowMs = Math.max(fleet.nowMs, wakeAtMs);
-    const writesBefore = fleet.version;
-    for (const play of running) {
-      await step(play, fleet, startMs);
-      effort += play.stored.status?.summary?.clusters ?? 0;
-    }
-    // A release may be what another rollout's dependency waits for.
-    if (fleet.version > writesBefore) for (const play of running) play.wakeAtMs = fleet.nowMs;
+  while (clock.nextInMs !== undefined && effort < MAX_EFFORT && hub.errors.length === 0) {
+    const running = keys
+      .flatMap((key) => store.get<PolicyRollout>('PolicyRollout', key) ?? [])
+      .filter((stored) => !isOver(stored));
+    if (running.length === 0) break;
+    effort += running.reduce((sum, { status }) => sum + (status?.summary?.clusters ?? 0), LEAST_EFFORT);
+    await clock.advance(clock.nextInMs);
   }
-  return new Map(
-    plays.map((play) => {
-      const { rolloutStatus, reason, message } = play.stored.status as RolloutRecord;
-      const afterSeconds = play.timeline.at(-1)?.afterSeconds ?? 0;
-      const cutShort = !isOver(play) && play.wakeAtMs !== Infinity;
-      const outcome = { rolloutStatus, reason, message, afterSeconds, reached: [...play.reached], cutShort };
-      return [play.scene, { timeline: play.timeline, outcome }];
-    }),
-  );
+  await clock.advance(SETTLING_MS);
+  hub.stop();
+  if (hub.errors.length > 0) throw hub.errors[0];
+  return effort >= MAX_EFFORT;
 }
 
-async function step(play: Play, fleet: VirtualFleet, startMs: number): Promise<void> {
-  const { nowMs } = fleet;
-  const decided = fleet.plan(play);
-  let { record } = decided;
-  record.lastSucceeded ??= EARLIER;
-  for (const { type, message } of decided.events) {
-    play.timeline.push({ afterSeconds: Math.round((nowMs - startMs) / 1000), type, message });
-  }
-  for (const { check, wave } of decided.checkRuns) {
-    record = recordCheck(record, {
-      name: check.name,
-      wave,
-      passed: true,
-      message: 'assumed',
-      startedAtMs: nowMs,
-    });
-  }
-  const asked = decided.events.flatMap(({ type, wave, rolloutUID }) =>
-    type === 'ApprovalNeeded' && wave ? { group: wave, rolloutUID } : [],
-  );
-  play.stored = {
-    ...play.stored,
-    status: record,
-    spec: { approvals: [...(play.stored.spec?.approvals ?? []), ...asked] },
-  };
-  for (const write of decided.writes) {
-    const enforced = await fleet.write(play.scene, write, decided.earliestStampMs);
-    if (enforced) play.reached.add(write.cluster.name);
-  }
-  play.wakeAtMs = decided.checkRuns.length + asked.length > 0 ? nowMs : decided.wakeAtMs;
+function isOver({ status }: PolicyRollout): boolean {
+  return Boolean(status?.halt ?? status?.finishedAt);
 }
 
-/** Replicas in memory, on clusters that answer at once. */
-class VirtualFleet {
-  readonly #replicas = new Map<string, Map<string, ReplicaState>>();
-  version = 0;
-
-  constructor(
-    private readonly mishaps: Mishaps,
-    public nowMs: number,
-  ) {}
-
-  plan({ scene, stored }: Play): Plan {
-    const { nowMs } = this;
-    const snapshot = takeSnapshot({
-      ...scene,
-      stored,
-      nowMs,
-      records: () => [],
-      watchedVersion: this.version,
-      quietUntilMs: 0,
-      graceMs: 0,
-      leftAtMs: () => nowMs,
-      replicas: (policy) => this.#held(policy),
-      renewedAtMs: (cluster) => (this.mishaps.offline.has(cluster) ? undefined : nowMs),
-      refusal: () => undefined,
-    });
-    return plan(snapshot, nowMs);
-  }
-
-  /** @returns Whether the cluster now enforces the change. */
-  async write({ content }: Scene, write: Write, earliestStampMs: number): Promise<boolean> {
-    const { namespace, owner } = content.rollout;
-    const cluster = write.cluster.name;
-    const copy = content.members.get(write.slot.policy)?.copies.get(cluster);
-    if (!copy) return false;
-    const held = this.#held(`${namespace}/${write.slot.policy}`);
-    const current = held.get(cluster);
-    const replica = buildReplica({
-      write,
-      root: owner as Policy,
-      copy,
-      current,
-      content: await copy.content(),
-      strategy: owner.spec.rolloutStrategy,
-      stampMs: Math.max(this.nowMs, earliestStampMs),
-    });
-    const metadata = { ...replica.metadata, resourceVersion: String(++this.version) };
-    const state = readReplica(
-      { ...replica, metadata, status: this.#report(replica, cluster) },
-      current,
-      this.nowMs,
-      false,
-    );
-    held.set(cluster, state);
-    return state.enforces && !this.mishaps.offline.has(cluster);
-  }
-
-  #report({ metadata }: Policy, cluster: string): Policy['status'] {
-    if (this.mishaps.offline.has(cluster)) return undefined;
-    const compliant = this.mishaps.failing.has(cluster) ? 'NonCompliant' : 'Compliant';
-    return { lastReplicated: metadata.annotations?.[ANNOTATIONS.lastReplicated], compliant };
-  }
-
-  #held(policy: string): Map<string, ReplicaState> {
-    const held = this.#replicas.get(policy) ?? new Map<string, ReplicaState>();
-    this.#replicas.set(policy, held);
-    return held;
-  }
+function approve(store: VirtualStore, key: string, { wave: group = '', rolloutUID, at }: RolloutEvent): void {
+  const stored = store.get<PolicyRollout>('PolicyRollout', key);
+  const approvals = [...(stored?.spec?.approvals ?? []), { group, rolloutUID, at }];
+  if (stored) store.update({ ...stored, spec: { ...stored.spec, approvals } });
 }

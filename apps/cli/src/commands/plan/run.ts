@@ -1,6 +1,7 @@
-import { compareNames, isKind, KINDS, rolloutName, type KubeObject } from '#api';
-import { gatherContent, hubObjectsFrom, renderPolicy, Targeting } from '#targeting';
-import type { HubObjects, PolicyContent } from '#targeting';
+import { compareNames, type KubeObject } from '#api';
+import { keyOf, rolloutKey, type DesiredState } from '#engine';
+import { desiredStateOf, type MemoryStore } from '#engine/in-memory';
+import type { HubObjects, RolloutContent } from '#targeting';
 import { connected } from '../../connection.js';
 import { LocalCopies } from '../../copies.js';
 import { CliError } from '../../errors.js';
@@ -10,8 +11,9 @@ import { readPlacingObjects } from '../../live-objects.js';
 import type { ConnectionOptions, NamespaceOptions, OutputOptions } from '../../options.js';
 import { print } from '../../output.js';
 import { outline } from './outline.js';
-import { rehearse, type Mishaps } from './rehearsal.js';
-import type { Scene } from './scene.js';
+import { rehearse } from './rehearsal.js';
+import type { Mishaps } from './stand-in-agents.js';
+import { renderingOf, storeOf } from './stand-in-hub.js';
 import { describePlan, type PlannedRollout } from './text.js';
 
 export interface PlanOptions
@@ -66,11 +68,12 @@ async function planAll(
   options: PlanOptions,
   startMs: number,
 ): Promise<PlannedRollout[]> {
-  const hub = hubObjectsFrom(objects);
-  const mishaps = mishapsOf(options, hub);
-  const scenes = await scenesOf(objects, hub, copies);
-  const played = mishaps && (await rehearse(scenes, mishaps, startMs));
-  return scenes.map((scene) => ({ ...outline(scene, startMs), ...played?.get(scene) }));
+  const store = storeOf(objects, startMs);
+  const desired = desiredStateOf(store, renderingOf(copies));
+  const mishaps = mishapsOf(options, desired.objects);
+  const contents = await rolloutsOf(store, desired);
+  const played = mishaps && (await rehearse(store, copies, contents, mishaps));
+  return [...contents].map(([key, content]) => ({ ...outline(content, startMs), ...played?.get(key) }));
 }
 
 function mishapsOf({ fail = [], offline = [], timeline }: PlanOptions, hub: HubObjects): Mishaps | undefined {
@@ -84,46 +87,19 @@ function mishapsOf({ fail = [], offline = [], timeline }: PlanOptions, hub: HubO
   return timeline || fail.length + offline.length > 0 ? mishaps : undefined;
 }
 
-/** Every rollout that has something to do: a policy that only sets govern is shown by theirs. */
-async function scenesOf(
-  objects: readonly KubeObject[],
-  hub: HubObjects,
-  copies: LocalCopies,
-): Promise<Scene[]> {
-  const targetings = new Map<string, Targeting>();
-  const targetingOf = (namespace: string): Targeting => {
-    const targeting = targetings.get(namespace) ?? new Targeting(hub, namespace);
-    targetings.set(namespace, targeting);
-    return targeting;
-  };
-  const contents = new Map<string, PolicyContent | undefined>();
-  const contentOf = async (policy: string): Promise<PolicyContent | undefined> => {
-    const [namespace = '', name = ''] = policy.split('/');
-    const root = targetingOf(namespace).root(name);
-    if (root && !contents.has(policy))
-      contents.set(policy, await renderPolicy(targetingOf(namespace), copies.sourceOf(root), copies));
-    return contents.get(policy);
-  };
+/** By key, every rollout that has something to do: a policy that only sets govern is shown by theirs. */
+async function rolloutsOf(store: MemoryStore, desired: DesiredState): Promise<Map<string, RolloutContent>> {
   const keys = (['Policy', 'PolicySet'] as const).flatMap((kind) =>
-    objects
-      .filter((object) => isKind(object, KINDS[kind]))
-      .map(({ metadata }) => `${metadata.namespace}/${rolloutName(kind, metadata.name)}`),
+    store.list(kind).map(({ metadata }) => rolloutKey(metadata.namespace ?? '', kind, metadata.name)),
   );
-  const scenes: Scene[] = [];
-  for (const key of [...new Set(keys)].sort(compareNames)) {
-    const [namespace = '', name = ''] = key.split('/');
-    const targeting = targetingOf(namespace);
-    const rollout = targeting.rollout(name);
-    if (rollout?.strategy.problem)
-      throw new CliError(
-        `${rollout.owner.kind} ${namespace}/${rollout.owner.metadata.name}: ${rollout.strategy.problem}`,
-      );
-    if (
-      !rollout ||
-      (rollout.governedBy.length > 0 && rollout.waves.every(({ clusters }) => clusters.length === 0))
-    )
-      continue;
-    scenes.push({ targeting, content: await gatherContent(targeting, rollout, contentOf) });
+  const contents = new Map<string, RolloutContent>();
+  for (const key of keys.sort(compareNames)) {
+    const content = (await desired.entry(key))?.content;
+    if (!content) continue;
+    const { owner, strategy, governedBy, waves } = content.rollout;
+    if (strategy.problem) throw new CliError(`${owner.kind} ${keyOf(owner)}: ${strategy.problem}`);
+    if (governedBy.length === 0 || waves.some(({ clusters }) => clusters.length > 0))
+      contents.set(key, content);
   }
-  return scenes;
+  return contents;
 }

@@ -1,6 +1,0 @@
-import type { Targeting, RolloutContent } from '#targeting';
-
-export interface Scene {
-  targeting: Targeting;
-  content: RolloutContent;
-}
