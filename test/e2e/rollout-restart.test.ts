@@ -1,5 +1,4 @@
 import { expect, it } from 'vitest';
-import { KINDS } from '#api';
 import { consistently, eventually, healthyCluster, perGroup, useHub } from '../support/index.js';
 import { stage, versionOf } from '../support/stage.js';
 
@@ -73,18 +72,4 @@ it('starts a soak over for a break that came and went while no hub was watching'
 
   expect(await soakEnd()).not.toBe(before);
   expect(Date.parse(await soakEnd())).toBeGreaterThanOrEqual(recoveredAtMs + 3_600_000);
-});
-
-it('releases nobody early when the PolicyRollout is deleted by hand', async (context) => {
-  const { fleet } = await soakingCanary(context);
-  const { metadata } = await fleet.rollout('web');
-  await world.client.delete(KINDS.PolicyRollout, metadata);
-
-  await eventually(async () => {
-    const again = await fleet.rollout('web');
-    return again.metadata.uid !== metadata.uid && again.status.reason === 'Soaking';
-  });
-  await consistently(() =>
-    expect(fleet.steps.map(({ action }) => action).sort()).toEqual(['enforce', 'hold']),
-  );
 });

@@ -50,6 +50,9 @@ export class Freshness {
     const movesOn = plan.events.some(({ type }) => type === 'WaveReleased' || type === 'Succeeded');
     const soaked = movesOn && basis.status?.bookkeeping.soakMs;
     if (soaked && !(await this.#areSoaksLive(placedClusters(plan.progress), signal))) return false;
+    // Once the record names the new CRDs, nothing would hold a removal that came of losing the old ones.
+    const crds = basis.status?.bookkeeping.crds;
+    if (crds && crds !== plan.record.bookkeeping.crds) return this.#isPlacementLive(planned, signal);
     if (!acts) return true;
     const releases = plan.writes.filter(({ action }) => action === 'Release');
     if (plan.removals.length > 0 || releases.some(({ slot }) => slot.removes))

@@ -108,6 +108,27 @@ describe('a lost record', () => {
   });
 });
 
+describe('the mark', () => {
+  it('is put back when a tool replaces the root, and makes no new stamp', async () => {
+    const stage = await deployed();
+    await stage.apply(web('v2'));
+    const [{ annotations }, replica] = [stage.root().metadata, stage.replica('canary')];
+    stage.store.update(web('v2'));
+    await stage.wait();
+    expect([stage.root().metadata.annotations, stage.replica('canary')]).toEqual([annotations, replica]);
+  });
+
+  it('comes before any release that enforces, and never holds back a switch to inform', async () => {
+    const stage = await deployed();
+    stage.fault = ({ verb, kind }) => (verb === 'update' && kind === 'Policy' ? 'Refused' : undefined);
+    await stage.apply(web('v2'));
+    expect(stage.holds[0]).toBe('Release v1');
+    expect(stage.record().message).toContain('may not mark the root');
+    await stage.apply(web('v3', { ...perGroup(), remediationAction: 'inform' }));
+    expect(stage.holds).toEqual(['Release v3', 'Release v3']);
+  });
+});
+
 describe('a lost strategy', () => {
   it.each([
     ['waves', perGroup()],

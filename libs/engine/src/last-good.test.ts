@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { perGroup } from '../../../test/support/builders.js';
 import { Stage, web } from '../test/stage.js';
 
 const stored = (stage) => stage.store.list('ControllerRevision');
@@ -37,4 +38,21 @@ it('ends a rollout whose revision is refused, and stores it once it may', async 
   await stage.wait();
   expect(JSON.stringify(stored(stage))).toMatch(/"version":"v1"/);
   expect(JSON.stringify(stored(stage))).not.toMatch(/"version":"v2"/);
+});
+
+it.each([
+  ['is gone', loseAll],
+  [
+    'may not be read',
+    (stage) => (stage.fault = ({ kind }) => (kind === 'ControllerRevision' ? 'Refused' : undefined)),
+  ],
+])('only halts for a rollback whose revision %s', async (_, accident) => {
+  const stage = new Stage();
+  await stage.rollOut(web('v1', perGroup({}, { waitingClusters: 'KeepPrevious' })));
+  await stage.apply(web('v2', perGroup({}, { waitingClusters: 'KeepPrevious' })));
+  await stage.report('canary', { compliant: 'NonCompliant' });
+  await stage.restart(() => accident(stage));
+  await rollBack(stage);
+  expect([stage.record().reason, ...stage.holds]).toEqual(['Halted', 'Release v2', 'Release v1']);
+  expect(stage.steps).not.toContain('RolledBack');
 });

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { KINDS } from '#api';
 import { binding, object, perGroup } from '../../../test/support/builders.js';
-import { AGENT, Stage, web } from '../test/stage.js';
+import { AGENT, cluster, Stage, web } from '../test/stage.js';
 
 it('releases wave by wave, through a restart, and says so on the root', async () => {
   const stage = new Stage();
@@ -86,4 +86,18 @@ it('reads in proportion to the policies that are applied to a namespace', async 
     return read;
   }
   expect(await objectsRead(300)).toBeLessThan(15 * (await objectsRead(30)));
+});
+
+it('keeps a rollout that tolerated a refused write Succeeded through a restart', async () => {
+  const stage = new Stage();
+  stage.fault = ({ kind, key }) => (kind === 'Replica' && key.startsWith('stuck/') ? 'Refused' : undefined);
+  await stage.apply(cluster('stuck', 'prod'));
+  await stage.apply(web('v1', perGroup({ progressDeadline: '1m', maxFailures: 1 })));
+  for (const name of ['canary', 'prod']) await stage.report(name);
+  await stage.wait(120);
+  const { rolloutUID, finishedAt } = stage.record();
+  await stage.restart();
+  await stage.wait(600);
+  expect(stage.record()).toMatchObject({ rolloutStatus: 'Succeeded', rolloutUID, finishedAt });
+  expect(stage.steps.slice(stage.steps.indexOf('Succeeded'))).toEqual(['Succeeded']);
 });

@@ -122,16 +122,44 @@ describe('a removal that may be an accident', () => {
     expect(stage.holds[1]).toMatch(/^(Release|Wait) v1$/);
   }
 
-  it('is held when a ManagedCluster is made again with no labels', async () => {
-    const stage = await deployed(perGroup());
-    const matchExpressions = [{ key: 'environment', operator: 'Exists' }];
-    const labelled = [{ requiredClusterSelector: { labelSelector: { matchExpressions } } }];
-    await stage.apply(placement('team/fleet', ['canary', 'prod'], { predicates: labelled }));
-    stage.store.delete('ManagedCluster', 'prod');
-    await stage.apply();
-    await stage.apply({ ...cluster('prod'), metadata: { name: 'prod' } });
-    await expectHeld(stage, 'the ManagedCluster was made again');
-  });
+  it.each([
+    ['the decisions drop it', (stage) => stage.apply(), perGroup()],
+    ['the decisions still name it', (stage) => stage.wait(), perGroup()],
+    ['the decisions still name it, under All', (stage) => stage.wait(), { rolloutStrategy: { type: 'All' } }],
+  ])(
+    'is held when a ManagedCluster is made again with no labels, and meanwhile %s',
+    async (_, meanwhile, spec) => {
+      const stage = await deployed(spec);
+      const matchExpressions = [{ key: 'environment', operator: 'Exists' }];
+      const labelled = [{ requiredClusterSelector: { labelSelector: { matchExpressions } } }];
+      await stage.apply(placement('team/fleet', ['canary', 'prod'], { predicates: labelled }));
+      stage.store.delete('ManagedCluster', 'prod');
+      await meanwhile(stage);
+      stage.store.create({ ...cluster('prod'), metadata: { name: 'prod' } });
+      await stage.wait();
+      await stage.apply();
+      await expectHeld(stage, 'the ManagedCluster was made again');
+    },
+  );
+
+  it.each([0, 30_000])(
+    'is held when the bindings go with their CRD, and their watch lags by %i ms',
+    async (lagMs) => {
+      const crd = object(
+        KINDS.CustomResourceDefinition,
+        'placementbindings.policy.open-cluster-management.io',
+      );
+      const stage = new Stage();
+      await stage.apply(crd);
+      await stage.rollOut(web('v1'));
+      stage.lagMs = (kind) => (kind === 'PlacementBinding' ? lagMs : 0);
+      stage.store.delete('PlacementBinding', 'team/web');
+      stage.store.delete(crd.kind, crd.metadata.name);
+      await stage.apply(crd);
+      stage.hub.sweep();
+      await expectHeld(stage, 'a CRD that places policies');
+    },
+  );
 
   it('is held when the root is restored before its binding', async () => {
     const stage = new Stage();

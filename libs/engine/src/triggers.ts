@@ -2,6 +2,7 @@ import { LABELS, ROLLOUT_MARK_ANNOTATION, sameJson } from '#api';
 import type { KubeObject, ManagedCluster, PlacementBinding, PolicySet } from '#api';
 import { isReachable, type ReplicaState } from '#targeting';
 import type { DesiredState } from './desired-state.js';
+import { crdDigest } from './crds.js';
 import { keyOf, rolloutKey, splitKey } from './keys.js';
 import type { Cleanup } from './cleanup.js';
 import type { Reservations } from './reservations.js';
@@ -35,6 +36,7 @@ export class Triggers {
     this.#followMarks('PolicySet');
     this.#followPlacements();
     this.#followClusters();
+    this.#followCrds();
     transport.onChange((next, previous, source) => this.#onReplica(next, previous, source));
     transport.onPresence((cluster) => this.#onHeartbeat(cluster));
     // An object that templates look up may change many times a second, mostly in fields that they do not read.
@@ -151,6 +153,16 @@ export class Triggers {
         const root = splitKey(policy);
         this.#touch(root.namespace, [root.name], 'soon');
       }
+    });
+  }
+
+  #followCrds(): void {
+    const { desired, records } = this.ports;
+    let known = crdDigest(desired);
+    desired.cached.CustomResourceDefinition.onChange(() => {
+      const before = known;
+      known = crdDigest(desired);
+      if (known !== before) for (const key of records.keys()) this.#call(key, 'soon');
     });
   }
 

@@ -43,7 +43,9 @@ export function takeSnapshot(inputs: SnapshotInputs): Snapshot {
     scope: rollout.scope,
     fleet: stages ? laidOut(placed, layout) : placed,
     restored: restored && new FleetBuilder(targeting, content, inputs, restored).build(recordUID),
-    blockers: withdrawn ? [] : [...rollout.blockers, ...unsettledClusters(inputs, placed.absent)],
+    blockers: withdrawn
+      ? []
+      : [...rollout.blockers, ...unsettledClusters(inputs, placed.absent), ...remadeClusters(inputs, placed)],
     cycle: withdrawn ? undefined : content.cycle,
     departures,
     watchedVersion: inputs.watchedVersion,
@@ -139,6 +141,30 @@ function unsettledClusters(inputs: SnapshotInputs, absent: readonly FleetCluster
     const message = `Waits for the placement to settle on ${clusterName}`;
     return untilMs > nowMs ? { reason: 'WaitingForPlacement' as const, message, untilMs } : [];
   });
+}
+
+/**
+ * A decision names clusters, so for a moment it also names one that was made again without its labels. A write to
+ * that one would take away the evidence that holds its removal.
+ */
+function remadeClusters(
+  { targeting, content, graceMs, leftAtMs, nowMs }: SnapshotInputs,
+  { waves }: Fleet,
+): Blocker[] {
+  const blockers: Blocker[] = [];
+  for (const { clusters } of waves) {
+    for (const { name, uid, slots } of clusters) {
+      const slot = slots.find(({ replica }) => replica?.release && replica.release.cluster !== uid);
+      const cluster = slot && targeting.objects.cluster(name);
+      if (!cluster || targeting.reach(slot.policy).routes.some(({ selection }) => selection.wants(cluster)))
+        continue;
+      const untilMs = leftAtMs(`${content.rollout.namespace}/${slot.policy}`, name) + graceMs;
+      const message = `Waits for the placement to settle on ${name}`;
+      if (untilMs > nowMs)
+        blockers.push({ reason: 'WaitingForPlacement', message, untilMs, always: true, momentary: true });
+    }
+  }
+  return blockers;
 }
 
 function nonEmpty<T>(list: readonly T[] | undefined): T[] | undefined {
