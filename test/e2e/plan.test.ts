@@ -47,6 +47,12 @@ describe('from files', () => {
     expect(stdout).toContain('The change reaches 3 of 6 clusters: canary-1, stage-1 and stage-2');
   });
 
+  it('plays a rollback to the end', async () => {
+    const { rolloutStrategy } = perGroup({ progressDeadline: '5m' }, { onFailure: 'Rollback' });
+    const { outcome } = await planned(web(rolloutStrategy), '--fail', 'canary-1');
+    expect(outcome).toMatchObject({ reason: 'RolledBack', afterSeconds: 300, reached: ['canary-1'] });
+  });
+
   it('warns of a strategy with no canary or deadline, on which an offline cluster waits for ever', async () => {
     const stray = `---\n${JSON.stringify(placement('policies/fleet', ['canary', 'stage']))}`;
     const { warnings, outcome } = await planned(

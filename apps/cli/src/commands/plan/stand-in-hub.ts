@@ -1,6 +1,6 @@
 // What the real engine needs to run over files, or over a copy of a live hub.
 import { isKind, isReplica, KINDS, ROLLOUT_MARK_ANNOTATION, type KubeObject, type Policy } from '#api';
-import type { CopyRendering } from '#engine';
+import { keyOf, type CopyRendering } from '#engine';
 import { MemoryStore } from '#engine/in-memory';
 import type { Copy } from '#replica';
 import { VirtualClock } from '#scheduling';
@@ -27,7 +27,9 @@ export function storeOf(objects: readonly KubeObject[], nowMs: number): VirtualS
     if (!PLACING_KINDS.some((kind) => isKind(object, kind))) continue;
     if (isKind(object, KINDS.Policy) && isReplica(object as Policy)) continue;
     const { [ROLLOUT_MARK_ANNOTATION]: mark, ...annotations } = object.metadata.annotations ?? {};
-    store.load({ ...object, metadata: { ...object.metadata, annotations } });
+    // A root's UID goes into its revision, which must not depend on the order of the files.
+    const { uid = `${object.kind} ${keyOf(object)}` } = object.metadata;
+    store.load({ ...object, metadata: { ...object.metadata, uid, annotations } });
   }
   return store as VirtualStore;
 }
