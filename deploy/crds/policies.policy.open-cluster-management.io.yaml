@@ -389,6 +389,12 @@ spec:
                       enum:
                         - Halt
                         - Rollback
+                    undo:
+                      description: Whether agents reverse what an abandoned revision did (default), or only apply the next.
+                      type: string
+                      enum:
+                        - Reverse
+                        - None
                     ignoreClusterRolloutStatus:
                       description: Clusters that are released in their turn and never waited for.
                       type: object

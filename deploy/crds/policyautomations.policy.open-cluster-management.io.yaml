@@ -156,7 +156,9 @@ spec:
                           - Degraded
                           - Stalled
                           - Halted
+                          - RollingBack
                           - RolledBack
+                          - RollbackFailed
                           - RemovalHeld
                           - RemovalConfirmed
                           - Succeeded

@@ -126,6 +126,10 @@ spec:
                       description: When, in RFC 3339.
                       type: string
                       maxLength: 64
+                    to:
+                      description: One of status.revisions, or `previous`. With this it also works after success.
+                      type: string
+                      maxLength: 64
                   required:
                     - rolloutUID
                 confirmRemoval:
@@ -237,7 +241,9 @@ spec:
                     - CheckFailed
                     - NonePassed
                     - Halted
+                    - RollingBack
                     - RolledBack
+                    - RollbackFailed
                     - InClusterNamespace
                   description: What the rollout waits for, or why it stopped.
                 message:
@@ -427,6 +433,9 @@ spec:
                     by:
                       description: "Who ordered it. Absent under onFailure: Rollback."
                       type: string
+                    to:
+                      description: The kept revision that was asked for.
+                      type: string
                     refusal:
                       description: Why the rollout only halted.
                       type: string
@@ -495,6 +504,29 @@ spec:
                     - roots
                     - revision
                     - at
+                revisions:
+                  description: What a rollback can go to, newest first.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      revision:
+                        type: string
+                        description: Its name, which is also that of the stored copy.
+                      roots:
+                        type: string
+                        description: A digest of its root policies' content.
+                      rolloutUID:
+                        type: string
+                        description: The rollout that last succeeded with it.
+                      at:
+                        type: string
+                        description: When.
+                    required:
+                      - revision
+                      - roots
+                      - rolloutUID
+                      - at
                 owners:
                   type: array
                   items:
@@ -581,7 +613,9 @@ spec:
                           - Degraded
                           - Stalled
                           - Halted
+                          - RollingBack
                           - RolledBack
+                          - RollbackFailed
                           - RemovalHeld
                           - RemovalConfirmed
                           - Succeeded
@@ -787,6 +821,20 @@ spec:
                     rollbackPending:
                       description: A rollback has begun, and its stored revisions are still to be read.
                       type: boolean
+                    rolledBack:
+                      description: Every cluster has reported that it is back.
+                      type: boolean
+                    undoable:
+                      description: No rollout has succeeded yet, and some agent can reverse what this one did.
+                      type: boolean
+                    failedRounds:
+                      description: The latest rounds that were given up as Failed.
+                      type: array
+                      items:
+                        type: integer
+                    edition:
+                      description: Tells this revision from a kept one with other template inputs.
+                      type: integer
                     paused:
                       description: The pause as the timeline last showed it.
                       type: boolean

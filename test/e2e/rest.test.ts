@@ -100,7 +100,7 @@ describe('orders', () => {
     const { timeline, history } = (await as('admin').get(`${path}/history`)).body;
     expect(history).toMatchObject([{ rolloutUID, outcome: 'Succeeded' }]);
     const ordered = timeline.filter(({ by }) => by === 'approver').map(({ type }) => type);
-    expect(ordered).toEqual(['Paused', 'Approved', 'Resumed', 'RolledBack', 'Retried']);
+    expect(ordered).toEqual(['Paused', 'Approved', 'Resumed', 'RollingBack', 'RolledBack', 'Retried']);
   });
 
   it('confirm only the removal that is held', async () => {

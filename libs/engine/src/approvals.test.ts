@@ -99,6 +99,6 @@ describe('a wave that is all offline', () => {
     await stage.setReachable('prod', true);
     expect(stage.holds).toEqual(['Release v2', 'Release v2']);
     await stage.order({ rollback: { rolloutUID: stage.record().rolloutUID } });
-    expect([stage.record().reason, ...stage.holds]).toEqual(['RolledBack', 'Release v2', 'Release v1']);
+    expect([stage.record().reason, ...stage.holds]).toEqual(['RollingBack', 'Release v2', 'Release v1']);
   });
 });

@@ -1,13 +1,11 @@
-import { ANNOTATIONS, type KubeObject, type PolicyRollout, type RolloutRecord } from '#api';
+import { ANNOTATIONS, ROLLOUT_LIMITS, type KubeObject, type PolicyRollout, type RolloutRecord } from '#api';
+import { keptRevisions } from '#planner';
 import { renderPolicy, restoreCopies, type PolicyContent, type RestoredCopies } from '#targeting';
 import type { Entry } from './desired-state.js';
 import { keyOf } from './keys.js';
 import type { Memories } from './memory.js';
 import type { Ports, StoredMember } from './ports.js';
 import { failedAs } from './store-error.js';
-
-/** Clusters that were away may each have another last good revision, so this many are kept. */
-const KEPT_REVISIONS = 10;
 
 /** Keeps the members of Succeeded rollouts, with their overrides, for a rollback. */
 export class LastGood {
@@ -42,7 +40,7 @@ export class LastGood {
     }
     const members = memory.good.filter((member) => member.revision === revision);
     try {
-      if (members.length > 0) await this.#store(stored, members, signal);
+      if (members.length > 0) await this.#store(stored, record, members, signal);
     } catch (err) {
       // Otherwise the rollout could never end. Only a Succeeded that is about to be recorded waits for an outage.
       if (!failedAs(err, 'Refused') && revision !== stored.status?.lastSucceeded?.revision) throw err;
@@ -73,7 +71,7 @@ export class LastGood {
   /** Each cluster's copies of its last good revision, for the rollback that the record shows. */
   async restore(stored: PolicyRollout, entry: Entry): Promise<RestoredCopies> {
     const { rollback, lastSucceeded } = stored.status ?? {};
-    const since = `${stored.metadata.uid} ${rollback?.at}`;
+    const since = `${stored.metadata.uid} ${rollback?.at} ${rollback?.to}`;
     const known = this.#restored.get(entry.content);
     if (known?.since === since) return known.copies;
     const kept = await this.#kept(stored);
@@ -106,14 +104,26 @@ export class LastGood {
     return members;
   }
 
-  async #store(stored: PolicyRollout, members: readonly StoredMember[], signal: AbortSignal): Promise<void> {
+  async #store(
+    stored: PolicyRollout,
+    record: RolloutRecord,
+    members: readonly StoredMember[],
+    signal: AbortSignal,
+  ): Promise<void> {
     const { revisions } = this.ports;
     const revision = members[0]?.revision;
     const entries = (await revisions.list(stored, signal)).sort((a, b) => b.round - a.round);
     if (entries.filter((entry) => entry.revision === revision).length >= members.length) return;
     for (const member of members) await revisions.save(stored, member, signal);
-    const named = [revision, stored.status?.lastSucceeded?.revision ?? revision];
-    const kept = [...new Set([...named, ...entries.map((entry) => entry.revision)])].slice(0, KEPT_REVISIONS);
+    const named = [
+      revision,
+      stored.status?.lastSucceeded?.revision ?? revision,
+      ...keptRevisions(record).map((kept) => kept.revision),
+    ];
+    const kept = [...new Set([...named, ...entries.map((entry) => entry.revision)])].slice(
+      0,
+      ROLLOUT_LIMITS.revisions,
+    );
     for (const entry of entries)
       if (!kept.includes(entry.revision)) await revisions.delete(stored, entry, signal);
   }

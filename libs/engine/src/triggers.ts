@@ -188,7 +188,7 @@ export class Triggers {
     if (!next || next.removal) this.memories.forgetDepartures(policy, [cluster]);
     if (next && needsUpkeep(next, source)) this.pacer.soon(own);
     const rewritten = !next || !previous || isRewritten(next, previous);
-    const reported = !rewritten && !next.waiting;
+    const reported = !rewritten && (!next.waiting || next.release?.cause === 'Rollback');
     for (const key of new Set([
       own,
       ...this.desiredState.rolloutsUsing(policy),

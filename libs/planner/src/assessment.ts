@@ -11,6 +11,7 @@ import { isRolledBack } from './orders.js';
 import type { Past } from './past.js';
 import { reopened } from './record.js';
 import { refusalReader } from './refusals.js';
+import { isUndoable } from './rollback.js';
 import { isHeld, ownReplica } from './slots.js';
 import type { Blocker, Fleet, Leaver, Snapshot } from './snapshot.js';
 import { soakTracker } from './soaks.js';
@@ -47,7 +48,9 @@ export function assess(opened: RolloutRecord, snapshot: Snapshot, givens: Givens
   const { record: current, fleet, clusters } = takeStock(opened, wanted, snapshot, givens.past, nowMs);
 
   const terms = { scope, leavers: leaversDigest(departures.leavers, current.bookkeeping.round) };
-  const record = takeApprovals(current, orders, { terms, outgrown: outgrownIn(fleet, terms) }, nowMs);
+  const approved = takeApprovals(current, orders, { terms, outgrown: outgrownIn(fleet, terms) }, nowMs);
+  const undoable = givens.past.isEmpty && strategy.undoes && isUndoable(clusters, givens.past);
+  const record = booked(approved, { undoable: undoable || undefined });
   const checks = record.finishedAt || restored ? [] : waveChecks(fleet.waves, strategy, record);
   const failures = judgeFailures(snapshot, record, { fleet, checks }, nowMs);
   return {

@@ -11,7 +11,8 @@ import {
 } from './messages.js';
 import type { Headline } from './messages.js';
 import { storeLeftBehind, type LeftBehind } from './past.js';
-import { unrestored } from './rollback.js';
+import { withRevision } from './revisions.js';
+import { followRollback } from './rollback-progress.js';
 import type { Snapshot } from './snapshot.js';
 import { NO_SOAKS } from './soaks.js';
 import { progressOf, summarize } from './summary.js';
@@ -29,7 +30,9 @@ interface Decided extends Assessment {
 
 const FAILED: ReadonlySet<RolloutReason> = new Set([
   'Halted',
+  'RollingBack',
   'RolledBack',
+  'RollbackFailed',
   'InvalidStrategy',
   'TooManyFailures',
   'CheckFailed',
@@ -39,12 +42,13 @@ const FAILED: ReadonlySet<RolloutReason> = new Set([
 /** Ends the rollout if nothing is left to wait for, and says where it stands. */
 export function conclude(snapshot: Snapshot, decided: Decided, nowMs: number): RolloutRecord {
   const { fleet, clusters, wait, removal } = decided;
-  const unended = whyNotDone(snapshot, decided, nowMs);
+  const back = decided.restoring ? followRollback(decided, snapshot.strategy, nowMs) : undefined;
+  const unended = back?.headline ?? whyNotDone(snapshot, decided, nowMs);
   const headline = unended ?? { reason: 'Succeeded', message: describeSuccess(clusters) };
   const summary = summarize(fleet.skipped.length > 0 ? clusters.concat(fleet.skipped) : clusters);
   const opening = headline.reason === 'OutsideWindow' && wait?.for === 'Window' ? wait.opening : undefined;
   const record = {
-    ...(unended || decided.record.finishedAt ? decided.record : finish(decided, nowMs)),
+    ...(unended || decided.record.finishedAt ? (back ?? decided).record : finish(decided, nowMs)),
     ...wording(headline, snapshot, removal),
     summary,
     progress: progressOf(summary),
@@ -72,7 +76,7 @@ function wording(
 
 function whyNotDone(snapshot: Snapshot, decided: Decided, nowMs: number): Headline | undefined {
   const { record, fleet, clusters, blockers, checks, wait, failures } = decided;
-  if (record.halt) return describeHalt(record, decided.restoring ? unrestored(clusters, decided.past) : []);
+  if (record.halt) return describeHalt(record);
   if (blockers[0]?.reason === 'InvalidStrategy') return blockers[0];
   if (clusters.length === 0) {
     const empty = whyNoClusters(snapshot, decided);
@@ -146,17 +150,11 @@ function finish({ record, fleet, clusters }: Decided, nowMs: number): RolloutRec
   ];
   const at = timeOf(nowMs);
   const { round, fingerprint } = bookkeeping;
-  const lastSucceeded = {
-    rolloutUID,
-    revision,
-    round,
-    roots: fingerprint.roots,
-    at,
-    ...storeLeftBehind(leftBehind),
-  };
+  const kept = { rolloutUID, revision, roots: fingerprint.roots, at };
+  const lastSucceeded = { ...kept, round, ...storeLeftBehind(leftBehind) };
   const finished = booked(
-    { ...record, finishedAt: at, lastSucceeded },
-    { ...NO_SOAKS, newcomersOnly: undefined, returners: undefined },
+    { ...record, finishedAt: at, lastSucceeded, revisions: withRevision(record, kept) },
+    { ...NO_SOAKS, newcomersOnly: undefined, returners: undefined, undoable: undefined },
   );
   return noted(finished, nowMs, { type: 'Succeeded', message: describeSuccess(clusters) });
 }

@@ -15,6 +15,7 @@ export { isRolledBack } from './orders.js';
 export { Past } from './past.js';
 export { plan, type Plan } from './plan.js';
 export { clustersInFlight } from './progress-rows.js';
+export { earlierRevisions, findRevision, keptRevisions } from './revisions.js';
 export type * from './snapshot.js';
 export { readStrategy, type Check, type Strategy } from './strategy.js';
 export { countOf, progressOf, summarize } from './summary.js';

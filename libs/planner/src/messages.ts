@@ -13,7 +13,7 @@ export interface Headline {
   message: string;
 }
 
-const names = (clusters: readonly ClusterProgress[]): string =>
+export const namesOf = (clusters: readonly ClusterProgress[]): string =>
   listOf(clusters.map(({ cluster }) => cluster.name));
 
 /** Rounded up, so that the time shown is never before the real one. */
@@ -53,15 +53,15 @@ export function describeWait(
 
 function asideOnApproval({ clusters, away }: WaveProgress): string {
   const waiting = clusters.filter(({ held }) => held);
-  if (waiting.length === 0) return ` for ${names(away)}, offline at present`;
+  if (waiting.length === 0) return ` for ${namesOf(away)}, offline at present`;
   const leaving = waiting.filter(({ cluster }) => cluster.slots.some(({ removes }) => removes));
-  return leaving.length > 0 ? ` to prune the policy's objects on ${names(leaving)}` : '';
+  return leaving.length > 0 ? ` to prune the policy's objects on ${namesOf(leaving)}` : '';
 }
 
 function describeWave(wave: WaveProgress, checks: readonly WaveCheck[], nowMs: number): Headline {
   const refused = wave.clusters.filter(({ refusal }) => refusal);
   if (refused[0]) {
-    const message = `cannot write to ${names(refused)}: ${refused[0].refusal?.message}`;
+    const message = `cannot write to ${namesOf(refused)}: ${refused[0].refusal?.message}`;
     return { reason: 'ReplicaRefused', message };
   }
   const pending = wave.awaited.filter(({ status }) => status !== 'Succeeded' && status !== 'ToApply');
@@ -69,17 +69,17 @@ function describeWave(wave: WaveProgress, checks: readonly WaveCheck[], nowMs: n
 
   const dependent = wave.clusters.filter(dependencyOf);
   if (dependent[0]) {
-    const message = `waits for policy ${dependencyOf(dependent[0])} to be released on ${names(dependent)}`;
+    const message = `waits for policy ${dependencyOf(dependent[0])} to be released on ${namesOf(dependent)}`;
     return { reason: 'WaitingForDependency', message };
   }
   const soaking = wave.awaited.filter(({ soakEndsAtMs }) => soakEndsAtMs !== undefined);
   const endMs = soaking.reduce((latest, { soakEndsAtMs = 0 }) => Math.max(latest, soakEndsAtMs), 0);
   if (endMs > nowMs)
-    return { reason: 'Soaking', message: `soaks until ${clock(endMs)} on ${names(soaking)}` };
+    return { reason: 'Soaking', message: `soaks until ${clock(endMs)} on ${namesOf(soaking)}` };
   if (soaking.length > 0) {
     return {
       reason: 'WaitingForHeartbeat',
-      message: `has soaked and waits for a heartbeat from ${names(soaking)}`,
+      message: `has soaked and waits for a heartbeat from ${namesOf(soaking)}`,
     };
   }
   const open = checks
@@ -87,7 +87,7 @@ function describeWave(wave: WaveProgress, checks: readonly WaveCheck[], nowMs: n
     .map(({ check }) => check.name);
   if (open.length > 0) return { reason: 'WaitingForChecks', message: `waits for check ${listOf(open)}` };
   const unreleased = wave.clusters.filter(({ released }) => !released);
-  return { reason: 'WaitingForClusters', message: `is being released to ${names(unreleased)}` };
+  return { reason: 'WaitingForClusters', message: `is being released to ${namesOf(unreleased)}` };
 }
 
 function describePending(pending: readonly ClusterProgress[]): string {
@@ -96,12 +96,13 @@ function describePending(pending: readonly ClusterProgress[]): string {
     Infinity,
   );
   const regressed = pending.filter(({ soak }) => soak?.regressedAtMs !== undefined);
-  const subject = regressed.length > 0 ? `${names(regressed)} to recover` : `${names(pending)} to succeed`;
+  const subject =
+    regressed.length > 0 ? `${namesOf(regressed)} to recover` : `${namesOf(pending)} to succeed`;
   const deadline = deadlineMs === Infinity ? ', with no deadline' : ` by ${clock(deadlineMs)}`;
   return `waits for ${subject}${deadline}${firstComplaint(regressed.length > 0 ? regressed : pending)}`;
 }
 
-function firstComplaint(clusters: readonly ClusterProgress[]): string {
+export function firstComplaint(clusters: readonly ClusterProgress[]): string {
   for (const progress of clusters) {
     const complaint = complaintOf(progress);
     if (complaint) return `. ${progress.cluster.name}: ${complaint}`;
@@ -132,7 +133,7 @@ export function complaintOf({ cluster, released, status, refusal }: ClusterProgr
 
 export function describeBreach({ clusters, allowed, wave }: Breach, fleet: FleetProgress): string {
   const scope = wave ? waveTitle(wave, fleet) : 'The rollout';
-  const failures = `${plural(clusters.length, 'failure')} (${names(clusters)})`;
+  const failures = `${plural(clusters.length, 'failure')} (${namesOf(clusters)})`;
   return `${scope} has ${failures} and tolerates ${allowed || 'none'}${firstComplaint(clusters)}`;
 }
 
@@ -140,27 +141,12 @@ export function describeFailedCheck({ check, wave, result }: WaveCheck, fleet: F
   return `${waveTitle(wave, fleet)} fails check ${check.name}: ${result?.message}`;
 }
 
-export function describeHalt(record: RolloutRecord, unrestored: readonly ClusterProgress[]): Headline {
-  const { halt, rollback, bookkeeping } = record;
+export function describeHalt({ halt, rollback }: RolloutRecord): Headline {
   const next = 'Fix the policy, or retry';
-  if (!rollback) return { reason: 'Halted', message: `Halted. ${halt?.message}. ${next}` };
-  if (rollback.refusal ?? bookkeeping.rollbackPending) {
-    const state = rollback.refusal
-      ? `Not rolled back: ${rollback.refusal}. ${next}`
-      : 'A rollback is beginning';
-    return { reason: 'Halted', message: `Halted. ${halt?.message}. ${state}` };
-  }
-  const except =
-    unrestored.length > 0
-      ? `, except on ${names(unrestored)}, whose last good revision cannot be made again`
-      : '';
-  return { reason: 'RolledBack', message: `${describeWayBack(record)}${except}. ${halt?.message}. ${next}` };
-}
-
-export function describeWayBack({ bookkeeping, lastSucceeded }: RolloutRecord): string {
-  return bookkeeping.returners
-    ? 'Rolled back the clusters that had been offline, each to its last good revision'
-    : `Rolled back to revision ${lastSucceeded?.revision.slice(0, 8)}`;
+  if (rollback && !rollback.refusal)
+    return { reason: 'RollingBack', message: `A rollback is beginning. ${halt?.message}` };
+  const refused = rollback ? `Not rolled back: ${rollback.refusal}. ` : '';
+  return { reason: 'Halted', message: `Halted. ${halt?.message}. ${refused}${next}` };
 }
 
 export function describePause(
@@ -171,14 +157,14 @@ export function describePause(
     ? ', because its record was deleted or restored while a change was unfinished, paused, halted or rolled back. ' +
       'Check that the policy is the one that you want'
     : by && ` by ${by}`;
-  const next = waiting.length > 0 ? `release ${names(waiting)}` : 'go on';
+  const next = waiting.length > 0 ? `release ${namesOf(waiting)}` : 'go on';
   return { reason: 'Paused', message: `Paused${why ?? ''}. Resume to ${next}` };
 }
 
 export function describeNonePassed(clusters: readonly ClusterProgress[]): Headline {
   return {
     reason: 'NonePassed',
-    message: `No cluster has passed: ${names(clusters)}${firstComplaint(clusters)}`,
+    message: `No cluster has passed: ${namesOf(clusters)}${firstComplaint(clusters)}`,
   };
 }
 
@@ -188,5 +174,5 @@ export function describeSuccess(clusters: readonly ClusterProgress[]): string {
   if (clusters.length > 0 && clusters.every(({ cluster }) => cluster.slots.every(({ removes }) => removes)))
     return `Removed from ${count} of ${plural(clusters.length, 'cluster')}`;
   if (behind.length === 0) return `Rolled out to ${plural(count, 'cluster')}`;
-  return `Rolled out to ${count} of ${plural(clusters.length, 'cluster')}, without ${names(behind)}`;
+  return `Rolled out to ${count} of ${plural(clusters.length, 'cluster')}, without ${namesOf(behind)}`;
 }

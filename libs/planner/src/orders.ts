@@ -1,4 +1,5 @@
-import { orderKey, type RolloutOrders, type RolloutRecord } from '#api';
+import { orderKey, printable, type KeptRevision, type RolloutOrders, type RolloutRecord } from '#api';
+import { findRevision, keptRevisions } from './revisions.js';
 import { booked, halted, noted } from './timeline.js';
 import { timeOf } from './words.js';
 
@@ -44,18 +45,41 @@ function takeRetry(record: RolloutRecord, orders: RolloutOrders, nowMs: number):
 function takeRollback(record: RolloutRecord, orders: RolloutOrders, nowMs: number): RolloutRecord {
   if (!orders.rollback || !isPending({ orders, record }, 'rollback')) return record;
   const seen = booked(record, { rollback: orderKey(orders.rollback) });
-  return record.finishedAt || record.rollback ? seen : rollBack(seen, nowMs, orders.rollback.by);
+  const { to, by } = orders.rollback;
+  if (to === undefined) return record.finishedAt || record.rollback ? seen : rollBack(seen, nowMs, { by });
+  const target = findRevision(record, to);
+  if (target) return rollBack(turnedTo(seen, target), nowMs, { by, to: target.revision });
+  const message = `Not rolled back: no earlier revision ${printable(to, 64)} is kept`;
+  return noted(seen, nowMs, { type: 'RollbackFailed', message, by });
 }
 
-/** Begins a rollback. It is told as done only once its stored revisions have been read. */
-export function rollBack(record: RolloutRecord, nowMs: number, by?: string): RolloutRecord {
+/** Makes a kept revision the last good one. A finished rollout opens a round, so that the way back is watched. */
+function turnedTo(record: RolloutRecord, target: KeptRevision): RolloutRecord {
+  const { lastSucceeded, finishedAt, bookkeeping } = record;
+  return booked(
+    {
+      ...record,
+      finishedAt: undefined,
+      revisions: keptRevisions(record),
+      lastSucceeded: lastSucceeded && { ...lastSucceeded, ...target },
+    },
+    { round: bookkeeping.round + (finishedAt ? 1 : 0), newcomersOnly: undefined, returners: undefined },
+  );
+}
+
+/** Begins a rollback. It is told of only once its stored revisions have been read. */
+export function rollBack(
+  record: RolloutRecord,
+  nowMs: number,
+  { by, to }: { by?: string; to?: string } = {},
+): RolloutRecord {
   const refusal = whyNoRollback(record);
   const at = timeOf(nowMs);
   const message = `Rollback ordered${by ? ` by ${by}` : ''}`;
   const stopped = !record.halt && refusal ? halted(record, nowMs, message) : record;
   return booked(
-    { ...stopped, halt: stopped.halt ?? { at, message }, rollback: { at, by, refusal } },
-    { retryingSince: undefined, rollbackPending: refusal ? undefined : true },
+    { ...stopped, halt: stopped.halt ?? { at, message }, rollback: { at, by, to, refusal } },
+    { retryingSince: undefined, rolledBack: undefined, rollbackPending: refusal ? undefined : true },
   );
 }
 
@@ -64,7 +88,7 @@ export function isRolledBack(record: RolloutRecord | undefined): boolean {
 }
 
 export function whyNoRollback({ lastSucceeded, revision, bookkeeping }: RolloutRecord): string | undefined {
-  if (!lastSucceeded) return 'no earlier rollout has succeeded';
+  if (!lastSucceeded) return bookkeeping.undoable ? undefined : 'no earlier rollout has succeeded';
   if (bookkeeping.returners) return undefined;
   if (bookkeeping.newcomersOnly)
     return 'only clusters that joined or left after its end are concerned, and it has no earlier revision for them';

@@ -21,6 +21,11 @@ export function storeLeftBehind(
   };
 }
 
+/** As a replica lists its earlier good revisions. */
+export function shortened(revision: string): string {
+  return revision.slice(0, 12);
+}
+
 /** What the last Succeeded rollout says about clusters and their replicas. */
 export class Past {
   readonly #round: number;
@@ -61,5 +66,16 @@ export class Past {
   /** The revision with which this cluster last finished a rollout. Every later write carries it along. */
   goodRevision(cluster: Pick<FleetCluster, 'name' | 'uid'>, slot: Pick<Slot, 'replica'>): string | undefined {
     return this.finished(cluster, slot) ? slot.replica?.revision : ownReplica(cluster, slot)?.release.good;
+  }
+
+  /** Whether the cluster has finished a rollout with the slot's revision, now or before. */
+  hasHad(cluster: Pick<FleetCluster, 'name' | 'uid'>, slot: Pick<Slot, 'replica' | 'revision'>): boolean {
+    const { good, had } = ownReplica(cluster, slot)?.release ?? {};
+    if (good === slot.revision || this.goodRevision(cluster, slot) === slot.revision) return true;
+    return had?.split(' ').includes(shortened(slot.revision)) ?? false;
+  }
+
+  get isEmpty(): boolean {
+    return this.#round === 0;
   }
 }

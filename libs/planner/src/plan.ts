@@ -45,10 +45,12 @@ export interface Plan {
 }
 
 /** Decides one rollout's next step. Each stage takes values and returns new ones. */
-export function plan(snapshot: Snapshot, nowMs: number): Plan {
+export function plan(taken: Snapshot, nowMs: number): Plan {
+  const holds = findHolds(taken);
+  const ordered = takeOrders(openRecord(taken, nowMs), taken.orders, nowMs);
+  // The restored copies are for the rollback that was stored, and not for one that has just taken its place.
+  const snapshot = ordered.rollback === taken.record?.rollback ? taken : { ...taken, restored: undefined };
   const { strategy, orders } = snapshot;
-  const holds = findHolds(snapshot);
-  const ordered = takeOrders(openRecord(snapshot, nowMs), orders, nowMs);
   const past = new Past(snapshot.recordUID, ordered.lastSucceeded);
   const leaving = clearLeavers(
     settleRollback(ordered, snapshot.restored, past, nowMs),

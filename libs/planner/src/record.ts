@@ -1,5 +1,6 @@
 import { digest, ROLLOUT_LIMITS, type PastRollout, type RolloutRecord } from '#api';
 import { startsRollout } from './fingerprint.js';
+import { editionOf, revisionName } from './revisions.js';
 import { everyCluster } from './slots.js';
 import type { Snapshot } from './snapshot.js';
 import { emptySummary } from './summary.js';
@@ -17,20 +18,21 @@ export function openRecord(snapshot: Snapshot, nowMs: number): RolloutRecord {
   const { clusterSets, layout, owners, observedGeneration, governedBy, inputs } = snapshot.facts;
   const stored = ownRecord(snapshot);
   const starts = !stored || startsRollout(stored, snapshot);
+  const opened = starts ? newRollout(snapshot, timeOf(nowMs)) : stored;
   const record = booked(
     {
-      ...(starts ? newRollout(snapshot, timeOf(nowMs)) : stored),
+      ...opened,
       owners,
       observedGeneration,
       governedBy,
       inputs,
-      revision: fingerprint.sources,
+      revision: revisionName(fingerprint.sources, opened.bookkeeping.edition),
       strategy: strategy.problem ? undefined : strategy.type,
     },
     { recordUID, fingerprint, clusterSets, layout },
   );
   const placed = snapshot.fleet.waves.some(({ clusters }) => clusters.length > 0);
-  const message = `Rollout of revision ${fingerprint.sources.slice(0, 8)} started`;
+  const message = `Rollout of revision ${record.revision.slice(0, 8)} started`;
   return starts && (placed || !governedBy) ? noted(record, nowMs, { type: 'Started', message }) : record;
 }
 
@@ -51,10 +53,26 @@ function newRollout(snapshot: Snapshot, now: string): RolloutRecord {
     owners: [],
     removal: own?.removal,
     lastSucceeded: own?.lastSucceeded,
+    revisions: own?.revisions,
     timeline: any?.timeline,
     history: any && [asHistory(any, now), ...(any.history ?? [])].slice(0, ROLLOUT_LIMITS.history),
-    bookkeeping: { ...own?.bookkeeping, ...OF_ONE_ROLLOUT, round, firstRound: round, fingerprint },
+    bookkeeping: {
+      ...own?.bookkeeping,
+      ...OF_ONE_ROLLOUT,
+      round,
+      firstRound: round,
+      fingerprint,
+      edition: editionOf(snapshot, own),
+      failedRounds: own && failedRoundsAfter(own),
+    },
   };
+}
+
+function failedRoundsAfter({ rolloutStatus, reason, bookkeeping }: RolloutRecord): number[] | undefined {
+  const { failedRounds, round } = bookkeeping;
+  // A strategy that makes no sense says nothing against the change.
+  if (rolloutStatus !== 'Failed' || reason === 'InvalidStrategy') return failedRounds;
+  return [...(failedRounds ?? []), round].slice(-ROLLOUT_LIMITS.history);
 }
 
 const OF_ONE_ROLLOUT = {
@@ -67,6 +85,7 @@ const OF_ONE_ROLLOUT = {
   retry: undefined,
   rollback: undefined,
   rollbackPending: undefined,
+  rolledBack: undefined,
   approvals: undefined,
   approvalTerms: undefined,
 };
@@ -83,7 +102,7 @@ function asHistory(record: RolloutRecord, now: string): PastRollout {
   const ended = (outcome: PastRollout['outcome'], finishedAt: string): PastRollout => {
     return { rolloutUID, revision, startedAt, finishedAt, outcome, message };
   };
-  if (record.rollback && !record.rollback.refusal) return ended('RolledBack', record.rollback.at);
+  if (record.rollback && record.reason === 'RolledBack') return ended('RolledBack', record.rollback.at);
   if (record.halt) return ended('Halted', record.halt.at);
   const { lastSucceeded } = record;
   return lastSucceeded?.rolloutUID === rolloutUID

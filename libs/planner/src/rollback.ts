@@ -1,6 +1,6 @@
 import type { RolloutRecord } from '#api';
 import type { ClusterProgress } from './cluster-progress.js';
-import { describeWayBack } from './messages.js';
+import { triedOn } from './lineage.js';
 import type { Past } from './past.js';
 import { everyCluster, isGated, isReleased, ownReplica } from './slots.js';
 import type { Fleet, FleetCluster, Slot } from './snapshot.js';
@@ -16,21 +16,32 @@ export function wayBack(cluster: FleetCluster, slot: Slot, past: Past): WayBack 
   const good = past.goodRevision(cluster, slot);
   const replica = ownReplica(cluster, slot);
   if (slot.unstored) {
+    // With no success on record, a replica that this rollout never released may be a good one.
+    if (past.isEmpty && triedOn(cluster, slot, past).length === 0) return 'There';
     if (good === undefined) return isGated(slot) ? 'Hold' : 'There';
     return replica?.revision === good && !replica.waiting ? 'There' : 'Lost';
   }
   if (isReleased(cluster, slot)) return 'There';
-  if (slot.error === undefined && (good === slot.revision || !isGated(slot))) return 'Restore';
+  if (slot.error === undefined && (past.hasHad(cluster, slot) || !isGated(slot))) return 'Restore';
   return good === undefined ? 'Hold' : 'Lost';
 }
 
-export function unrestored(clusters: readonly ClusterProgress[], past: Past): ClusterProgress[] {
-  return clusters.filter(({ cluster }) =>
-    cluster.slots.some((slot) => wayBack(cluster, slot, past) === 'Lost'),
+/** Completes "Rolling back". */
+export function wayOf({ bookkeeping, lastSucceeded }: RolloutRecord): string {
+  if (!lastSucceeded) return 'the first rollout';
+  return bookkeeping.returners
+    ? 'the clusters that had been offline, each to its last good revision'
+    : `to revision ${lastSucceeded.revision.slice(0, 8)}`;
+}
+
+/** Whether a first rollout has changed some cluster whose agent can reverse that. */
+export function isUndoable(clusters: readonly ClusterProgress[], past: Past): boolean {
+  return clusters.some(({ cluster }) =>
+    cluster.slots.some((slot) => slot.replica?.undoes && triedOn(cluster, slot, past).length > 0),
   );
 }
 
-/** With the stored revisions read, says that the rollout is rolled back, or else why it only halts. */
+/** With the stored revisions read, says that the rollback has begun, or else why it only halts. */
 export function settleRollback(
   record: RolloutRecord,
   restored: Fleet | undefined,
@@ -42,7 +53,11 @@ export function settleRollback(
   const settled = booked(record, { rollbackPending: undefined });
   const refusal = whyNobodyGoesBack(restored, past);
   if (!refusal)
-    return noted(settled, nowMs, { type: 'RolledBack', message: describeWayBack(record), by: rollback.by });
+    return noted(settled, nowMs, {
+      type: 'RollingBack',
+      message: `Rolling back ${wayOf(record)}`,
+      by: rollback.by,
+    });
   const refused = { ...settled, rollback: { ...rollback, refusal } };
   const told = record.timeline?.some(({ type, at }) => type === 'Halted' && at === halt?.at);
   return told ? refused : noted(refused, nowMs, { type: 'Halted', message: halt?.message ?? refusal });

@@ -96,6 +96,8 @@ export interface Slot {
   removes?: RemovalCause;
   /** In a restored fleet: no stored revision has this policy, so the copy is the current one. */
   unstored?: boolean;
+  /** In a fleet restored to a chosen revision: the cluster never had that one, so the copy is its own last good one. */
+  fallsBack?: boolean;
   /** The replica's metadata or strategy is behind, or someone edited it. */
   outdated?: boolean;
   replica?: Replica;
@@ -131,6 +133,10 @@ export interface Replica {
   /** Absent unless it is released, enforces, and its strategy has health judged. */
   health?: Health;
   healthMessage?: string;
+  /** Its agent keeps a journal. */
+  undoes?: boolean;
+  /** How many things an undo left alone. */
+  leftovers?: number;
 }
 
 /** Something outside the rollout that keeps it from releasing anyone. */

@@ -13,6 +13,7 @@ const OPEN_ENDED: ReadonlySet<RolloutReason> = new Set([
   'WaitingForHeartbeat',
   'WaitingForChecks',
   'WaitingForPlacement',
+  'RollingBack',
 ]);
 
 /**
@@ -52,7 +53,7 @@ export function watchForStall(
 
 /** A soak, and the delay before its checks, are meant to take their time. */
 function allowanceMs({ reason }: RolloutRecord, { soakMs, checks }: Strategy): number {
-  const soaks = reason !== 'WaitingForClusters' && reason !== 'WaitingForPlacement';
+  const soaks = ['Soaking', 'WaitingForHeartbeat', 'WaitingForChecks'].includes(reason);
   const delayMs = Math.max(0, ...checks.map(({ initialDelayMs }) => initialDelayMs));
   return PATIENCE_MINUTES * 60_000 + (soaks ? soakMs + delayMs : 0);
 }

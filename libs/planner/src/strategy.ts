@@ -31,6 +31,7 @@ export interface Strategy {
   mandatory: readonly MandatoryGroup[];
   waitingClusters: WaitingMode;
   rollsBack: boolean;
+  undoes: boolean;
   ignored?: LabelSelector;
   requireApproval: readonly string[];
   windows: readonly Window[];
@@ -52,6 +53,7 @@ const DEFAULTS: Strategy = {
   mandatory: [],
   waitingClusters: 'Inform',
   rollsBack: false,
+  undoes: true,
   requireApproval: [],
   windows: [],
   freezes: [],
@@ -74,7 +76,7 @@ export function readStrategy(given: RolloutStrategy | undefined): Strategy {
     return given ? parse(given) : DEFAULTS;
   } catch (error) {
     const problem = error instanceof StrategyProblem ? error.message : 'spec.rolloutStrategy: is malformed';
-    const closed = { type: 'ManualPerGroup', waitingClusters: 'KeepPrevious' } as const;
+    const closed = { type: 'ManualPerGroup', waitingClusters: 'KeepPrevious', undoes: false } as const;
     const stagedRemoval = (given?.removal ?? 'Immediate') !== 'Immediate';
     return { ...DEFAULTS, ...closed, given: true, explicit: true, stagedRemoval, problem };
   }
@@ -97,6 +99,7 @@ function parse(given: RolloutStrategy): Strategy {
     stagedRemoval: oneOf('removal', given.removal, ['Immediate', 'Staged']) === 'Staged',
     waitingClusters: oneOf('waitingClusters', given.waitingClusters, ['Inform', 'KeepPrevious']),
     rollsBack: oneOf('onFailure', given.onFailure, ['Halt', 'Rollback']) === 'Rollback',
+    undoes: oneOf('undo', given.undo, ['Reverse', 'None']) === 'Reverse',
     ignored: ignoredClusters(given.ignoreClusterRolloutStatus),
   };
   const unsound = healthProblem(given.health);

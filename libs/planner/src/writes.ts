@@ -2,6 +2,7 @@ import type { Cause, Release } from '#protocol';
 import type { Assessment } from './assessment.js';
 import type { ClusterProgress } from './cluster-progress.js';
 import type { Turn, Turns } from './gate.js';
+import { goodRevisions, lineageOf, triedOn } from './lineage.js';
 import { wayBack } from './rollback.js';
 import { isGated, isReleased, outcomeOf, ownReplica } from './slots.js';
 import type { FleetCluster, Slot, WaveName } from './snapshot.js';
@@ -105,12 +106,19 @@ function rollbackAction(place: Place, context: WriteContext): Action {
     case 'Restore':
       return 'Release';
     case 'Hold':
-      return holdAction(place, 'Inform', context);
+      return awaitsUndo(place, context) ? 'Hold' : holdAction(place, 'Inform', context);
     case 'There':
       return slot.unstored ? undefined : refreshAction(place, context);
     case 'Lost':
       return undefined;
   }
+}
+
+/** One that a halt recalled waits already, and may have applied the change all the same. */
+function awaitsUndo({ progress: { cluster }, slot }: Place, { past, strategy }: WriteContext): boolean {
+  return (
+    strategy.undoes && slot.replica?.release?.undo === undefined && triedOn(cluster, slot, past).length > 0
+  );
 }
 
 function refreshAction(place: Place, context: WriteContext): Action {
@@ -142,17 +150,21 @@ function releaseFor(action: Write['action'], place: Place, context: WriteContext
     const cause = before.cause ?? 'Rollout';
     return { ...before, ...terms, cause, wave: hasMoved(place, context) ? waveName : before.wave };
   }
-  const waits = action === 'Hold' || (action === 'Refresh' && slot.replica?.waiting);
+  const waits = action === 'Hold' || (action === 'Refresh' && slot.replica?.waiting === true);
+  const cause = causeOf(action, place, context);
+  const undoing = { record, past, undoes: context.strategy.undoes, staged: context.holds.staged };
   return {
     record: past.recordUID,
     round: record.bookkeeping.round,
     wave: waveName,
     cluster: cluster.uid,
     ...terms,
-    cause: causeOf(action, place, context),
-    good: past.goodRevision(cluster, slot),
+    cause,
+    ...(action === 'Refresh'
+      ? goodRevisions(cluster, slot, past)
+      : lineageOf({ cluster, slot, cause, waits }, undoing)),
     late: turn?.late || undefined,
-    timedOut: (action === 'Hold' && progress.released && progress.overdue) || undefined,
+    timedOut: (cause === 'Recall' && progress.overdue) || undefined,
     ...(waits && inForce(slot)),
   };
 }

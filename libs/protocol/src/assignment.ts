@@ -1,6 +1,6 @@
 import type { PolicySpec } from '#api';
 
-/** Why the hub gave an assignment its stamp. An agent undoes an abandoned revision only for some of these. */
+/** Why the hub gave an assignment its stamp. */
 export type Cause = 'Rollout' | 'Retry' | 'Revert' | 'Rollback' | 'Recall' | 'Left' | 'Disabled' | 'Deleted';
 
 /** One policy as one cluster gets it. */
@@ -31,6 +31,11 @@ export interface Assignment {
   content: Content;
   /** Objects, by `objectKeyOf`, that another policy's waiting change will take over. None of them is pruned. */
   reserved?: readonly string[];
+  /**
+   * Leave to undo, before the content is applied and also while it waits. The agent reverses what it wrote under
+   * `abandoned`, and under any revision that came after an earlier release of this one, unless the content asks for it.
+   */
+  undo?: { abandoned: readonly string[] };
   /** A revision to evaluate as inform, beside the one in force. */
   next?: { revision: string; content: Content };
 }

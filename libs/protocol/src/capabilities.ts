@@ -4,6 +4,7 @@ export const CAPABILITIES = {
   proof: 'it renews its lease without reading its cluster, so a dead cluster can pass a soak',
   seal: 'it enforces a replica that was edited by hand',
   reservation: 'it may prune an object on its way to another policy',
+  undo: 'a rollback applies the old revision, and leaves what the new one added',
 } as const;
 export type Capability = keyof typeof CAPABILITIES;
 

@@ -19,6 +19,14 @@ export interface Release {
   cause?: Cause;
   /** The revision with which this cluster last finished a rollout. */
   good?: string;
+  /** The beginnings of those with which it finished before that, newest first and apart by spaces. */
+  had?: string;
+  /** This release is a change that no rollout has finished with yet. */
+  trial?: true;
+  /** The earlier ones of that kind, with their rounds, since the cluster last finished a rollout. */
+  tried?: readonly (readonly [revision: string, round: number])[];
+  /** The assignment's `undo.abandoned`. */
+  undo?: readonly string[];
   /** The policy has had waves. */
   staged?: true;
   /** A removal that would prune must wait for its turn. */

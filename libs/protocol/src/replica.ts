@@ -21,6 +21,7 @@ export function readAssignment(replica: Policy): { assignment: Assignment; integ
       cause: receipt?.cause,
       content: { labels, annotations, spec: replica.spec },
       reserved: receipt?.reserved,
+      undo: receipt?.undo && !receipt.removal ? { abandoned: receipt.undo } : undefined,
     },
   };
 }

@@ -1,5 +1,5 @@
 import type { PolicyRollout, RolloutRecord } from '#api';
-import { whyNoRollback } from '#planner/orders';
+import { isRolledBack, whyNoRollback } from '#planner/orders';
 import { plural } from '#planner/words';
 import { SteeringError } from './errors.js';
 import { decideOrder, leftToSets, type Order } from './orders.js';
@@ -28,7 +28,7 @@ function candidates(record: RolloutRecord): Candidate[] {
   const { summary, waves, removal } = record;
   if (summary === undefined) return [];
   const refusal = whyNoRollback(record);
-  const failed = record.reason === 'RolledBack' ? summary.clusters : summary.failed + summary.timeOut;
+  const failed = isRolledBack(record) ? summary.clusters : summary.failed + summary.timeOut;
   const all: Candidate[] = waves
     .filter((wave) => wave.approval === 'Required')
     .map((wave) => ({

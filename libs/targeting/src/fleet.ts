@@ -184,6 +184,7 @@ export class FleetBuilder {
       awaits:
         copy.dependsOn.length > 0 ? copy.dependsOn.find((other) => this.#isHeld(other, cluster)) : undefined,
       unstored: this.restored !== undefined && !stored,
+      fallsBack: stored?.fallsBack,
       outdated: replica && this.#isOutdated(replica, copy),
       replica,
       copy,

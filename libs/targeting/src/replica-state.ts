@@ -2,7 +2,7 @@ import { crc32 } from 'node:zlib';
 import { actsOnDelivery, ANNOTATIONS, digest, enforces, isRecord, remediates } from '#api';
 import type { ObjectMeta, Policy, PolicySpec, PolicyStatus } from '#api';
 import type { Replica } from '#planner';
-import { receiptOf, SEAL_ANNOTATION, sealOf, type AgentProfile, type Receipt } from '#protocol';
+import { can, receiptOf, SEAL_ANNOTATION, sealOf, type AgentProfile, type Receipt } from '#protocol';
 import { prunableMarks } from './named-objects.js';
 import { readVerdict } from './verdict.js';
 
@@ -59,6 +59,7 @@ export function readReplica(
   const now = { outcome, breaks, stampMs, release, outcomeAtMs: nowMs, outcomeVersion: version };
   const { outcomeAtMs, outcomeVersion } =
     previous && !missedChanges && isSameStreak(previous, now) ? previous : now;
+  const agent = agentOf(raw.status);
   // Taking these from the previous state shares the strings.
   const identity = previous ?? { cluster, uid, policy: name.replace('.', '/') };
   return {
@@ -88,7 +89,9 @@ export function readReplica(
     health: verdict.health,
     healthMessage: verdict.healthMessage,
     echoed: shared(verdict.echoed),
-    agent: agentOf(raw.status),
+    agent,
+    undoes: can(agent, 'undo'),
+    leftovers: verdict.leftovers,
     removal: release?.removal && { ...release.removal, done: isAcknowledged(raw.status, stamp) },
     prunable:
       previous?.generation === generation && previous.seal === seal

@@ -6,7 +6,7 @@ import type { ReplicaState } from './replica-state.js';
 import type { Targeting } from './targeting.js';
 
 /** By member name, then by cluster. */
-export type RestoredCopies = ReadonlyMap<string, ReadonlyMap<string, Copy>>;
+export type RestoredCopies = ReadonlyMap<string, ReadonlyMap<string, Copy & { fallsBack?: true }>>;
 
 interface RollbackInputs {
   targeting: Targeting;
@@ -23,7 +23,7 @@ interface Wanted {
 
 /**
  * The copies for a rollback: each cluster's own last good revision where a stored one gives it, and else that of
- * the last Succeeded rollout. The planner releases a copy only to a cluster that has had it.
+ * the last Succeeded rollout. A chosen revision comes first, for a cluster that has had it. The planner releases a copy only to a cluster that has had it.
  *
  * @param lastSucceeded By member name. Empty if its stored revision is missing.
  * @param earlier The other stored revisions, newest first. They are read only as far as some cluster needs them.
@@ -35,7 +35,8 @@ export async function restoreCopies(
 ): Promise<RestoredCopies> {
   const { targeting, content, stored } = inputs;
   const past = new Past(stored.metadata.uid ?? '', stored.status?.lastSucceeded);
-  const restored = new Map<string, Map<string, Copy>>();
+  const restored = new Map<string, Map<string, Copy & { fallsBack?: true }>>();
+  const isChosen = stored.status?.rollback?.to !== undefined;
   let wanted: Wanted[] = [];
   for (const policy of content.members.keys()) {
     const copies = new Map(lastSucceeded.get(policy)?.copies);
@@ -47,14 +48,19 @@ export async function restoreCopies(
       // 0.1.0 rolled such a cluster back to the latest, and an upgrade moves nobody.
       const isThere =
         !replica.waiting && replica.revision === latest && !stored.status?.bookkeeping.returners;
-      if (revision !== undefined && revision !== latest && !isThere)
+      const hasHadIt =
+        isChosen &&
+        latest !== undefined &&
+        past.hasHad({ name: cluster, uid }, { replica, revision: latest });
+      if (revision !== undefined && revision !== latest && !isThere && !hasHadIt)
         wanted.push({ policy, cluster, revision });
     }
   }
   for await (const members of wanted.length > 0 ? earlier() : []) {
     wanted = wanted.filter(({ policy, cluster, revision }) => {
       const copy = members.get(policy)?.copies.get(cluster);
-      if (copy?.revision === revision) restored.get(policy)?.set(cluster, copy);
+      if (copy?.revision === revision)
+        restored.get(policy)?.set(cluster, isChosen ? { ...copy, fallsBack: true } : copy);
       return copy?.revision !== revision;
     });
     if (wanted.length === 0) break;

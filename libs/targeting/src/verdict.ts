@@ -4,7 +4,7 @@ import type { Replica, ReplicaOutcome } from '#planner';
 /** What a replica's report comes to for its rollout. */
 export type Verdict = Pick<
   Replica,
-  'outcome' | 'breaks' | 'compliant' | 'message' | 'template' | 'health' | 'healthMessage'
+  'outcome' | 'breaks' | 'compliant' | 'message' | 'template' | 'health' | 'healthMessage' | 'leftovers'
 > & { echoed?: Record<string, string> };
 
 const MESSAGE_LENGTH = 240;
@@ -33,6 +33,7 @@ export function readVerdict(
     ...(isTheCause ? { message: healthMessage } : complaint(status)),
     health,
     healthMessage,
+    leftovers: status.leftovers?.length,
     echoed: status.annotations,
   };
 }

@@ -29,10 +29,13 @@ export function judgeWrite(facts: Facts, slot: Slot, replica: Replica): [WriteKi
   }
   if (slot.stored.now && replica.stamp < slot.stored.now.stamp) return ['refresh', 'got an earlier stamp'];
 
+  const isRollingBack = statuses.some((status) => status?.rollback && !status.rollback.refusal);
   if (isReleased(before) && before.revision === replica.revision && !slot.disturbed) {
     if (replica.waiting) {
       const isSilent = facts.cached(slot.stored).some((stored) => !stored?.says);
-      return ['recall', !(isSilent && statuses.some((status) => status?.halt)) && 'lost its release'];
+      const isTakenBack = isRollingBack && !slot.surelyGood;
+      const isRecalled = isSilent && statuses.some((status) => status?.halt);
+      return ['recall', !isRecalled && !isTakenBack && 'lost its release'];
     }
     const { retried } = facts.rolloutOf(slot.policy);
     return [
@@ -43,8 +46,7 @@ export function judgeWrite(facts: Facts, slot: Slot, replica: Replica): [WriteKi
   if (!replica.acts) return [replica.waiting ? 'hold' : 'delivery', undefined];
 
   const isGood = slot.good.has(replica.mark);
-  if (isGood && statuses.some((status) => status?.rollback && !status.rollback.refusal))
-    return ['restoration', undefined];
+  if (isGood && isRollingBack) return ['restoration', undefined];
   const kind = replica.mark === EMPTY ? 'staged removal' : isGood ? 'revert' : 'release';
   const complaint = whyStopped(facts, slot) || whyNotDue(facts, slot, replica, isGood);
   return [kind, complaint && `was released ${replica.mark} ${complaint}`];

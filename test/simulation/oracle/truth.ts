@@ -51,10 +51,12 @@ export function judgeRollout(facts: Facts, rollout: Rollout): Complaint {
     for (const slot of clusters.flatMap((cluster) => waves.slotsOn(cluster))) {
       const { cluster, policy, stored, surelyGood, stamped } = slot;
       const isCurrent = facts.isCurrent(slot);
-      if (isRolledBack) {
+      if (status.rollback && !status.rollback.refusal) {
         const isBack = isReleased(stored.now) && stored.now.mark === surelyGood;
-        const isExcepted = new RegExp(`except on [^.]*${cluster}`).test(status.message);
-        if (surelyGood && !isBack && !isExcepted)
+        const isExcepted = new RegExp(`(Not on|No report has come from) [^.]*${cluster}`).test(
+          status.message,
+        );
+        if (isRolledBack && surelyGood && !isBack && !isExcepted)
           return `says "${status.message}", and ${cluster} lacks ${surelyGood}`;
         continue;
       }

@@ -38,7 +38,9 @@ const REASONS: Record<Rollout['reason'], Look> = {
   CheckFailed: look('Check failed', 'bad', 'failed'),
   NonePassed: look('None passed', 'bad', 'failed'),
   Halted: look('Halted', 'bad', 'failed'),
+  RollingBack: look('Rolling back', 'bad', 'back'),
   RolledBack: look('Rolled back', 'bad', 'back'),
+  RollbackFailed: look('Rollback failed', 'bad', 'back'),
 };
 
 /** A tab that was opened before an upgrade of the hub can meet a reason that it does not know. */

@@ -9,7 +9,9 @@ const WARNINGS: ReadonlySet<RolloutEventType> = new Set([
   'Degraded',
   'Stalled',
   'Halted',
+  'RollingBack',
   'RolledBack',
+  'RollbackFailed',
   'RemovalHeld',
 ]);
 const MAX_MESSAGE = 1024;

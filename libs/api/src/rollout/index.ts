@@ -6,6 +6,7 @@ export { judgesHealth } from './judges-health.js';
 export type { RolloutOrders } from './orders.js';
 export type {
   CheckResult,
+  KeptRevision,
   PastRollout,
   PolicyRollout,
   RolloutEvent,

@@ -52,7 +52,9 @@ export const ROLLOUT_REASONS = {
   CheckFailed: { needsPerson: true },
   NonePassed: { needsPerson: true },
   Halted: { needsPerson: true },
+  RollingBack: { needsPerson: false },
   RolledBack: { needsPerson: true },
+  RollbackFailed: { needsPerson: true },
   InClusterNamespace: { needsPerson: true },
 } as const;
 export type RolloutReason = keyof typeof ROLLOUT_REASONS;
@@ -73,7 +75,9 @@ export const ROLLOUT_EVENT_TYPES = [
   'Degraded',
   'Stalled',
   'Halted',
+  'RollingBack',
   'RolledBack',
+  'RollbackFailed',
   'RemovalHeld',
   'RemovalConfirmed',
   'Succeeded',
@@ -90,6 +94,8 @@ export const ROLLOUT_LIMITS = {
   progressCharacters: 600_000,
   toleratedClusters: 1000,
   history: 20,
+  /** Succeeded revisions that can be gone back to. */
+  revisions: 10,
   timeline: 100,
   inputs: 50,
 } as const;

@@ -29,6 +29,13 @@ export const ordersSchema = z
       .optional()
       .describe('Clears a halt and gives failed clusters a new deadline. Change `at` to retry again.'),
     rollback: singleOrder
+      .extend({
+        to: z
+          .string()
+          .max(64)
+          .optional()
+          .describe('One of status.revisions, or `previous`. With this it also works after success.'),
+      })
       .optional()
       .describe('Returns every cluster to the last Succeeded rollout. Change `at` to order it again.'),
     confirmRemoval: z

@@ -61,6 +61,14 @@ const pastRolloutSchema = z.object({
 });
 export type PastRollout = z.infer<typeof pastRolloutSchema>;
 
+const keptRevisionSchema = z.object({
+  revision: z.string().describe('Its name, which is also that of the stored copy.'),
+  roots: z.string().describe("A digest of its root policies' content."),
+  rolloutUID: z.string().describe('The rollout that last succeeded with it.'),
+  at: time.describe('When.'),
+});
+export type KeptRevision = z.infer<typeof keptRevisionSchema>;
+
 const inputSchema = z.object({
   apiVersion: z.string().describe('Of the objects that were read.'),
   kind: z.string().describe('Their kind.'),
@@ -112,6 +120,7 @@ const recordSchema = z.object({
     .object({
       at: time.describe('When.'),
       by: z.string().optional().describe('Who ordered it. Absent under onFailure: Rollback.'),
+      to: z.string().optional().describe('The kept revision that was asked for.'),
       refusal: z.string().optional().describe('Why the rollout only halted.'),
     })
     .optional()
@@ -138,6 +147,7 @@ const recordSchema = z.object({
     })
     .optional()
     .describe('What a rollback or a revert returns to.'),
+  revisions: z.array(keptRevisionSchema).optional().describe('What a rollback can go to, newest first.'),
   owners: z
     .array(
       z.object({

@@ -122,6 +122,10 @@ export const rolloutStrategySchema = z
       .enum(['Halt', 'Rollback'])
       .optional()
       .describe('What follows a halt: nothing (default), or a rollback. Rollback needs a progressDeadline.'),
+    undo: z
+      .enum(['Reverse', 'None'])
+      .optional()
+      .describe('Whether agents reverse what an abandoned revision did (default), or only apply the next.'),
     ignoreClusterRolloutStatus: labelSelector
       .optional()
       .describe('Clusters that are released in their turn and never waited for.'),

@@ -29,7 +29,14 @@ export interface HubReader {
 }
 
 /** Failures that nothing but a person ends. After the others, clusters may yet recover. */
-const FINAL: ReadonlySet<RolloutReason> = new Set(['Halted', 'RolledBack', 'InvalidStrategy', 'NonePassed']);
+const FINAL: ReadonlySet<RolloutReason> = new Set([
+  'Halted',
+  'RollingBack',
+  'RolledBack',
+  'RollbackFailed',
+  'InvalidStrategy',
+  'NonePassed',
+]);
 
 /** Where the rollout of what the hub holds now stands. A record of anything earlier counts for nothing. */
 export async function verdictOn(
