@@ -552,7 +552,7 @@ spec:
                               - kind
                               - current
                         watch:
-                          description: Workloads that the policy could break. One that was healthy before the release must stay so.
+                          description: "Workloads that the policy could break. One that was healthy before the release must stay so. Set minSuccessTime too: with no soak, a cluster passes before harm can show."
                           maxItems: 20
                           type: array
                           items:

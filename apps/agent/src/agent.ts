@@ -3,12 +3,14 @@ import { CAPABILITIES, type Report } from '#protocol';
 import type { ManagedClusterPort } from './cluster/port.js';
 import { ClusterWriter } from './cluster/writer.js';
 import type { Context, Runtime } from './context.js';
+import { HealthMonitors } from './health/monitors.js';
 import { Deliveries } from './hub/deliveries.js';
 import { Heartbeat } from './hub/heartbeat.js';
 import { Keyring } from './hub/keyring.js';
 import type { HubEvent, HubLink } from './hub/link.js';
 import { Reporter } from './hub/reporter.js';
 import { Seat, type SeatState } from './hub/seat.js';
+import { Soaks } from './hub/soaks.js';
 import { BareReconciler } from './policies/bare-reconciler.js';
 import { LocalCopies } from './policies/local-copies.js';
 import { PolicyReconciler } from './policies/reconciler.js';
@@ -50,6 +52,7 @@ export class Agent {
   readonly #seat: Seat;
   readonly #keyring: Keyring;
   readonly #heartbeat: Heartbeat;
+  readonly #soaks = new Soaks();
   readonly #passes: WorkQueue;
   readonly #search: WorkQueue;
 
@@ -77,7 +80,7 @@ export class Agent {
       await services.store.findForeign();
       return undefined;
     });
-    this.#heartbeat = new Heartbeat(context, link, this.#seat, {
+    this.#heartbeat = new Heartbeat(context, link, this.#seat, this.#soaks, {
       flush: () => reporter.flush(),
       unconfirmed: () => reporter.unconfirmed(),
       review: (policy, { afresh }) => {
@@ -148,6 +151,7 @@ export class Agent {
         this.#hearTemplate(store.get(template, template.metadata.name), false),
       ),
     };
+    const results = new Results(link, wake);
     return {
       ...census,
       context,
@@ -155,7 +159,11 @@ export class Agent {
       wake,
       copies: new LocalCopies(context, link),
       pruner: new Pruner(census, context),
-      results: new Results(link, wake),
+      results,
+      health: new HealthMonitors(
+        { ...context, soaks: this.#soaks, secretHolders },
+        { ...census, results, wake },
+      ),
     };
   }
 

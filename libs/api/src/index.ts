@@ -18,6 +18,7 @@ export * from './conditions.js';
 export * from './digest.js';
 export * from './duration.js';
 export * from './exact-json.js';
+export * from './generations.js';
 export * from './json.js';
 export * from './limits.js';
 export * from './names.js';

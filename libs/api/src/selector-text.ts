@@ -28,3 +28,13 @@ function parseRequirement(term: string): SelectorRequirement | undefined {
     values: values.split(',').map((value) => value.trim()),
   };
 }
+
+/** A valid selector as the API server takes it in a query. Empty for one that selects everything. */
+export function selectorText({ matchLabels = {}, matchExpressions = [] }: LabelSelector): string {
+  const terms = matchExpressions.map(({ key, operator, values = [] }) => {
+    if (operator === 'In' || operator === 'NotIn')
+      return `${key} ${operator.toLowerCase()} (${values.join()})`;
+    return operator === 'Exists' ? key : `!${key}`;
+  });
+  return [...Object.entries(matchLabels).map(([key, value]) => `${key}=${value}`), ...terms].join();
+}

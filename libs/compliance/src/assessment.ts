@@ -1,4 +1,4 @@
-import { isKind, KINDS, type KubeObject } from '#api';
+import { hasOldStatus, isKind, KINDS, type KubeObject } from '#api';
 import { recordedDiff } from './comparison/diff.js';
 import { metadataProblem } from './comparison/metadata.js';
 import { changesNothing, hasStatus, matches, statusMatches, withWantedStatus } from './comparison/objects.js';
@@ -75,13 +75,15 @@ export function isStale(error: unknown, { live }: Target): boolean {
 /** For an object that is right in all else: `status` is compared, but no write can change it. */
 export function judgeStatus(target: Target, live: KubeObject, success: Outcome): Finding {
   if (!statusMatches(target, live)) return mismatch(target, live, live);
-  return findingFor(target, hasStatus(target) && hasOldStatus(live) ? statusBehind(target) : success, live);
+  return findingFor(target, reliesOnOldStatus(target, live) ? statusBehind(target) : success, live);
 }
 
 /** Just after an edit, the status still says that the old spec is healthy. That must not open a gate. */
-function hasOldStatus(live: KubeObject): boolean {
-  const observed = field(field(live, 'status'), 'observedGeneration');
-  return typeof observed === 'number' && observed < (live.metadata.generation ?? 0);
+export function reliesOnOldStatus(target: Target, live: KubeObject): boolean {
+  const conditions = field(target.definition.status, 'conditions');
+  const named: unknown[] = Array.isArray(conditions) ? conditions.map((each) => field(each, 'type')) : [];
+  // A condition that is given with no type may be any of them.
+  return hasStatus(target) && hasOldStatus(live, (type) => named.includes(type) || named.includes(undefined));
 }
 
 function statusBehind(target: Target): Outcome {

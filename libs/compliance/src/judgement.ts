@@ -1,4 +1,11 @@
-import { assess, findingFor, isStale, type Assessment, type Remedy } from './assessment.js';
+import {
+  assess,
+  findingFor,
+  isStale,
+  reliesOnOldStatus,
+  type Assessment,
+  type Remedy,
+} from './assessment.js';
 import { matchesSearch } from './comparison/objects.js';
 import { contradictionFinding, contradicts, type Claim } from './contradictions.js';
 import type { Enforcer } from './enforcement.js';
@@ -158,8 +165,9 @@ async function search(scope: Scope, target: Target): Promise<Finding[]> {
     if (hits.length === 0) return [findingFor(target, OUTCOMES.missingAsExpected)];
     return hits.map((hit) => findingFor(hit, OUTCOMES.found));
   }
-  const [first, second] = hits;
+  const current = hits.filter((hit) => !(hit.live && reliesOnOldStatus(hit, hit.live)));
+  const [first = hits[0], second] = current;
   if (!first) return [findingFor(target, all.length > 0 ? OUTCOMES.notAsSpecified : OUTCOMES.notFound)];
-  if (second) return hits.map((hit) => findingFor(hit, OUTCOMES.asSpecified));
+  if (second) return current.map((hit) => findingFor(hit, OUTCOMES.asSpecified));
   return untilCurrent(scope, first, async (hit) => (await assess(hit, scope.reader)).finding);
 }

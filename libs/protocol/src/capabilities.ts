@@ -5,6 +5,7 @@ export const CAPABILITIES = {
   seal: 'it enforces a replica that was edited by hand',
   reservation: 'it may prune an object on its way to another policy',
   undo: 'a rollback applies the old revision, and leaves what the new one added',
+  health: 'it judges no health, so a broken workload passes there',
 } as const;
 export type Capability = keyof typeof CAPABILITIES;
 

@@ -5,7 +5,7 @@ import { WorkQueue } from '../work-queue.js';
 import type { HubLink } from './link.js';
 import type { Reporter } from './reporter.js';
 import type { Seat } from './seat.js';
-import { Soaks } from './soaks.js';
+import type { Soaks } from './soaks.js';
 
 /** Renewals that fall due closer together than this are made as one. */
 const MIN_GAP_MS = 500;
@@ -25,7 +25,6 @@ export interface Witness extends Pick<Reporter, 'flush' | 'unconfirmed'> {
  */
 export class Heartbeat {
   readonly queue: WorkQueue;
-  readonly #soaks = new Soaks();
   #renewedAtMs = -Infinity;
   #provenAtMs = -Infinity;
   /** When a renewal was asked for ahead of its period. */
@@ -39,6 +38,7 @@ export class Heartbeat {
     private readonly context: Context,
     private readonly link: HubLink,
     private readonly seat: Seat,
+    private readonly soaks: Soaks,
     private readonly witness: Witness,
   ) {
     // Two keys, so that a cluster which is slow to answer does not make its agent look dead.
@@ -57,17 +57,17 @@ export class Heartbeat {
 
   noteReport(assignment: Assignment, report: Report): void {
     const before = this.#proofDueAtMs();
-    this.#soaks.note(assignment, report, this.context.clock.monotonic());
+    this.soaks.note(assignment, report, this.context.clock.monotonic());
     if (this.#distrustful || this.#proofDueAtMs() < before) this.queue.add('proof');
   }
 
   forget(policy: string): void {
-    this.#soaks.forget(policy);
+    this.soaks.forget(policy);
   }
 
   #proofDueAtMs(): number {
     const periodic = this.#provenAtMs + this.link.leaseDurationMs;
-    const wantedMs = this.#owesProof ? 0 : Math.min(periodic, this.#soaks.nextRenewalMs(this.#provenAtMs));
+    const wantedMs = this.#owesProof ? 0 : Math.min(periodic, this.soaks.nextRenewalMs(this.#provenAtMs));
     return Math.max(wantedMs, this.#provenAtMs + MIN_GAP_MS);
   }
 
@@ -87,7 +87,7 @@ export class Heartbeat {
     const distrustful = this.#distrustful;
     this.#distrustful = true;
     await cluster.get(KINDS.Namespace, { name }, PROBE);
-    const soaks = this.#soaks.list(this.#provenAtMs, startMs);
+    const soaks = this.soaks.list(this.#provenAtMs, startMs);
     await Promise.all(
       soaks.map(({ policy, ending }) => this.witness.review(policy, { afresh: ending || distrustful })),
     );
@@ -107,7 +107,7 @@ export class Heartbeat {
     const { clock } = this.context;
     if (this.#aliveDueAtMs() <= clock.monotonic()) {
       // A hub that takes any renewal for proof gets only proven ones while a soak depends on them.
-      const misleads = this.#soaks
+      const misleads = this.soaks
         .list(this.#provenAtMs, Infinity)
         .some(({ ending, takesAnyRenewal }) => ending && takesAnyRenewal);
       if (misleads && this.seat.state === 'Held') return this.link.leaseDurationMs;

@@ -14,7 +14,7 @@ interface Soak {
   takesAnyRenewal: boolean;
 }
 
-function soakMs({ content: { spec } }: Assignment): number {
+export function soakMs({ content: { spec } }: Assignment): number {
   const block = spec.rolloutStrategy?.[STRATEGY_BLOCKS[spec.rolloutStrategy.type ?? 'All']];
   return parseDurationMs(block?.minSuccessTime ?? '0') ?? 0;
 }
@@ -31,6 +31,19 @@ export class Soaks {
     const sinceMs = known && known.stamp === stamp && known.breaks === breaks ? known.sinceMs : nowMs;
     const takesAnyRenewal = !statesRemovals(assignment);
     this.#soaks.set(policy, { stamp, breaks, sinceMs, durationMs: soakMs(assignment), takesAnyRenewal });
+  }
+
+  /**
+   * How much longer the hub may be timing this report's soak. Until the hub holds the report, all of it is left.
+   */
+  leftMs(assignment: Assignment, report: Report | undefined, nowMs: number): number {
+    const known = this.#soaks.get(assignment.policy);
+    const hasBegun =
+      report?.rolloutStatus === 'Succeeded' &&
+      known?.stamp === report.stamp &&
+      known?.breaks === report.breaks;
+    const sinceMs = known && hasBegun ? known.sinceMs : nowMs;
+    return sinceMs + soakMs(assignment) + LAST_RENEWAL_AFTER_MS - nowMs;
   }
 
   forget(policy: string): void {

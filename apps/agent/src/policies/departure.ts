@@ -16,6 +16,7 @@ import type { Services } from './services.js';
 export async function standStill(services: Services, delivery: Delivery): Promise<void> {
   const { store, evaluators, deliveries, copies, reporter, results } = services;
   const { name } = delivery;
+  services.health.close(name);
   results.setInterests(name, []);
   results.record(name, undefined);
   if (delivery.state !== 'Removed') reporter.withdraw(name);
@@ -53,6 +54,7 @@ export async function remove(services: Services, delivery: Delivery): Promise<nu
     for (const { definition, name: template } of plans) {
       if (!store.get(definition, template)) evaluators.drop(definition);
     }
+    if (assignment) await services.health.erase(name);
     await copies.remove(name);
     if (assignment) context.log.info({ policy: name }, 'removed');
     if (mayWrite()) delivery.assignment = undefined;

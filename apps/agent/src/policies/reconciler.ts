@@ -1,11 +1,12 @@
 import { remediates } from '#api';
-import type { Assignment } from '#protocol';
+import type { Assignment, Report } from '#protocol';
 import { backoffMs } from '#scheduling';
 import { plansOf, templateKey } from '../assignments/plan.js';
 import { versionOf, waits } from '../assignments/version.js';
 import { Observer } from '../cluster/observer.js';
 import { Superseded } from '../cluster/writer.js';
 import { recordOf } from '../fields.js';
+import type { HealthResult } from '../health/monitor.js';
 import type { Delivery } from '../hub/deliveries.js';
 import type { UnfinishedPruning } from '../pruning/pruner.js';
 import { retire } from '../pruning/retirement.js';
@@ -64,8 +65,9 @@ export class PolicyReconciler {
 
   /** Makes the policy's next pass read its objects again, whatever their watches say. */
   distrust(name: string): void {
-    const { store, evaluators } = this.services;
+    const { store, evaluators, health } = this.services;
     this.#memories.get(name)?.observer.distrust();
+    health.distrust(name);
     for (const template of store.ownedBy(name)) evaluators.distrust(template);
   }
 
@@ -80,6 +82,7 @@ export class PolicyReconciler {
 
     // The copy comes first: an agent that restarts while cut off must not go back to an older spec.
     const owner = await copies.save(assignment, delivery);
+    const judgeHealth = await this.services.health.beginPass(assignment);
     const pass = new TemplatePass(this.services, { assignment, owner, cluster: memory.observer });
     await memory.observer.round(() => pass.run());
     if (!deliveries.isCurrent(assignment)) return undefined;
@@ -90,14 +93,17 @@ export class PolicyReconciler {
       pass.error ??= error;
       return unfinished;
     });
+    const judged: HealthResult = (await judgeHealth?.(pass.results)) ?? { health: undefined };
+    pass.error ??= judged.error;
     if (!deliveries.isCurrent(assignment)) return undefined;
-    const provisionalMs = this.#provisionalMs(memory, pass);
-    if (provisionalMs === undefined) await this.#report(assignment, pass, pruning);
+    const provisionalMs = this.#provisionalMs(memory, [...pass.results.values(), judged]);
+    if (provisionalMs === undefined) await this.#report(assignment, pass, pruning, judged.health);
     if (pass.error) throw pass.error;
 
     memory.refusals = pass.refused ? memory.refusals + 1 : 0;
     return soonest(
       pass.dueInMs,
+      judged.dueInMs,
       memory.provisionalSinceMs === undefined ? undefined : (provisionalMs ?? PROVISIONAL_RECHECK_MS),
       pass.refused ? backoffMs(memory.refusals, 500, MAX_REFUSAL_RETRY_MS, context.random) : undefined,
       ...pruning.map(({ retryInMs }) => retryInMs),
@@ -160,15 +166,20 @@ export class PolicyReconciler {
   }
 
   /** How much longer the report is held back for results that may change by themselves. */
-  #provisionalMs(memory: Memory, { results }: TemplatePass): number | undefined {
+  #provisionalMs(memory: Memory, results: { provisionalMs?: number }[]): number | undefined {
     const nowMs = this.services.context.clock.monotonic();
-    const patienceMs = Math.max(0, ...[...results.values()].map(({ provisionalMs = 0 }) => provisionalMs));
+    const patienceMs = Math.max(0, ...results.map(({ provisionalMs = 0 }) => provisionalMs));
     memory.provisionalSinceMs = patienceMs > 0 ? (memory.provisionalSinceMs ?? nowMs) : undefined;
     const leftMs = (memory.provisionalSinceMs ?? -Infinity) + patienceMs - nowMs;
     return leftMs > 0 ? leftMs : undefined;
   }
 
-  async #report(assignment: Assignment, pass: TemplatePass, pruning: UnfinishedPruning[]): Promise<void> {
+  async #report(
+    assignment: Assignment,
+    pass: TemplatePass,
+    pruning: UnfinishedPruning[],
+    health: Report['health'],
+  ): Promise<void> {
     const { results, reporter, copies, context } = this.services;
     const { policy } = assignment;
     const previous = results.reportOf(policy);
@@ -187,13 +198,18 @@ export class PolicyReconciler {
       refusals,
       prunes: waits(assignment) ? previewPruning(this.services, assignment, pass.results) : undefined,
       prunesSoon,
+      health,
       previous,
       nowMs: context.clock.now(),
     });
     results.record(policy, report);
     const { stamp, compliant, rolloutStatus } = report;
-    if (stamp !== previous?.stamp || compliant !== previous?.compliant) {
-      context.log.info({ policy, stamp, compliant, rolloutStatus }, 'evaluated');
+    if (
+      stamp !== previous?.stamp ||
+      compliant !== previous?.compliant ||
+      health?.state !== previous?.health?.state
+    ) {
+      context.log.info({ policy, stamp, compliant, rolloutStatus, health }, 'evaluated');
     }
     if (!prunesSoon) reporter.submit(policy, report);
     await copies.saveReport(policy, report);

@@ -45,6 +45,7 @@ export interface ReportInput {
   prunes?: ReadonlyMap<string, PlannedWrite[]>;
   /** Something is yet to be pruned, so the change is not complete. */
   prunesSoon?: boolean;
+  health?: Report['health'];
   previous: Report | undefined;
   nowMs: number;
 }
@@ -77,6 +78,7 @@ export function buildReport(input: ReportInput): Report {
     breaks: (before?.breaks ?? 0) + Number(hasBroken) || undefined,
     annotations: rootAnnotations(assignment),
     details,
+    health: input.health,
     lastReleased: waiting ? releasedResult(previous) : undefined,
   };
 }
@@ -145,7 +147,7 @@ function worstOf(states: (Compliance | undefined)[]): Compliance | undefined {
 }
 
 function rolloutStatusOf(
-  { assignment, templates, prunesSoon }: ReportInput,
+  { assignment, templates, prunesSoon, health }: ReportInput,
   compliant?: Compliance,
 ): Report['rolloutStatus'] {
   const { spec } = assignment.content;
@@ -156,7 +158,9 @@ function rolloutStatusOf(
     (template, index) => !actsOnDelivery(template) || templates[index]?.result.compliant === 'Compliant',
   );
   const succeeds = compliant === 'Compliant' || (!remediates(spec) && isDelivered);
-  return succeeds && !prunesSoon ? 'Succeeded' : 'Progressing';
+  // Degraded is not Failed here, which means that it cannot be applied. The hub reads the health itself.
+  const works = !health || health.state === 'Healthy';
+  return succeeds && works && !prunesSoon ? 'Succeeded' : 'Progressing';
 }
 
 function historyOf(

@@ -1,4 +1,5 @@
 import type { Context } from '../context.js';
+import type { HealthMonitors } from '../health/monitors.js';
 import type { Reporter } from '../hub/reporter.js';
 import type { PruningServices } from '../pruning/retirement.js';
 import type { LocalCopies } from './local-copies.js';
@@ -8,6 +9,7 @@ import type { Results } from './results.js';
 export interface Services extends PruningServices {
   context: Context;
   copies: LocalCopies;
+  health: HealthMonitors;
   reporter: Reporter;
   results: Results;
 }

@@ -33,6 +33,13 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get, list, watch]
+  # To judge health: watched workloads, and the pods of those that roll out, soak or are unhealthy.
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets, daemonsets, replicasets]
+    verbs: [list, watch]
   {{- with .Values.rbac.rules }}{{ toYaml . | nindent 2 }}{{ end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -53,8 +60,7 @@ rules:
     verbs: [create]
   - apiGroups: ['']
     resources: [configmaps]
-    resourceNames: [tranche-secret-holders]
-    verbs: [get, update]
+    verbs: [get, update, delete]
   - apiGroups: ['']
     resources: [secrets]
     resourceNames: [policy-encryption-key]

@@ -41,7 +41,8 @@ export const healthSettingsSchema = z
       .max(LIMITS.healthEntries)
       .optional()
       .describe(
-        'Workloads that the policy could break. One that was healthy before the release must stay so.',
+        'Workloads that the policy could break. One that was healthy before the release must stay so. ' +
+          'Set minSuccessTime too: with no soak, a cluster passes before harm can show.',
       ),
   })
   .describe('A released cluster succeeds only while what the policy enforces there works.');
