@@ -49,7 +49,13 @@ export class HubCache implements OnApplicationBootstrap, OnModuleDestroy {
   /** Resolves once every cache is full, those that features added too. */
   readonly synced: Promise<void>;
   #markSynced = (): void => undefined;
-  readonly #informers: { synced: Promise<void>; hasSynced: boolean; start(): void; stop(): void }[] = [];
+  readonly #informers: {
+    synced: Promise<void>;
+    hasSynced: boolean;
+    start(): void;
+    stop(): void;
+    reconnect(): void;
+  }[] = [];
   readonly #warn: (error: Error, cause?: string) => void;
   #started = false;
 
@@ -100,6 +106,11 @@ export class HubCache implements OnApplicationBootstrap, OnModuleDestroy {
     this.#informers.push(informer);
     this.contact.follow(informer);
     return informer;
+  }
+
+  /** Replaces every open watch. Each goes on from where it was. */
+  reconnect(): void {
+    for (const informer of this.#informers) informer.reconnect();
   }
 
   onApplicationBootstrap(): void {
