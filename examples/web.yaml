@@ -1,4 +1,5 @@
 # Runs a Deployment on every cluster: canary first, then stage, then prod.
+# A cluster passes only once the new Pods are ready.
 apiVersion: policy.open-cluster-management.io/v1
 kind: Policy
 metadata:
@@ -14,7 +15,8 @@ spec:
         - groupName: canary
       # Short enough to watch. A real fleet would soak for minutes or hours.
       minSuccessTime: 3s
-      progressDeadline: 15s
+      # Leave time to pull the image and to start every Pod.
+      progressDeadline: 5m
   policy-templates:
     - objectDefinition:
         apiVersion: policy.open-cluster-management.io/v1
@@ -47,24 +49,6 @@ spec:
                       containers:
                         - name: web
                           image: nginx:1.28
-    # A guard. It changes nothing, but a cluster succeeds only while it holds.
-    - executionTier: 1
-      objectDefinition:
-        apiVersion: policy.open-cluster-management.io/v1
-        kind: ConfigurationPolicy
-        metadata:
-          name: nothing-scaled-to-zero
-        spec:
-          remediationAction: informOnly
-          object-templates:
-            - complianceType: mustnothave
-              objectDefinition:
-                apiVersion: apps/v1
-                kind: Deployment
-                metadata:
-                  namespace: shop
-                spec:
-                  replicas: 0
 ---
 apiVersion: policy.open-cluster-management.io/v1
 kind: PlacementBinding

@@ -43,7 +43,7 @@ describe('from files', () => {
 
   it('shows how far a bad change gets', async () => {
     const { stdout } = await tranche(['plan', ...FLEET, '--fail', 'stage-2'], { stdin: WEB });
-    expect(stdout).toMatch(/\+18s +Halted +Wave 2 of 3 \(stage\) has 1 failure \(stage-2\)/);
+    expect(stdout).toMatch(/\+5m3s +Halted +Wave 2 of 3 \(stage\) has 1 failure \(stage-2\)/);
     expect(stdout).toContain('The change reaches 3 of 6 clusters: canary-1, stage-1 and stage-2');
   });
 

@@ -1,7 +1,7 @@
 export { startCluster, type Cluster, type ClusterOptions } from './cluster.js';
 export { installCrds } from './crds.js';
 export { setPodFault, type PodFault } from './kubelet/faults.js';
-export { PODS } from './kubelet/pod.js';
+export { PODS, type Pod } from './kubelet/pod.js';
 export { startPlayground, type Playground } from './playground.js';
 export { freePort } from './ports.js';
 export { markAvailable, registerCluster, type Registration } from './registration.js';

@@ -9,7 +9,7 @@ export function register(program: Command): void {
     .summary('watch a good change roll out, and a bad one halt')
     .description(
       'Starts a hub and three clusters on real local API servers. A good change goes through canary, ' +
-        'stage and prod; then a bad change halts at the canary. Exits 0 only if all of that happened.',
+        'stage and prod; then an image that cannot be pulled halts at the canary. Exits 0 only if all of that happened.',
     )
     .option('--keep', 'leave everything up afterwards, and print the kubeconfigs and a dashboard link')
     .addHelpText('after', examples('tranche demo', 'tranche demo --keep'))

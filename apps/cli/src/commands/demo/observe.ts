@@ -8,7 +8,7 @@ import {
   type RolloutRecord,
 } from '#api';
 import { objectKey, ReplicaReader } from '#kube';
-import type { Playground } from '#sandbox';
+import { PODS, type Playground, type Pod } from '#sandbox';
 
 /** The names in `examples/web.yaml`. */
 const POLICY = { namespace: 'policies', name: 'web' };
@@ -29,6 +29,7 @@ export interface ClusterView {
   name: string;
   /** Read from the cluster's own API server. */
   deployment?: Deployment;
+  pods: Pod[];
   replica?: Policy;
 }
 
@@ -51,13 +52,34 @@ export async function observe({ hubCluster, clusters }: Playground): Promise<Vie
   const views = clusters.map(async ({ name, client }) => ({
     name,
     deployment: await client.get<Deployment>(DEPLOYMENTS, WORKLOAD),
+    pods: await client.list<Pod>(PODS, { namespace: WORKLOAD.namespace }),
     replica: await new ReplicaReader(hub).read(objectKey(POLICY), name),
   }));
   return { rollout: isCurrent ? record?.status : undefined, clusters: await Promise.all(views) };
 }
 
-export function describeDeployment(deployment: Deployment | undefined): string {
+/** How the Pods with the Deployment's present image do. Those of an earlier image do not count. */
+export function newPodsOf({ deployment, pods }: ClusterView): { ready: number; pullFault?: string } {
+  const containers = pods
+    .filter(({ spec }) => spec.containers[0]?.image === imageOf(deployment))
+    .map(({ status }) => status?.containerStatuses?.[0]);
+  return {
+    ready: containers.filter((container) => container?.ready).length,
+    pullFault: containers
+      .map((container) => container?.state.waiting?.reason)
+      .find((reason) => reason?.includes('ImagePull')),
+  };
+}
+
+export function describeWorkload(cluster: ClusterView): string {
+  const { deployment } = cluster;
   if (!deployment) return 'no Deployment';
-  const { replicas, template } = deployment.spec;
-  return `${template.spec.containers.map(({ image }) => image).join(', ')}, ${replicas} replicas`;
+  const { ready, pullFault } = newPodsOf(cluster);
+  return [imageOf(deployment), `${ready} of ${deployment.spec.replicas} ready`, pullFault]
+    .filter(Boolean)
+    .join(', ');
+}
+
+function imageOf(deployment: Deployment | undefined): string | undefined {
+  return deployment?.spec.template.spec.containers[0]?.image;
 }

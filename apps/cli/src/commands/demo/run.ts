@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readManifests } from '#manifests';
-import { startPlayground, type Playground, type Sandbox } from '#sandbox';
+import { resolveTools, startPlayground, type Playground, type Sandbox } from '#sandbox';
 import { paint } from '../../colour.js';
 import { CliError, EXIT_FAILED } from '../../errors.js';
 import { indent } from '../../output.js';
 import { table } from '../../table.js';
 import { examplePath, inSandbox, keepRunning, say, sayStep } from '../sandbox/session.js';
 import { createScreen } from './screen.js';
-import { describeDeployment, observe, type View } from './observe.js';
+import { describeWorkload, observe, type View } from './observe.js';
 import { faultOfBadChange, faultOfGoodChange, versionOf } from './verdicts.js';
 
 export interface DemoOptions {
@@ -21,14 +21,16 @@ export async function run({ keep }: DemoOptions): Promise<void> {
   const start = Date.now();
   await inSandbox(async (sandbox) => {
     heading('1. Start a hub and three clusters, each on a real API server');
+    // A sandbox can do without it, but the demo is about Pods.
+    await resolveTools(['kube-controller-manager'], { onDownload: sayStep });
     const playground = await startPlayground(sandbox, { clusters: 3, onProgress: sayStep });
 
     heading('2. A good change goes through canary, stage and prod');
     const good = await applyAndWatch(sandbox, playground, examplePath());
     demand(faultOfGoodChange(good));
 
-    heading('3. A bad change, which scales the Deployment to zero, halts at the canary');
-    const bad = await applyAndWatch(sandbox, playground, examplePath('changes/web-scaled-to-zero.yaml'));
+    heading('3. A bad change, an image that cannot be pulled, halts at the canary');
+    const bad = await applyAndWatch(sandbox, playground, examplePath('changes/web-broken-image.yaml'));
     demand(faultOfBadChange(good, bad));
     say(`\n${indent(paint('warning', `Halted. ${bad.rollout?.halt?.message}`))}`);
 
@@ -66,7 +68,7 @@ function evidence(before: View, after: View): string {
       then === now
         ? ({ text: 'untouched', tone: 'good' } as const)
         : ({ text: 'changed', tone: 'bad' } as const);
-    return [cluster.name, describeDeployment(cluster.deployment), `${then} → ${now}`, verdict];
+    return [cluster.name, describeWorkload(cluster), `${then} → ${now}`, verdict];
   });
   return table(['CLUSTER', 'RUNS', 'RESOURCE VERSION', ''], rows);
 }

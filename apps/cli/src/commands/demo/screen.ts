@@ -1,7 +1,7 @@
 import type { WaveState } from '#api';
 import { paint, toneOf } from '../../colour.js';
 import { say } from '../sandbox/session.js';
-import { describeDeployment, type ClusterView, type View } from './observe.js';
+import { describeWorkload, newPodsOf, type ClusterView, type View } from './observe.js';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const MARKS: Record<WaveState, string> = {
@@ -63,11 +63,12 @@ function logScreen(): DemoScreen {
   };
 }
 
-function row({ rollout }: View, { name, deployment }: ClusterView): string {
+function row({ rollout }: View, cluster: ClusterView): string {
+  const { name } = cluster;
   const state = rollout?.waves.find(({ group }) => group === name)?.state ?? 'Waiting';
   const status = paint(toneOf(state) ?? 'faint', `${MARKS[state]} ${state.padEnd(11)}`);
-  const tone = deployment?.spec.replicas === 0 ? 'bad' : undefined;
-  return `${paint('strong', name.padEnd(6))}  ${status}  ${paint(tone, describeDeployment(deployment))}`;
+  const tone = newPodsOf(cluster).pullFault ? 'bad' : undefined;
+  return `${paint('strong', name.padEnd(6))}  ${status}  ${paint(tone, describeWorkload(cluster))}`;
 }
 
 function countdown({ rollout }: View, { name }: ClusterView): string {

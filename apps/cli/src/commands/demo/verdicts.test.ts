@@ -3,15 +3,23 @@ import { ANNOTATIONS } from '#api';
 import { faultOfBadChange, faultOfGoodChange } from './verdicts.js';
 
 const NAMES = ['canary', 'stage', 'prod'];
+const containers = [{ image: 'app:2' }];
+const spec = { replicas: 1, template: { spec: { containers } } };
+const pod = (image, status) => ({
+  spec: { containers: [{ image }] },
+  status: { containerStatuses: [{ state: {}, ...status }] },
+});
 
 describe('the good change', () => {
-  const view = (rolloutStatus, seconds) => ({
+  const view = (rolloutStatus, seconds, readyImage = 'app:2') => ({
     rollout: { rolloutStatus, message: 'why' },
     clusters: NAMES.map((name, index) => ({
       name,
       deployment: seconds[index] && {
         metadata: { creationTimestamp: `2026-01-01T00:00:0${seconds[index]}Z` },
+        spec,
       },
+      pods: [pod(readyImage, { ready: true })],
     })),
   });
 
@@ -19,6 +27,11 @@ describe('the good change', () => {
     ['went in order', view('Succeeded', [1, 4, 7]), undefined],
     ['halted', view('Failed', [1]), 'the good change did not succeed: why'],
     ['missed a cluster', view('Succeeded', [1, 4]), 'prod has no Deployment, although the rollout succeeded'],
+    [
+      'left only old Pods ready',
+      view('Succeeded', [1, 4, 7], 'app:1'),
+      'canary passed before its Pods were ready',
+    ],
     ['reached two waves at once', view('Succeeded', [1, 4, 4]), 'prod got its Deployment before its turn'],
   ])('%s', (_name, seen, fault) => {
     expect(faultOfGoodChange(seen)).toBe(fault);
@@ -26,11 +39,12 @@ describe('the good change', () => {
 });
 
 describe('the bad change', () => {
-  const view = (versions, { halt = {}, reported = 'new' } = {}) => ({
+  const view = (versions, { halt = {}, reported = 'new', reason = 'ImagePullBackOff' } = {}) => ({
     rollout: { halt, message: 'why' },
     clusters: NAMES.map((name, index) => ({
       name,
-      deployment: { metadata: { resourceVersion: versions[index] } },
+      deployment: { metadata: { resourceVersion: versions[index] }, spec },
+      pods: [pod('app:2', { state: { waiting: { reason } } })],
       replica: {
         metadata: { annotations: { [ANNOTATIONS.waiting]: 'true', [ANNOTATIONS.lastReplicated]: 'new' } },
         status: { lastReplicated: reported, compliant: 'NonCompliant' },
@@ -42,6 +56,11 @@ describe('the bad change', () => {
     ['halted at the canary', view('923'), undefined],
     ['did not halt', view('923', { halt: null }), 'the bad change did not halt: why'],
     ['never reached the canary', view('123'), 'the bad change never reached canary'],
+    [
+      'halted for another cause',
+      view('923', { reason: 'ContainerCreating' }),
+      'no Pod on canary failed to pull the image',
+    ],
     ['touched prod', view('928'), 'the bad change altered the Deployment on prod'],
     ['went unseen by stage', view('923', { reported: 'old' }), 'stage did not report the change as waiting'],
   ])('%s', (_name, after, fault) => {

@@ -1,13 +1,16 @@
 import { isWaiting, stampOf } from '#api';
-import type { ClusterView, View } from './observe.js';
+import { newPodsOf, type ClusterView, type View } from './observe.js';
 
 /** Why the clusters do not show a good change that went through them in order, if they do not. */
 export function faultOfGoodChange({ rollout, clusters }: View): string | undefined {
   if (rollout?.rolloutStatus !== 'Succeeded') return `the good change did not succeed: ${rollout?.message}`;
   let previous = '';
-  for (const { name, deployment } of clusters) {
+  for (const cluster of clusters) {
+    const { name, deployment } = cluster;
     const created = deployment?.metadata.creationTimestamp;
     if (!created) return `${name} has no Deployment, although the rollout succeeded`;
+    if (newPodsOf(cluster).ready < deployment.spec.replicas)
+      return `${name} passed before its Pods were ready`;
     // Timestamps are whole seconds, and the soak between two waves is longer than one.
     if (created <= previous) return `${name} got its Deployment before its turn`;
     previous = created;
@@ -21,6 +24,8 @@ export function faultOfBadChange(before: View, after: View): string | undefined 
   for (const [index, cluster] of after.clusters.entries()) {
     const changed = versionOf(cluster) !== versionOf(before.clusters[index]);
     if (index === 0 && !changed) return `the bad change never reached ${cluster.name}`;
+    if (index === 0 && !newPodsOf(cluster).pullFault)
+      return `no Pod on ${cluster.name} failed to pull the image`;
     if (index > 0 && changed) return `the bad change altered the Deployment on ${cluster.name}`;
     if (index > 0 && !sawAndHeldBack(cluster)) return `${cluster.name} did not report the change as waiting`;
   }

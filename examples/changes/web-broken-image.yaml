@@ -1,5 +1,5 @@
-# A bad change to ../web.yaml: an upgrade that also scales the Deployment to zero.
-# The canary takes it and breaks the guard, so the rollout halts there.
+# A bad change to ../web.yaml: an image that cannot be pulled.
+# The canary's old Pods stay up, its new one never starts, and the rollout halts there.
 apiVersion: policy.open-cluster-management.io/v1
 kind: Policy
 metadata:
@@ -15,6 +15,7 @@ spec:
         - groupName: canary
       # Short enough to watch. A real fleet would soak for minutes or hours.
       minSuccessTime: 3s
+      # A cluster may recover until its deadline, so this is how long you wait for the halt.
       progressDeadline: 15s
   policy-templates:
     - objectDefinition:
@@ -38,7 +39,7 @@ spec:
                   name: web
                   namespace: shop
                 spec:
-                  replicas: 0
+                  replicas: 3
                   selector:
                     matchLabels: { app: web }
                   template:
@@ -47,22 +48,4 @@ spec:
                     spec:
                       containers:
                         - name: web
-                          image: nginx:1.29
-    # A guard. It changes nothing, but a cluster succeeds only while it holds.
-    - executionTier: 1
-      objectDefinition:
-        apiVersion: policy.open-cluster-management.io/v1
-        kind: ConfigurationPolicy
-        metadata:
-          name: nothing-scaled-to-zero
-        spec:
-          remediationAction: informOnly
-          object-templates:
-            - complianceType: mustnothave
-              objectDefinition:
-                apiVersion: apps/v1
-                kind: Deployment
-                metadata:
-                  namespace: shop
-                spec:
-                  replicas: 0
+                          image: nginx:broken
