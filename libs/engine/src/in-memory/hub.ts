@@ -1,5 +1,6 @@
 import { DesiredState } from '../desired-state.js';
 import { Engine } from '../engine.js';
+import { STATUS_WORK } from '../keys.js';
 import type { CopyRendering, Ports, Step } from '../ports.js';
 import { StoreError } from '../store-error.js';
 import { MemoryConnection, type Conditions } from './connection.js';
@@ -15,6 +16,8 @@ export interface MemoryHubOptions
     Partial<Pick<Ports, 'random' | 'log' | 'contact' | 'rendering' | 'prober' | 'removalGraceMs'>> {
   /** True by default, which suits `decidePlacements`. */
   builtinPlacement?: boolean;
+  /** True by default. It is most of the work, and no decision rests on it. */
+  writesRootStatus?: boolean;
   onStep?: (step: Step) => void;
 }
 
@@ -49,6 +52,7 @@ export class MemoryHub {
       events: { announce: (step) => options.onStep?.(step) },
       prober: options.prober ?? { probe: () => Promise.resolve({ passed: true, message: 'assumed' }) },
     });
+    if (options.writesRootStatus === false) this.#queue.unregister(STATUS_WORK);
     this.engine.start();
     this.sweep();
   }

@@ -25,6 +25,11 @@ export class MemoryQueue implements Queue {
     this.#lanes.set(kind, { queue, handler });
   }
 
+  /** Work of this kind is dropped. Call this before the first sweep. */
+  unregister(kind: string): void {
+    this.#lanes.delete(kind);
+  }
+
   enqueue(kind: string, key: string): void {
     this.#lanes.get(kind)?.queue.add(key);
   }

@@ -87,7 +87,12 @@ async function play(
   onStep?: (step: Step) => void,
 ): Promise<boolean> {
   const { clock } = store;
-  const hub = new MemoryHub(store, { rendering: eagerRenderingOf(copies), builtinPlacement: false, onStep });
+  const hub = new MemoryHub(store, {
+    rendering: eagerRenderingOf(copies),
+    builtinPlacement: false,
+    writesRootStatus: false,
+    onStep,
+  });
   // Rendering takes real time, during which the virtual clock must stand still.
   for (const kind of ['Policy', 'PolicySet'] as const) {
     for (const { metadata } of store.list(kind))
