@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
 /** Random choices that follow from a seed. */
 export class Dice {
@@ -13,7 +13,7 @@ export class Dice {
 
   /** A whole number from `least` to `most`. */
   between(least: number, most: number): number {
-    const thrown = createHash('sha256').update(`${this.seed}#${this.#throws++}`).digest().readUInt32BE();
+    const thrown = parseInt(hash('sha256', `${this.seed}#${this.#throws++}`).slice(0, 8), 16);
     return least + (thrown % (most - least + 1));
   }
 
