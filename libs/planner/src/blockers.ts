@@ -32,3 +32,8 @@ function forLostStrategy(clusters: readonly ClusterProgress[]): Blocker[] {
 export function describeCycle(cycle: readonly string[]): string {
   return `Dependencies form a cycle: ${[...cycle, cycle[0]].join(' -> ')}`;
 }
+
+/** A decision that is half written may have its new group's name, and still list its old group's clusters. */
+export function areWavesInDoubt(blockers: readonly Blocker[]): boolean {
+  return blockers.some(({ reason }) => reason === 'WaitingForPlacement');
+}

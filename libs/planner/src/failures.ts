@@ -1,4 +1,5 @@
 import type { RolloutRecord } from '#api';
+import { areWavesInDoubt } from './blockers.js';
 import { findBreach, type Breach } from './budgets.js';
 import type { WaveCheck } from './checks.js';
 import { isFailing } from './cluster-progress.js';
@@ -39,7 +40,7 @@ export function judgeFailures(
   const haltsAtMs = strategy.movesOn ? Infinity : troubleSinceMs + strategy.deadlineMs;
   const headline = headlineOf(breach, failedChecks[0], fleet);
   // Half-written decisions shrink waves, and with them the budgets.
-  const settled = !blockers.some(({ reason }) => reason === 'WaitingForPlacement');
+  const settled = !areWavesInDoubt(blockers);
   const culprits = breach?.halts ? breach.clusters : [...waves].flatMap(({ clusters }) => clusters);
   // All with no deadline is OCM's behaviour, where one broken cluster keeps a policy from no other.
   const carriesOn = strategy.type === 'All' && strategy.deadlineMs === Infinity;

@@ -58,12 +58,14 @@ interface Suspects {
 function findSuspects(
   unconfirmed: readonly Leaver[],
   { bookkeeping }: RolloutRecord,
-  { departures: { leavers: all, staying, limit, crds } }: Snapshot,
+  { departures: { leavers: all, staying, limit, crds }, recordExists }: Snapshot,
   { strategyLost }: Holds,
 ): Suspects | undefined {
   const doubtOf = ({ doubt, cause, replica }: Leaver): string | undefined => {
     if (doubt || cause !== 'Left') return doubt;
     if ((bookkeeping.crds ?? crds) !== crds) return 'a CRD that places policies was deleted or made again';
+    if (bookkeeping.crds !== crds && replica.release && !recordExists(replica.release.record))
+      return 'the PolicyRollout was deleted as well, so the bindings may have gone by accident';
     return strategyLost && replica.prunes ? 'it would prune objects, and the strategy is gone' : undefined;
   };
   const total = staying + namesOf(all).length;

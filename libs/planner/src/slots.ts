@@ -11,6 +11,13 @@ export function ownReplica(
   return replica?.release?.cluster === uid ? (replica as OwnReplica) : undefined;
 }
 
+/** The digest of what acts on delivery there. A cluster that took over a name may have that, or not. */
+export function deliveredTo(uid: string | undefined, replica: Replica | undefined): string | undefined {
+  return replica?.delivered && replica.release && replica.release.cluster !== uid
+    ? 'unknown'
+    : replica?.delivered;
+}
+
 export function isReleased(cluster: FleetCluster, slot: Slot): boolean {
   const replica = ownReplica(cluster, slot);
   return replica !== undefined && !replica.waiting && replica.revision === slot.revision;

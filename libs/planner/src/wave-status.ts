@@ -1,5 +1,6 @@
 import type { RolloutRecord, WaveState, WaveStatus } from '#api';
 import type { Assessment } from './assessment.js';
+import { areWavesInDoubt } from './blockers.js';
 import { isFailing, type ClusterProgress } from './cluster-progress.js';
 import type { WaveProgress } from './fleet-progress.js';
 import { approvalOf, hasPassed, type Turns } from './gate.js';
@@ -79,9 +80,7 @@ function stateOf(wave: WaveProgress, { blockers, checks, failures, record }: Wav
   if (touched.length === 0) return wave.previous?.passedAt ? 'Passed' : 'Unchanged';
   if (!touched.some(({ passed, status }) => passed && status === 'Succeeded'))
     return touched.some(isFailing) ? 'Failed' : 'Progressing';
-  // A decision that is half written may have its new group's name, and still list its old group's clusters.
-  const inDoubt = blockers.some(({ reason }) => reason === 'WaitingForPlacement');
-  return inDoubt ? (wave.previous?.state ?? 'Waiting') : 'Passed';
+  return areWavesInDoubt(blockers) ? (wave.previous?.state ?? 'Waiting') : 'Passed';
 }
 
 function isTouched({ finished, cluster }: ClusterProgress, firstRound: number): boolean {

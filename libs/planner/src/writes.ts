@@ -1,10 +1,11 @@
 import type { Cause, Release } from '#protocol';
 import type { Assessment } from './assessment.js';
+import { areWavesInDoubt } from './blockers.js';
 import type { ClusterProgress } from './cluster-progress.js';
 import type { Turn, Turns } from './gate.js';
 import { goodRevisions, lineageOf, triedOn } from './lineage.js';
 import { wayBack } from './rollback.js';
-import { isGated, isReleased, outcomeOf, ownReplica } from './slots.js';
+import { deliveredTo, isGated, isReleased, outcomeOf, ownReplica } from './slots.js';
 import type { FleetCluster, Slot, WaveName } from './snapshot.js';
 import type { Strategy, WaitingMode } from './strategy.js';
 import { isInGroup } from './waves.js';
@@ -129,11 +130,12 @@ function refreshAction(place: Place, context: WriteContext): Action {
 }
 
 /** A replica records its wave, for an approval and a staged removal to go by. One in flight keeps its place. */
-function hasMoved({ progress, slot, wave }: Place, { strategy }: WriteContext): boolean {
+function hasMoved({ progress, slot, wave }: Place, { strategy, blockers }: WriteContext): boolean {
   const matters = slot.replica?.waiting === true || (progress.finished && strategy.stagedRemoval);
   return (
     matters &&
     strategy.type !== 'All' &&
+    !areWavesInDoubt(blockers) &&
     wave !== undefined &&
     !isInGroup(slot.replica?.release?.wave, wave.group)
   );
@@ -165,7 +167,7 @@ function releaseFor(action: Write['action'], place: Place, context: WriteContext
       : lineageOf({ cluster, slot, cause, waits }, undoing)),
     late: turn?.late || undefined,
     timedOut: (cause === 'Recall' && progress.overdue) || undefined,
-    ...(waits && inForce(slot)),
+    ...(waits && inForce(cluster, slot)),
   };
 }
 
@@ -183,8 +185,8 @@ function termsOf(
 }
 
 /** A waiting replica's spec says what is to come, so it carries along what the cluster has. */
-function inForce({ replica }: Slot): Pick<Release, 'prunes' | 'delivered'> {
-  return { prunes: replica?.prunes || undefined, delivered: replica?.delivered };
+function inForce(cluster: FleetCluster, slot: Slot): Pick<Release, 'prunes' | 'delivered'> {
+  return { prunes: slot.replica?.prunes || undefined, delivered: deliveredTo(cluster.uid, slot.replica) };
 }
 
 function causeOf(

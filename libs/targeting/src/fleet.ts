@@ -1,5 +1,12 @@
 import { matchesSelector } from '#api';
-import { isInGroup, type Fleet, type FleetCluster, type RefusedWrite, type Slot } from '#planner';
+import {
+  deliveredTo,
+  isInGroup,
+  type Fleet,
+  type FleetCluster,
+  type RefusedWrite,
+  type Slot,
+} from '#planner';
 import type { RemovalCause, WaveName, Write } from '#planner';
 import type { Copy } from '#replica';
 import { isReachable } from './availability.js';
@@ -168,7 +175,8 @@ export class FleetBuilder {
     const replica = column.replicas.get(cluster);
     if (column.overrideInDoubt && !copy.enforces && replica && (replica.enforces || replica.waiting))
       return { policy, root, revision: replica.revision, enforces: true, replica };
-    const delivered = replica?.delivered;
+    const delivered =
+      replica?.delivered && deliveredTo(this.targeting.objects.cluster(cluster)?.metadata.uid, replica);
     return {
       policy,
       root,

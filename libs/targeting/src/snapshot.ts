@@ -132,6 +132,8 @@ function unsettledClusters(inputs: SnapshotInputs, absent: readonly FleetCluster
             rollout === name &&
             !restricted &&
             !excluded.has(clusterName) &&
+            // That holds the rollout by itself, and the grace period must not run out meanwhile.
+            !selection.problem &&
             !selection.clusters.has(clusterName) &&
             cluster !== undefined &&
             selection.wants(cluster),

@@ -1,0 +1,60 @@
+// Accidents that are harmless apart. Each is a history of the simulation, cut down.
+import { expect, it } from 'vitest';
+import { KINDS } from '#api';
+import { object, perGroup, policy } from '../../../test/support/builders.js';
+import { cluster, Stage, web } from '../test/stage.js';
+
+const decisionOf = (stage, name) =>
+  stage.store.list('PlacementDecision').find(({ status }) => status.decisions[0].clusterName === name);
+
+it('moves no replica to the group that a half-written decision names', async () => {
+  const stage = new Stage();
+  await stage.rollOut(web('v1', perGroup({}, { removal: 'Staged' })));
+  const before = stage.replica('canary');
+  const decision = decisionOf(stage, 'canary');
+  const labels = { ...decisionOf(stage, 'prod').metadata.labels };
+  stage.store.update({ ...decision, metadata: { ...decision.metadata, labels } });
+  await stage.wait();
+  expect(stage.replica('canary')).toBe(before);
+});
+
+it('does not let the grace period run while decisions are half written', async () => {
+  const stage = new Stage();
+  await stage.rollOut(web('v1'));
+  stage.store.delete('PlacementDecision', `team/${decisionOf(stage, 'prod').metadata.name}`);
+  await stage.wait(60);
+  stage.store.delete('ManagedCluster', 'prod');
+  await stage.apply();
+  expect(stage.holds).toEqual(['Release v1', 'Release v1']);
+  await stage.wait(10);
+  expect(stage.holds).toEqual(['Release v1', 'nothing']);
+});
+
+it('asks before a removal when the record went with the bindings', async () => {
+  const stage = new Stage();
+  const crd = object(KINDS.CustomResourceDefinition, 'placementbindings.policy.open-cluster-management.io');
+  await stage.apply(crd);
+  await stage.rollOut(web('v1'));
+  await stage.restart(() => {
+    stage.store.delete('PolicyRollout', 'team/policy-web');
+    stage.store.delete('PlacementBinding', 'team/web');
+    stage.store.delete(crd.kind, crd.metadata.name);
+    stage.store.create(crd);
+  });
+  await stage.wait(60);
+  expect([stage.record().reason, ...stage.holds]).toEqual(['RemovalHeld', 'Release v1', 'Release v1']);
+});
+
+it('gates a ConstraintTemplate on a cluster that takes over the name of one that had it', async () => {
+  const stage = new Stage();
+  const definition = { apiVersion: 'templates.gatekeeper.sh/v1', kind: 'ConstraintTemplate' };
+  const objectDefinition = { ...definition, metadata: { name: 'rule' }, spec: { version: 'v1' } };
+  await stage.rollOut(
+    policy('team/web', [{ objectDefinition }], { ...perGroup(), remediationAction: 'inform' }),
+  );
+  await stage.order({ paused: true });
+  stage.store.delete('ManagedCluster', 'prod');
+  await stage.apply(cluster('prod'));
+  await stage.wait(60);
+  expect(stage.holds).toEqual(['Release v1', 'Wait v1']);
+});
