@@ -63,6 +63,6 @@ export async function explain(history: History): Promise<string> {
     `History ${history.seed}, cut down from ${history.steps.length} steps to ${shortest.steps.length}:`,
     stated.map(([key, value]) => (value === true ? key : `${key}=${value}`)).join(' '),
     clusters.map(({ name, agent }) => `${name} (${agent} agent)`).join(', '),
-    ...(story.length > 120 ? [...story.slice(0, 90), '...', ...story.slice(-10)] : story),
+    ...(story.length > 120 ? [...story.slice(0, 60), '...', ...story.slice(-40)] : story),
   ].join('\n');
 }

@@ -48,6 +48,11 @@ export class Simulator {
     );
   }
 
+  async breachOf(seed: number): Promise<string | undefined> {
+    const { breaches }: Tally = await ask(this.workers[0]!, 'playBatch', seed, 1);
+    return breaches[0]?.breach;
+  }
+
   /** The history in words, cut down to what its breach needs if it has one. */
   explain(seed: number): Promise<string> {
     return ask(this.workers[0]!, 'explain', seed);

@@ -8,6 +8,8 @@ import { isReleased, type Replica } from './replica.js';
 export interface Desired {
   /** The policies that are neither deleted nor disabled. */
   versions: Map<string, Version>;
+  /** What each root says, in short, whether or not it is enabled. */
+  specs: Map<string, string>;
   inputs: Record<string, string>;
   /** By policy. `lost` is a policy that has had waves, and has no strategy now. */
   strategies: Map<string, 'stated' | 'All' | 'lost'>;
@@ -114,6 +116,7 @@ export class Facts {
     const { clock, setup } = world;
     const none = {
       versions: new Map(),
+      specs: new Map(),
       inputs: {},
       strategies: new Map(),
       bound: new Set(),
@@ -198,6 +201,7 @@ export class Facts {
     const { user, store } = this.world;
     const desired = {
       versions: new Map(),
+      specs: new Map(),
       inputs: { ...user.inputs },
       strategies: new Map(),
       bound: new Set(),
@@ -206,6 +210,7 @@ export class Facts {
     for (const [policy, { version, state }] of user.roots) {
       const owner = user.ownerOf(policy);
       const choice = user.strategies.get(owner);
+      desired.specs.set(policy, `${version.name} ${state}`);
       if (state === 'enabled') desired.versions.set(policy, version);
       desired.strategies.set(policy, choice !== 'none' ? choice : this.hasHadWaves(policy) ? 'lost' : 'All');
       if (store.get('PlacementBinding', `${NAMESPACE}/${owner}`)) desired.bound.add(policy);

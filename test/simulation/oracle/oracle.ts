@@ -258,13 +258,15 @@ export class Oracle {
       return undefined;
     }
     this.count(stated ? 'stated removal' : 'removal by deletion');
-    slot.mayPrune = holdsPruning(slot);
+    const prunes = holdsPruning(slot);
+    // An earlier removal may have been taken back before the agent had pruned, with no release since.
+    slot.mayPrune = prunes || (slot.mayPrune && !slot.inForce);
     const hasAlwaysPruned = this.world.user.roots
       .get(slot.policy)!
       .past.every(({ enforces, prunes }) => enforces && prunes);
-    slot.owesPruning = stated !== undefined && slot.mayPrune && hasAlwaysPruned && !slot.disturbed;
+    slot.owesPruning = stated !== undefined && prunes && hasAlwaysPruned && !slot.disturbed;
     const complaint = judgeRemoval(this.facts, slot, {
-      mayPrune: slot.mayPrune && (stated?.removal!.prune ?? true),
+      mayPrune: prunes && (stated?.removal!.prune ?? true),
     });
     Object.assign(slot, { inForce: undefined, surelyGood: undefined, good: new Set() });
     slot.written.now = stated;
@@ -300,6 +302,10 @@ export class Oracle {
     rollout.held.now = Boolean(!isWithdrawn && holds && isKnown);
     rollout.status.now = undefined;
     for (const policy of rollout.policies)
-      for (const cluster of facts.clusters) facts.slot(policy, cluster).surelyGood = undefined;
+      for (const slot of facts.clusters.map((cluster) => facts.slot(policy, cluster))) {
+        slot.surelyGood = undefined;
+        // The next record takes the same change over, under another rolloutUID.
+        for (const stamp of slot.finished.keys()) slot.finished.set(stamp, undefined);
+      }
   }
 }

@@ -73,8 +73,8 @@ export function noteSuccess(facts: Facts, rollout: Rollout, rolloutUID: string) 
 }
 
 function hasChanged(facts: Facts, { policies, began }: Rollout): boolean {
-  const sharedOf = ({ versions, inputs }: Desired) =>
-    JSON.stringify([policies.map((policy) => versions.get(policy)?.name), inputs]);
+  const sharedOf = ({ specs, inputs }: Desired) =>
+    JSON.stringify([policies.map((policy) => specs.get(policy)), inputs]);
   return (
     facts.rootMadeAtMs >= began.asOfMs || new Set(facts.desired.since(began.asOfMs).map(sharedOf)).size > 1
   );

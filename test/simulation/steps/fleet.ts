@@ -77,6 +77,18 @@ export const FLEET: Record<string, Deed> = {
     return `${name} is detached for good`;
   }),
 
+  /** A new cluster takes over the name, and finds the old one's replicas. */
+  replace: onSite(({ name, kind, labels, agent }, _, world) => {
+    if (world.hasEpisodeOf(name)) return false;
+    agent.kill();
+    world.oracle.forget(name);
+    world.store.delete('ManagedCluster', name);
+    const site = world.join({ name, group: labels.environment!, agent: kind, fleet: 'in' });
+    relabel(site, labels);
+    world.decide();
+    return `a new cluster takes the name ${name}`;
+  }),
+
   cut: onSite(
     (site, y, world) =>
       !world.isOn(`${site.name} is offline`) &&

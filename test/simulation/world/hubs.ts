@@ -5,6 +5,9 @@ import type { World } from './world.js';
 /** More than the requests of one pass that follow one another. */
 const REQUESTS_IN_A_PASS = 30;
 
+/** After a live list, a pass may wait this long for its watch. It lists twice at most. */
+const WATCH_WAIT_MS = 20;
+
 /** The hub's processes, and what goes wrong between them and their API server. */
 export class Hubs {
   readonly running: MemoryHub[] = [];
@@ -46,10 +49,9 @@ export class Hubs {
           return failure;
         }
       },
-      latencyMs: () => {
-        if (this.latencyMs === 0) return 0;
-        const slackMs = Math.max(this.slackMs, this.latencyMs * REQUESTS_IN_A_PASS);
-        this.#slow = { slackMs, untilMs: clock.now() + slackMs };
+      latencyMs: ({ verb }) => {
+        if (verb === 'list') this.#allow(2 * WATCH_WAIT_MS, WATCH_WAIT_MS);
+        if (this.latencyMs > 0) this.#allow(this.latencyMs * REQUESTS_IN_A_PASS);
         return this.latencyMs;
       },
       lagMs: (kind) => {
@@ -67,6 +69,11 @@ export class Hubs {
     this.running.push(hub);
     this.startedAtMs = clock.now();
     return hub;
+  }
+
+  #allow(slackMs: number, forMs = slackMs) {
+    const untilMs = Math.max(this.#slow.untilMs, this.world.clock.now() + forMs);
+    this.#slow = { slackMs: Math.max(this.slackMs, slackMs), untilMs };
   }
 
   stop(hubs = [...this.running]) {

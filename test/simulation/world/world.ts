@@ -113,6 +113,10 @@ export class World {
     return this.#episodes.has(episode);
   }
 
+  hasEpisodeOf(cluster: string): boolean {
+    return [...this.#episodes.keys()].some((name) => name.split(' ').includes(cluster));
+  }
+
   endEpisodes() {
     for (const name of [...this.#episodes.keys()]) this.#end(name);
   }

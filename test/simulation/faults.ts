@@ -1,0 +1,176 @@
+import type { Patch } from './simulator.js';
+
+export interface Fault {
+  name: string;
+  /** Only histories that have all of these deeds are played. That saves time, and tells the oracle nothing. */
+  deeds: string[];
+  patches: Patch[];
+}
+
+const PLANNER = 'libs/planner/src';
+const ENGINE = 'libs/engine/src';
+const TARGETING = 'libs/targeting/src';
+const AGENT = 'apps/agent/src';
+
+const fault = (name: string, deeds: string, ...patches: Patch[]): Fault => ({
+  name,
+  deeds: deeds.split(' '),
+  patches,
+});
+
+/** The faults of release 0.1.0, and some of the plainest that a planner could have. */
+export const FAULTS = [
+  fault('A soak ends though the canary has no API server', 'serverDown', [
+    `${ENGINE}/planning.ts`,
+    'proves ? presence?.provenAtMs : presence?.renewedAtMs',
+    'presence?.renewedAtMs',
+  ]),
+  fault('A hold goes with its deleted record', 'deleteRecord', [
+    `${PLANNER}/holds.ts`,
+    ': lostItsRecord(snapshot)',
+    ': false',
+  ]),
+  fault('A hold is lost in a restore', 'restore', [
+    `${PLANNER}/holds.ts`,
+    ': lostItsRecord(snapshot)',
+    ': false',
+  ]),
+  fault('A missing strategy means All', 'dropStrategy', [
+    `${PLANNER}/holds.ts`,
+    'const strategyLost = ',
+    'const strategyLost = false, _ = ',
+  ]),
+  fault("An approval outlives an input that changed with a cluster's label", 'input customise approve', [
+    `${PLANNER}/fingerprint.ts`,
+    'return sharedChanged && ',
+    'return before.sources !== now.sources && ',
+  ]),
+  fault('An approval covers a wider Placement', 'widen approve', [
+    `${PLANNER}/approvals.ts`,
+    ' || outgrown(approval.group, entry)',
+    '',
+  ]),
+  fault('A wave that is offline needs no approval', 'offline', [
+    `${PLANNER}/gate.ts`,
+    'wave.away.length + ',
+    '',
+  ]),
+  fault('A ConstraintTemplate is not gated', 'edit', [
+    'libs/api/src/remediation.ts',
+    " || spec['policy-templates'].some(actsOnDelivery)",
+    '',
+  ]),
+  fault('A replica that was edited by hand is enforced', 'enforceReplica', [
+    'libs/protocol/src/replica.ts',
+    "intact ? 'Sealed' : 'Edited'",
+    "'Sealed'",
+  ]),
+  fault('A missing replica is an order to prune', 'hubDown deleteReplica', [
+    `${AGENT}/hub/deliveries.ts`,
+    "if (removal) return this.#afterHandOver(delivery, 'Removed');",
+    `if (assignment) delivery.removal ??= { ...assignment, order: { to: 'Remove', prune: true } };
+     if (delivery.removal) return this.#afterHandOver(delivery, 'Removed');`,
+  ]),
+  fault('A CRD that is made again removes policies', 'remakeCrd', [
+    `${PLANNER}/removals.ts`,
+    '(bookkeeping.crds ?? crds) !== crds',
+    'false',
+  ]),
+  fault('A ManagedCluster that is made again loses its policies', 'remakeCluster', [
+    `${TARGETING}/departures.ts`,
+    'uid !== undefined && uid !== release.cluster',
+    'false',
+  ]),
+  fault('Replicas that are restored before their root are removed', 'restore', [
+    `${ENGINE}/cleanup.ts`,
+    '|| this.#wasBornHere(replica)',
+    '|| true',
+  ]),
+  fault('An agent prunes by terms that changed while it was off', 'switchRemediation stopAgent', [
+    `${AGENT}/policies/departure.ts`,
+    "const stated = removal ? statedBehavior(removal, template) : 'None';",
+    "const stated = 'DeleteAll';",
+  ]),
+  fault("maxRemovals counts by the root's newest spec", 'switchPruning narrow', [
+    `${TARGETING}/departures.ts`,
+    '    replica,\n    doubt:',
+    "replica: { ...replica, prunes: JSON.stringify(root.spec).includes('DeleteAll') }, doubt:",
+  ]),
+  fault('An object is pruned on its way to another policy', 'handOver', [
+    `${ENGINE}/reservations.ts`,
+    'if (dropped.length === 0) return [];',
+    'return [];',
+  ]),
+  fault('A staged removal hits every cluster at once', 'delete', [
+    `${TARGETING}/departures.ts`,
+    '(replica.prunes === true || emptied)',
+    'false',
+  ]),
+  fault(
+    'A rollback with no stored revision says "Rolled back"',
+    'rollback deleteRevisions',
+    [`${PLANNER}/rollback.ts`, 'if (slot.unstored) {', "if (slot.unstored) { return 'Hold';"],
+    [`${ENGINE}/last-good.ts`, ', ...this.memories.of(keyOf(stored)).good]', ']'],
+  ),
+  fault("A secret shows in another policy's diff", 'edit', [
+    `${AGENT}/templates/secret-holders.ts`,
+    'this.#entries.size > 0 &&',
+    'false &&',
+  ]),
+  fault('A wave in which everyone failed reads Passed', 'flawedEdit', [
+    `${PLANNER}/wave-status.ts`,
+    "touched.some(isFailing) ? 'Failed' : 'Progressing'",
+    "'Passed'",
+  ]),
+  fault('A wave that the change never touched reads Passed', 'input', [
+    `${PLANNER}/wave-status.ts`,
+    "? 'Passed' : 'Unchanged'",
+    "? 'Passed' : 'Passed'",
+  ]),
+  fault('A policy that only informs halts', 'flawedInform', [
+    `${PLANNER}/budgets.ts`,
+    'slot.enforces && (silent',
+    '(silent',
+  ]),
+  fault("Two agents overwrite each other's reports", 'twin', [
+    `${AGENT}/hub/seat.ts`,
+    '(before.instance ?? holder) === holder',
+    'true',
+  ]),
+
+  fault('An earlier wave holds nothing back', 'edit', [
+    `${PLANNER}/gate.ts`,
+    'if (hasPassed(earlier, checks)) return false;',
+    'return false;',
+  ]),
+  fault('An approval is not needed', 'edit', [
+    `${PLANNER}/gate.ts`,
+    "? 'Given' : 'Required'",
+    "? 'Given' : 'Given'",
+  ]),
+  fault('One cluster too many is in flight', 'edit', [
+    `${PLANNER}/gate.ts`,
+    'this.#freeSlots <= 0',
+    'this.#freeSlots < 0',
+  ]),
+  fault('A replica counts for a new cluster of the same name', 'replace', [
+    `${PLANNER}/slots.ts`,
+    'replica?.release?.cluster === uid',
+    'replica?.release',
+  ]),
+  fault('A closed window is ignored', 'edit', [
+    `${PLANNER}/gate.ts`,
+    'return opening.open ? undefined : opening;',
+    'return undefined;',
+  ]),
+  fault('A broken failure budget stops nothing', 'flawedEdit', [
+    `${PLANNER}/plan.ts`,
+    'failures.stops ||',
+    '',
+  ]),
+  fault('A soak is 1 ms short', 'edit', [
+    `${PLANNER}/soaks.ts`,
+    '>= sinceMs + soakMs',
+    '>= sinceMs + soakMs - 1',
+  ]),
+];
