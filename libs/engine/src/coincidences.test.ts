@@ -7,14 +7,28 @@ import { cluster, Stage, web } from '../test/stage.js';
 const decisionOf = (stage, name) =>
   stage.store.list('PlacementDecision').find(({ status }) => status.decisions[0].clusterName === name);
 
+/** The first of the two writes that hand the canary's decision to prod. */
+async function renameDecision(stage) {
+  const decision = decisionOf(stage, 'canary');
+  const { labels } = decisionOf(stage, 'prod').metadata;
+  stage.store.update({ ...decision, metadata: { ...decision.metadata, labels } });
+  await stage.wait();
+}
+
+it('passes no wave on the clusters that a half-written decision lends it', async () => {
+  const stage = new Stage();
+  await stage.apply(web('v1', perGroup({}, { requireApproval: ['prod'] })));
+  await stage.report('canary');
+  stage.store.delete('ManagedCluster', 'prod');
+  await renameDecision(stage);
+  expect(stage.record().waves).toMatchObject([{ group: 'prod', state: 'Waiting' }]);
+});
+
 it('moves no replica to the group that a half-written decision names', async () => {
   const stage = new Stage();
   await stage.rollOut(web('v1', perGroup({}, { removal: 'Staged' })));
   const before = stage.replica('canary');
-  const decision = decisionOf(stage, 'canary');
-  const labels = { ...decisionOf(stage, 'prod').metadata.labels };
-  stage.store.update({ ...decision, metadata: { ...decision.metadata, labels } });
-  await stage.wait();
+  await renameDecision(stage);
   expect(stage.replica('canary')).toBe(before);
 });
 
