@@ -2,8 +2,8 @@ import type { Patch } from './simulator.js';
 
 export interface Fault {
   name: string;
-  /** Only histories that have all of these deeds are played. That saves time, and tells the oracle nothing. */
-  deeds: string[];
+  /** Deeds and settings. Only histories that have them all are played, which saves time and tells the oracle nothing. */
+  needs: string[];
   patches: Patch[];
 }
 
@@ -12,15 +12,15 @@ const ENGINE = 'libs/engine/src';
 const TARGETING = 'libs/targeting/src';
 const AGENT = 'apps/agent/src';
 
-const fault = (name: string, deeds: string, ...patches: Patch[]): Fault => ({
+const fault = (name: string, needs: string, ...patches: Patch[]): Fault => ({
   name,
-  deeds: deeds.split(' '),
+  needs: needs.split(' '),
   patches,
 });
 
 /** The faults of release 0.1.0, and some of the plainest that a planner could have. */
 export const FAULTS = [
-  fault('A soak ends though the canary has no API server', 'serverDown', [
+  fault('A soak ends though the canary has no API server', 'edit serverDown soakMs current', [
     `${ENGINE}/planning.ts`,
     'proves ? presence?.provenAtMs : presence?.renewedAtMs',
     'presence?.renewedAtMs',
@@ -55,7 +55,7 @@ export const FAULTS = [
     'wave.away.length + ',
     '',
   ]),
-  fault('A ConstraintTemplate is not gated', 'edit', [
+  fault('A ConstraintTemplate is not gated', 'ConstraintTemplate', [
     'libs/api/src/remediation.ts',
     " || spec['policy-templates'].some(actsOnDelivery)",
     '',
@@ -86,7 +86,7 @@ export const FAULTS = [
     '|| this.#wasBornHere(replica)',
     '|| true',
   ]),
-  fault('An agent prunes by terms that changed while it was off', 'switchRemediation stopAgent', [
+  fault('An agent prunes by terms that changed while it was off', 'switchRemediation stopAgent current', [
     `${AGENT}/policies/departure.ts`,
     "const stated = removal ? statedBehavior(removal, template) : 'None';",
     "const stated = 'DeleteAll';",
@@ -96,12 +96,12 @@ export const FAULTS = [
     '    replica,\n    doubt:',
     "replica: { ...replica, prunes: JSON.stringify(root.spec).includes('DeleteAll') }, doubt:",
   ]),
-  fault('An object is pruned on its way to another policy', 'handOver', [
+  fault('An object is pruned on its way to another policy', 'handOver pause keepPrevious two current', [
     `${ENGINE}/reservations.ts`,
     'if (dropped.length === 0) return [];',
     'return [];',
   ]),
-  fault('A staged removal hits every cluster at once', 'delete', [
+  fault('A staged removal hits every cluster at once', 'delete stagedRemoval', [
     `${TARGETING}/departures.ts`,
     '(replica.prunes === true || emptied)',
     'false',
@@ -112,7 +112,7 @@ export const FAULTS = [
     [`${PLANNER}/rollback.ts`, 'if (slot.unstored) {', "if (slot.unstored) { return 'Hold';"],
     [`${ENGINE}/last-good.ts`, ', ...this.memories.of(keyOf(stored)).good]', ']'],
   ),
-  fault("A secret shows in another policy's diff", 'edit', [
+  fault("A secret shows in another policy's diff", 'secret current', [
     `${AGENT}/templates/secret-holders.ts`,
     'this.#entries.size > 0 &&',
     'false &&',
@@ -148,7 +148,7 @@ export const FAULTS = [
     "? 'Given' : 'Required'",
     "? 'Given' : 'Given'",
   ]),
-  fault('One cluster too many is in flight', 'edit', [
+  fault('One cluster too many is in flight', 'Progressive', [
     `${PLANNER}/gate.ts`,
     'this.#freeSlots <= 0',
     'this.#freeSlots < 0',
@@ -158,7 +158,7 @@ export const FAULTS = [
     'replica?.release?.cluster === uid',
     'replica?.release',
   ]),
-  fault('A closed window is ignored', 'edit', [
+  fault('A closed window is ignored', 'edit calendar', [
     `${PLANNER}/gate.ts`,
     'return opening.open ? undefined : opening;',
     'return undefined;',
@@ -168,7 +168,7 @@ export const FAULTS = [
     'failures.stops ||',
     '',
   ]),
-  fault('A soak is 1 ms short', 'edit', [
+  fault('A soak is 1 ms short', 'edit soakMs', [
     `${PLANNER}/soaks.ts`,
     '>= sinceMs + soakMs',
     '>= sinceMs + soakMs - 1',

@@ -1,7 +1,7 @@
 // Puts each fault into a copy of the product, and looks for a history that breaks a rule there and nowhere else.
 import { Command } from 'commander';
 import { FAULTS, type Fault } from './faults.js';
-import { drawHistory } from './history.js';
+import { drawHistory, type History } from './history.js';
 import { Simulator } from './simulator.js';
 
 const MOST_HISTORIES = 1000;
@@ -31,12 +31,12 @@ try {
   sound.stop();
 }
 
-async function search({ deeds, patches }: Fault): Promise<string | undefined> {
+async function search({ needs, patches }: Fault): Promise<string | undefined> {
   const faulty = await Simulator.start({ patches });
   try {
     for (let seed = 1, played = 0; played < MOST_HISTORIES; seed++) {
-      const { steps } = drawHistory(seed);
-      if (!deeds.every((wanted) => steps.some(({ deed }) => deed === wanted))) continue;
+      const words = wordsOf(drawHistory(seed));
+      if (!needs.every((word) => words.includes(word))) continue;
       played++;
       const breach = await faulty.breachOf(seed);
       if (!breach || (await sound.breachOf(seed))) continue;
@@ -46,4 +46,10 @@ async function search({ deeds, patches }: Fault): Promise<string | undefined> {
   } finally {
     faulty.stop();
   }
+}
+
+/** Its deeds, its kinds of agent, and the names and values of its settings. */
+function wordsOf({ setup, steps }: History): unknown[] {
+  const settings = Object.entries(setup).filter(([, value]) => value);
+  return [...steps.map(({ deed }) => deed), ...setup.clusters.map(({ agent }) => agent), ...settings.flat()];
 }

@@ -81,7 +81,6 @@ export const FLEET: Record<string, Deed> = {
   replace: onSite(({ name, kind, labels, agent }, _, world) => {
     if (world.hasEpisodeOf(name)) return false;
     agent.kill();
-    world.oracle.forget(name);
     world.store.delete('ManagedCluster', name);
     const site = world.join({ name, group: labels.environment!, agent: kind, fleet: 'in' });
     relabel(site, labels);
