@@ -114,8 +114,8 @@ export const FAULTS = [
   ),
   fault("A secret shows in another policy's diff", 'secret current', [
     `${AGENT}/templates/secret-holders.ts`,
-    'this.#entries.size > 0 &&',
-    'false &&',
+    'if (this.#entries.size === 0) return false;',
+    'return false;',
   ]),
   fault('A wave in which everyone failed reads Passed', 'flawedEdit', [
     `${PLANNER}/wave-status.ts`,

@@ -5,7 +5,7 @@ import type { World } from './world.js';
 /** More than the requests of one pass that follow one another. */
 const REQUESTS_IN_A_PASS = 30;
 
-/** After a live list, a pass may wait this long for its watch. It lists twice at most. */
+/** After a live list, a pass may wait this long for its watch. */
 const WATCH_WAIT_MS = 20;
 
 /** The hub's processes, and what goes wrong between them and their API server. */
@@ -20,12 +20,15 @@ export class Hubs {
   startedAtMs = 0;
   #lagged: { writtenAtMs: number; seenAtMs: number }[] = [];
   #slow = { slackMs: 0, untilMs: 0 };
+  #listing = { fromMs: 0, untilMs: 0 };
 
   constructor(private readonly world: World) {}
 
   /** How long ago a hub may have read from the API server what it acts on now. */
   get slackMs(): number {
-    return this.world.clock.now() <= this.#slow.untilMs ? this.#slow.slackMs : 0;
+    const nowMs = this.world.clock.now();
+    const waitedMs = nowMs <= this.#listing.untilMs ? nowMs - this.#listing.fromMs : 0;
+    return Math.max(waitedMs, nowMs <= this.#slow.untilMs ? this.#slow.slackMs : 0);
   }
 
   /** Every hub has been told of all that happened before this time. */
@@ -50,8 +53,10 @@ export class Hubs {
         }
       },
       latencyMs: ({ verb }) => {
-        if (verb === 'list') this.#allow(2 * WATCH_WAIT_MS, WATCH_WAIT_MS);
-        if (this.latencyMs > 0) this.#allow(this.latencyMs * REQUESTS_IN_A_PASS);
+        if (verb === 'list') this.#noteList();
+        if (this.latencyMs === 0) return 0;
+        const slackMs = this.latencyMs * REQUESTS_IN_A_PASS;
+        this.#slow = { slackMs, untilMs: clock.now() + slackMs };
         return this.latencyMs;
       },
       lagMs: (kind) => {
@@ -71,9 +76,10 @@ export class Hubs {
     return hub;
   }
 
-  #allow(slackMs: number, forMs = slackMs) {
-    const untilMs = Math.max(this.#slow.untilMs, this.world.clock.now() + forMs);
-    this.#slow = { slackMs: Math.max(this.slackMs, slackMs), untilMs };
+  #noteList() {
+    const nowMs = this.world.clock.now();
+    const fromMs = nowMs <= this.#listing.untilMs ? this.#listing.fromMs : nowMs;
+    this.#listing = { fromMs, untilMs: nowMs + WATCH_WAIT_MS };
   }
 
   stop(hubs = [...this.running]) {
