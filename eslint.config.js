@@ -79,5 +79,14 @@ export default defineConfig(
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }],
     },
   },
+  {
+    files: ['test/simulation/oracle/**'],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        { patterns: [{ regex: '^#|/src/', message: 'The oracle shares no code with the product.' }] },
+      ],
+    },
+  },
   globSync('{apps,libs}/*/project.json').map(importDirections),
 );

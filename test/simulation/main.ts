@@ -11,15 +11,21 @@ function count(text: string): number {
   return Number(text);
 }
 
-const options = new Command('npm run simulate --')
+const command = new Command('npm run simulate --')
   .description('Plays random histories on the real engine and agent, under an oracle.')
   .option('--histories <count>', 'how many to play', count, 10_000)
   .option('--seed <number>', 'that of the first; the others count up from it', count, 1)
   .option('--jobs <count>', 'how many processes play', count, 1)
   .option('--resume <file>', 'keeps the progress there, and goes on from it')
   .option('--show <seeds...>', 'prints these histories instead')
-  .parse()
-  .opts();
+  .parse();
+const options = command.opts();
+
+const range = `--seed ${options.seed} --histories ${options.histories}`;
+const progress: (Tally & { range: string; played: number[] }) | undefined =
+  options.resume && existsSync(options.resume) ? JSON.parse(readFileSync(options.resume, 'utf8')) : undefined;
+if (progress && progress.range !== range)
+  command.error(`${options.resume} is for ${progress.range}. Give those, or another file.`);
 
 const simulator = await Simulator.start({ jobs: Math.max(1, options.jobs) });
 try {
@@ -31,10 +37,7 @@ try {
 
 async function run(): Promise<Tally> {
   const { resume, seed, histories } = options;
-  const total: Tally & { played: number[] } =
-    resume && existsSync(resume)
-      ? JSON.parse(readFileSync(resume, 'utf8'))
-      : { counts: {}, breaches: [], played: [] };
+  const total = progress ?? { range, counts: {}, breaches: [], played: [] };
   const batches = [...batchesOf(seed, histories, BATCH)].filter(([first]) => !total.played.includes(first));
   let saidAtMs = Date.now();
   await simulator.play(batches.values(), (tally, firstSeed) => {

@@ -10,8 +10,17 @@ export interface Played {
 }
 
 /** Plays a history under the oracle's eye, and then lets it come right. `tells` puts the product's deeds in the story. */
-export async function play({ seed, setup, steps }: History, { tells = false } = {}): Promise<Played> {
-  const world = new World(setup, new Dice(`${seed} at play`));
+export async function play(history: History, { tells = false } = {}): Promise<Played> {
+  const world = new World(history.setup, new Dice(`${history.seed} at play`));
+  const { oracle, story } = world;
+  await playOn(world, history, tells).catch((error: Error) =>
+    oracle.demand(false, `something threw: ${error.stack}`),
+  );
+  world.close();
+  return { breach: oracle.breach, counts: oracle.counts, story };
+}
+
+async function playOn(world: World, { setup, steps }: History, tells: boolean) {
   const { clock, oracle, user, story } = world;
   const tell = tells ? (words: string) => story.push(world.dated(`    ${words}`)) : undefined;
   if (setup.fromScratch) oracle.tell = tell;
@@ -38,6 +47,4 @@ export async function play({ seed, setup, steps }: History, { tells = false } = 
     oracle.inspect();
   }
   await recover(world);
-  world.close();
-  return { breach: oracle.breach, counts: oracle.counts, story };
 }

@@ -24,3 +24,12 @@ it(`breaks no rule in ${HISTORIES} histories`, { timeout: 300_000 }, async () =>
   ])
     expect(total.counts[what], what).toBeGreaterThan(0);
 });
+
+it('tells the same history for a seed, whatever was played before', async () => {
+  const simulator = await Simulator.start();
+  onTestFinished(() => simulator.stop());
+  const story = await simulator.explain(1);
+  await simulator.breachOf(2);
+  expect(story).toContain(' s ');
+  expect(await simulator.explain(1)).toBe(story);
+});

@@ -38,11 +38,11 @@ export function revive(world: World, policy: string): string | false {
   if (root.state === 'enabled' || store.get('Policy', `${NAMESPACE}/${policy}`)?.metadata.deletionTimestamp)
     return false;
   // A root that is made again is another policy, which has had no waves that it could lose.
-const owner = user.ownerOf(policy);
-if (root.state === 'deleted' && (owner === policy || user.strategies.get(owner) === 'none')) {
-user.strategies.set(owner, 'stated');
-if (owner !== policy) user.applyOwner(owner);
-}
+  const owner = user.ownerOf(policy);
+  if (root.state === 'deleted' && (owner === policy || user.strategies.get(owner) === 'none')) {
+    user.strategies.set(owner, 'stated');
+    if (owner !== policy) user.applyOwner(owner);
+  }
   root.state = 'enabled';
   user.applyRoot(policy);
   return `bring back ${policy}`;
