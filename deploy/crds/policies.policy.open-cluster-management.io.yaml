@@ -378,11 +378,12 @@ spec:
                           message: timeout cannot stand beside progressDeadline or maxFailures; remove one or the other
                           fieldPath: .timeout
                     waitingClusters:
-                      description: "What a cluster holds until its turn: the new revision as inform (default), or the old one."
+                      description: Until its turn a cluster evaluates the new revision (Inform, the default), enforces the old one (KeepPrevious), or does both (Preview).
                       type: string
                       enum:
                         - Inform
                         - KeepPrevious
+                        - Preview
                     onFailure:
                       description: "What follows a halt: nothing (default), or a rollback. Rollback needs a progressDeadline."
                       type: string

@@ -729,6 +729,7 @@ spec:
                       enum:
                         - Inform
                         - KeepPrevious
+                        - Preview
                     recovering:
                       description: It was paused because an earlier record was lost, and nobody has resumed it.
                       type: boolean

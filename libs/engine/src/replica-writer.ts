@@ -1,6 +1,7 @@
 import type { Write } from '#planner';
 import { specBytes } from '#replica';
-import { buildReplica, copyOf, droppedObjects, type ReplicaState } from '#targeting';
+import { amendedAnnotations, buildReplica, copyOf, droppedObjects, nextOf } from '#targeting';
+import type { Amendment, ReplicaOrder, ReplicaState } from '#targeting';
 import type { RolloutMemory } from './memory.js';
 import type { Planned } from './planning.js';
 import type { Ports } from './ports.js';
@@ -81,7 +82,7 @@ export class ReplicaWriter {
     const current = held();
     if (!stillApplies(write, current)) throw new StoreError('Conflict', 'the replica changed after the plan');
     const stampMs = Math.max(this.ports.clock.now(), planned.plan.earliestStampMs);
-    const replica = buildReplica({
+    const order = {
       write,
       root: member.source.root,
       reserved,
@@ -90,15 +91,37 @@ export class ReplicaWriter {
       strategy: owner.spec.rolloutStrategy,
       current,
       stampMs,
-    });
+    };
+    if (current && write.action === 'Preview') return this.#setNext(current, nextOf(order), signal);
+    if (current && write.action === 'EndPreview') return this.#setNext(current, null, signal);
+    await this.#replace(order, signal);
+    if (write.action === 'Release') memory.unreported.add(cluster.name);
+  }
+
+  async #replace(order: ReplicaOrder, signal: AbortSignal): Promise<void> {
     try {
-      await this.ports.transport.write(replica, signal);
+      await this.ports.transport.write(buildReplica(order), signal);
     } catch (error) {
-      throw write.action === 'Release' && failedAs(error, 'Refused')
+      throw order.write.action === 'Release' && failedAs(error, 'Refused')
         ? new ReleaseRefused(error.message)
         : error;
     }
-    if (write.action === 'Release') memory.unreported.add(cluster.name);
+  }
+
+  /** The spec and the stamp stay, so the cluster goes on enforcing what it has. */
+  async #setNext(current: ReplicaState, next: Amendment['next'], signal: AbortSignal): Promise<void> {
+    const amendment = { next, reserved: current.release?.reserved ?? [] };
+    try {
+      await this.ports.transport.amend(
+        current,
+        amendedAnnotations(current, amendment, this.ports.clock.now()),
+        signal,
+      );
+    } catch (error) {
+      // It may be too large only together with the replica's own annotations, or its report.
+      if (!next?.packed || !failedAs(error, 'Refused')) throw error;
+      await this.#setNext(current, { ...next, packed: undefined }, signal);
+    }
   }
 }
 

@@ -188,7 +188,7 @@ export class Triggers {
     if (!next || next.removal) this.memories.forgetDepartures(policy, [cluster]);
     if (next && needsUpkeep(next, source)) this.pacer.soon(own);
     const rewritten = !next || !previous || isRewritten(next, previous);
-    const reported = !rewritten && (!next.waiting || next.release?.cause === 'Rollback');
+    const reported = !rewritten && bearsOnPlan(next, previous);
     for (const key of new Set([
       own,
       ...this.desiredState.rolloutsUsing(policy),
@@ -278,6 +278,13 @@ export class Triggers {
 /** The policy's own pass looks after these, whichever rollout wrote them. */
 function needsUpkeep({ removal, release }: ReplicaState, source: ChangeSource): boolean {
   return removal !== undefined || (source === 'write' && release?.dropped !== undefined);
+}
+
+/** A preview moves no gate, whether it is of a waiting replica or of a next revision. */
+function bearsOnPlan(next: ReplicaState, previous: ReplicaState): boolean {
+  if (next.waiting) return next.release?.cause === 'Rollback';
+  const facts = ['outcome', 'breaks', 'previews'] as const;
+  return !next.release?.next || facts.some((fact) => next[fact] !== previous[fact]);
 }
 
 function isRewritten({ seal, edited, relabelled }: ReplicaState, previous: ReplicaState): boolean {

@@ -100,6 +100,8 @@ export interface Slot {
   fallsBack?: boolean;
   /** The replica's metadata or strategy is behind, or someone edited it. */
   outdated?: boolean;
+  /** The replica carries a next revision: this copy, or anything else. */
+  next?: 'Current' | 'Stale';
   replica?: Replica;
 }
 
@@ -135,6 +137,8 @@ export interface Replica {
   healthMessage?: string;
   /** Its agent keeps a journal. */
   undoes?: boolean;
+  /** Its agent can evaluate a next revision beside the one in force. */
+  previews?: boolean;
   /** How many things an undo left alone. */
   leftovers?: number;
 }

@@ -1,4 +1,11 @@
-import { digest, parseDurationMs, selectorProblem, STRATEGY_BLOCKS, STRATEGY_TYPES } from '#api';
+import {
+  digest,
+  parseDurationMs,
+  selectorProblem,
+  STRATEGY_BLOCKS,
+  STRATEGY_TYPES,
+  WAITING_MODES,
+} from '#api';
 import type { LabelSelector, RolloutCheck, RolloutStrategy, RolloutWindow, StrategyType } from '#api';
 import { healthProblem } from '#health';
 import { parseCount, resolveCount, type Count } from './count.js';
@@ -97,7 +104,7 @@ function parse(given: RolloutStrategy): Strategy {
     given: true,
     explicit: given.type !== undefined,
     stagedRemoval: oneOf('removal', given.removal, ['Immediate', 'Staged']) === 'Staged',
-    waitingClusters: oneOf('waitingClusters', given.waitingClusters, ['Inform', 'KeepPrevious']),
+    waitingClusters: oneOf('waitingClusters', given.waitingClusters, WAITING_MODES),
     rollsBack: oneOf('onFailure', given.onFailure, ['Halt', 'Rollback']) === 'Rollback',
     undoes: oneOf('undo', given.undo, ['Reverse', 'None']) === 'Reverse',
     ignored: ignoredClusters(given.ignoreClusterRolloutStatus),

@@ -14,9 +14,10 @@ import { isInGroup } from './waves.js';
 export interface Write {
   /**
    * `Release` gives the intended remediation and `Hold` gives inform, each with a new stamp. `Refresh` rewrites
-   * the replica as it is, waiting or not, and keeps the stamp.
+   * the replica as it is, waiting or not, and keeps the stamp. `Preview` leaves it in force and adds the slot's copy
+   * as its next revision, with `release` as it would be; `EndPreview` takes that away.
    */
-  action: 'Release' | 'Hold' | 'Refresh';
+  action: 'Release' | 'Hold' | 'Refresh' | 'Preview' | 'EndPreview';
   cluster: FleetCluster;
   slot: Slot;
   release: Release;
@@ -80,15 +81,21 @@ function isSilent({ replica }: Slot): boolean {
 
 function holdAction(place: Place, mode: WaitingMode, context: WriteContext): Action {
   const { progress, slot } = place;
-  // Until its turn a leaver keeps what it has. An emptied copy has nothing to preview.
-  if (slot.removes) return undefined;
   const replica = ownReplica(progress.cluster, slot);
+  // Until its turn a leaver keeps what it has, also under Inform.
+  if (slot.removes)
+    return replica && !replica.edited ? previewAction(slot, mode !== 'KeepPrevious') : undefined;
   if (replica?.waiting) return replica.revision === slot.revision ? refreshAction(place, context) : 'Hold';
   if (context.blockers.some(({ momentary }) => momentary) && !slot.replica?.edited) return undefined;
   if (slot.replica?.edited || !slot.replica) return 'Hold';
   // OCM's replica goes on enforcing until its turn, so that a migration downgrades nobody.
   if (!slot.replica.release || context.holds.recovering) return undefined;
-  return !replica || mode === 'Inform' ? 'Hold' : undefined;
+  return !replica || mode === 'Inform' ? 'Hold' : previewAction(slot, mode === 'Preview');
+}
+
+function previewAction({ replica, next }: Slot, wanted: boolean): Action {
+  if (wanted && replica?.previews) return next === 'Current' ? undefined : 'Preview';
+  return next && 'EndPreview';
 }
 
 /** An offline cluster keeps what it has, unless that is a superseded change which it never saw. */
@@ -123,8 +130,8 @@ function awaitsUndo({ progress: { cluster }, slot }: Place, { past, strategy }: 
 }
 
 function refreshAction(place: Place, context: WriteContext): Action {
-  const { outdated, replica } = place.slot;
-  return outdated || replica?.release?.record !== context.past.recordUID || hasMoved(place, context)
+  const { outdated, next, replica } = place.slot;
+  return outdated || next || replica?.release?.record !== context.past.recordUID || hasMoved(place, context)
     ? 'Refresh'
     : undefined;
 }

@@ -37,8 +37,11 @@ export interface Assignment {
    */
   undo?: { abandoned: readonly string[] };
   /** A revision to evaluate as inform, beside the one in force. */
-  next?: { revision: string; content: Content };
+  next?: Next;
 }
+
+/** The assignment that a release would bring. */
+export type Next = Pick<Assignment, 'revision' | 'content' | 'reserved' | 'undo'>;
 
 /** Whether this assignment's hub would say so if it removed the policy. Any other can only delete the replica. */
 export function statesRemovals({ cause }: Pick<Assignment, 'cause'>): boolean {

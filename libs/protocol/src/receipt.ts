@@ -1,5 +1,6 @@
 import { ANNOTATIONS, digest, type ObjectMeta } from '#api';
 import type { Cause } from './assignment.js';
+import type { NextReceipt } from './next.js';
 
 /** Holds the receipt, as JSON. */
 export const RECEIPT_ANNOTATION = 'tranche.dev/release';
@@ -59,6 +60,7 @@ export interface Receipt extends Release {
   /** The policy is removed from this cluster. */
   removal?: { prune: boolean };
   reserved?: readonly string[];
+  next?: NextReceipt;
 }
 
 const SEALED = [ANNOTATIONS.revision, ANNOTATIONS.lastReplicated, ANNOTATIONS.waiting, RECEIPT_ANNOTATION];

@@ -1,5 +1,6 @@
 import { ANNOTATIONS, isWaiting, stampOf, type Policy } from '#api';
 import type { Assignment, Order } from './assignment.js';
+import { NEXT_ANNOTATION, unpackNext } from './next.js';
 import { RECEIPT_ANNOTATION, receiptOf, SEAL_ANNOTATION, sealOf, type Receipt } from './receipt.js';
 
 /** `Unsealed`: OCM's hub or a script wrote it. `Edited`: someone changed it after Tranche's hub wrote it. */
@@ -7,7 +8,8 @@ export type Integrity = 'Sealed' | 'Unsealed' | 'Edited';
 
 /** Decodes a replica as the hub holds it. Act on no assignment that is `Edited`. */
 export function readAssignment(replica: Policy): { assignment: Assignment; integrity: Integrity } {
-  const { name, labels = {}, annotations = {}, generation = 1 } = replica.metadata;
+  const { name, labels = {}, generation = 1 } = replica.metadata;
+  const { [NEXT_ANNOTATION]: packed, ...annotations } = replica.metadata.annotations ?? {};
   const receipt = receiptOf(replica.metadata);
   const unsealed = !(SEAL_ANNOTATION in annotations) && !(RECEIPT_ANNOTATION in annotations);
   const intact = receipt !== undefined && generation <= receipt.generation;
@@ -22,6 +24,7 @@ export function readAssignment(replica: Policy): { assignment: Assignment; integ
       content: { labels, annotations, spec: replica.spec },
       reserved: receipt?.reserved,
       undo: receipt?.undo && !receipt.removal ? { abandoned: receipt.undo } : undefined,
+      next: unpackNext(receipt?.next, packed),
     },
   };
 }

@@ -129,6 +129,7 @@ export class FleetBuilder {
         enforces: true,
         removes,
         outdated: replica?.edited,
+        next: this.#nextOn(replica, copy),
         replica,
         copy,
       };
@@ -194,18 +195,30 @@ export class FleetBuilder {
       unstored: this.restored !== undefined && !stored,
       fallsBack: stored?.fallsBack,
       outdated: replica && this.#isOutdated(replica, copy),
+      next: this.#nextOn(replica, copy),
       replica,
       copy,
     };
   }
 
   #isOutdated({ edited, relabelled, release }: ReplicaState, copy: Copy): boolean {
+    return edited === true || relabelled === true || release?.shape !== this.#shapeOf(copy);
+  }
+
+  #nextOn(replica: ReplicaState | undefined, copy: Copy): Slot['next'] {
+    const next = replica?.release?.next;
+    if (!next) return undefined;
+    const isCurrent = next.revision === copy.revision && next.shape === this.#shapeOf(copy);
+    return isCurrent && !replica.relabelled ? 'Current' : 'Stale';
+  }
+
+  #shapeOf(copy: Copy): string {
     let shape = this.#shapes.get(copy.metadataDigest);
     if (shape === undefined) {
       shape = shapeOf(copy, this.content.rollout.owner.spec.rolloutStrategy);
       this.#shapes.set(copy.metadataDigest, shape);
     }
-    return edited === true || relabelled === true || release?.shape !== shape;
+    return shape;
   }
 
   /** Whether a dependency goes to this cluster under another rollout, which has yet to release it there. */

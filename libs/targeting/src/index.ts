@@ -10,6 +10,7 @@ export {
   amendedAnnotations,
   buildReplica,
   droppedObjects,
+  nextOf,
   type Amendment,
   type ReplicaOrder,
 } from './replica-writing.js';

@@ -91,6 +91,7 @@ export function readReplica(
     echoed: shared(verdict.echoed),
     agent,
     undoes: can(agent, 'undo'),
+    previews: can(agent, 'preview'),
     leftovers: verdict.leftovers,
     removal: release?.removal && { ...release.removal, done: isAcknowledged(raw.status, stamp) },
     prunable:

@@ -1,7 +1,8 @@
 import { ANNOTATIONS, digest, enforces, KINDS, replicaName } from '#api';
 import type { Policy, PolicySpec, RolloutStrategy } from '#api';
 import type { Write } from '#planner';
-import { replicaAnnotations, type Cause, type Order } from '#protocol';
+import { NEXT_ANNOTATION, packNext, replicaAnnotations } from '#protocol';
+import type { Cause, NextReceipt, Order, PackedNext } from '#protocol';
 import { clusterLabels, type Copy, type CopyContent } from '#replica';
 import { namedObjects } from './named-objects.js';
 import type { ReplicaState } from './replica-state.js';
@@ -56,6 +57,7 @@ export function buildReplica(order: ReplicaOrder): Policy {
         uid: current?.uid,
         overridden: (copy.enforces && !enforces(root.spec)) || undefined,
         dropped: dropped.length > 0 ? dropped : undefined,
+        next: undefined,
       },
     ),
   };
@@ -90,6 +92,28 @@ export interface Amendment {
   /** States a removal, under a new stamp. */
   removal?: { prune: boolean };
   reserved: readonly string[];
+  /** The revision to preview, with no `packed` if that is too large. Null takes it away, as a removal does. */
+  next?: (Omit<NextReceipt, 'digest'> & { packed?: PackedNext }) | null;
+}
+
+const packedFor = new WeakMap<CopyContent, { terms: string; packed: PackedNext | undefined }>();
+
+/** The copy as the next revision of a replica that stays in force. A plain policy is packed once for the fleet. */
+export function nextOf({
+  write,
+  copy,
+  content,
+  strategy,
+  reserved,
+}: ReplicaOrder): NonNullable<Amendment['next']> {
+  const { undo } = write.release;
+  const terms = JSON.stringify([reserved, undo]);
+  let known = packedFor.get(content);
+  if (known?.terms !== terms) {
+    known = { terms, packed: packNext({ content, reserved, undo: undo && { abandoned: undo } }) };
+    packedFor.set(content, known);
+  }
+  return { revision: copy.revision, shape: shapeOf(copy, strategy), packed: known.packed };
 }
 
 /** The hub's annotations after an amendment. Null takes one away. */
@@ -108,8 +132,10 @@ export function amendedAnnotations(
   ).toISOString();
   // OCM's replica has no receipt, and one that was edited may have lost it.
   const facts = release ?? { record: '', round: 0, wave: '', cluster: '', shape: '', spec: '' };
+  const next = removal ? null : amendment.next;
   const receipt = {
     ...facts,
+    ...(next !== undefined && { next: receiptFor(next) }),
     cause: amendment.cause ?? release?.cause,
     spec: current.edited ? '' : facts.spec,
     generation,
@@ -118,8 +144,13 @@ export function amendedAnnotations(
   };
   return {
     [ANNOTATIONS.waiting]: null,
+    ...(next !== undefined && { [NEXT_ANNOTATION]: next?.packed?.text ?? null }),
     ...replicaAnnotations(cluster, { revision, stamp, order, reserved: amendment.reserved }, receipt),
   };
+}
+
+function receiptFor(next: Amendment['next']): NextReceipt | undefined {
+  return next ? { revision: next.revision, shape: next.shape, digest: next.packed?.digest } : undefined;
 }
 
 interface Dressed {

@@ -72,7 +72,7 @@ export class RolloutMetrics {
       labelNames: ['namespace', 'rollout'],
       collect: (gauge) => {
         for (const { labels, reason, summary, bookkeeping } of records()) {
-          if (reason === 'Halted' && bookkeeping.holding !== 'KeepPrevious')
+          if (reason === 'Halted' && (bookkeeping.holding ?? 'Inform') === 'Inform')
             gauge.set(labels, summary?.toApply ?? 0);
         }
       },

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { WAITING_MODES } from './names.js';
 
 const time = z.string();
 
@@ -61,7 +62,7 @@ export const bookkeepingSchema = z
       .optional()
       .describe('What losing the strategy must not take away. Only an explicit All clears it.'),
     holding: z
-      .enum(['Inform', 'KeepPrevious'])
+      .enum(WAITING_MODES)
       .optional()
       .describe('How clusters wait, so that they go on as they are if the strategy is lost.'),
     recovering: flag('It was paused because an earlier record was lost, and nobody has resumed it.'),

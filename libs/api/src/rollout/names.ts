@@ -124,3 +124,5 @@ export function rolloutOwner(name: string): { kind: RolloutOwnerKind; name: stri
 export function orderKey(order: { rolloutUID: string; at?: string }): string {
   return `${order.rolloutUID}@${order.at ?? ''}`;
 }
+
+export const WAITING_MODES = ['Inform', 'KeepPrevious', 'Preview'] as const;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DURATION_PATTERN, STRATEGY_BLOCKS, STRATEGY_TYPES } from './names.js';
+import { DURATION_PATTERN, STRATEGY_BLOCKS, STRATEGY_TYPES, WAITING_MODES } from './names.js';
 import { checkSchema, windowSchema } from './gates.js';
 import { healthSettingsSchema } from './health.js';
 
@@ -115,9 +115,11 @@ export const rolloutStrategySchema = z
       .optional()
       .describe('Settings for ManualPerGroup, which releases the groups that someone approves.'),
     waitingClusters: z
-      .enum(['Inform', 'KeepPrevious'])
+      .enum(WAITING_MODES)
       .optional()
-      .describe('What a cluster holds until its turn: the new revision as inform (default), or the old one.'),
+      .describe(
+        'Until its turn a cluster evaluates the new revision (Inform, the default), enforces the old one (KeepPrevious), or does both (Preview).',
+      ),
     onFailure: z
       .enum(['Halt', 'Rollback'])
       .optional()
