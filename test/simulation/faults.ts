@@ -173,4 +173,19 @@ export const FAULTS = [
     '>= sinceMs + soakMs',
     '>= sinceMs + soakMs - 1',
   ]),
+  fault('A Degraded cluster passes', 'brokenImage workloads', [
+    `${TARGETING}/verdict.ts`,
+    'judgesHealth(spec.rolloutStrategy) ?',
+    'false ?',
+  ]),
+  fault("A workload's status counts for the next generation", 'brokenImage workloads', [
+    'libs/api/src/generations.ts',
+    'generation === undefined',
+    'true',
+  ]),
+  fault("A container's restart breaks no soak", 'restartContainer workloads soakMs', [
+    `${AGENT}/health/monitor.ts`,
+    'count > (before[id] ?? 0)',
+    'false',
+  ]),
 ];

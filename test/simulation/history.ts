@@ -29,6 +29,8 @@ const THEMES: [deeds: string, wish?: Partial<Setup>][] = [
   ['edit flawedEdit revert approve pause resume retry rollback'],
   ['edit flawedEdit retry rollback offline cut forbid quirk'],
   ['edit serverDown sicken cut stopAgent hubDown quirk', { soakMs: 20_000, probed: true }],
+  ['brokenImage edit retry rollback revert cut restartAgent serverDown hubDown', { workloads: true }],
+  ['edit restartContainer restartContainer cut stopAgent restartAgent', { workloads: true, soakMs: 20_000 }],
   ['edit badMetric hubDown approve retry', { check: true }],
   ['edit join leave return regroup offline detach approve'],
   ['edit offline approve rollback', { approval: 'prod', tolerates: false }],

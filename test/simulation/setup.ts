@@ -47,6 +47,8 @@ export interface Setup {
   templated: boolean;
   /** An informOnly template asks for an object that a sick cluster lacks. */
   probed: boolean;
+  /** Each policy also enforces a Deployment. */
+  workloads: boolean;
   prunes: boolean;
   /** The first revision goes out under the strategy too, and not before it. */
   fromScratch: boolean;
@@ -100,6 +102,7 @@ export function drawSetup(dice: Dice, wish: Partial<Setup> = {}): Setup {
     content: oneIn(25) ? 'ConstraintTemplate' : 'ConfigMap',
     templated: oneIn(5),
     probed: oneIn(4),
+    workloads: false,
     prunes: !oneIn(4),
     fromScratch: oneIn(3),
     clusters: names.map((name) => ({
@@ -125,6 +128,9 @@ function withoutNonsense(setup: Setup): Setup {
     depends: setup.depends && setup.policies === 'two' && isPlain,
     templated: setup.templated && isPlain,
     probed: setup.probed && isPlain,
+    workloads: setup.workloads && isPlain,
+    // The stand-ins for older agents compare no Deployment.
+    clusters: setup.clusters.map((each) => (setup.workloads ? { ...each, agent: 'current' } : each)),
     prunes: setup.prunes && isPlain,
     stagedRemoval: setup.stagedRemoval && isPlain,
   };

@@ -20,6 +20,7 @@ const PLAIN: Partial<Setup> = {
   depends: false,
   templated: false,
   probed: false,
+  workloads: false,
   fromScratch: false,
 };
 

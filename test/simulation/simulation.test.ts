@@ -20,6 +20,7 @@ it(`breaks no rule in ${HISTORIES} histories`, { timeout: 300_000 }, async () =>
     'stated removal',
     'prune',
     'reason Halted',
+    'report of Degraded',
     'inspection',
   ])
     expect(total.counts[what], what).toBeGreaterThan(0);

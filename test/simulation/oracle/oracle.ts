@@ -5,6 +5,7 @@ import type { World } from '../world/world.js';
 import { ClusterWatch } from './cluster-watch.js';
 import { Facts, type Rollout, type Slot } from './facts.js';
 import type { Complaint } from './gates.js';
+import { judgeClaim } from './health.js';
 import { hasEnded, judgeStatus, noteSuccess } from './records.js';
 import { judgeWrite } from './releases.js';
 import { holdsPruning, judgeRemoval } from './removals.js';
@@ -214,6 +215,8 @@ export class Oracle {
     const subject = `${slot.policy} on ${slot.cluster}`;
     if (object && object.spec === before?.object.spec) {
       slot.reports++;
+      this.#judge(subject, judgeClaim(replica));
+      if (object.status.health === 'Degraded') this.count('report of Degraded');
       if (replica.says !== before.says || object.status.removed)
         this.tell?.(`${subject} reports ${object.status.removed ? 'removed' : replica.says}`);
     } else if (world.byHand) {

@@ -43,7 +43,7 @@ export function readReplica(
   const acts =
     !removal && (spec.remediationAction === 'enforce' || (!waiting && first?.kind === 'ConstraintTemplate'));
   const isFresh = status !== undefined && status.lastReplicated === stamp;
-  const says = !isFresh ? undefined : status.rolloutStatus === 'Failed' ? 'Failed' : status.compliant;
+  const says = isFresh ? verdictOf(status, isJudged(object, acts)) : undefined;
   const succeeds = !waiting && !removal && (acts ? says === 'Compliant' : isFresh && says !== 'Failed');
   return {
     mark,
@@ -59,6 +59,16 @@ export function readReplica(
     knownAsOfMs,
     object,
   };
+}
+
+export function isJudged({ spec }, acts: boolean): boolean {
+  return acts && (spec.rolloutStrategy?.type ?? 'All') !== 'All';
+}
+
+/** For a gate, Degraded is as Failed, and Progressing as NonCompliant. */
+function verdictOf({ rolloutStatus, compliant, health }, countsHealth: boolean): Verdict | undefined {
+  if (rolloutStatus === 'Failed' || (countsHealth && health === 'Degraded')) return 'Failed';
+  return countsHealth && health === 'Progressing' && compliant === 'Compliant' ? 'NonCompliant' : compliant;
 }
 
 export function isReleased(replica: Replica | undefined): replica is Replica {

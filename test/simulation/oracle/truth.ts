@@ -1,8 +1,10 @@
 // Contract 7.4 and 7.5: once all is quiet, every status is true.
+import { isDeepStrictEqual } from 'node:util';
 import { NAMESPACE } from '../world/manifests.js';
 import type { Site } from '../world/site.js';
 import type { Facts, Rollout, Slot } from './facts.js';
 import type { Complaint } from './gates.js';
+import { judgeHealth } from './health.js';
 import { isReleased, objectsOf, type Replica } from './replica.js';
 import { Waves } from './waves.js';
 
@@ -12,7 +14,12 @@ export function isMet({ api }: Site, replica: Replica): boolean {
     const live = api.resolve(wanted) && api.get(wanted, wanted.metadata);
     const fields = Object.entries(wanted.data ?? wanted.spec ?? {});
     const has = live && (live.data ?? live.spec);
-    return live && fields.every(([key, value]) => (value.includes('{{') ? has?.[key] : has?.[key] === value));
+    return (
+      live &&
+      fields.every(([key, value]) =>
+        value.includes?.('{{') ? has?.[key] : isDeepStrictEqual(has?.[key], value),
+      )
+    );
   });
 }
 
@@ -25,6 +32,8 @@ export function judgeReport(facts: Facts, site: Site, { stored, policy }: Slot):
   if (waiting && content === 'ConstraintTemplate') return undefined;
   if (!says) return !site.forbids && `has not reported on ${mark}`;
   if (says === 'Pending') return !(depends && policy === 'web') && `says that ${mark} is Pending`;
+  if (object.status.compliant === 'Compliant' && object.status.rolloutStatus !== 'Failed' && replica.acts)
+    return isMet(site, replica) ? judgeHealth(site, policy, replica) : `says that ${mark} is Compliant`;
   if (says === 'Failed')
     return !site.forbids && replica.version?.flaw !== 'Failed' && `says that ${mark} has Failed`;
   if ((says === 'Compliant') !== isMet(site, replica)) return `says that ${mark} is ${says}`;

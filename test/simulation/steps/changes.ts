@@ -62,6 +62,9 @@ export const CHANGES: Record<string, Deed> = {
     (policy, y, world) =>
       isPlain(world) && world.user.edit(policy, { flaw: pick(['NonCompliant', 'Failed'] as const, y) }),
   ),
+  brokenImage: onPolicy(
+    (policy, _, { setup, user }) => setup.workloads && user.edit(policy, { flaw: 'Broken' }),
+  ),
   switchRemediation: onPolicy(
     (policy, _, world) =>
       isPlain(world) && world.user.edit(policy, { enforces: !versionOf(world, policy).enforces }),

@@ -125,6 +125,9 @@ export const FLEET: Record<string, Deed> = {
         return () => api.put(onCluster(HEALTH));
       }),
   ),
+  restartContainer: onSite(
+    ({ name, workloads }) => workloads.restart('web') && `a container restarts on ${name}`,
+  ),
   drift: onSite(({ name, api }, _, { setup }) => {
     const live = api.get(KINDS.ConfigMap, onCluster('web').metadata);
     if (!live || setup.content !== 'ConfigMap') return false;

@@ -1,7 +1,9 @@
 // What the user of a simulated hub writes. Every revision carries a mark, by which the oracle knows it anywhere.
+import { deploymentOf } from '#agent/stand-ins';
 import { KINDS, TAINTS } from '#api';
 import { mustHave, object, placement, policy } from '../../support/builders.js';
 import { GROUPS, type ClusterSetup, type Setup } from '../setup.js';
+import { BROKEN_IMAGE } from './workloads.js';
 
 export const NAMESPACE = 'team';
 export const CONSTRAINT_TEMPLATE = {
@@ -22,7 +24,7 @@ export interface Version {
   prunes: boolean;
   hasParcel: boolean;
   /** It can never succeed, in this way. */
-  flaw?: 'NonCompliant' | 'Failed';
+  flaw?: 'NonCompliant' | 'Failed' | 'Broken';
 }
 
 export function onCluster(name: string, data?: object) {
@@ -49,6 +51,7 @@ function templatesOf(setup: Setup, { name: version, policy: name, prunes, hasPar
   const mark = setup.templated ? `${version}/${input}/{{hub .ManagedClusterLabels.own hub}}` : version;
   const objects = [
     onCluster(name, { mark }),
+    setup.workloads && deploymentOf('apps', name, flaw === 'Broken' ? BROKEN_IMAGE : `app:${version}`),
     hasParcel && onCluster(PARCEL, { wanted: 'yes' }),
     // It lands beside the other policy's mark, and so in the context of that one's diffs.
     setup.content === 'secret' &&

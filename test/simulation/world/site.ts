@@ -6,6 +6,7 @@ import { SECRET, type AgentKind, type ClusterSetup, type Setup } from '../setup.
 import { CurrentAgent } from './current-agent.js';
 import { CONSTRAINT_TEMPLATE, CONSTRAINT_TEMPLATE_CRD, HEALTH, labelsOf, onCluster } from './manifests.js';
 import { FirstReleaseAgent, ScriptedAgent } from './older-agents.js';
+import { Workloads } from './workloads.js';
 import type { World } from './world.js';
 
 export interface SiteAgent {
@@ -26,6 +27,7 @@ export class Site {
   readonly kind: AgentKind;
   readonly api: MemoryCluster;
   readonly agent: SiteAgent;
+  readonly workloads: Workloads;
   /** What its ManagedCluster should say. */
   labels: Record<string, string>;
   reachable = true;
@@ -44,6 +46,7 @@ export class Site {
       if (this.forbids && kind === 'ConfigMap' && WRITES.has(verb))
         throw new KubeError(`${verb} is forbidden here`, 403, 'Forbidden');
     };
+    this.workloads = new Workloads(this.api, world.clock);
     this.agent = new AGENTS[cluster.agent](this);
   }
 }
