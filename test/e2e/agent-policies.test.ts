@@ -1,14 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { beforeAll, describe, expect, it } from 'vitest';
-import {
-  ANNOTATIONS,
-  KINDS,
-  LABELS,
-  POLICY_GROUP,
-  PRUNE_FINALIZER,
-  type PolicyStatus,
-  type Unstructured,
-} from '#api';
+import { ANNOTATIONS, KINDS, LABELS, POLICY_GROUP, PRUNE_FINALIZER, type PolicyStatus } from '#api';
 import { encrypt } from '#templates';
 import { consistently, eventually, mustHave, object, policy, useWorld } from '../support/index.js';
 import { Spoke, SPOKE_USERS } from '../support/spoke.js';
