@@ -23,7 +23,7 @@ export class StandInAgents {
     private readonly mishaps: Mishaps,
   ) {
     this.stop = store.watch('Policy', (object, gone) => {
-      if (!gone && isReplica(object as Policy)) this.#take(object as Policy);
+      if (!gone && isReplica(object)) this.#take(object as Policy);
     });
   }
 

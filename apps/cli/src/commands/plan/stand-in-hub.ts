@@ -1,5 +1,5 @@
 // What the real engine needs to run over files, or over a copy of a live hub.
-import { isKind, isReplica, KINDS, ROLLOUT_MARK_ANNOTATION, type KubeObject, type Policy } from '#api';
+import { isKind, isReplica, KINDS, ROLLOUT_MARK_ANNOTATION, type KubeObject } from '#api';
 import { keyOf, type CopyRendering } from '#engine';
 import { MemoryStore } from '#engine/in-memory';
 import type { Copy } from '#replica';
@@ -25,7 +25,7 @@ export function storeOf(objects: readonly KubeObject[], nowMs: number): VirtualS
   const store = new MemoryStore(new VirtualClock(nowMs));
   for (const object of objects) {
     if (!PLACING_KINDS.some((kind) => isKind(object, kind))) continue;
-    if (isKind(object, KINDS.Policy) && isReplica(object as Policy)) continue;
+    if (isKind(object, KINDS.Policy) && isReplica(object)) continue;
     const { [ROLLOUT_MARK_ANNOTATION]: mark, ...annotations } = object.metadata.annotations ?? {};
     // A root's UID goes into its revision, which must not depend on the order of the files.
     const { uid = `${object.kind} ${keyOf(object)}` } = object.metadata;
