@@ -29,6 +29,11 @@ async function fortyPolicies(fleet: Fleet, templates: object[]): ReturnType<Inpu
 const withData = (name: string, data: object) =>
   mustHave(name, [object(KINDS.ConfigMap, 'default/c', { data })]);
 
+function looping(turns: number): object[] {
+  const a = `{{hub .ManagedClusterName hub}}{{hub range until ${turns} hub}}{{hub end hub}}`;
+  return times(100, (n) => withData(`t${n}`, { a }));
+}
+
 async function withCel(fleet: Fleet, count: number, expression: string): ReturnType<Input> {
   const spec = {
     predicates: [{ requiredClusterSelector: { celSelector: { celExpressions: [expression] } } }],
@@ -58,13 +63,8 @@ const INPUTS: Record<string, Input> = {
     await fleet.deployConfigMap('web', {});
     return [KINDS.PolicyOverride, 'o'];
   },
-  '40 policies of 100 slow templates': (fleet) => {
-    const a = '{{hub .ManagedClusterName hub}}{{hub range until 200000 hub}}{{hub end hub}}';
-    return fortyPolicies(
-      fleet,
-      times(100, (n) => withData(`t${n}`, { a })),
-    );
-  },
+  '40 policies of 100 slow templates, past the limit': (fleet) => fortyPolicies(fleet, looping(100_000)),
+  '40 policies of 100 slow templates, within it': (fleet) => fortyPolicies(fleet, looping(8000)),
   '40 policies that print long YAML': (fleet) => {
     const a = '{{hub .ManagedClusterName hub}}{{hub repeat 45000 "- a\\n" | fromYaml | len hub}}';
     return fortyPolicies(fleet, [withData('t', { a })]);
