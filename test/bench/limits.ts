@@ -94,15 +94,28 @@ async function editMs(fleet: Fleet): Promise<number> {
   return Math.round(performance.now() - storedMs);
 }
 
+/** The API server's own share of a delay: the slowest write of an object that the hub does not watch. */
+async function worstBareWriteMs(goesOn: () => boolean): Promise<number> {
+  let worstMs = 0;
+  for (; goesOn(); await sleep(100)) {
+    const startMs = performance.now();
+    await world.apply(object(KINDS.ConfigMap, 'default/bare', { data: { at: String(startMs) } }));
+    worstMs = Math.max(worstMs, performance.now() - startMs);
+  }
+  return Math.round(worstMs);
+}
+
 async function measure(name: string, input: Input, bystander: Fleet) {
   const hub = await world.startHub();
   const fleet = await world.fleet({ all: CLUSTERS });
   await editMs(bystander);
   let endMs = Infinity;
   const applied = input(fleet).finally(() => (endMs = Date.now() + MEASURED_MS));
+  const bare = worstBareWriteMs(() => Date.now() < endMs);
   const delays: number[] = [];
   for (; Date.now() < endMs; await sleep(100)) delays.push(await editMs(bystander));
   delays.sort((a, b) => a - b);
+  const bareMs = await bare;
 
   const { status } = await fleet.get<Unstructured & { status?: { conditions?: Condition[] } }>(
     ...(await applied),
@@ -117,6 +130,7 @@ async function measure(name: string, input: Input, bystander: Fleet) {
     edits: delays.length,
     'median ms': delays[delays.length >> 1],
     'worst ms': delays.at(-1),
+    'worst bare write ms': bareMs,
   };
   return { ...figures, 'peak MiB': Math.round(Number(peakKiB) / 1024) };
 }
