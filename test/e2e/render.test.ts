@@ -41,6 +41,8 @@ it('exits 1 on a faulty copy, and 2 on a cluster that is not there', async () =>
   });
   expect(unknown).toMatchObject({
     code: 2,
-    stderr: 'tranche: there is no ManagedCluster mars-1 in the files\n',
+    stderr:
+      'tranche: warning: stdin: there are no objects here\n' +
+      'tranche: there is no ManagedCluster mars-1 in the files\n',
   });
 });

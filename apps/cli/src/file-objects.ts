@@ -4,13 +4,14 @@ import { readManifests } from '#manifests';
 import { fleetOf, schedule } from '#placement';
 import type { FileOptions } from './file-options.js';
 import type { NamespaceOptions } from './options.js';
+import { warn } from './output.js';
 
 /** The objects in files. As with `kubectl apply`, one that names no namespace goes to `-n`, or to `default`. */
 export async function readFileObjects(
   paths: readonly string[],
   { recursive, namespace }: Pick<FileOptions, 'recursive'> & NamespaceOptions,
 ): Promise<KubeObject[]> {
-  const manifests = await readManifests(paths, { recursive });
+  const manifests = await readManifests(paths, { recursive, warn });
   const objects = manifests.map(({ object }) => {
     const known = Object.values(KINDS).find((resource) => isKind(object, resource));
     if (object.metadata.namespace || known?.namespaced === false) return object;

@@ -57,8 +57,21 @@ function yamlDocuments(yaml: string, linesAbove: number): YamlDocument[] {
     if (!(error instanceof YamlError)) throw error;
     // The parser reports an unclosed string or bracket where it gave up, which may be the end of the file.
     const opening = /Missing closing|end with a/.test(error.reason) ? lineOfUnclosed(yaml) : undefined;
-    throw new YamlError(error.reason, (opening ?? error.line) + linesAbove);
+    const line = opening ?? error.line;
+    throw new YamlError(pastingSlipAt(yaml, line) ?? error.reason, line + linesAbove);
   }
+}
+
+/** What comes along when text is copied from a page, and the parser's message does not point at. */
+const PASTING_SLIPS: [RegExp, string][] = [
+  [/^\s*```/, 'this is a Markdown code fence; remove it, and the one at the end'],
+  [/^\s*\/\//, 'neither JSON nor YAML has // comments; remove this line'],
+  [/^[ -]*\u00a0|:\u00a0/, 'this line has a no-break space (U+00A0); replace it with a plain one'],
+];
+
+function pastingSlipAt(yaml: string, line: number): string | undefined {
+  const text = yaml.split('\n', line).at(-1) ?? '';
+  return PASTING_SLIPS.find(([sign]) => sign.test(text))?.[1];
 }
 
 /** The mistakes of one document are located one after another. */

@@ -42,6 +42,9 @@ describe('lines', () => {
 });
 
 describe('mistakes', () => {
+  const clusterNamed = (name) =>
+    `apiVersion: cluster.open-cluster-management.io/v1\nkind: ManagedCluster\nmetadata: {name: ${name}}\nspec: {hubAcceptsClient: true}`;
+
   it.each([
     ['no kind', `${THING}---\napiVersion: v1\n`, 'f.yaml:6: kind: is required, as text'],
     ['a capital', 'apiVersion: v1\nKind: Secret', 'f.yaml:2: Kind: unknown field; did you mean "kind"?'],
@@ -55,6 +58,15 @@ describe('mistakes', () => {
     ['an open quote', `${THING}  a: "b\nc: d\n`, /^f.yaml:5: Missing closing/],
     ['an open bracket', `${THING}a: [b\nc: d\n`, /^f.yaml:5: .*end with a \]/],
     ['an unquoted template', `${THING}a: {{ b }}\n`, /^f.yaml:5: .*quote a value that starts with \{\{/],
+    ['a code fence', `\`\`\`yaml\n${THING}\`\`\`\n`, /^f.yaml:1: this is a Markdown code fence/],
+    ['a comment in JSON', '// saved\n{\n"kind": "Secret"\n}', /^f.yaml:1: .*\/\/ comments/],
+    ['a no-break space', THING.replace(': ', ':\u00a0'), /^f.yaml:1: .*no-break space/],
+    ['an empty name', clusterNamed('""'), /^f.yaml:3: ManagedCluster: metadata.name: is required$/],
+    [
+      'a line break in a name',
+      clusterNamed('"a\\nb"'),
+      /^f.yaml:3: ManagedCluster a\\nb: metadata.name: .*$/,
+    ],
     ['JSON that is cut short', '{\n"kind": "Secret",\n"data": {', /^f.yaml:3: /],
   ])('names the file and line of %s', (_name, content, message) => {
     expect(() => parse(content)).toThrow(message);

@@ -37,5 +37,8 @@ export function problemAt({ file, object, lineOf }: Located, path: FieldPath, me
 function describe({ file, line, object, path = [], message }: Problem): string {
   const field = path.map((part) => (typeof part === 'number' ? `[${part}]` : `.${part}`)).join('');
   const place = line === undefined ? file : `${file}:${line}`;
-  return [place, object, field.replace(/^\./, ''), message].filter(Boolean).join(': ');
+  return [place, object, field.replace(/^\./, ''), message]
+    .filter(Boolean)
+    .join(': ')
+    .replaceAll('\n', '\\n');
 }

@@ -60,3 +60,10 @@ it('reports the mistakes of all paths together', async () => {
     ].join('\n'),
   );
 });
+
+it('warns of an empty file among full ones', async () => {
+  const folder = folderWith({ 'a.json': secret('a'), 'b.yaml': '' });
+  const warnings = [];
+  await readManifests([folder], { warn: (message) => warnings.push(message) });
+  expect(warnings).toEqual([`${join(folder, 'b.yaml')}: there are no objects here`]);
+});

@@ -20,6 +20,8 @@ export interface ReadOptions extends ParseOptions {
   recursive?: boolean;
   /** What the path `-` reads. Default: standard input. */
   stdin?: AsyncIterable<Uint8Array>;
+  /** Is told of each file with no objects, which is what a failed export leaves. */
+  warn?: (message: string) => void;
 }
 
 /**
@@ -80,7 +82,9 @@ async function readFile(path: string, options: ReadOptions): Promise<Manifest[]>
     if (size > MANIFEST_LIMITS.fileBytes) throw tooLarge(name);
     chunks.push(chunk);
   }
-  return parseManifests(Buffer.concat(chunks), name, options);
+  const manifests = parseManifests(Buffer.concat(chunks), name, options);
+  if (manifests.length === 0) options.warn?.(`${name}: there are no objects here`);
+  return manifests;
 }
 
 function problemsOf(error: unknown, file: string): Problem[] {

@@ -48,7 +48,8 @@ export function validate(object: unknown): ValidationIssue[] {
 }
 
 function nameIssues({ metadata }: Record<string, unknown>): ValidationIssue[] {
-  const name = isRecord(metadata) ? metadata.name : undefined;
+  const { name, generateName } = isRecord(metadata) ? metadata : {};
+  if (name === '' && !generateName) return [issue('required', ['metadata', 'name'], 'is required')];
   if (typeof name !== 'string' || name === '' || OBJECT_NAME.test(name)) return [];
   const rule = 'use up to 253 lower-case letters, digits, "-" and ".", with a letter or digit at each end';
   return [issue('value', ['metadata', 'name'], `${quoted(name)} cannot be a name; ${rule}`)];

@@ -12,11 +12,9 @@ export async function run(options: CheckOptions): Promise<void> {
   if (filename.includes('-') && objects.includes('-')) {
     throw new CliError('standard input can be read only once; give -f or --objects a file');
   }
-  const manifests = await readManifests(filename, { recursive, validate: false });
-  const clusterObjects = await readManifests(objects, { recursive, validate: false });
-  // An export that failed leaves an empty file, against which every `mustnothave` passes.
-  if (objects.length > 0 && clusterObjects.length === 0)
-    warn(`${objects.join(', ')}: there are no objects here`);
+  const reading = { recursive, validate: false, warn };
+  const manifests = await readManifests(filename, reading);
+  const clusterObjects = await readManifests(objects, reading);
   const subjects = await readSubjects(manifests, clusterObjects, options);
   const templates = await withCluster(options, clusterObjects, (cluster) => judgeAll(subjects, cluster));
 
