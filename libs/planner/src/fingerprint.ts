@@ -31,9 +31,14 @@ export function startsRollout(stored: RolloutRecord, snapshot: Snapshot): boolea
   if (before.clusters === now.clusters) return true;
   const sharedChanged =
     before.sources !== now.sources ||
-    (stored.bookkeeping.fingerprint.buckets === undefined && before.dependencies !== now.dependencies) ||
+    (knewDependencies(stored.bookkeeping.fingerprint) && before.dependencies !== now.dependencies) ||
     inputsChanged(stored.inputs ?? [], snapshot.facts.inputs ?? []);
   return sharedChanged && someoneIsBehind(snapshot);
+}
+
+/** 0.1.0 kept no digest of them, and they are read from the clusters' copies, of which there may have been none. */
+function knewDependencies({ buckets, clusters }: Fingerprint): boolean {
+  return buckets === undefined && clusters !== '0';
 }
 
 /** A cluster that joins may bring an input of its own, which is no change. Nor is one that a leaver took along. */
