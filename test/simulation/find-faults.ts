@@ -1,7 +1,7 @@
 // Puts each fault into a copy of the product, and looks for a history that breaks a rule there and nowhere else.
 import { Command } from 'commander';
 import { FAULTS, type Fault } from './faults.js';
-import { drawHistory, type History } from './history.js';
+
 import { Simulator } from './simulator.js';
 
 const MOST_HISTORIES = 1000;
@@ -34,10 +34,8 @@ try {
 async function search({ needs, patches }: Fault): Promise<string | undefined> {
   const faulty = await Simulator.start({ patches });
   try {
-    for (let seed = 1, played = 0; played < MOST_HISTORIES; seed++) {
-      const words = wordsOf(drawHistory(seed));
-      if (!needs.every((word) => words.includes(word))) continue;
-      played++;
+    for (let seed = 0, played = 1; played <= MOST_HISTORIES; played++) {
+      seed = await faulty.nextSeedWith(needs, seed);
       const breach = await faulty.breachOf(seed);
       if (!breach || (await sound.breachOf(seed))) continue;
       const story = command.opts().show ? `\n${await faulty.explain(seed)}\n` : '';
@@ -46,10 +44,4 @@ async function search({ needs, patches }: Fault): Promise<string | undefined> {
   } finally {
     faulty.stop();
   }
-}
-
-/** Its deeds, its kinds of agent, and the names and values of its settings. */
-function wordsOf({ setup, steps }: History): unknown[] {
-  const settings = Object.entries(setup).filter(([, value]) => value);
-  return [...steps.map(({ deed }) => deed), ...setup.clusters.map(({ agent }) => agent), ...settings.flat()];
 }

@@ -48,6 +48,11 @@ export class Simulator {
     );
   }
 
+  /** Of a history that has all these deeds and settings. */
+  nextSeedWith(words: string[], afterSeed: number): Promise<number> {
+    return ask(this.workers[0]!, 'nextSeedWith', words, afterSeed);
+  }
+
   async breachOf(seed: number): Promise<string | undefined> {
     const { breaches }: Tally = await ask(this.workers[0]!, 'playBatch', seed, 1);
     return breaches[0]?.breach;

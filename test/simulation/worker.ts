@@ -4,6 +4,8 @@ import { play } from './play.js';
 import { explain } from './shrink.js';
 import { addTo, type Tally } from './tally.js';
 
+const FARTHEST_SEED = 100_000;
+
 async function playBatch(firstSeed: number, histories: number): Promise<Tally> {
   const tally: Tally = { counts: {}, breaches: [] };
   const before = process.cpuUsage();
@@ -21,6 +23,20 @@ async function playBatch(firstSeed: number, histories: number): Promise<Tally> {
   return tally;
 }
 
-const REQUESTS = { playBatch, explain: (seed: number) => explain(drawHistory(seed)) };
+function nextSeedWith(words: string[], afterSeed: number): number {
+  for (let seed = afterSeed + 1; seed < afterSeed + FARTHEST_SEED; seed++) {
+    const { setup, steps } = drawHistory(seed);
+    const settings = Object.entries(setup).filter(([, value]) => value);
+    const has = [
+      ...steps.map(({ deed }) => deed),
+      ...setup.clusters.map(({ agent }) => agent),
+      ...settings.flat(),
+    ];
+    if (words.every((word) => has.includes(word))) return seed;
+  }
+  throw new Error(`No history has ${words.join(', ')}`);
+}
+
+const REQUESTS = { playBatch, nextSeedWith, explain: (seed: number) => explain(drawHistory(seed)) };
 
 process.on('message', async ([name, ...args]) => process.send!(await REQUESTS[name](...args)));
