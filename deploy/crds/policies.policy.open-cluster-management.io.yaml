@@ -377,6 +377,54 @@ spec:
                         - rule: "!has(self.timeout) || !(has(self.progressDeadline) || has(self.maxFailures))"
                           message: timeout cannot stand beside progressDeadline or maxFailures; remove one or the other
                           fieldPath: .timeout
+                    groupSettings:
+                      description: Settings for one group or wave, in place of those in the type's block.
+                      maxItems: 50
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            minLength: 1
+                            maxLength: 253
+                            description: A group's or a wave's name.
+                          minSuccessTime:
+                            description: Its soak.
+                            type: string
+                            maxLength: 32
+                            pattern: ^(0|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                          progressDeadline:
+                            description: Its deadline.
+                            type: string
+                            maxLength: 32
+                            pattern: ^(None|(([0-9]+(\.[0-9]*)?|\.[0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$
+                            x-kubernetes-validations:
+                              - rule: self == 'None' || self.matches('[1-9]')
+                                message: must be longer than zero; use None to wait for ever
+                          maxFailures:
+                            minimum: 0
+                            pattern: ^((100|[0-9]{1,2})%|[0-9]{1,9})$
+                            anyOf:
+                              - type: integer
+                              - type: string
+                            x-kubernetes-int-or-string: true
+                            description: The budget of each of its waves.
+                          maxConcurrency:
+                            minimum: 1
+                            pattern: ^((100|[1-9][0-9]?)%|[1-9][0-9]{0,8})$
+                            anyOf:
+                              - type: integer
+                              - type: string
+                            x-kubernetes-int-or-string: true
+                            description: How many clusters may be in flight while it is released.
+                          approvals:
+                            description: How many different people must approve it.
+                            type: integer
+                            minimum: 1
+                            maximum: 10
+                        required:
+                          - name
                     waitingClusters:
                       description: Until its turn a cluster evaluates the new revision (Inform, the default), enforces the old one (KeepPrevious), or does both (Preview).
                       type: string
@@ -714,6 +762,9 @@ spec:
                     - rule: "!has(self.requireApproval) || size(self.requireApproval) == 0 || (has(self.type) && self.type != 'All')"
                       message: All has no groups to approve; choose another type
                       fieldPath: .requireApproval
+                    - rule: "!has(self.groupSettings) || size(self.groupSettings) == 0 || (has(self.type) && self.type != 'All')"
+                      message: All has no groups; choose another type
+                      fieldPath: .groupSettings
                   description: How a change reaches the placed clusters.
               required:
                 - disabled

@@ -153,6 +153,9 @@ spec:
                           - Paused
                           - Resumed
                           - Retried
+                          - Skipped
+                          - Expedited
+                          - StrategyChanged
                           - Degraded
                           - Stalled
                           - Halted

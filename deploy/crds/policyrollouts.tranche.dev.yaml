@@ -66,6 +66,10 @@ spec:
                       description: When, in RFC 3339.
                       type: string
                       maxLength: 64
+                    reason:
+                      description: Why.
+                      type: string
+                      maxLength: 512
                 approvals:
                   description: The groups that may open. Change `at` to approve one again.
                   maxItems: 1000
@@ -89,6 +93,10 @@ spec:
                         description: When, in RFC 3339.
                         type: string
                         maxLength: 64
+                      reason:
+                        description: Why.
+                        type: string
+                        maxLength: 512
                     required:
                       - group
                       - rolloutUID
@@ -108,6 +116,10 @@ spec:
                       description: When, in RFC 3339.
                       type: string
                       maxLength: 64
+                    reason:
+                      description: Why.
+                      type: string
+                      maxLength: 512
                   required:
                     - rolloutUID
                 rollback:
@@ -126,12 +138,76 @@ spec:
                       description: When, in RFC 3339.
                       type: string
                       maxLength: 64
+                    reason:
+                      description: Why.
+                      type: string
+                      maxLength: 512
                     to:
                       description: One of status.revisions, or `previous`. With this it also works after success.
                       type: string
                       maxLength: 64
                   required:
                     - rolloutUID
+                skips:
+                  description: Clusters that the rollout neither waits for nor counts. A halt that they caused clears.
+                  maxItems: 100
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      rolloutUID:
+                        type: string
+                        maxLength: 64
+                        description: The rollout that this is for. It counts for no other.
+                      by:
+                        description: Who gave the order.
+                        type: string
+                        maxLength: 512
+                      at:
+                        description: When, in RFC 3339.
+                        type: string
+                        maxLength: 64
+                      reason:
+                        type: string
+                        minLength: 1
+                        maxLength: 512
+                        description: Why.
+                      clusters:
+                        minItems: 1
+                        maxItems: 1000
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 253
+                        description: Their names.
+                    required:
+                      - rolloutUID
+                      - reason
+                      - clusters
+                expedite:
+                  description: The rollout ignores soaks, approvals, windows and freezes. Needs the verb expedite.
+                  type: object
+                  properties:
+                    rolloutUID:
+                      type: string
+                      maxLength: 64
+                      description: The rollout that this is for. It counts for no other.
+                    by:
+                      description: Who gave the order.
+                      type: string
+                      maxLength: 512
+                    at:
+                      description: When, in RFC 3339.
+                      type: string
+                      maxLength: 64
+                    reason:
+                      type: string
+                      minLength: 1
+                      maxLength: 512
+                      description: Why.
+                  required:
+                    - rolloutUID
+                    - reason
                 confirmRemoval:
                   description: Lets a removal go ahead that waits for confirmation.
                   type: object
@@ -148,6 +224,10 @@ spec:
                       description: When, in RFC 3339.
                       type: string
                       maxLength: 64
+                    reason:
+                      description: Why.
+                      type: string
+                      maxLength: 512
                   required:
                     - token
               description: An operator's orders.
@@ -215,6 +295,96 @@ spec:
                     - Progressive
                     - ProgressivePerGroup
                     - ManualPerGroup
+                fleetStrategy:
+                  description: The FleetStrategy that governs the rollout.
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                      description: Its name.
+                    mode:
+                      type: string
+                      description: Required or Default.
+                    settings:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            description: The field of rolloutStrategy.
+                          value:
+                            type: string
+                            description: Its value; a list or an object as JSON, which may be cut short.
+                          from:
+                            type: string
+                            enum:
+                              - FleetStrategy
+                              - Policy
+                              - Default
+                            description: Where it comes from.
+                          overruled:
+                            description: It does not count, since it is no stricter.
+                            type: boolean
+                        required:
+                          - name
+                          - value
+                          - from
+                      description: The strategy in effect, field by field.
+                  required:
+                    - name
+                    - mode
+                    - settings
+                heldBy:
+                  description: Up to 20 of the freezes and exceptions that hold something up.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      kind:
+                        type: string
+                        enum:
+                          - ChangeFreeze
+                          - PolicyException
+                        description: Its kind.
+                      name:
+                        type: string
+                        description: Its name.
+                      action:
+                        description: An exception's action.
+                        type: string
+                        enum:
+                          - Inform
+                          - Hold
+                      reason:
+                        description: Its reason.
+                        type: string
+                      until:
+                        description: When it ends. Absent if only a person ends it.
+                        type: string
+                      clusters:
+                        type: integer
+                        description: How many clusters it holds.
+                    required:
+                      - kind
+                      - name
+                      - clusters
+                expedited:
+                  description: Set until the rollout ends, or its placements are edited.
+                  type: object
+                  properties:
+                    at:
+                      type: string
+                      description: When.
+                    by:
+                      description: Who ordered it.
+                      type: string
+                    reason:
+                      type: string
+                      description: Why.
+                  required:
+                    - at
+                    - reason
                 reason:
                   type: string
                   enum:
@@ -226,6 +396,7 @@ spec:
                     - WaitingForDependency
                     - WaitingForPlacement
                     - OutsideWindow
+                    - Frozen
                     - NoClusters
                     - Disabled
                     - GovernedBySet
@@ -344,6 +515,21 @@ spec:
                         enum:
                           - Required
                           - Given
+                      approvals:
+                        description: Only where it takes more than one person.
+                        type: object
+                        properties:
+                          needed:
+                            type: integer
+                            description: How many different people must approve.
+                          by:
+                            type: array
+                            items:
+                              type: string
+                            description: Who has.
+                        required:
+                          - needed
+                          - by
                       releasedAt:
                         description: When its first cluster was released.
                         type: string
@@ -432,6 +618,9 @@ spec:
                       description: When.
                     by:
                       description: "Who ordered it. Absent under onFailure: Rollback."
+                      type: string
+                    reason:
+                      description: Why, in their words.
                       type: string
                     to:
                       description: The kept revision that was asked for.
@@ -610,6 +799,9 @@ spec:
                           - Paused
                           - Resumed
                           - Retried
+                          - Skipped
+                          - Expedited
+                          - StrategyChanged
                           - Degraded
                           - Stalled
                           - Halted
@@ -631,6 +823,9 @@ spec:
                         type: string
                       by:
                         description: Who ordered it.
+                        type: string
+                      reason:
+                        description: Why, in their words.
                         type: string
                     required:
                       - id
@@ -786,6 +981,34 @@ spec:
                     soakMs:
                       description: The soak that the clusters which have passed were held to.
                       type: integer
+                    soaks:
+                      description: The same for the waves that have a soak of their own.
+                      type: object
+                      additionalProperties:
+                        type: integer
+                    limited:
+                      description: The strategy limits how many clusters are in flight.
+                      type: boolean
+                    strategy:
+                      description: A digest of the strategy in effect.
+                      type: string
+                    required:
+                      description: What was required of the policy, so that losing it releases nothing.
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          description: The FleetStrategy.
+                        selector:
+                          type: string
+                          description: A digest of its policySelector.
+                        own:
+                          type: string
+                          description: A digest of the policy's own strategy.
+                      required:
+                        - name
+                        - selector
+                        - own
                     refusals:
                       description: The clusters whose release the API server refuses, packed.
                       type: string
@@ -819,6 +1042,12 @@ spec:
                     rollback:
                       description: The last rollback order that was carried out.
                       type: string
+                    skips:
+                      description: How many skip orders the timeline shows.
+                      type: integer
+                    expedite:
+                      description: The last expedite order that was carried out.
+                      type: string
                     rollbackPending:
                       description: A rollback has begun, and its stored revisions are still to be read.
                       type: boolean
@@ -841,6 +1070,11 @@ spec:
                       type: boolean
                     approvals:
                       description: The groups and waves whose approval stands.
+                      type: array
+                      items:
+                        type: string
+                    approvers:
+                      description: Who gave each of those approvals; empty where nobody is named.
                       type: array
                       items:
                         type: string

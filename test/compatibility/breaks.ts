@@ -63,5 +63,9 @@ function* narrowings(at, before, after) {
     yield `${at} now drops unknown fields`;
   }
   const rules = (schema) => schema['x-kubernetes-validations']?.map(({ rule }) => rule);
-  for (const rule of missing(rules(after), rules(before))) yield `${at} has a new rule: ${rule}`;
+  for (const rule of missing(rules(after), rules(before))) {
+    // A rule that holds whenever a new field is absent refuses no older object.
+    const [, field] = /^!has\(self\.(\w+)\) \|\| /.exec(rule) ?? [];
+    if (!field || before.properties?.[field]) yield `${at} has a new rule: ${rule}`;
+  }
 }

@@ -87,7 +87,6 @@ describe.concurrent('a change that fails', () => {
     await fleet.deployConfigMap('web', { version: 'v2' }, perGroup());
     await fleet.reaches('Succeeded');
     expect((await fleet.rollout('web')).status.history.map(({ outcome }) => outcome)).toEqual([
-      'RollingBack',
       'RolledBack',
       'Succeeded',
     ]);

@@ -4,6 +4,7 @@ export type * from './kinds/certificate-policy.js';
 export type * from './kinds/cluster-set.js';
 export type * from './kinds/common.js';
 export type * from './kinds/configuration-policy.js';
+export type * from './kinds/fleet-rules.js';
 export type * from './kinds/managed-cluster.js';
 export type * from './kinds/placement.js';
 export type * from './kinds/placement-binding.js';

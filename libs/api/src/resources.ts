@@ -39,6 +39,9 @@ export const CUSTOM_KINDS = {
   PlacementRule: namespaced(`${APPS_GROUP}/v1`, 'PlacementRule'),
   PolicyRollout: namespaced(`${TRANCHE_GROUP}/v1alpha1`, 'PolicyRollout'),
   PolicyOverride: namespaced(`${TRANCHE_GROUP}/v1alpha1`, 'PolicyOverride'),
+  FleetStrategy: clusterScoped(`${TRANCHE_GROUP}/v1alpha1`, 'FleetStrategy', 'fleetstrategies'),
+  ChangeFreeze: clusterScoped(`${TRANCHE_GROUP}/v1alpha1`, 'ChangeFreeze'),
+  PolicyException: namespaced(`${TRANCHE_GROUP}/v1alpha1`, 'PolicyException'),
 } as const;
 
 export const KINDS = {

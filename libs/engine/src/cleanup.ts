@@ -1,7 +1,8 @@
 import { rolloutOwner, type Policy, type PolicyRollout } from '#api';
-import type { ReplicaState } from '#targeting';
+import { Restraints, type ReplicaState } from '#targeting';
 import type { DesiredState } from './desired-state.js';
 import { areCrdsIntact } from './crds.js';
+import type { Freshness } from './freshness.js';
 import { keyOf, splitKey } from './keys.js';
 import type { LastGood } from './last-good.js';
 import type { Memories, RolloutMemory } from './memory.js';
@@ -27,6 +28,7 @@ export class Cleanup {
   constructor(
     private readonly ports: Ports,
     private readonly desiredState: DesiredState,
+    private readonly freshness: Freshness,
     private readonly lastGood: LastGood,
     private readonly removals: Removals,
     private readonly slices: WriteSlices,
@@ -107,13 +109,18 @@ export class Cleanup {
       return undefined;
     }
     if (!(await areCrdsIntact(desired, signal))) return clock.now() + CRD_WAIT_MS;
+    const { namespace, name } = splitKey(policy);
+    if (!(await this.freshness.areRestraintsLive(namespace, signal))) return clock.now() + CRD_WAIT_MS;
+    const restraints = new Restraints(this.desiredState.objects, namespace, clock.now());
+    const free = due.filter(({ cluster }) => !restraints.onRemoval(name, cluster));
+    if (free.length === 0) return restraints.changeAtMs;
     memory.failures.keepOnly(transport.of(policy));
-    const writes = due.map((replica) =>
+    const writes = free.map((replica) =>
       this.removals.begin(replica, { cause: 'Deleted', root: terminating ?? deletion?.root }, signal),
     );
-    const untilMs = clock.now() + SLICE_MS;
+    const untilMs = Math.min(clock.now() + SLICE_MS, restraints.changeAtMs);
     await this.slices.run(
-      { namespace: splitKey(policy).namespace, writes: writes.values() },
+      { namespace, writes: writes.values() },
       memory.failures,
       () => !memory.interrupted && clock.now() < untilMs,
       signal,

@@ -40,6 +40,10 @@ export class DesiredState {
       clusters: () => cached.ManagedCluster.list(),
       clusterSet: (name) => cached.ManagedClusterSet.get(name),
       clusterSetBindings: (namespace) => cached.ManagedClusterSetBinding.inNamespace(namespace),
+      namespace: (name) => cached.Namespace.get(name),
+      fleetStrategies: () => cached.FleetStrategy.list(),
+      freezes: () => cached.ChangeFreeze.list(),
+      exceptions: (namespace) => cached.PolicyException.inNamespace(namespace),
     };
   }
 

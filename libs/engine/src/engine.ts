@@ -43,7 +43,7 @@ export class Engine {
     const planning = new Planning(ports, lastGood, memories);
     const views = (this.views = new RolloutViews(ports, desiredState, records, planning));
     const rootStatus = new RootStatus(ports, desiredState, views, slices);
-    const cleanup = new Cleanup(ports, desiredState, lastGood, removals, slices, memories);
+    const cleanup = new Cleanup(ports, desiredState, freshness, lastGood, removals, slices, memories);
     const checks = (this.#checks = new CheckRunner(
       ports,
       new CheckResults(ports, desiredState, records),

@@ -1,4 +1,4 @@
-import type { Policy, PolicyRollout, RolloutEventType } from '#api';
+import { sameJson, type Policy, type PolicyRollout, type RolloutEventType } from '#api';
 import { clustersInFlight, placedClusters, type ClusterProgress, type Plan } from '#planner';
 import { ownersOf, type ReplicaState, type Rollout, type RolloutContent } from '#targeting';
 import type { DesiredState, Entry } from './desired-state.js';
@@ -48,17 +48,29 @@ export class Freshness {
     if (!(await this.#areReplicasLive(content.rollout, witnessesOf(plan, basis, memory), signal)))
       return false;
     const movesOn = plan.events.some(({ type }) => type === 'WaveReleased' || type === 'Succeeded');
-    const soaked = movesOn && basis.status?.bookkeeping.soakMs;
+    const soaked = movesOn && (basis.status?.bookkeeping.soakMs ?? basis.status?.bookkeeping.soaks);
     if (soaked && !(await this.#areSoaksLive(placedClusters(plan.progress), signal))) return false;
     // Once the record names the new CRDs, nothing would hold a removal that came of losing the old ones.
     const crds = basis.status?.bookkeeping.crds;
     if (crds && crds !== plan.record.bookkeeping.crds) return this.#isPlacementLive(planned, signal);
     if (!acts) return true;
     const releases = plan.writes.filter(({ action }) => action === 'Release');
+    const changes =
+      plan.removals.length > 0 || (!plan.restoring && releases.some(({ slot }) => slot.enforces));
+    if (changes && !(await this.areRestraintsLive(content.rollout.namespace, signal))) return false;
     if (plan.removals.length > 0 || releases.some(({ slot }) => slot.removes))
       return this.#isPlacementLive(planned, signal);
     const isApproved = releases.length > 0 && !plan.restoring && plan.record.bookkeeping.approvals;
     return !isApproved || this.#isScopeLive(content.rollout, signal);
+  }
+
+  /** A freeze or an exception counts from the moment at which it is stored. */
+  async areRestraintsLive(namespace: string, signal: AbortSignal): Promise<boolean> {
+    const checks = [
+      this.listings.confirm('ChangeFreeze', '', Infinity, signal),
+      this.listings.confirm('PolicyException', namespace, Infinity, signal),
+    ];
+    return (await Promise.all(checks)).every(Boolean);
   }
 
   /** Whether the record was made from newer objects than this hub has seen. */
@@ -73,13 +85,13 @@ export class Freshness {
     );
   }
 
-  /** Progressive counts clusters in flight, so it reads those that another hub released and the cache lacks. */
+  /** A rollout that counts clusters in flight reads those that another hub released and the cache lacks. */
   async catchUpOnReleases(
     { namespace, members }: Rollout,
     { status }: PolicyRollout,
     signal: AbortSignal,
   ): Promise<void> {
-    if (status?.strategy !== 'Progressive') return;
+    if (!status?.bookkeeping.limited && status?.strategy !== 'Progressive') return;
     for (const cluster of clustersInFlight(status.bookkeeping)) {
       for (const { root } of members) {
         const policy = `${namespace}/${root.metadata.name}`;
@@ -122,6 +134,8 @@ export class Freshness {
     const { namespace, members } = content.rollout;
     const checks = await Promise.all([
       ...CONTENT_KINDS.map((kind) => this.listings.confirm(kind, namespace, edition, signal)),
+      this.listings.confirm('FleetStrategy', '', edition, signal),
+      this.#isNamespaceLive(namespace, signal),
       ...members.map(({ root }) => this.#isRootLive(root, signal)),
       ...[...content.members.values()].map(({ source, inputs }) =>
         this.ports.rendering.isCurrent(source, inputs),
@@ -143,8 +157,16 @@ export class Freshness {
   /** A decision may reach the cache before the edit that widened it, and would then seem to be approved. */
   async #isScopeLive({ namespace, name, scope }: Rollout, signal: AbortSignal): Promise<boolean> {
     const checks = SCOPE_KINDS.map((kind) => this.listings.confirm(kind, namespace, Infinity, signal));
-    const isLive = (await Promise.all(checks)).every(Boolean);
+    const stages = this.listings.confirm('FleetStrategy', '', Infinity, signal);
+    const isLive = (await Promise.all([...checks, stages])).every(Boolean);
     return isLive && this.desiredState.targeting(namespace).rollout(name)?.scope === scope;
+  }
+
+  async #isNamespaceLive(name: string, signal: AbortSignal): Promise<boolean> {
+    const { cached } = this.ports.desired;
+    if (!cached.FleetStrategy.list().some(({ spec }) => spec?.namespaceSelector)) return true;
+    const live = await this.ports.desired.readLive('Namespace', name, signal);
+    return sameJson(live?.labels, cached.Namespace.get(name)?.metadata.labels);
   }
 
   async #isRootLive(root: Policy, signal: AbortSignal): Promise<boolean> {

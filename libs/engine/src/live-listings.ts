@@ -54,7 +54,12 @@ export class LiveListings {
   #begin(key: string, kind: ListedKind, namespace: string): Listing {
     const { clock, desired } = this.ports;
     const cached = (): Versions =>
-      versionsOf(kind, desired.cached[kind].inNamespace(namespace).map(metadataOf));
+      versionsOf(
+        kind,
+        (namespace ? desired.cached[kind].inNamespace(namespace) : desired.cached[kind].list()).map(
+          metadataOf,
+        ),
+      );
     const restMs = (this.#latest.get(key)?.restsUntilMs ?? 0) - clock.monotonic();
     const compare = async (): Promise<boolean> => {
       await (restMs > 0 ? sleep(clock, restMs) : undefined);

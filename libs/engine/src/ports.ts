@@ -1,4 +1,6 @@
 import type {
+  ChangeFreeze,
+  FleetStrategy,
   KubeObject,
   ManagedCluster,
   ManagedClusterSet,
@@ -9,6 +11,7 @@ import type {
   PlacementDecision,
   PlacementRule,
   Policy,
+  PolicyException,
   PolicyOverride,
   PolicyRollout,
   PolicySet,
@@ -62,6 +65,11 @@ export interface DesiredKinds {
   ManagedCluster: ManagedCluster;
   ManagedClusterSet: ManagedClusterSet;
   ManagedClusterSetBinding: ManagedClusterSetBinding;
+  FleetStrategy: FleetStrategy;
+  ChangeFreeze: ChangeFreeze;
+  PolicyException: PolicyException;
+  /** Only names and labels. */
+  Namespace: KubeObject;
   /** Only names and UIDs. */
   CustomResourceDefinition: KubeObject;
 }
@@ -74,6 +82,7 @@ export interface DesiredStore {
   cached: { [Kind in DesiredKind]: Cached<DesiredKinds[Kind]> };
   decisions: (namespace: string, placement: string) => readonly PlacementDecision[];
   readLive(kind: DesiredKind, key: string, signal: AbortSignal): Promise<ObjectMeta | undefined>;
+  /** The namespace is empty for a kind that has none. */
   listLive(
     kind: Exclude<DesiredKind, 'Policy'>,
     namespace: string,

@@ -36,6 +36,7 @@ export class Triggers {
     this.#followMarks('PolicySet');
     this.#followPlacements();
     this.#followClusters();
+    this.#followFleetRules();
     this.#followCrds();
     transport.onChange((next, previous, source) => this.#onReplica(next, previous, source));
     transport.onPresence((cluster) => this.#onHeartbeat(cluster));
@@ -166,6 +167,42 @@ export class Triggers {
     });
   }
 
+  #followFleetRules(): void {
+    const { desired, transport } = this.ports;
+    const { cached } = desired;
+    // A deleted policy has no record any more, and its replicas may wait for a freeze to end.
+    const touchAll = (wanted?: string): void => {
+      for (const { namespace, name } of [...cached.Policy.keys(), ...transport.policies()].map(splitKey))
+        if ((wanted ?? namespace) === namespace) this.#touch(namespace, [name], 'interrupt');
+    };
+    const isEdit = (next?: KubeObject, previous?: KubeObject): boolean =>
+      next?.metadata.generation !== previous?.metadata.generation ||
+      next?.metadata.uid !== previous?.metadata.uid;
+    cached.FleetStrategy.onChange((next, previous) => {
+      if (!isEdit(next, previous)) return;
+      this.desiredState.drop();
+      touchAll();
+    });
+    cached.ChangeFreeze.onChange((next, previous) => isEdit(next, previous) && touchAll());
+    cached.PolicyException.onChange((next, previous) => {
+      for (const exception of isEdit(next, previous) ? [next, previous] : []) {
+        const { namespace = '' } = exception?.metadata ?? {};
+        if (exception?.spec?.policies) this.#touch(namespace, exception.spec.policies, 'interrupt');
+        else if (exception) touchAll(namespace);
+      }
+    });
+    cached.Namespace.onChange((next, previous) => {
+      const { name, labels } = ((next ?? previous) as KubeObject).metadata;
+      if (
+        (next && previous && sameJson(labels, previous.metadata.labels)) ||
+        cached.Policy.inNamespace(name).length === 0
+      )
+        return;
+      this.desiredState.drop(name);
+      touchAll(name);
+    });
+  }
+
   /** Calls `changed` with the object's new and old form, whichever exist, unless `essence` is the same in both. */
   #follow<T extends KubeObject>(
     objects: Cached<T>,
@@ -207,12 +244,12 @@ export class Triggers {
     const memory = this.memories.of(key);
     const worse =
       next.outcome !== previous.outcome && (previous.outcome === 'Succeeded' || next.outcome === 'Failed');
-    const { halt, strategy } = this.ports.records.get(key)?.status ?? {};
+    const { halt, strategy, bookkeeping } = this.ports.records.get(key)?.status ?? {};
     if (worse && !halt && strategy !== 'All') memory.interrupted = true;
     if (next.outcome !== 'Succeeded' || !memory.unreported.delete(next.cluster)) this.pacer.soon(key);
     else if (memory.unreported.size === 0) this.pacer.now(key);
-    // Only Progressive has a use for one success, which frees a slot. The others wait for the whole wave.
-    else this.pacer[strategy === 'Progressive' ? 'soon' : 'later'](key);
+    // One success is of use only where it frees a slot. Otherwise the rollout waits for the whole wave.
+    else this.pacer[bookkeeping?.limited ? 'soon' : 'later'](key);
   }
 
   #onHeartbeat(cluster: string): void {

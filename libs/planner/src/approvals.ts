@@ -1,4 +1,5 @@
 import type { ApprovalTerms, RolloutOrders, RolloutRecord } from '#api';
+import type { WaveProgress } from './fleet-progress.js';
 import { booked, noted } from './timeline.js';
 
 type Approval = NonNullable<RolloutOrders['approvals']>[number];
@@ -31,7 +32,7 @@ export function takeApprovals(
   { terms, outgrown }: { terms: Terms; outgrown: Outgrown },
   nowMs: number,
 ): RolloutRecord {
-  const { approvalTerms, approvals: shown, scope = terms.scope, leavers } = record.bookkeeping;
+  const { approvalTerms, approvals: shown, approvers, scope = terms.scope, leavers } = record.bookkeeping;
   const known = new Map(approvalTerms?.map((entry) => [entry.order, entry]));
   const given = (orders.approvals ?? [])
     .filter(({ rolloutUID }) => rolloutUID === record.rolloutUID)
@@ -44,10 +45,37 @@ export function takeApprovals(
   const books = {
     ...terms,
     approvals: standing.length > 0 ? standing.map(({ group }) => group) : undefined,
+    approvers: standing.some(({ by }) => by) ? standing.map(({ by = '' }) => by) : undefined,
     approvalTerms: given.length > 0 ? given.map(({ entry }) => entry) : undefined,
   };
   const news = standing
-    .filter(({ group }) => !shown?.includes(group))
-    .map(({ group, by }) => ({ type: 'Approved' as const, message: `Approved ${group}`, wave: group, by }));
+    .filter(
+      ({ group, by = '' }) => !shown?.some((name, at) => name === group && (approvers?.[at] ?? by) === by),
+    )
+    .map(({ group, by, reason }) => ({
+      type: 'Approved' as const,
+      message: `Approved ${group}`,
+      wave: group,
+      by,
+      reason,
+    }));
   return noted(booked(record, books), nowMs, ...news);
+}
+
+/** The different people whose approval of the wave stands. An approval that names nobody is an empty name. */
+export function approversOf({ name, group }: WaveProgress, { bookkeeping }: RolloutRecord): string[] {
+  const { approvals = [], approvers = [] } = bookkeeping;
+  return [
+    ...new Set(
+      approvals.flatMap((given, at) => (given === name || given === group ? (approvers[at] ?? '') : [])),
+    ),
+  ];
+}
+
+export function approvalOf(wave: WaveProgress, record: RolloutRecord): 'Required' | 'Given' | undefined {
+  const { approvals: needed } = wave.pacing;
+  if (needed === 0) return undefined;
+  // One that names nobody may be anybody's second.
+  const people = approversOf(wave, record).filter((name) => needed === 1 || name !== '');
+  return people.length >= needed ? 'Given' : 'Required';
 }

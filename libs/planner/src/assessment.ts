@@ -7,6 +7,7 @@ import { haltIfDue, judgeFailures, type FailureVerdict } from './failures.js';
 import { placedClusters, progressOfFleet, type FleetProgress, type WaveProgress } from './fleet-progress.js';
 import { recordHealth } from './health.js';
 import type { Holds } from './holds.js';
+import { takeSkips } from './incidents.js';
 import { isRolledBack } from './orders.js';
 import type { Past } from './past.js';
 import { reopened } from './record.js';
@@ -55,7 +56,12 @@ export function assess(opened: RolloutRecord, snapshot: Snapshot, givens: Givens
   const failures = judgeFailures(snapshot, record, { fleet, checks }, nowMs);
   return {
     ...givens,
-    record: haltIfDue(recordHealth(record, fleet, nowMs), failures, snapshot, nowMs),
+    record: takeSkips(
+      haltIfDue(recordHealth(record, fleet, nowMs), failures, snapshot, nowMs),
+      orders,
+      failures,
+      nowMs,
+    ),
     fleet,
     clusters,
     restoring: restored !== undefined,
@@ -79,7 +85,7 @@ function takeStock(
     strategy,
     record,
     past,
-    trackSoak: soakTracker(bookkeeping, strategy.soakMs, nowMs),
+    trackSoak: soakTracker(bookkeeping, nowMs),
     refusalOf: refusalReader(bookkeeping),
     judgedAtMs: nowMs < quietUntilMs && !record.halt ? -Infinity : nowMs,
   });
@@ -101,15 +107,17 @@ function takeStock(
 
 /** A replica records its wave. After an edit, a cluster that waits with no such record was brought in by it. */
 function outgrownIn({ waves }: FleetProgress, now: Terms): Outgrown {
-  const hasNews = (wave: WaveProgress, given: Terms): boolean =>
+  const hasNews = (wave: WaveProgress, approved: string, given: Terms): boolean =>
     [...wave.clusters, ...wave.away].some(({ cluster }) =>
       cluster.slots.some((slot) => {
         if (!isHeld(cluster, slot)) return false;
         if (slot.removes) return given.leavers !== now.leavers;
-        return given.scope !== now.scope && !isInGroup(ownReplica(cluster, slot)?.release.wave, wave.group);
+        const recorded = ownReplica(cluster, slot)?.release.wave;
+        const wasThere = approved === wave.group ? isInGroup(recorded, approved) : recorded === approved;
+        return given.scope !== now.scope && !wasThere;
       }),
     );
   return (group, given) =>
     (given.scope !== now.scope || given.leavers !== now.leavers) &&
-    waves.some((wave) => covers([group], wave) && hasNews(wave, given));
+    waves.some((wave) => covers([group], wave) && hasNews(wave, group, given));
 }

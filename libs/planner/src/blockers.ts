@@ -8,24 +8,28 @@ import { listOf } from './words.js';
 export function findBlockers(
   { strategy, blockers, cycle }: Snapshot,
   { fleet, clusters }: { fleet: FleetProgress; clusters: readonly ClusterProgress[] },
-  { strategyLost }: Holds,
+  { strategyLost, requirementLost }: Holds,
 ): Blocker[] {
   if (strategy.problem) return [{ reason: 'InvalidStrategy', message: strategy.problem }];
-  if (strategy.type === 'All')
-    return [...(strategyLost ? forLostStrategy(clusters) : []), ...blockers.filter(({ always }) => always)];
+  const lost = strategyLost ? forLostStrategy(clusters, requirementLost) : [];
+  if (strategy.type === 'All') return [...lost, ...blockers.filter(({ always }) => always)];
   const circular: Blocker[] = cycle ? [{ reason: 'DependencyCycle', message: describeCycle(cycle) }] : [];
-  return [...blockers, ...circular, ...fleet.blockers];
+  return [...lost, ...blockers, ...circular, ...fleet.blockers];
 }
 
 /** It also keeps the rollout from ending, or a change that is still soaking would become the last good one. */
-function forLostStrategy(clusters: readonly ClusterProgress[]): Blocker[] {
+function forLostStrategy(
+  clusters: readonly ClusterProgress[],
+  requirementLost: string | undefined,
+): Blocker[] {
   const unfinished = clusters.filter(({ enforces, finished }) => enforces && !finished);
   const waiting = unfinished.filter(({ held }) => held);
   if (unfinished.length === 0) return [];
   const names = listOf((waiting.length > 0 ? waiting : unfinished).map(({ cluster }) => cluster.name));
-  const message =
-    `The policy has had a rolloutStrategy and has none now, so the change to ${names} is held. ` +
-    'Restore the strategy, or set rolloutStrategy.type: All to release it everywhere';
+  const message = requirementLost
+    ? `The change to ${names} is held. ${requirementLost}`
+    : `The policy has had a rolloutStrategy and has none now, so the change to ${names} is held. ` +
+      'Restore the strategy, or set rolloutStrategy.type: All to release it everywhere';
   return [{ reason: 'StrategyRemoved', message }];
 }
 

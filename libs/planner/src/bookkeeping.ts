@@ -1,6 +1,7 @@
-import type { RolloutRecord } from '#api';
+import { ROLLOUT_LIMITS, type RolloutRecord } from '#api';
 import type { Assessment } from './assessment.js';
 import type { Turns } from './gate.js';
+import { somewhere } from './pacing.js';
 import { storeRefusals } from './refusals.js';
 import type { Snapshot } from './snapshot.js';
 import { NO_SOAKS, storeSoaks, type Soak } from './soaks.js';
@@ -14,24 +15,30 @@ export function keepBooks(
   { turns, checksDue }: { turns: Turns; checksDue: boolean },
   nowMs: number,
 ): RolloutRecord {
-  const { record, clusters, holds, checks } = assessment;
+  const { record, fleet, clusters, holds, checks } = assessment;
   const { bookkeeping } = record;
-  const { soakMs, deadlineMs } = strategy;
+  const waves = fleet.waves.map(({ name, pacing }) => ({ name, soakMs: pacing.soakMs }));
+  const limited =
+    fleet.bypassedStage !== undefined || fleet.waves.some(({ pacing }) => pacing.maxConcurrency);
   // Plain All has no gate, soak or deadline that a row could bear on.
-  const timed = holds.staged || soakMs > 0 || deadlineMs !== Infinity;
+  const timed =
+    holds.staged ||
+    somewhere(strategy, ({ soakMs, deadlineMs = Infinity }) => soakMs || deadlineMs !== Infinity);
   const results = checks.length > 0 ? checks.flatMap(({ result }) => result ?? []) : record.checks;
   const retrying = clusters.some(({ retrying, refusal }) => retrying || refusal);
   return booked(
     { ...record, checks: results },
     {
       ...(timed
-        ? storeSoaks(soaksOf(assessment), bookkeeping, { soakMs, watchedVersion })
+        ? storeSoaks(soaksOf(assessment), bookkeeping, { soakMs: strategy.soakMs, waves, watchedVersion })
         : { ...NO_SOAKS, seenVersion: undefined }),
       refusals: storeRefusals(clusters),
       hasHad: holds.hasHad,
       holding: holds.hasHad === 'Waves' ? holds.waitingClusters : undefined,
       recovering: holds.recovering || undefined,
-      releasing: strategy.type === 'Progressive' ? slotsTaken(turns) : undefined,
+      required: holds.required,
+      limited: limited || undefined,
+      releasing: limited ? slotsTaken(turns) : undefined,
       retryingSince: retrying ? bookkeeping.retryingSince : undefined,
       checksDueAt: checksDue ? (bookkeeping.checksDueAt ?? timeOf(nowMs)) : undefined,
     },
@@ -55,5 +62,5 @@ export function earliestStampMs(assessment: Assessment): number {
 
 function slotsTaken(turns: Turns): string[] | undefined {
   const names = [...turns].flatMap(([cluster, { revert }]) => (revert ? [] : cluster));
-  return names.length > 0 ? names : undefined;
+  return names.length > 0 ? names.slice(0, ROLLOUT_LIMITS.releasesAtOnce) : undefined;
 }

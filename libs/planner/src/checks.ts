@@ -39,8 +39,7 @@ export function waveChecks(
             (latest?.definition ?? check.definition) === check.definition
               ? latest && { ...latest, definition: check.definition }
               : undefined;
-          const satisfied =
-            stored?.result === 'Passed' && Date.parse(stored.at) >= soakEndMs(stored, strategy);
+          const satisfied = stored?.result === 'Passed' && Date.parse(stored.at) >= soakEndMs(stored, wave);
           return {
             check,
             wave,
@@ -51,8 +50,8 @@ export function waveChecks(
     );
 }
 
-function soakEndMs({ passingSince }: CheckResult, { soakMs }: Strategy): number {
-  return (msOf(passingSince) ?? Infinity) + soakMs;
+function soakEndMs({ passingSince }: CheckResult, { pacing }: WaveProgress): number {
+  return (msOf(passingSince) ?? Infinity) + pacing.soakMs;
 }
 
 /** Whether the check has a pass from after the moment at which the next wave became due. */
@@ -63,14 +62,13 @@ export function isFresh({ result, satisfied }: WaveCheck, dueAtMs: number): bool
 /** The checks to run now, and when the next of the others is due. */
 export function scheduleChecks(
   checks: readonly WaveCheck[],
-  strategy: Strategy,
   { halt, finishedAt, bookkeeping }: RolloutRecord,
   nowMs: number,
 ): { runs: CheckRun[]; nextAtMs: number } {
   const runs: CheckRun[] = [];
   let nextAtMs = Infinity;
   for (const entry of (halt ?? finishedAt) ? [] : checks) {
-    const atMs = nextRunMs(entry, strategy, msOf(bookkeeping.checksDueAt));
+    const atMs = nextRunMs(entry, msOf(bookkeeping.checksDueAt));
     if (atMs <= nowMs) runs.push({ check: entry.check, wave: entry.wave.name });
     else nextAtMs = Math.min(nextAtMs, atMs);
   }
@@ -78,7 +76,7 @@ export function scheduleChecks(
 }
 
 /** Infinity if nothing hangs on it. */
-function nextRunMs(entry: WaveCheck, strategy: Strategy, dueAtMs: number | undefined): number {
+function nextRunMs(entry: WaveCheck, dueAtMs: number | undefined): number {
   const { check, wave, result, satisfied } = entry;
   if (satisfied && dueAtMs !== undefined && !isFresh(entry, dueAtMs)) return dueAtMs;
   const soaking = wave.awaited.every(({ status }) => status === 'Succeeded');
@@ -88,7 +86,7 @@ function nextRunMs(entry: WaveCheck, strategy: Strategy, dueAtMs: number | undef
   if (!result) return check.initialDelayMs > 0 ? succeededAtMs(wave) + check.initialDelayMs : -Infinity;
   return Math.min(
     Date.parse(result.at) + check.intervalMs,
-    satisfied || result.result !== 'Passed' ? Infinity : soakEndMs(result, strategy),
+    satisfied || result.result !== 'Passed' ? Infinity : soakEndMs(result, wave),
   );
 }
 

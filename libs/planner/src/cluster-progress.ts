@@ -35,6 +35,8 @@ export interface ClusterProgress {
 
 export interface ProgressContext {
   strategy: Strategy;
+  /** Of the cluster's wave. */
+  pace: { name?: string; soakMs: number; deadlineMs: number };
   record: RolloutRecord;
   past: Past;
   trackSoak: SoakTracker;
@@ -55,7 +57,7 @@ export function isFailing({ status }: Pick<ClusterProgress, 'status'>): boolean 
 
 export function progressOfCluster(cluster: FleetCluster, context: ProgressContext): ClusterProgress {
   const evidence = evidenceOf(cluster, context.past);
-  const soak = evidence && context.trackSoak(cluster, evidence);
+  const soak = evidence && context.trackSoak(cluster, evidence, context.pace);
   let released = true;
   let enforces = false;
   let held = false;
@@ -88,13 +90,13 @@ export function progressOfCluster(cluster: FleetCluster, context: ProgressContex
 
 function timeReleased(cluster: FleetCluster, soak: Soak, context: ProgressContext): Timing {
   if (soak.passed) return SUCCEEDED;
-  const { strategy, record, judgedAtMs } = context;
+  const { pace, record, judgedAtMs } = context;
   const { stampMs, outcome } = soak.evidence;
-  const deadlineAtMs = (soak.regressedAtMs ?? stampMs) + strategy.deadlineMs;
+  const deadlineAtMs = (soak.regressedAtMs ?? stampMs) + pace.deadlineMs;
   const late = judgedAtMs >= deadlineAtMs;
   const status = statusOf(outcome, late, cluster.reachable);
   const failing = isFailing({ status });
-  const soakEndsAtMs = soak.soakingSinceMs && soak.soakingSinceMs + strategy.soakMs;
+  const soakEndsAtMs = soak.soakingSinceMs && soak.soakingSinceMs + pace.soakMs;
   if (failing && stampMs <= (msOf(record.bookkeeping.retryingSince) ?? -Infinity))
     return { status: 'Progressing', retrying: true, soakEndsAtMs };
   return { status, overdue: late && failing, deadlineAtMs, soakEndsAtMs };
@@ -109,13 +111,13 @@ function statusOf(outcome: ReplicaOutcome, late: boolean, reachable: boolean): C
 function timeUnreleased(
   cluster: FleetCluster,
   refusal: RefusedWrite | undefined,
-  { strategy, record, judgedAtMs }: ProgressContext,
+  { pace, record, judgedAtMs }: ProgressContext,
 ): Timing {
   if (record.halt && wasRecalled(cluster, record)) return { status: 'TimeOut' };
   if (!refusal) return TO_APPLY;
   // Its turn has come, so it holds a slot and can time out like a cluster that never answers.
   const sinceMs = Math.max(refusal.sinceMs, msOf(record.bookkeeping.retryingSince) ?? 0);
-  const deadlineAtMs = sinceMs + strategy.deadlineMs;
+  const deadlineAtMs = sinceMs + pace.deadlineMs;
   const overdue = judgedAtMs >= deadlineAtMs;
   return { status: overdue ? 'TimeOut' : 'Progressing', overdue, deadlineAtMs };
 }

@@ -1,8 +1,10 @@
-import type { ClusterRolloutStatus, Compliance, Health } from '#api';
+import type { ClusterRolloutStatus, Compliance, Health, Restraint } from '#api';
 import type { FleetProgress } from './fleet-progress.js';
 import { healthOf } from './health.js';
 import { complaintOf } from './messages.js';
 import type { ClusterProgress } from './cluster-progress.js';
+import { describeRestraint, restraintOn } from './restraints.js';
+import { shownStatus } from './summary.js';
 import { timeOf } from './words.js';
 
 /** One cluster of a rollout, as people are shown it. */
@@ -19,6 +21,7 @@ export interface ClusterView {
   releasedAt?: string;
   soakEndsAt?: string;
   deadlineAt?: string;
+  heldBy?: Restraint;
   message?: string;
 }
 
@@ -30,12 +33,13 @@ export function clusterViews({ waves, skipped }: FleetProgress): ClusterView[] {
 }
 
 function viewOf(progress: ClusterProgress, wave: string): ClusterView {
-  const { cluster, status, released, passed } = progress;
+  const { cluster, released, passed } = progress;
+  const heldBy = restraintOn(progress);
   const { slots } = cluster;
   return {
     name: cluster.name,
     wave,
-    rolloutStatus: status,
+    rolloutStatus: shownStatus(progress),
     compliant: worstCompliance(slots.map(({ replica }) => replica?.compliant)),
     health: healthOf(cluster),
     released,
@@ -44,7 +48,11 @@ function viewOf(progress: ClusterProgress, wave: string): ClusterView {
     releasedAt: released ? timeOf(Math.max(...slots.map(({ replica }) => replica?.stampMs ?? 0))) : undefined,
     soakEndsAt: timeOf(progress.soakEndsAtMs),
     deadlineAt: timeOf(progress.deadlineAtMs),
-    message: complaintOf(progress) ?? slots.find(({ replica }) => replica?.message)?.replica?.message,
+    heldBy,
+    message:
+      (heldBy && describeRestraint(heldBy, 'it')) ??
+      complaintOf(progress) ??
+      slots.find(({ replica }) => replica?.message)?.replica?.message,
   };
 }
 

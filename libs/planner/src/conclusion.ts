@@ -11,6 +11,7 @@ import {
 } from './messages.js';
 import type { Headline } from './messages.js';
 import { storeLeftBehind, type LeftBehind } from './past.js';
+import { findRestraints } from './restraints.js';
 import { withRevision } from './revisions.js';
 import { followRollback } from './rollback-progress.js';
 import type { Snapshot } from './snapshot.js';
@@ -42,14 +43,16 @@ const FAILED: ReadonlySet<RolloutReason> = new Set([
 /** Ends the rollout if nothing is left to wait for, and says where it stands. */
 export function conclude(snapshot: Snapshot, decided: Decided, nowMs: number): RolloutRecord {
   const { fleet, clusters, wait, removal } = decided;
-  const back = decided.restoring ? followRollback(decided, snapshot.strategy, nowMs) : undefined;
+  const back = decided.restoring ? followRollback(decided, nowMs) : undefined;
   const unended = back?.headline ?? whyNotDone(snapshot, decided, nowMs);
   const headline = unended ?? { reason: 'Succeeded', message: describeSuccess(clusters) };
   const summary = summarize(fleet.skipped.length > 0 ? clusters.concat(fleet.skipped) : clusters);
   const opening = headline.reason === 'OutsideWindow' && wait?.for === 'Window' ? wait.opening : undefined;
+  const { heldBy, message: restraints } = findRestraints(fleet, snapshot.departures.leavers);
   const record = {
     ...(unended || decided.record.finishedAt ? (back ?? decided).record : finish(decided, nowMs)),
-    ...wording(headline, snapshot, removal),
+    ...wording(headline, snapshot, { removal, restraints }),
+    heldBy,
     summary,
     progress: progressOf(summary),
     nextWindowAt: opening?.certain ? timeOf(opening.untilMs) : undefined,
@@ -59,18 +62,20 @@ export function conclude(snapshot: Snapshot, decided: Decided, nowMs: number): R
     : record;
 }
 
-/** A held removal, replicas that stay and a cycle are told beside whatever else is going on. */
+/** A held removal, freezes, exceptions, replicas that stay and a cycle are told beside whatever else is going on. */
 function wording(
   { reason, message }: Headline,
   { cycle, departures }: Snapshot,
-  removal: string | undefined,
+  { removal, restraints }: { removal: string | undefined; restraints: string },
 ): Pick<RolloutRecord, 'rolloutStatus' | 'reason' | 'message'> {
   const unended = FAILED.has(reason) ? 'Failed' : 'Progressing';
   const untold = reason !== 'Succeeded' && reason !== 'DependencyCycle' ? cycle : undefined;
   return {
     rolloutStatus: reason === 'Succeeded' ? 'Succeeded' : unended,
     reason: removal && !FAILED.has(reason) ? 'RemovalHeld' : reason,
-    message: [removal, message, departures.kept, untold && describeCycle(untold)].filter(Boolean).join('. '),
+    message: [removal, message, restraints, departures.kept, untold && describeCycle(untold)]
+      .filter(Boolean)
+      .join('. '),
   };
 }
 
@@ -128,6 +133,8 @@ function whyUnsettled(
 function whyNoClusters({ facts, blockers }: Snapshot, { fleet }: Decided): Headline {
   if (facts.governedBy)
     return { reason: 'GovernedBySet', message: `Rolled out by ${listOf(facts.governedBy)}` };
+  if (fleet.excepted.length > 0 && blockers.length === 0)
+    return { reason: 'NoClusters', message: 'No cluster is left that is not under an exception or offline' };
   const offline = fleet.skipped.map(({ cluster }) => cluster.name);
   const why =
     offline.length > 0
@@ -153,7 +160,7 @@ function finish({ record, fleet, clusters }: Decided, nowMs: number): RolloutRec
   const kept = { rolloutUID, revision, roots: fingerprint.roots, at };
   const lastSucceeded = { ...kept, round, ...storeLeftBehind(leftBehind) };
   const finished = booked(
-    { ...record, finishedAt: at, lastSucceeded, revisions: withRevision(record, kept) },
+    { ...record, finishedAt: at, expedited: undefined, lastSucceeded, revisions: withRevision(record, kept) },
     { ...NO_SOAKS, newcomersOnly: undefined, returners: undefined, undoable: undefined },
   );
   return noted(finished, nowMs, { type: 'Succeeded', message: describeSuccess(clusters) });

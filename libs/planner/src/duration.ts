@@ -1,4 +1,5 @@
 import { resolveCount } from './count.js';
+import { pacingOf } from './pacing.js';
 import type { Strategy } from './strategy.js';
 import { covers, type WaveCut } from './waves.js';
 
@@ -10,23 +11,26 @@ import { covers, type WaveCut } from './waves.js';
  */
 export function shortestDurationMs(strategy: Strategy, enforced: readonly WaveCut[], total: number): number {
   const waves = enforced.filter(({ clusters }) => clusters.length > 0);
-  if (strategy.type !== 'Progressive') return Math.max(1, waves.length) * strategy.soakMs;
+  const soakOf = (wave: WaveCut): number => pacingOf(wave, strategy).soakMs;
+  const overall = strategy.type === 'Progressive';
 
-  // Slots are filled across waves, but empty out after the mandatory ones and after any that a check measures.
-  const slots = resolveCount(strategy.maxConcurrency, total);
-  let soaks = 0;
+  // Progressive fills slots across waves, but empties them after the mandatory ones and any that a check measures.
+  let totalMs = 0;
   let queued = 0;
   waves.forEach((wave, index) => {
     const next = waves[index + 1];
+    const { maxConcurrency } = pacingOf(wave, strategy);
     queued += wave.clusters.length;
-    if (
-      next &&
-      next.mandatory === wave.mandatory &&
-      !strategy.checks.some(({ groups }) => covers(groups, wave))
-    )
-      return;
-    soaks += Math.ceil(queued / slots);
+    const flowsOn =
+      overall &&
+      !strategy.waveByWave &&
+      next?.mandatory === wave.mandatory &&
+      soakOf(next) === soakOf(wave) &&
+      !strategy.checks.some(({ groups }) => covers(groups, wave));
+    if (flowsOn) return;
+    const slots = maxConcurrency ? resolveCount(maxConcurrency, overall ? total : queued) : queued;
+    totalMs += Math.ceil(queued / slots) * soakOf(wave);
     queued = 0;
   });
-  return Math.max(1, soaks) * strategy.soakMs;
+  return waves.length > 0 ? totalMs : strategy.soakMs;
 }

@@ -32,18 +32,19 @@ export function judgeFailures(
   const breach = findBreach(fleet, strategy, record.bookkeeping.newcomersOnly ?? false);
   const failedChecks = checks.filter(({ result }) => result?.result === 'Failed');
   const waves = new Set([...failedChecks.map(({ wave }) => wave), ...wavesOf(breach, fleet)]);
-  const troubleSinceMs = Math.min(
+  const checksHaltAtMs = Math.min(
     ...failedChecks
       .filter(({ wave }) => wave.clusters.some(({ enforces }) => enforces))
-      .map(({ result }) => msOf(result?.troubleSince) ?? Infinity),
+      .map(({ result, wave }) => (msOf(result?.troubleSince) ?? Infinity) + wave.pacing.deadlineMs),
   );
-  const haltsAtMs = strategy.movesOn ? Infinity : troubleSinceMs + strategy.deadlineMs;
+  const haltsAtMs = strategy.movesOn ? Infinity : checksHaltAtMs;
   const headline = headlineOf(breach, failedChecks[0], fleet);
   // Half-written decisions shrink waves, and with them the budgets.
   const settled = !areWavesInDoubt(blockers);
   const culprits = breach?.halts ? breach.clusters : [...waves].flatMap(({ clusters }) => clusters);
   // All with no deadline is OCM's behaviour, where one broken cluster keeps a policy from no other.
-  const carriesOn = strategy.type === 'All' && strategy.deadlineMs === Infinity;
+  const carriesOn =
+    strategy.type === 'All' && fleet.waves.every(({ pacing }) => pacing.deadlineMs === Infinity);
   return {
     headline,
     stops: headline !== undefined && !carriesOn,

@@ -1,13 +1,16 @@
 import type { WaveStatus } from '#api';
 import { isFailing, progressOfCluster, wasRecalled } from './cluster-progress.js';
 import type { ClusterProgress, ProgressContext } from './cluster-progress.js';
+import { pacingOf, type Pacing } from './pacing.js';
+import { bypassedStage } from './scout.js';
+import { everyCluster } from './slots.js';
 import type { Blocker, Fleet, WaveName } from './snapshot.js';
 import type { Strategy } from './strategy.js';
-import { needsApproval } from './waves.js';
 
 export interface WaveProgress extends WaveName {
   /** From 1, among the waves that are shown. */
   number: number;
+  pacing: Pacing;
   clusters: readonly ClusterProgress[];
   /** Those that the rollout still waits for: not passed, not ignored and not tolerated. */
   awaited: readonly ClusterProgress[];
@@ -20,25 +23,34 @@ export interface WaveProgress extends WaveName {
 /** Where every cluster stands, wave by wave. */
 export interface FleetProgress {
   waves: readonly WaveProgress[];
-  /** Those that hold a replica, dropped out offline and were not released in this rollout. */
+  /** Those that hold a replica, dropped out offline and were not released in this rollout; or are wholly excepted. */
   skipped: readonly ClusterProgress[];
   absent: readonly ClusterProgress[];
+  /** Each with only its slots that are under an exception. */
+  excepted: readonly ClusterProgress[];
   blockers: readonly Blocker[];
+  /** Set while one cluster must go alone. */
+  bypassedStage: string | undefined;
 }
 
-export function progressOfFleet(fleet: Fleet, context: ProgressContext): FleetProgress {
-  const { record, strategy } = context;
-  const rows = fleet.waves.map(({ name, group, mandatory, clusters }) => ({
-    name,
-    group,
-    mandatory,
-    clusters: clusters.map((cluster) => progressOfCluster(cluster, context)),
-    away: [] as ClusterProgress[],
-  }));
+export function progressOfFleet(fleet: Fleet, given: Omit<ProgressContext, 'pace'>): FleetProgress {
+  const { record, strategy } = given;
+  const context = { ...given, pace: strategy };
+  const contextOf = (name: string, pacing: Pacing): ProgressContext => ({
+    ...given,
+    pace: { name, ...pacing },
+  });
+  const rows = fleet.waves.map((wave) => {
+    const { name, group, part, mandatory } = wave;
+    const pacing = pacingOf(wave, strategy);
+    const within = contextOf(name, pacing);
+    const clusters = wave.clusters.map((cluster) => progressOfCluster(cluster, within));
+    return { name, group, part, mandatory, pacing, clusters, away: [] as ClusterProgress[] };
+  });
   const skipped: ClusterProgress[] = [];
   for (const [index, row] of rows.entries()) {
     for (const cluster of fleet.waves[index]?.offline ?? []) {
-      const progress = progressOfCluster(cluster, context);
+      const progress = progressOfCluster(cluster, contextOf(row.name, row.pacing));
       if (keepsItsPlace(progress, context)) {
         (rows.find(({ name }) => name === releasedIn(progress)) ?? row).clusters.push(progress);
         continue;
@@ -50,7 +62,7 @@ export function progressOfFleet(fleet: Fleet, context: ProgressContext): FleetPr
   }
   const previous = new Map(record.waves.map((wave) => [wave.name, wave]));
   const awaitsApproval = (wave: (typeof rows)[number]): boolean =>
-    wave.away.length > 0 && needsApproval(wave, strategy) && (!record.finishedAt || previous.has(wave.name));
+    wave.away.length > 0 && wave.pacing.approvals > 0 && (!record.finishedAt || previous.has(wave.name));
   const waves = rows
     .filter((wave) => wave.clusters.length > 0 || awaitsApproval(wave))
     .map((wave, index) => ({
@@ -60,12 +72,20 @@ export function progressOfFleet(fleet: Fleet, context: ProgressContext): FleetPr
       previous: previous.get(wave.name),
     }));
   const filled = waves.filter(({ clusters }) => clusters.length > 0);
+  const excepted = (fleet.excepted ?? []).map((cluster): ClusterProgress => ({
+    ...progressOfCluster(cluster, context),
+    status: 'Skip',
+  }));
+  const counted = new Set(excepted.length > 0 ? everyCluster(fleet).map(({ name }) => name) : []);
+  // One cluster goes alone in place of an empty first stage, and where the policy is leaving, none will ever join.
+  const needsNoCanary = strategy.stages !== undefined || (filled.length > 0 && filled.every(isAllLeaving));
   return {
     waves,
-    skipped,
+    skipped: skipped.concat(excepted.filter(({ cluster }) => !counted.has(cluster.name))),
+    excepted,
+    bypassedStage: record.finishedAt ? undefined : bypassedStage(waves, strategy, record),
     absent: fleet.absent.map((cluster) => progressOfCluster(cluster, context)),
-    // Where the policy is leaving every cluster, none will ever join the group.
-    blockers: filled.length > 0 && filled.every(isAllLeaving) ? [] : emptyMandatoryGroups(rows, filled),
+    blockers: needsNoCanary ? [] : emptyMandatoryGroups(rows, filled),
   };
 }
 

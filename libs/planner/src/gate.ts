@@ -2,11 +2,13 @@ import { ROLLOUT_LIMITS, type RolloutRecord } from '#api';
 import { placedClusters, sizeOf, type FleetProgress, type WaveProgress } from './fleet-progress.js';
 import { isFresh, type WaveCheck } from './checks.js';
 import { resolveCount } from './count.js';
+import { approvalOf } from './approvals.js';
 import type { Past } from './past.js';
 import { isHeld, ownReplica } from './slots.js';
 import type { ClusterProgress } from './cluster-progress.js';
+import type { FleetCluster, Slot } from './snapshot.js';
 import type { Strategy } from './strategy.js';
-import { covers, needsApproval, openingFor } from './waves.js';
+import { covers, openingFor } from './waves.js';
 import type { Opening } from './windows.js';
 import { msOf } from './words.js';
 
@@ -53,24 +55,26 @@ class Gate implements GateDecision {
   readonly wait: Wait | undefined;
   validUntilMs = Infinity;
   opensAtMs = Infinity;
-  #freeSlots: number;
+  /** In all waves together, with the turns that have been given. */
+  #flying: number;
 
   constructor(
     private readonly fleet: FleetProgress,
     private readonly context: GateContext,
   ) {
     this.#releaseReverts();
-    this.#freeSlots = this.#countFreeSlots();
+    this.#flying = fleet.waves.reduce((sum, wave) => sum + this.#inFlight(wave).length, 0);
     this.wait = this.#walk() ?? this.#waitAtEnd();
   }
 
   #releaseReverts(): void {
     const { record, past } = this.context;
     if (record.lastSucceeded?.roots !== record.bookkeeping.fingerprint.roots) return;
+    // One whose exception has ended rejoins as a newcomer.
+    const isBack = (cluster: FleetCluster, slot: Slot): boolean =>
+      past.goodRevision(cluster, slot) === slot.revision && slot.replica?.release?.cause !== 'Exception';
     const returns = ({ cluster }: ClusterProgress): boolean =>
-      cluster.slots.every(
-        (slot) => !isHeld(cluster, slot) || past.goodRevision(cluster, slot) === slot.revision,
-      );
+      !cluster.freeze && cluster.slots.every((slot) => !isHeld(cluster, slot) || isBack(cluster, slot));
     for (const wave of this.fleet.waves) {
       const reverts = this.#waiting(wave).filter((progress) => returns(progress) && !dependencyOf(progress));
       if (reverts.length === 0 || this.#outsideWindow(wave)) continue;
@@ -79,13 +83,20 @@ class Gate implements GateDecision {
     }
   }
 
-  #countFreeSlots(): number {
+  /** Progressive counts over all waves, and the other types within one. */
+  #countFreeSlots(wave: WaveProgress): number {
     const { strategy, record } = this.context;
-    if (strategy.type !== 'Progressive') return Infinity;
-    const size = sizeOf(placedClusters(this.fleet), record.bookkeeping.newcomersOnly ?? false);
-    const inFlight = this.fleet.waves.reduce((sum, wave) => sum + this.#inFlight(wave).length, 0);
+    const { maxConcurrency } = wave.pacing;
+    if (this.fleet.bypassedStage !== undefined) return 1 - this.#flying;
+    if (!maxConcurrency) return Infinity;
+    const overall = strategy.type === 'Progressive';
+    const size = sizeOf(
+      overall ? placedClusters(this.fleet) : wave.clusters,
+      record.bookkeeping.newcomersOnly ?? false,
+    );
+    const inFlight = overall ? this.#flying : this.#inFlight(wave).length;
     // The record names these releases, so one pass makes no more than it has room for.
-    return Math.min(resolveCount(strategy.maxConcurrency, size) - inFlight, ROLLOUT_LIMITS.releasesAtOnce);
+    return Math.min(resolveCount(maxConcurrency, size) - inFlight, ROLLOUT_LIMITS.releasesAtOnce);
   }
 
   #walk(): Wait | undefined {
@@ -97,7 +108,7 @@ class Gate implements GateDecision {
       const earlier = order.slice(0, position);
       const turn = { wave: wave.name, late: position < lastOpened, revert: false };
       const wait =
-        this.#whyClosed(wave, earlier) ?? this.#take(waiting, turn, this.#lacksChecks(wave, earlier));
+        this.#whyClosed(wave, earlier) ?? this.#take(wave, waiting, turn, this.#lacksChecks(wave, earlier));
       if (wait) return wait;
     }
     return undefined;
@@ -107,7 +118,9 @@ class Gate implements GateDecision {
   #order(): readonly WaveProgress[] {
     const { waves } = this.fleet;
     if (this.context.strategy.type !== 'ManualPerGroup') return waves;
-    const approved = waves.filter((wave) => !wave.mandatory && approvalOf(wave, this.context) !== 'Required');
+    const approved = waves.filter(
+      (wave) => !wave.mandatory && approvalOf(wave, this.context.record) !== 'Required',
+    );
     return [
       ...waves.filter(({ mandatory }) => mandatory),
       ...approved.filter(isOpened),
@@ -118,7 +131,7 @@ class Gate implements GateDecision {
   #whyClosed(wave: WaveProgress, earlier: readonly WaveProgress[]): Wait | undefined {
     const ahead = earlier.find((other) => this.#holdsBack(other, wave)) ?? this.#busyElsewhere(wave);
     if (ahead) return { for: 'Wave', wave: ahead.name };
-    if (approvalOf(wave, this.context) === 'Required') return { for: 'Approval', wave: wave.name };
+    if (approvalOf(wave, this.context.record) === 'Required') return { for: 'Approval', wave: wave.name };
     const opening = this.#outsideWindow(wave);
     return opening && { for: 'Window', wave: wave.name, opening };
   }
@@ -133,7 +146,8 @@ class Gate implements GateDecision {
   #holdsBack(earlier: WaveProgress, wave: WaveProgress): boolean {
     const { strategy, checks } = this.context;
     if (hasPassed(earlier, checks)) return false;
-    if (strategy.type !== 'Progressive' || (earlier.mandatory && !wave.mandatory)) return true;
+    if (strategy.type !== 'Progressive' || strategy.waveByWave || (earlier.mandatory && !wave.mandatory))
+      return true;
     if (isOpened(wave)) return false;
     const measured = strategy.checks.some(({ groups }) => covers(groups, earlier));
     return measured || earlier.awaited.some((progress) => this.#isLate(progress));
@@ -169,28 +183,41 @@ class Gate implements GateDecision {
     return opening.open ? undefined : opening;
   }
 
-  #take(waiting: readonly ClusterProgress[], turn: Turn, lacksChecks: boolean): Wait | undefined {
+  #take(
+    wave: WaveProgress,
+    waiting: readonly ClusterProgress[],
+    turn: Turn,
+    lacksChecks: boolean,
+  ): Wait | undefined {
     const inOrder = this.context.strategy.type === 'Progressive';
+    let freeSlots = this.#countFreeSlots(wave);
+    let passedOver = false;
     for (const progress of waiting) {
       const { refusal, cluster } = progress;
       const { ignored, name } = cluster;
+      if (cluster.freeze) {
+        passedOver ||= !ignored;
+        continue;
+      }
       if (dependencyOf(progress)) {
         if (inOrder && !ignored) return { for: 'Wave', wave: turn.wave };
         continue;
       }
       // An ignored cluster waits for a slot like any other, but does not keep it. A refused one has its own.
-      if (this.#freeSlots <= 0 && !refusal) {
+      if (freeSlots <= 0 && !refusal) {
         return {
           for: 'Wave',
-          wave: this.fleet.waves.find((wave) => this.#inFlight(wave).length > 0)?.name ?? turn.wave,
+          wave: this.fleet.waves.find((other) => this.#inFlight(other).length > 0)?.name ?? turn.wave,
         };
       }
       // Asked last, when nothing else is in the way, or the checks would run again and again to no end.
       if (lacksChecks) return { for: 'FreshChecks', wave: turn.wave };
-      if (!ignored && !refusal) this.#freeSlots--;
+      const slots = Number(!ignored && !refusal);
+      freeSlots -= slots;
+      this.#flying += slots;
       this.turns.set(name, turn);
     }
-    return undefined;
+    return passedOver && inOrder ? { for: 'Wave', wave: turn.wave } : undefined;
   }
 
   #waitAtEnd(): Wait | undefined {
@@ -209,7 +236,10 @@ class Gate implements GateDecision {
 
   /** Also for clusters that are offline, or the change would become the last good one though nobody approved it. */
   #lacksApproval(wave: WaveProgress): boolean {
-    return approvalOf(wave, this.context) === 'Required' && wave.away.length + this.#waiting(wave).length > 0;
+    return (
+      approvalOf(wave, this.context.record) === 'Required' &&
+      wave.away.length + this.#waiting(wave).length > 0
+    );
   }
 
   #waiting(wave: WaveProgress): ClusterProgress[] {
@@ -232,14 +262,6 @@ export function hasPassed(wave: WaveProgress, checks: readonly WaveCheck[]): boo
   return (
     wave.awaited.length === 0 && checks.every((entry) => entry.wave.name !== wave.name || entry.satisfied)
   );
-}
-
-export function approvalOf(
-  wave: WaveProgress,
-  { strategy, record }: Pick<GateContext, 'strategy' | 'record'>,
-): 'Required' | 'Given' | undefined {
-  if (!needsApproval(wave, strategy)) return undefined;
-  return covers(record.bookkeeping.approvals ?? [], wave) ? 'Given' : 'Required';
 }
 
 /** A policy that must be released on this cluster first. */

@@ -2,13 +2,17 @@
 import type { Bookkeeping, RolloutRecord } from '#api';
 import { ownRecord } from './record.js';
 import { everyCluster, isHeld, ownReplica } from './slots.js';
-import type { FleetCluster, Mark, Slot, Snapshot } from './snapshot.js';
+import type { FleetCluster, Mark, Requirement, Slot, Snapshot } from './snapshot.js';
 import type { Strategy, WaitingMode } from './strategy.js';
 
 export interface Holds {
   hasHad: Bookkeeping['hasHad'];
   /** The policy has had a strategy, has none now, and nobody has said All. */
   strategyLost: boolean;
+  /** What a FleetStrategy requires, or did until it was lost. */
+  required: Requirement | undefined;
+  /** Why the policy's own strategy does not take the place of a Required one. */
+  requirementLost: string | undefined;
   /** An earlier record was lost in the middle of a change, and nobody has resumed since. */
   recovering: boolean;
   /** Clusters wait for a strategy, or for the loss of one to be mended. */
@@ -20,8 +24,10 @@ export function findHolds(snapshot: Snapshot): Holds {
   const { strategy, orders } = snapshot;
   const record = ownRecord(snapshot);
   const stated = keptBy(strategy);
-  const before = strategy.explicit ? undefined : hadBefore(snapshot, record);
-  const strategyLost = before === 'Waves' || (before === 'Gates' && !strategy.given);
+  const requirementLost = record && whyStillRequired(snapshot, record);
+  const before = strategy.explicit && !requirementLost ? undefined : hadBefore(snapshot, record);
+  const strategyLost =
+    requirementLost !== undefined || before === 'Waves' || (before === 'Gates' && !strategy.given);
   const recovering = record
     ? Boolean(record.bookkeeping.recovering && orders.paused)
     : lostItsRecord(snapshot);
@@ -30,15 +36,33 @@ export function findHolds(snapshot: Snapshot): Holds {
   return {
     hasHad: strategyLost ? before : stated,
     strategyLost,
+    required: requirementLost ? record.bookkeeping.required : snapshot.required,
+    requirementLost,
     recovering,
     staged: strategy.type !== 'All' || strategyLost,
     waitingClusters: (recovering ? undefined : waiting) ?? 'KeepPrevious',
   };
 }
 
-function keptBy({ type, windows, freezes, stagedRemoval }: Strategy): Bookkeeping['hasHad'] {
+/** A strategy that a Required one overruled was never meant to apply, so it is no order to release. */
+function whyStillRequired(
+  snapshot: Snapshot,
+  { bookkeeping, finishedAt }: RolloutRecord,
+): string | undefined {
+  const { required } = bookkeeping;
+  if (!required) return undefined;
+  if (snapshot.evades?.(required))
+    return `FleetStrategy ${required.name} was required of the policy, whose labels no longer match it. Restore the labels, or have its policySelector changed`;
+  const isUntouched =
+    required.own === snapshot.ownStrategy && bookkeeping.fingerprint.roots === snapshot.fingerprint.roots;
+  return !snapshot.required && snapshot.strategy.explicit && !finishedAt && isUntouched
+    ? `FleetStrategy ${required.name} was required when the change began. Restore it, or edit the policy's rolloutStrategy to go on under that`
+    : undefined;
+}
+
+function keptBy({ type, windows, ownWindows, freezes, stagedRemoval }: Strategy): Bookkeeping['hasHad'] {
   if (type !== 'All') return 'Waves';
-  return windows.length + freezes.length > 0 || stagedRemoval ? 'Gates' : undefined;
+  return windows.length + ownWindows.length + freezes.length > 0 || stagedRemoval ? 'Gates' : undefined;
 }
 
 function hadBefore(snapshot: Snapshot, record: RolloutRecord | undefined): Bookkeeping['hasHad'] {

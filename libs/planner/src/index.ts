@@ -2,8 +2,9 @@ export { describeCycle } from './blockers.js';
 export { recordCheck, type CheckRun, type Measurement } from './checks.js';
 export type { ClusterProgress } from './cluster-progress.js';
 export { clusterViews, worstCompliance, type ClusterView } from './cluster-view.js';
-export { resolveCount, type Count } from './count.js';
+export { leastOf, resolveCount, type Count } from './count.js';
 export { shortestDurationMs } from './duration.js';
+export { readFleetStrategy, strategyInEffect } from './fleet-strategy.js';
 export { FleetChecksums } from './fingerprint.js';
 export {
   emptyMandatoryGroups,
@@ -12,18 +13,19 @@ export {
   type WaveProgress,
 } from './fleet-progress.js';
 export { isRolledBack } from './orders.js';
+export { needsApproval, pacingOf, somewhere } from './pacing.js';
 export { Past } from './past.js';
 export { plan, type Plan } from './plan.js';
 export { clustersInFlight } from './progress-rows.js';
 export { earlierRevisions, findRevision, keptRevisions } from './revisions.js';
 export type * from './snapshot.js';
 export { readStrategy, type Check, type Strategy } from './strategy.js';
-export { countOf, progressOf, summarize } from './summary.js';
+export { layOut, stageOf } from './stages.js';
+export { countOf, progressOf, shownStatus, summarize } from './summary.js';
 export {
   covers,
   cutWaves,
   isInGroup,
-  needsApproval,
   openingFor,
   restGroupOf,
   UNGROUPED,

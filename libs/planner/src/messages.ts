@@ -46,12 +46,23 @@ export function describeWait(
     }
     case 'Wave': {
       const { reason, message } = describeWave(wave, checks, nowMs);
-      return { reason, message: `${title} ${message}` };
+      const isAlone =
+        fleet.bypassedStage !== undefined &&
+        fleet.waves.some(({ clusters }) => clusters.some(({ held }) => held));
+      const aside = isAlone
+        ? `. The change reaches no cluster of stage ${fleet.bypassedStage}, so one goes alone first`
+        : '';
+      return { reason, message: `${title} ${message}${aside}` };
     }
   }
 }
 
-function asideOnApproval({ clusters, away }: WaveProgress): string {
+function asideOnApproval(wave: WaveProgress): string {
+  const { approvals } = wave.pacing;
+  return `${approvals > 1 ? ` by ${approvals} different people` : ''}${objectOfApproval(wave)}`;
+}
+
+function objectOfApproval({ clusters, away }: WaveProgress): string {
   const waiting = clusters.filter(({ held }) => held);
   if (waiting.length === 0) return ` for ${namesOf(away)}, offline at present`;
   const leaving = waiting.filter(({ cluster }) => cluster.slots.some(({ removes }) => removes));
@@ -86,6 +97,8 @@ function describeWave(wave: WaveProgress, checks: readonly WaveCheck[], nowMs: n
     .filter((entry) => entry.wave.name === wave.name && !entry.satisfied)
     .map(({ check }) => check.name);
   if (open.length > 0) return { reason: 'WaitingForChecks', message: `waits for check ${listOf(open)}` };
+  if (wave.clusters.some(({ held, cluster }) => held && cluster.freeze))
+    return { reason: 'Frozen', message: 'is frozen' };
   const unreleased = wave.clusters.filter(({ released }) => !released);
   return { reason: 'WaitingForClusters', message: `is being released to ${namesOf(unreleased)}` };
 }

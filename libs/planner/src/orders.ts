@@ -20,13 +20,14 @@ function notePause(
     type,
     message: type,
     by: pauseOrder?.by,
+    reason: pauseOrder?.reason,
   });
 }
 
 /** Whether an order is for this rollout, and not yet carried out. */
 export function isPending(
   { orders, record }: { orders: RolloutOrders; record: RolloutRecord },
-  kind: 'retry' | 'rollback',
+  kind: 'retry' | 'rollback' | 'expedite',
 ): boolean {
   const order = orders[kind];
   return order?.rolloutUID === record.rolloutUID && record.bookkeeping[kind] !== orderKey(order);
@@ -39,18 +40,24 @@ function takeRetry(record: RolloutRecord, orders: RolloutOrders, nowMs: number):
   const waves = isRolledBack(record) ? [] : record.waves;
   const cleared = { ...seen, waves, halt: undefined, rollback: undefined, checks: undefined };
   const retrying = booked(cleared, { retryingSince: timeOf(nowMs), rollbackPending: undefined });
-  return noted(retrying, nowMs, { type: 'Retried', message: 'Retried', by: orders.retry.by });
+  return noted(retrying, nowMs, {
+    type: 'Retried',
+    message: 'Retried',
+    by: orders.retry.by,
+    reason: orders.retry.reason,
+  });
 }
 
 function takeRollback(record: RolloutRecord, orders: RolloutOrders, nowMs: number): RolloutRecord {
   if (!orders.rollback || !isPending({ orders, record }, 'rollback')) return record;
   const seen = booked(record, { rollback: orderKey(orders.rollback) });
-  const { to, by } = orders.rollback;
-  if (to === undefined) return record.finishedAt || record.rollback ? seen : rollBack(seen, nowMs, { by });
+  const { to, by, reason } = orders.rollback;
+  if (to === undefined)
+    return record.finishedAt || record.rollback ? seen : rollBack(seen, nowMs, { by, reason });
   const target = findRevision(record, to);
-  if (target) return rollBack(turnedTo(seen, target), nowMs, { by, to: target.revision });
+  if (target) return rollBack(turnedTo(seen, target), nowMs, { by, reason, to: target.revision });
   const message = `Not rolled back: no earlier revision ${printable(to, 64)} is kept`;
-  return noted(seen, nowMs, { type: 'RollbackFailed', message, by });
+  return noted(seen, nowMs, { type: 'RollbackFailed', message, by, reason });
 }
 
 /** Makes a kept revision the last good one. A finished rollout opens a round, so that the way back is watched. */
@@ -71,14 +78,14 @@ function turnedTo(record: RolloutRecord, target: KeptRevision): RolloutRecord {
 export function rollBack(
   record: RolloutRecord,
   nowMs: number,
-  { by, to }: { by?: string; to?: string } = {},
+  { by, reason, to }: { by?: string; reason?: string; to?: string } = {},
 ): RolloutRecord {
   const refusal = whyNoRollback(record);
   const at = timeOf(nowMs);
   const message = `Rollback ordered${by ? ` by ${by}` : ''}`;
   const stopped = !record.halt && refusal ? halted(record, nowMs, message) : record;
   return booked(
-    { ...stopped, halt: stopped.halt ?? { at, message }, rollback: { at, by, to, refusal } },
+    { ...stopped, halt: stopped.halt ?? { at, message }, rollback: { at, by, reason, to, refusal } },
     { retryingSince: undefined, rolledBack: undefined, rollbackPending: refusal ? undefined : true },
   );
 }

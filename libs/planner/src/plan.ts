@@ -6,6 +6,7 @@ import { conclude } from './conclusion.js';
 import { asReleased, placedClusters, type FleetProgress } from './fleet-progress.js';
 import { decideTurns, type Turns } from './gate.js';
 import { findHolds, markOf } from './holds.js';
+import { takeExpedite, underOrders } from './incidents.js';
 import { isRolledBack, takeOrders } from './orders.js';
 import { Past } from './past.js';
 import { openRecord, ownRecord } from './record.js';
@@ -31,7 +32,7 @@ export interface Plan {
   writes: readonly Write[];
   /** The writes are made from `snapshot.restored`. */
   restoring: boolean;
-  /** No write may begin after this, because a window closes. */
+  /** No write may begin after this, because a window closes or a freeze begins. */
   validUntilMs: number;
   /** New stamps must be no earlier, or the record would take them for releases that it has accounted for. */
   earliestStampMs: number;
@@ -47,10 +48,11 @@ export interface Plan {
 /** Decides one rollout's next step. Each stage takes values and returns new ones. */
 export function plan(taken: Snapshot, nowMs: number): Plan {
   const holds = findHolds(taken);
-  const ordered = takeOrders(openRecord(taken, nowMs), taken.orders, nowMs);
+  const ordered = takeExpedite(takeOrders(openRecord(taken, nowMs), taken.orders, nowMs), taken, nowMs);
   // The restored copies are for the rollback that was stored, and not for one that has just taken its place.
-  const snapshot = ordered.rollback === taken.record?.rollback ? taken : { ...taken, restored: undefined };
-  const { strategy, orders } = snapshot;
+  const restored = ordered.rollback === taken.record?.rollback ? taken.restored : undefined;
+  const snapshot = underOrders({ ...taken, restored }, ordered);
+  const { strategy, orders, restraintsChangeAtMs = Infinity } = snapshot;
   const past = new Past(snapshot.recordUID, ordered.lastSucceeded);
   const leaving = clearLeavers(
     settleRollback(ordered, snapshot.restored, past, nowMs),
@@ -61,7 +63,9 @@ export function plan(taken: Snapshot, nowMs: number): Plan {
   const found = assess(leaving.record, snapshot, { past, holds, cleared: leaving.cleared }, nowMs);
 
   const gate = decideTurns(found.fleet, { ...found, strategy, nowMs });
-  const stopped = isStopped(found, snapshot);
+  // What was found under a halt that a skip has just lifted is no ground for a turn.
+  const resumes = ordered.halt !== undefined && !found.record.halt;
+  const stopped = resumes || isStopped(found, snapshot);
   const turns: Turns = stopped ? new Map() : gate.turns;
   // A rollback that begins in this pass waits for the next, which has the stored copies.
   const awaitsCopies = isRolledBack(found.record) && !found.restoring;
@@ -73,20 +77,22 @@ export function plan(taken: Snapshot, nowMs: number): Plan {
   const kept = keepBooks(snapshot, shown, { turns, checksDue }, nowMs);
   const waved = recordWaves({ ...shown, record: kept, strategy, turns }, nowMs);
   const decided = { ...shown, record: waved, writes, wait: gate.wait, removal: leaving.message };
-  const watched = watchForStall(conclude(snapshot, decided, nowMs), shown.clusters, strategy, nowMs);
+  const watched = watchForStall(conclude(snapshot, decided, nowMs), fleet, strategy, nowMs);
   const { record, events } = closeTimeline(watched.record, snapshot.record);
 
-  const checkTimes = scheduleChecks(found.checks, strategy, record, nowMs);
+  const checkTimes = scheduleChecks(found.checks, record, nowMs);
   const timers = [
     leaving.wakeAtMs,
     gate.opensAtMs,
     found.failures.haltsAtMs,
     checkTimes.nextAtMs,
     watched.stallsAtMs,
+    restraintsChangeAtMs,
   ];
   // A check's result from this very instant may do, and a staged removal that has just ended has replicas to remove.
   const again =
     awaitsCopies ||
+    resumes ||
     (checksDue && !snapshot.record?.bookkeeping.checksDueAt) ||
     (record.finishedAt !== found.record.finishedAt && leaving.cleared.length > 0);
   return {
@@ -96,7 +102,7 @@ export function plan(taken: Snapshot, nowMs: number): Plan {
     events,
     writes,
     restoring: found.restoring,
-    validUntilMs: found.restoring ? Infinity : gate.validUntilMs,
+    validUntilMs: found.restoring ? Infinity : Math.min(gate.validUntilMs, restraintsChangeAtMs),
     earliestStampMs: earliestStampMs(found),
     removals: leaving.cleared.filter((leaver) => isDueToGo(leaver, past)),
     checkRuns: checkTimes.runs,

@@ -17,6 +17,7 @@ export function openRecord(snapshot: Snapshot, nowMs: number): RolloutRecord {
   const { fingerprint, recordUID, strategy } = snapshot;
   const { clusterSets, layout, owners, observedGeneration, governedBy, inputs } = snapshot.facts;
   const stored = ownRecord(snapshot);
+  const terms = digest([snapshot.ownStrategy, strategy.fleet, strategy.stages]).slice(0, 8);
   const starts = !stored || startsRollout(stored, snapshot);
   const opened = starts ? newRollout(snapshot, timeOf(nowMs)) : stored;
   const record = booked(
@@ -28,9 +29,17 @@ export function openRecord(snapshot: Snapshot, nowMs: number): RolloutRecord {
       inputs,
       revision: revisionName(fingerprint.sources, opened.bookkeeping.edition),
       strategy: strategy.problem ? undefined : strategy.type,
+      fleetStrategy: strategy.fleet,
     },
-    { recordUID, fingerprint, clusterSets, layout },
+    { recordUID, fingerprint, clusterSets, layout, strategy: terms },
   );
+  if (!starts && (stored.bookkeeping.strategy ?? terms) !== terms) {
+    const source = strategy.fleet ? `, under FleetStrategy ${strategy.fleet.name}` : '';
+    return noted(record, nowMs, {
+      type: 'StrategyChanged',
+      message: `The strategy in effect changed${source}`,
+    });
+  }
   const placed = snapshot.fleet.waves.some(({ clusters }) => clusters.length > 0);
   const message = `Rollout of revision ${record.revision.slice(0, 8)} started`;
   return starts && (placed || !governedBy) ? noted(record, nowMs, { type: 'Started', message }) : record;
@@ -83,6 +92,9 @@ const OF_ONE_ROLLOUT = {
   checksDueAt: undefined,
   retryingSince: undefined,
   retry: undefined,
+  skips: undefined,
+  expedite: undefined,
+  approvers: undefined,
   rollback: undefined,
   rollbackPending: undefined,
   rolledBack: undefined,

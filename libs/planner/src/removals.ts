@@ -38,7 +38,7 @@ export function clearLeavers(
   let wakeAtMs = Infinity;
   for (const leaver of leavers) {
     const dueAtMs = leaver.cause === 'Left' && !hasBegun(leaver) ? leaver.leftAtMs + graceMs : -Infinity;
-    if (held.has(leaver)) continue;
+    if (held.has(leaver) || (leaver.heldBy && !hasBegun(leaver))) continue;
     if (nowMs >= dueAtMs) cleared.push(leaver);
     else wakeAtMs = Math.min(wakeAtMs, dueAtMs);
   }
@@ -93,7 +93,12 @@ function askToConfirm(
   if (confirmRemoval?.token === token) {
     const confirmed = booked({ ...record, removal: undefined }, { removalConfirmedAt: timeOf(nowMs) });
     const done = `Removal from ${plural(names.length, 'cluster')} confirmed`;
-    return noted(confirmed, nowMs, { type: 'RemovalConfirmed', message: done, by: confirmRemoval.by });
+    return noted(confirmed, nowMs, {
+      type: 'RemovalConfirmed',
+      message: done,
+      by: confirmRemoval.by,
+      reason: confirmRemoval.reason,
+    });
   }
   const held = { ...record, removal: { token, clusters: names.length } };
   return heldAt ? held : noted(held, nowMs, { type: 'RemovalHeld', message });

@@ -5,7 +5,6 @@ import { firstComplaint, namesOf, type Headline } from './messages.js';
 import { wayBack, wayOf } from './rollback.js';
 import { ownReplica } from './slots.js';
 import type { Slot } from './snapshot.js';
-import type { Strategy } from './strategy.js';
 import { booked, noted } from './timeline.js';
 import type { Write } from './writes.js';
 
@@ -15,7 +14,6 @@ type Context = Assessment & { writes: readonly Write[] };
 /** Says how far a rollback has come. Once every cluster is back it is history, and later drift changes nothing. */
 export function followRollback(
   context: Context,
-  strategy: Strategy,
   nowMs: number,
 ): { record: RolloutRecord; headline: Headline } {
   const { record, clusters, writes } = context;
@@ -23,7 +21,7 @@ export function followRollback(
   const awaited = record.bookkeeping.rolledBack ? [] : clusters.filter(({ cluster }) => !cluster.ignored);
   const on = (way: Way): ClusterProgress[] =>
     awaited.filter((progress) =>
-      progress.cluster.slots.some((slot) => wayOn(progress, slot, rewritten.has(slot), strategy) === way),
+      progress.cluster.slots.some((slot) => wayOn(progress, slot, rewritten.has(slot)) === way),
     );
   const headline = headlineOf(on('Failed'), on('Coming'), context);
   const { reason, message } = headline;
@@ -39,7 +37,7 @@ function lastTold({ timeline, reason }: RolloutRecord): string {
   return timeline?.findLast(({ type }) => /^Roll(ingBack|edBack|backFailed)$/.test(type))?.type ?? reason;
 }
 
-function wayOn(progress: ClusterProgress, slot: Slot, rewritten: boolean, { deadlineMs }: Strategy): Way {
+function wayOn(progress: ClusterProgress, slot: Slot, rewritten: boolean): Way {
   const { cluster, overdue, refusal } = progress;
   if (rewritten) return refusal ? 'Failed' : 'Coming';
   const replica = ownReplica(cluster, slot);
@@ -49,7 +47,7 @@ function wayOn(progress: ClusterProgress, slot: Slot, rewritten: boolean, { dead
   if (waiting) return outcome === 'Unreported' && release.undo?.length ? 'Coming' : 'Back';
   if (outcome === 'Succeeded' || progress.finished) return 'Back';
   // The abandoned revision's pods take a moment to go.
-  const mayRecover = health === 'Degraded' && deadlineMs !== Infinity;
+  const mayRecover = health === 'Degraded' && progress.deadlineAtMs !== undefined;
   return overdue || (outcome === 'Failed' && !mayRecover) ? 'Failed' : 'Coming';
 }
 

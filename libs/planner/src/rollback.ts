@@ -57,6 +57,7 @@ export function settleRollback(
       type: 'RollingBack',
       message: `Rolling back ${wayOf(record)}`,
       by: rollback.by,
+      reason: rollback.reason,
     });
   const refused = { ...settled, rollback: { ...rollback, refusal } };
   const told = record.timeline?.some(({ type, at }) => type === 'Halted' && at === halt?.at);

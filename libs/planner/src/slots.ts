@@ -44,3 +44,12 @@ export function everyCluster({ waves, absent }: Fleet): FleetCluster[] {
     absent,
   );
 }
+
+export function mapClusters(fleet: Fleet, change: (cluster: FleetCluster) => FleetCluster): Fleet {
+  const waves = fleet.waves.map((wave) => ({
+    ...wave,
+    clusters: wave.clusters.map(change),
+    offline: wave.offline.map(change),
+  }));
+  return { ...fleet, waves };
+}

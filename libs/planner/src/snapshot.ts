@@ -1,4 +1,12 @@
-import type { Bookkeeping, Compliance, Health, RolloutOrders, RolloutReason, RolloutRecord } from '#api';
+import type {
+  Bookkeeping,
+  Compliance,
+  Health,
+  Restraint,
+  RolloutOrders,
+  RolloutReason,
+  RolloutRecord,
+} from '#api';
 import type { Cause, Release } from '#protocol';
 import type { Count } from './count.js';
 import type { Strategy } from './strategy.js';
@@ -14,6 +22,14 @@ export interface Snapshot {
   /** Whether the PolicyRollout with this UID still exists. */
   recordExists(uid: string): boolean;
   strategy: Strategy;
+  /** Set while a Required FleetStrategy governs the rollout. */
+  required?: Requirement;
+  /** A digest of the owner's own `rolloutStrategy`. */
+  ownStrategy?: string;
+  /** Whether that FleetStrategy is as it was, and only the policy's labels keep it from being selected. */
+  evades?(required: Requirement): boolean;
+  /** When the next freeze or exception begins or ends. */
+  restraintsChangeAtMs?: number;
   fingerprint: Bookkeeping['fingerprint'];
   /** A digest of the placements and bindings, which an approval is given for. */
   scope: string;
@@ -33,6 +49,8 @@ export interface Snapshot {
     Pick<Bookkeeping, 'clusterSets' | 'layout'>;
 }
 
+export type Requirement = NonNullable<Bookkeeping['required']>;
+
 /** What must outlive a PolicyRollout. It is kept on the Policy or PolicySet, and so is saved and restored with it. */
 export interface Mark {
   hasHad?: Bookkeeping['hasHad'];
@@ -45,11 +63,15 @@ export interface Fleet {
   waves: readonly Wave[];
   /** Clusters that this rollout wrote to and no longer reaches. They count for nothing, but may return. */
   absent: readonly FleetCluster[];
+  /** Each with only its slots that are under an exception. In a set, its other slots stay in their wave. */
+  excepted?: readonly FleetCluster[];
 }
 
 export interface WaveName {
   name: string;
   group: string;
+  /** The wave of a stage that it is, or that a placement's groups cut it from. Its pieces share one budget. */
+  part?: string;
   mandatory: boolean;
 }
 
@@ -70,6 +92,9 @@ export interface FleetCluster {
   uid: string;
   /** It is released in its turn, and never waited for. */
   ignored: boolean;
+  /** An order has made it `ignored` for this rollout. */
+  skipped?: boolean;
+  freeze?: Restraint;
   reachable: boolean;
   /** When the hub last had a sign of life that counts for a soak. */
   renewedAtMs?: number;
@@ -92,6 +117,7 @@ export interface Slot {
   error?: string;
   /** A policy that it depends on and that is not yet released on this cluster. */
   awaits?: string;
+  exception?: Restraint;
   /** The copy is an emptied one, whose release prunes all that the policy made. */
   removes?: RemovalCause;
   /** In a restored fleet: no stored revision has this policy, so the copy is the current one. */
@@ -167,6 +193,8 @@ export interface Leaver {
   replica: Replica;
   /** Why it may have left by accident. */
   doubt?: string;
+  /** A freeze or an exception that keeps the policy on the cluster. */
+  heldBy?: Restraint;
   /** Where its removal must wait for its turn: the wave, and the cluster with this policy's slot alone. */
   staged?: { wave: string; cluster: FleetCluster };
 }

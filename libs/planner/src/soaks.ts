@@ -12,18 +12,25 @@ export interface Soak {
   regressedAtMs: number | undefined;
 }
 
-export type SoakTracker = (cluster: FleetCluster, evidence: Evidence) => Soak;
+export type SoakTracker = (cluster: FleetCluster, evidence: Evidence, wave: WaveSoak) => Soak;
+
+/** The name is absent for a cluster that is in no wave. */
+interface WaveSoak {
+  name?: string;
+  soakMs: number;
+}
 
 /**
  * Times soaks and finds regressions, across restarts. A row counts only while the cluster is known to have
  * succeeded without a break since it was written. Anything else is timed from when this hub saw it. So a break
  * that happened while no hub was watching starts the soak over, and nothing can shorten it.
  */
-export function soakTracker(bookkeeping: Bookkeeping, soakMs: number, nowMs: number): SoakTracker {
+export function soakTracker(bookkeeping: Bookkeeping, nowMs: number): SoakTracker {
   const rowOf = rowReader(bookkeeping);
-  // A pass does not count toward a soak that has been made longer since.
-  const passesHold = (bookkeeping.soakMs ?? 0) >= soakMs;
-  return (cluster, evidence) => {
+  const recorded = new Map(Object.entries(bookkeeping.soaks ?? {}));
+  return (cluster, evidence, { name = '', soakMs }) => {
+    // A pass does not count toward a soak that has been made longer since.
+    const passesHold = (recorded.get(name) ?? bookkeeping.soakMs ?? 0) >= soakMs;
     const row = rowOf(cluster.name, evidence);
     const { outcome, outcomeAtMs } = evidence;
     const succeeded = outcome === 'Succeeded';
@@ -53,21 +60,32 @@ function hasRegressed(outcome: ReplicaOutcome, unbroken: boolean): boolean {
   return outcome !== 'Unreported' && !unbroken;
 }
 
-export type SoakBooks = Pick<Bookkeeping, 'progress' | 'cohorts' | 'seenVersion' | 'soakMs'>;
+export type SoakBooks = Pick<Bookkeeping, 'progress' | 'cohorts' | 'seenVersion' | 'soakMs' | 'soaks'>;
 
 /** `seenVersion` outlives the rest, so that a hub whose cache is behind does not reopen a finished rollout. */
-export const NO_SOAKS: SoakBooks = { progress: undefined, cohorts: undefined, soakMs: undefined };
+export const NO_SOAKS: SoakBooks = {
+  progress: undefined,
+  cohorts: undefined,
+  soakMs: undefined,
+  soaks: undefined,
+};
 
 export function storeSoaks(
   soaks: readonly Soak[],
   before: Bookkeeping,
-  { soakMs, watchedVersion }: { soakMs: number; watchedVersion: number },
+  {
+    soakMs,
+    waves,
+    watchedVersion,
+  }: { soakMs: number; waves: readonly Required<WaveSoak>[]; watchedVersion: number },
 ): SoakBooks {
+  const apart = waves.filter((wave) => wave.soakMs !== soakMs);
+  const hasSoak = soakMs > 0 || apart.length > 0;
   let seen = Number(before.seenVersion ?? -1);
   const rows = soaks.map(
     ({ cluster, evidence, passed, soakingSinceMs = 0, regressedAtMs = 0 }): ProgressRow => {
       const { stampMs, outcome, outcomeVersion, version, breaks } = evidence;
-      const timed = soakMs > 0 && outcome === 'Succeeded';
+      const timed = hasSoak && outcome === 'Succeeded';
       const counted = timed && !Number.isNaN(breaks);
       seen = Math.max(seen, timed ? version : Math.min(outcomeVersion, version));
       const witness = [counted ? breaks : -1, timed && !counted ? version : 0] as const;
@@ -79,5 +97,9 @@ export function storeSoaks(
     progress: storeRows(rows, before),
     seenVersion: seen < 0 ? undefined : String(Math.min(seen, watchedVersion)),
     soakMs: (rows.length > 0 && soakMs) || undefined,
+    soaks:
+      rows.length > 0 && apart.length > 0
+        ? Object.fromEntries(apart.map((wave) => [wave.name, wave.soakMs]))
+        : undefined,
   };
 }

@@ -34,7 +34,7 @@ export function withLeavers(fleet: Fleet, leavers: readonly Leaver[]): Fleet {
       .map(({ cluster }) => (cluster.reachable || wave.mandatory ? cluster : { ...cluster, ignored: true }));
     return { ...wave, clusters: [...wave.clusters, ...added].sort((a, b) => compareNames(a.name, b.name)) };
   });
-  return { waves, absent };
+  return { ...fleet, waves, absent };
 }
 
 function joined(cluster: FleetCluster, { slots }: FleetCluster): FleetCluster {

@@ -1,5 +1,5 @@
 import type { RolloutReason, RolloutRecord } from '#api';
-import type { ClusterProgress } from './cluster-progress.js';
+import { placedClusters, type FleetProgress } from './fleet-progress.js';
 import type { Strategy } from './strategy.js';
 import { booked, noted } from './timeline.js';
 import { msOf, timeOf } from './words.js';
@@ -24,21 +24,23 @@ const OPEN_ENDED: ReadonlySet<RolloutReason> = new Set([
  */
 export function watchForStall(
   record: RolloutRecord,
-  clusters: readonly ClusterProgress[],
+  fleet: FleetProgress,
   strategy: Strategy,
   nowMs: number,
 ): { record: RolloutRecord; stallsAtMs: number } {
-  if (strategy.deadlineMs !== Infinity || !OPEN_ENDED.has(record.reason))
+  const current = fleet.waves.find(({ awaited }) => awaited.some(({ status }) => status !== 'ToApply'));
+  const pace = current?.pacing ?? strategy;
+  if (pace.deadlineMs !== Infinity || !OPEN_ENDED.has(record.reason))
     return {
       record: booked({ ...record, stalledSince: undefined }, { advance: undefined }),
       stallsAtMs: Infinity,
     };
   let steps = 0;
-  for (const { status, passed } of clusters)
+  for (const { status, passed } of placedClusters(fleet))
     steps += Number(status !== 'ToApply') + Number(status === 'Succeeded') + Number(passed);
   const before = record.bookkeeping.advance;
   const advance = before && steps <= before.steps ? before : { steps, at: timeOf(nowMs) };
-  const stallsAtMs = (msOf(advance.at) ?? nowMs) + allowanceMs(record, strategy);
+  const stallsAtMs = (msOf(advance.at) ?? nowMs) + allowanceMs(record, pace.soakMs, strategy);
   const watched = booked({ ...record, stalledSince: undefined }, { advance });
   if (nowMs < stallsAtMs && (advance !== before || !record.stalledSince))
     return { record: watched, stallsAtMs };
@@ -52,7 +54,7 @@ export function watchForStall(
 }
 
 /** A soak, and the delay before its checks, are meant to take their time. */
-function allowanceMs({ reason }: RolloutRecord, { soakMs, checks }: Strategy): number {
+function allowanceMs({ reason }: RolloutRecord, soakMs: number, { checks }: Strategy): number {
   const soaks = ['Soaking', 'WaitingForHeartbeat', 'WaitingForChecks'].includes(reason);
   const delayMs = Math.max(0, ...checks.map(({ initialDelayMs }) => initialDelayMs));
   return PATIENCE_MINUTES * 60_000 + (soaks ? soakMs + delayMs : 0);

@@ -6,7 +6,8 @@ import {
   STRATEGY_TYPES,
   WAITING_MODES,
 } from '#api';
-import type { LabelSelector, RolloutCheck, RolloutStrategy, RolloutWindow, StrategyType } from '#api';
+import type { FleetStage, LabelSelector, RolloutCheck, RolloutRecord, RolloutStrategy } from '#api';
+import type { RolloutWindow, StrategyType } from '#api';
 import { healthProblem } from '#health';
 import { parseCount, resolveCount, type Count } from './count.js';
 import { windowProblem, type Window } from './windows.js';
@@ -18,6 +19,16 @@ export type Check = RolloutCheck & {
   initialDelayMs: number;
   /** A digest of what it measures. */ definition: string;
 };
+
+/** What is stated for some waves. With no `groups` it is for all. */
+export interface GroupSetting {
+  groups?: readonly string[];
+  soakMs?: number;
+  deadlineMs?: number;
+  maxFailures?: Count;
+  maxConcurrency?: Count;
+  approvals?: number;
+}
 
 /** A `rolloutStrategy` with its defaults filled in and its texts parsed. */
 export interface Strategy {
@@ -46,6 +57,21 @@ export interface Strategy {
   checks: readonly Check[];
   stagedRemoval: boolean;
   maxRemovals?: Count;
+  /** These replace the block's values. Ask `pacingOf`. */
+  groupSettings: readonly GroupSetting[];
+  /** What replicas carry, but for a wave's own soak. */
+  written: RolloutStrategy | undefined;
+  /** The rest is set only under a FleetStrategy. */
+  fleet?: NonNullable<RolloutRecord['fleetStrategy']>;
+  stages?: readonly FleetStage[];
+  /** The policy's own settings, which count only where they are stricter. */
+  tighter: readonly GroupSetting[];
+  /** The policy's own windows. A release must be inside one of these too. */
+  ownWindows: readonly Window[];
+  /** Under Progressive, a wave opens only once the one before it has passed. */
+  waveByWave?: boolean;
+  /** The policy's own type is ManualPerGroup: every wave needs approval but these, and mandatory ones. */
+  approvesAllBut?: readonly string[];
 }
 
 const DEFAULTS: Strategy = {
@@ -66,6 +92,10 @@ const DEFAULTS: Strategy = {
   freezes: [],
   checks: [],
   stagedRemoval: false,
+  groupSettings: [],
+  written: undefined,
+  tighter: [],
+  ownWindows: [],
 };
 
 const DEFAULT_CHECK_INTERVAL = '30s';
@@ -83,10 +113,15 @@ export function readStrategy(given: RolloutStrategy | undefined): Strategy {
     return given ? parse(given) : DEFAULTS;
   } catch (error) {
     const problem = error instanceof StrategyProblem ? error.message : 'spec.rolloutStrategy: is malformed';
-    const closed = { type: 'ManualPerGroup', waitingClusters: 'KeepPrevious', undoes: false } as const;
-    const stagedRemoval = (given?.removal ?? 'Immediate') !== 'Immediate';
-    return { ...DEFAULTS, ...closed, given: true, explicit: true, stagedRemoval, problem };
+    return { ...closedBy(problem, given), written: given };
   }
+}
+
+/** What stands in for a strategy that makes no sense. */
+export function closedBy(problem: string, given: RolloutStrategy | undefined): Strategy {
+  const closed = { type: 'ManualPerGroup', waitingClusters: 'KeepPrevious', undoes: false } as const;
+  const stagedRemoval = (given?.removal ?? 'Immediate') !== 'Immediate';
+  return { ...DEFAULTS, ...closed, given: true, explicit: true, stagedRemoval, problem };
 }
 
 function parse(given: RolloutStrategy): Strategy {
@@ -101,6 +136,8 @@ function parse(given: RolloutStrategy): Strategy {
     ...pacing(STRATEGY_BLOCKS[type], given[STRATEGY_BLOCKS[type]] ?? {}),
     ...gates(given),
     type,
+    written: given,
+    groupSettings: groupSettings(given),
     given: true,
     explicit: given.type !== undefined,
     stagedRemoval: oneOf('removal', given.removal, ['Immediate', 'Staged']) === 'Staged',
@@ -114,36 +151,71 @@ function parse(given: RolloutStrategy): Strategy {
   if (strategy.rollsBack && (strategy.movesOn || strategy.deadlineMs === Infinity)) {
     refuse('onFailure', "Rollback needs a progressDeadline in the type's block");
   }
+  if (strategy.movesOn && strategy.groupSettings.some((each) => each.deadlineMs ?? each.maxFailures)) {
+    refuse('groupSettings', "progressDeadline and maxFailures cannot stand beside the block's timeout");
+  }
   if (type === 'All' && groupsNamedBy(strategy).length + strategy.mandatory.length > 0) {
-    refuse('type', 'All has no groups for approvals, windows or checks to name; choose another type');
+    refuse(
+      'type',
+      'All has no groups for approvals, settings, windows or checks to name; choose another type',
+    );
   }
   return strategy;
 }
 
 /** Every group or wave name that a gate refers to. */
-export function groupsNamedBy({ requireApproval, windows, freezes, checks }: Strategy): string[] {
-  return [...requireApproval, ...[...windows, ...freezes, ...checks].flatMap(({ groups }) => groups ?? [])];
+export function groupsNamedBy(strategy: Strategy): string[] {
+  const { requireApproval, windows, ownWindows, freezes, checks, groupSettings, tighter } = strategy;
+  const entries = [...windows, ...ownWindows, ...freezes, ...checks, ...groupSettings, ...tighter];
+  return [...requireApproval, ...entries.flatMap(({ groups }) => groups ?? [])];
 }
 
-function pacing(name: string, block: NonNullable<RolloutStrategy['progressive']>): Partial<Strategy> {
-  const { timeout, progressDeadline, maxFailures, mandatoryDecisionGroups: mandatory = [] } = block;
+function groupSettings({ groupSettings: entries = [] }: RolloutStrategy): GroupSetting[] {
+  return entries.map((entry, index) => {
+    const field = `groupSettings[${index}]`;
+    const { name, approvals } = entry;
+    if (!name) refuse(`${field}.name`, "is missing; give a group's or a wave's name");
+    if (entries.findIndex((other) => other.name === name) !== index)
+      refuse(`${field}.name`, `"${name}" is listed twice; merge the two`);
+    if (approvals !== undefined && !(Number.isInteger(approvals) && approvals > 0))
+      refuse(`${field}.approvals`, `"${approvals}" is not a whole number from 1`);
+    return { groups: [name], ...stated(field, entry), approvals };
+  });
+}
+
+type Block = NonNullable<RolloutStrategy['progressive']>;
+
+/** Only what is written, with no defaults. */
+function stated(field: string, block: Block): GroupSetting {
+  const { minSuccessTime: soak, progressDeadline: deadline, maxFailures, maxConcurrency } = block;
+  const setting = {
+    soakMs: soak === undefined ? undefined : duration(`${field}.minSuccessTime`, soak, 0),
+    deadlineMs: deadline === undefined ? undefined : limit(`${field}.progressDeadline`, deadline),
+    maxFailures: maxFailures === undefined ? undefined : count(`${field}.maxFailures`, maxFailures),
+    maxConcurrency:
+      maxConcurrency === undefined ? undefined : count(`${field}.maxConcurrency`, maxConcurrency),
+  };
+  if (setting.maxConcurrency && resolveCount(setting.maxConcurrency, 1) === 0)
+    refuse(`${field}.maxConcurrency`, 'must be at least 1 or 1%');
+  return setting;
+}
+
+function pacing(name: string, block: Block): Partial<Strategy> {
+  const { timeout, progressDeadline, mandatoryDecisionGroups: mandatory = [] } = block;
   const movesOn = timeout !== undefined;
-  if (movesOn && (progressDeadline !== undefined || maxFailures !== undefined)) {
+  if (movesOn && (progressDeadline !== undefined || block.maxFailures !== undefined)) {
     refuse(`${name}.timeout`, 'cannot stand beside progressDeadline or maxFailures; remove one or the other');
   }
-  const maxConcurrency = count(`${name}.maxConcurrency`, block.maxConcurrency ?? 1);
-  if (resolveCount(maxConcurrency, 1) === 0) refuse(`${name}.maxConcurrency`, 'must be at least 1 or 1%');
   if (mandatory.some(({ groupName, groupIndex = -1 }) => !groupName && groupIndex < 0)) {
     refuse(`${name}.mandatoryDecisionGroups`, 'each entry needs a groupName, or a groupIndex from 0');
   }
-  const deadline = timeout ?? progressDeadline ?? 'None';
-  const deadlineField = `${name}.${movesOn ? 'timeout' : 'progressDeadline'}`;
+  const { soakMs, deadlineMs, maxFailures, maxConcurrency } = stated(name, block);
   return {
-    soakMs: duration(`${name}.minSuccessTime`, block.minSuccessTime ?? '0', 0),
-    deadlineMs: deadline === 'None' ? Infinity : duration(deadlineField, deadline, 1),
+    soakMs: soakMs ?? DEFAULTS.soakMs,
+    deadlineMs: movesOn ? limit(`${name}.timeout`, timeout) : (deadlineMs ?? DEFAULTS.deadlineMs),
     movesOn,
-    maxFailures: count(`${name}.maxFailures`, maxFailures ?? 0),
-    maxConcurrency,
+    maxFailures: maxFailures ?? DEFAULTS.maxFailures,
+    maxConcurrency: maxConcurrency ?? DEFAULTS.maxConcurrency,
     mandatory,
   };
 }
@@ -201,6 +273,10 @@ function duration(field: string, text: string, leastMs: number): number {
   const ms = parseDurationMs(String(text));
   if (ms === undefined) refuse(field, `"${text}" is not a duration; write it like 90s or 1h30m`);
   return ms >= leastMs ? Math.ceil(ms) : refuse(field, `"${text}" is too short; use at least ${leastMs}ms`);
+}
+
+function limit(field: string, text: string): number {
+  return text === 'None' ? Infinity : duration(field, text, 1);
 }
 
 function count(field: string, value: number | string): Count {

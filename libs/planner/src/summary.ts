@@ -13,9 +13,19 @@ export function emptySummary(): RolloutSummary {
   return { clusters: 0, toApply: 0, progressing: 0, succeeded: 0, failed: 0, timeOut: 0, skipped: 0 };
 }
 
-export function summarize(clusters: readonly { status: ClusterRolloutStatus }[]): RolloutSummary {
+interface Counted {
+  status: ClusterRolloutStatus;
+  cluster?: string | { skipped?: boolean };
+}
+
+/** A cluster that an order has skipped shows as that, unless it succeeds all the same. */
+export function shownStatus({ status, cluster }: Counted): ClusterRolloutStatus {
+  return typeof cluster === 'object' && cluster.skipped && status !== 'Succeeded' ? 'Skip' : status;
+}
+
+export function summarize(clusters: readonly Counted[]): RolloutSummary {
   const summary = { ...emptySummary(), clusters: clusters.length };
-  for (const { status } of clusters) summary[FIELDS[status]]++;
+  for (const each of clusters) summary[FIELDS[shownStatus(each)]]++;
   return summary;
 }
 

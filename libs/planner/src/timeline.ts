@@ -1,7 +1,7 @@
 import { ROLLOUT_LIMITS, type RolloutEvent, type RolloutRecord } from '#api';
 import { timeOf } from './words.js';
 
-type Happening = Pick<RolloutEvent, 'type' | 'message' | 'wave' | 'by'>;
+type Happening = Pick<RolloutEvent, 'type' | 'message' | 'wave' | 'by' | 'reason'>;
 
 export function noted(record: RolloutRecord, nowMs: number, ...happenings: Happening[]): RolloutRecord {
   if (happenings.length === 0) return record;

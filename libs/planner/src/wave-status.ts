@@ -1,9 +1,10 @@
 import type { RolloutRecord, WaveState, WaveStatus } from '#api';
+import { approvalOf, approversOf } from './approvals.js';
 import type { Assessment } from './assessment.js';
 import { areWavesInDoubt } from './blockers.js';
 import { isFailing, type ClusterProgress } from './cluster-progress.js';
 import type { WaveProgress } from './fleet-progress.js';
-import { approvalOf, hasPassed, type Turns } from './gate.js';
+import { hasPassed, type Turns } from './gate.js';
 import { waveTitle } from './messages.js';
 import type { Strategy } from './strategy.js';
 import { summarize } from './summary.js';
@@ -43,6 +44,7 @@ export function recordWaves(context: WaveContext, nowMs: number): RolloutRecord 
 function statusOf(wave: WaveProgress, context: WaveContext): WaveStatus {
   const { name, group, mandatory, clusters, awaited, away } = wave;
   const { record } = context;
+  const needed = wave.pacing.approvals;
   let soakEndsAtMs = -Infinity;
   let deadlineAtMs = Infinity;
   for (const progress of record.halt || record.finishedAt ? [] : awaited) {
@@ -50,7 +52,7 @@ function statusOf(wave: WaveProgress, context: WaveContext): WaveStatus {
     if (progress.status !== 'Succeeded')
       deadlineAtMs = Math.min(deadlineAtMs, progress.deadlineAtMs ?? Infinity);
   }
-  const approval = approvalOf(wave, context);
+  const approval = approvalOf(wave, record);
   const nothingToApprove = approval === 'Required' && away.length === 0 && !clusters.some(({ held }) => held);
   return {
     name,
@@ -59,6 +61,8 @@ function statusOf(wave: WaveProgress, context: WaveContext): WaveStatus {
     summary: summarize(clusters.length > 0 ? clusters : away),
     mandatory: mandatory || undefined,
     approval: nothingToApprove ? undefined : approval,
+    approvals:
+      needed > 1 && !nothingToApprove ? { needed, by: approversOf(wave, record).filter(Boolean) } : undefined,
     soakEndsAt: Number.isFinite(soakEndsAtMs) ? timeOf(soakEndsAtMs) : undefined,
     deadlineAt: Number.isFinite(deadlineAtMs) ? timeOf(deadlineAtMs) : undefined,
   };

@@ -27,10 +27,15 @@ interface Piece {
 /** The name of the group that takes the clusters which no named group does. */
 export const UNGROUPED = 'ungrouped';
 
-/** Orders clusters into waves. Empty groups stay in place, so that a cluster that dropped out can keep its own. */
+/**
+ * Orders clusters into waves. Empty groups stay in place, so that a cluster that dropped out can keep its own.
+ *
+ * @param stages Further names that the strategy may use.
+ */
 export function cutWaves(
   strategy: Strategy,
   placements: readonly PlacementGroups[],
+  stages: readonly string[] = [],
 ): { waves: WaveCut[]; blockers: Blocker[] } {
   const pieces = placements.toSorted((a, b) => compareNames(a.name, b.name)).flatMap(piecesOf);
   if (strategy.type === 'All') {
@@ -48,8 +53,8 @@ export function cutWaves(
     mandatory: mandatory.has(piece),
     clusters: piece.clusters.filter((name) => !taken.has(name) && taken.add(name)).sort(compareNames),
   }));
-  const problems = placements.length === 0 ? [] : findProblems(strategy, pieces, waves);
-  return { waves, blockers: problems.map((message) => ({ reason: 'Misconfigured', message })) };
+  const problems = placements.length === 0 ? [] : findProblems(strategy, pieces, waves, stages);
+  return { waves, blockers: [...problems.map(misconfigured), ...tooManyWaves(waves)] };
 }
 
 /** Whether a list of group and wave names takes in this wave. No list takes in all. */
@@ -62,13 +67,17 @@ export function isInGroup(wave: string | undefined, group: string): boolean {
   return wave === group || (wave?.split('/').includes(group) ?? false);
 }
 
-export function needsApproval(wave: WaveName, { type, requireApproval }: Strategy): boolean {
-  return (type === 'ManualPerGroup' && !wave.mandatory) || covers(requireApproval, wave);
-}
-
-export function openingFor(wave: WaveName, { windows, freezes }: Strategy, nowMs: number): Opening {
+export function openingFor(
+  wave: WaveName,
+  { windows, ownWindows, freezes }: Strategy,
+  nowMs: number,
+): Opening {
   const covering = (list: readonly Window[]): Window[] => list.filter(({ groups }) => covers(groups, wave));
-  return openingAt(covering(windows), covering(freezes), nowMs);
+  const opening = openingAt(covering(windows), covering(freezes), nowMs);
+  if (ownWindows.length === 0) return opening;
+  // It is closed for at least as long as either is. Whether the other is open by then shows at that time.
+  const both = [opening, openingAt(covering(ownWindows), [], nowMs)].sort((a, b) => a.untilMs - b.untilMs);
+  return both.findLast(({ open }) => !open) ?? both[0] ?? opening;
 }
 
 /** The group of the clusters that no named one takes. With no named ones, it has its placement's name. */
@@ -120,27 +129,39 @@ function uniqueNames(pieces: readonly Piece[]): Map<Piece, string> {
   return names;
 }
 
-function findProblems(strategy: Strategy, pieces: readonly Piece[], waves: readonly WaveCut[]): string[] {
-  const groups = [...new Set(waves.map(({ group }) => group))];
+function findProblems(
+  strategy: Strategy,
+  pieces: readonly Piece[],
+  waves: readonly WaveCut[],
+  stages: readonly string[],
+): string[] {
+  const groups = [...new Set([...stages, ...waves.map(({ group }) => group)])];
   const known = `The groups are ${listOf(groups, 10)}`;
   const problems = strategy.mandatory
-    .filter((entry) => !pieces.some((piece) => isNamed(piece, entry)))
+    .filter(
+      (entry) => !stages.includes(entry.groupName ?? '') && !pieces.some((piece) => isNamed(piece, entry)),
+    )
     .map(
       ({ groupName, groupIndex }) =>
         `Mandatory group ${groupName ?? `index ${groupIndex}`} is unknown. ${known}`,
     );
   // A misspelt name would otherwise leave its gate open.
   for (const name of new Set(groupsNamedBy(strategy))) {
-    if (!waves.some((wave) => covers([name], wave))) {
+    if (!stages.includes(name) && !waves.some((wave) => covers([name], wave))) {
       problems.push(`The strategy names group ${name}, which is unknown. ${known}`);
     }
   }
-  const count = waves.filter(({ clusters }) => clusters.length > 0).length;
-  if (count > ROLLOUT_LIMITS.waves) {
-    problems.push(
-      `The placements give ${count} waves and the limit is ${ROLLOUT_LIMITS.waves}. ` +
-        'Raise clustersPerDecisionGroup, or use Progressive with larger groups',
-    );
-  }
   return problems;
+}
+
+export function tooManyWaves(waves: readonly WaveCut[]): Blocker[] {
+  const count = waves.filter(({ clusters }) => clusters.length > 0).length;
+  const message =
+    `The placements give ${count} waves and the limit is ${ROLLOUT_LIMITS.waves}. ` +
+    'Raise clustersPerDecisionGroup, or use Progressive with larger groups';
+  return count > ROLLOUT_LIMITS.waves ? [misconfigured(message)] : [];
+}
+
+function misconfigured(message: string): Blocker {
+  return { reason: 'Misconfigured', message };
 }

@@ -1,12 +1,15 @@
+import type { RolloutStrategy } from '#api';
 import type { Cause, Release } from '#protocol';
 import type { Assessment } from './assessment.js';
 import { areWavesInDoubt } from './blockers.js';
 import type { ClusterProgress } from './cluster-progress.js';
+import type { WaveProgress } from './fleet-progress.js';
 import type { Turn, Turns } from './gate.js';
 import { goodRevisions, lineageOf, triedOn } from './lineage.js';
+import { carriedBy, type Carried } from './pacing.js';
 import { wayBack } from './rollback.js';
 import { deliveredTo, isGated, isReleased, outcomeOf, ownReplica } from './slots.js';
-import type { FleetCluster, Slot, WaveName } from './snapshot.js';
+import type { FleetCluster, Slot } from './snapshot.js';
 import type { Strategy, WaitingMode } from './strategy.js';
 import { isInGroup } from './waves.js';
 
@@ -21,6 +24,8 @@ export interface Write {
   cluster: FleetCluster;
   slot: Slot;
   release: Release;
+  /** The strategy in effect on that cluster. */
+  strategy: RolloutStrategy | undefined;
 }
 
 type WriteContext = Assessment & { strategy: Strategy };
@@ -30,7 +35,8 @@ type Action = Write['action'] | undefined;
 interface Place {
   progress: ClusterProgress;
   slot: Slot;
-  wave: WaveName | undefined;
+  wave: WaveProgress | undefined;
+  carried: Carried;
   turn: Turn | undefined;
 }
 
@@ -38,34 +44,42 @@ interface Place {
 export function planWrites(turns: Turns, context: WriteContext): Write[] {
   const urgent: Write[] = [];
   const others: Write[] = [];
-  const visit = (progress: ClusterProgress, wave?: WaveName): void => {
+  const visit = (progress: ClusterProgress, carried: Carried, wave?: WaveProgress): void => {
     const { cluster } = progress;
     const turn = progress.held ? turns.get(cluster.name) : undefined;
     for (const slot of cluster.slots) {
-      const place = { progress, slot, wave, turn };
+      const place = { progress, slot, wave, carried, turn };
       const action = actionFor(place, context);
       if (!action) continue;
-      const changesCluster = action === 'Release' || (action === 'Hold' && context.record.halt);
+      const changesCluster =
+        action === 'Release' || (action === 'Hold' && (context.record.halt ?? slot.exception));
       (changesCluster ? urgent : others).push({
         action,
         cluster,
         slot,
         release: releaseFor(action, place, context),
+        strategy: carried.strategy,
       });
     }
   };
-  for (const wave of context.fleet.waves) for (const progress of wave.clusters) visit(progress, wave);
-  for (const progress of context.fleet.skipped) visit(progress);
+  const { fleet, strategy } = context;
+  for (const wave of fleet.waves) {
+    const carried = carriedBy(strategy, wave.pacing.soakMs);
+    for (const progress of wave.clusters) visit(progress, carried, wave);
+  }
+  for (const progress of new Set([...fleet.skipped, ...fleet.excepted]))
+    visit(progress, carriedBy(strategy, strategy.soakMs));
   return urgent.concat(others);
 }
 
 function actionFor(place: Place, context: WriteContext): Action {
   const { progress, slot, turn } = place;
   const { cluster } = progress;
+  if (slot.exception) return exceptedAction(place, context);
   if (context.restoring) return rollbackAction(place, context);
   if (progress.status === 'Skip') return skippedAction(place, context);
   if (!isReleased(cluster, slot))
-    return !isGated(slot) || turn ? 'Release' : holdAction(place, context.holds.waitingClusters, context);
+    return !isGated(slot) || turn ? 'Release' : holdAction(place, waitingModeOf(cluster, context), context);
 
   const unfinished = !context.past.finished(cluster, slot);
   // A cluster that never answered must not enforce a failed change when it returns.
@@ -73,6 +87,23 @@ function actionFor(place: Place, context: WriteContext): Action {
   const outcome = outcomeOf(cluster, slot);
   if (progress.retrying && (outcome !== 'Succeeded' || (!cluster.reachable && unfinished))) return 'Release';
   return refreshAction(place, context);
+}
+
+/** A frozen cluster goes on enforcing what it has. */
+function waitingModeOf({ freeze }: FleetCluster, { holds: { waitingClusters } }: WriteContext): WaitingMode {
+  return freeze && waitingClusters === 'Inform' ? 'Preview' : waitingClusters;
+}
+
+/** No exception holds back a switch to inform, and none lets a replica that was edited by hand stand. */
+function exceptedAction(place: Place, context: WriteContext): Action {
+  const { progress, slot } = place;
+  const { cluster } = progress;
+  const replica = ownReplica(cluster, slot);
+  const holds = slot.exception?.action === 'Hold';
+  const isThere = replica?.revision === slot.revision && replica.waiting === (!holds && isGated(slot));
+  if (isThere) return context.restoring ? undefined : refreshAction(place, context);
+  if (holds && !slot.replica?.edited && (isGated(slot) || !slot.replica)) return undefined;
+  return isGated(slot) ? 'Hold' : 'Release';
 }
 
 function isSilent({ replica }: Slot): boolean {
@@ -130,15 +161,23 @@ function awaitsUndo({ progress: { cluster }, slot }: Place, { past, strategy }: 
 }
 
 function refreshAction(place: Place, context: WriteContext): Action {
-  const { outdated, next, replica } = place.slot;
-  return outdated || next || replica?.release?.record !== context.past.recordUID || hasMoved(place, context)
+  const { progress, slot, wave, carried } = place;
+  const { release, waiting } = slot.replica ?? {};
+  // Only a cluster in flight has a use for the strategy, so an edit of a FleetStrategy rewrites no other replica.
+  const isBehind = wave && !waiting && !progress.finished && release?.terms !== carried.terms;
+  return slot.outdated ||
+    slot.next ||
+    isBehind ||
+    release?.record !== context.past.recordUID ||
+    hasMoved(place, context)
     ? 'Refresh'
     : undefined;
 }
 
 /** A replica records its wave, for an approval and a staged removal to go by. One in flight keeps its place. */
 function hasMoved({ progress, slot, wave }: Place, { strategy, blockers }: WriteContext): boolean {
-  const matters = slot.replica?.waiting === true || (progress.finished && strategy.stagedRemoval);
+  const matters =
+    slot.replica?.waiting === true || (progress.finished && strategy.stagedRemoval && !strategy.stages);
   return (
     matters &&
     strategy.type !== 'All' &&
@@ -180,11 +219,12 @@ function releaseFor(action: Write['action'], place: Place, context: WriteContext
 
 /** What must still be known of the policy if its record or its strategy is lost. */
 function termsOf(
-  { slot }: Place,
+  { slot, carried }: Place,
   { holds, strategy }: WriteContext,
-): Pick<Release, 'root' | 'staged' | 'stagedRemoval'> {
+): Pick<Release, 'root' | 'terms' | 'staged' | 'stagedRemoval'> {
   return {
     root: slot.root,
+    terms: carried.terms,
     staged: holds.hasHad === 'Waves' || undefined,
     stagedRemoval:
       strategy.stagedRemoval || (holds.strategyLost && slot.replica?.release?.stagedRemoval) || undefined,
@@ -202,6 +242,7 @@ function causeOf(
   { restoring }: WriteContext,
 ): Cause {
   if (action === 'Refresh') return slot.replica?.release?.cause ?? 'Rollout';
+  if (slot.exception) return 'Exception';
   if (restoring) return 'Rollback';
   if (isReleased(progress.cluster, slot)) return action === 'Hold' ? 'Recall' : 'Retry';
   return slot.removes ?? (turn?.revert ? 'Revert' : 'Rollout');

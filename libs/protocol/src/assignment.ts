@@ -1,7 +1,8 @@
 import type { PolicySpec } from '#api';
 
 /** Why the hub gave an assignment its stamp. */
-export type Cause = 'Rollout' | 'Retry' | 'Revert' | 'Rollback' | 'Recall' | 'Left' | 'Disabled' | 'Deleted';
+export type Cause =
+  'Rollout' | 'Retry' | 'Revert' | 'Rollback' | 'Recall' | 'Exception' | 'Left' | 'Disabled' | 'Deleted';
 
 /** One policy as one cluster gets it. */
 export interface Content {

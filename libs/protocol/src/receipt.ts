@@ -28,6 +28,8 @@ export interface Release {
   tried?: readonly (readonly [revision: string, round: number])[];
   /** The assignment's `undo.abandoned`. */
   undo?: readonly string[];
+  /** A digest of the strategy that it carries, where that is not just the one on its root. */
+  terms?: string;
   /** The policy has had waves. */
   staged?: true;
   /** A removal that would prune must wait for its turn. */

@@ -1,10 +1,11 @@
 import { rolloutName, type Policy, type PolicyRollout, type RolloutRecord } from '#api';
-import { listOf, readStrategy } from '#planner';
+import { leastOf, listOf, readStrategy, stageOf } from '#planner';
 import type { Departures, Leaver, RemovalCause, WaveName } from '#planner';
 import type { RolloutContent } from './content.js';
 import { homeAmong, type FleetBuilder, type Observed } from './fleet.js';
 import { byPrecedence, type Reach } from './reach.js';
 import type { ReplicaState } from './replica-state.js';
+import type { Restraints } from './restraints.js';
 import { withdrawalOf, type Member, type Targeting } from './targeting.js';
 
 export interface Grace {
@@ -25,6 +26,7 @@ export interface DepartureInputs extends Grace, Pick<Observed, 'replicas'> {
 
 interface Context extends DepartureInputs {
   builder: FleetBuilder;
+  restraints: Restraints;
   /** The waves in which a staged removal goes. */
   layout: readonly WaveName[];
 }
@@ -50,7 +52,13 @@ export function departuresOf(context: Context): Departures {
     staying: Math.max(0, ...found.map(({ staying }) => staying)),
     graceMs,
     crds,
-    limit: leavers.length > 0 ? removalLimit(isOwn ? targeting.ownersOf(owner) : [owner]) : undefined,
+    limit:
+      leavers.length > 0
+        ? leastOf(
+            removalLimit(isOwn ? targeting.ownersOf(owner) : [owner]),
+            strategy.fleet && strategy.maxRemovals,
+          )
+        : undefined,
     kept: isOwn ? found[0]?.kept : undefined,
   };
 }
@@ -109,30 +117,38 @@ function isStagedBySet(root: Policy, replica: ReplicaState, context: Context): b
   const { targeting, stored } = context;
   const writer = replica.release?.record;
   if (writer === stored.metadata.uid || !needsTurn(root, replica, context)) return false;
-  return targeting.ownersOf(root).some(({ metadata: { name }, spec }) => {
+  return targeting.ownersOf(root).some((owner) => {
     const wrote = ({ metadata }: PolicyRollout): boolean =>
-      metadata.uid === writer && metadata.name === rolloutName('PolicySet', name);
+      metadata.uid === writer && metadata.name === rolloutName('PolicySet', owner.metadata.name);
     return (
-      'policies' in spec && readStrategy(spec.rolloutStrategy).stagedRemoval && context.records().some(wrote)
+      'policies' in owner.spec && targeting.strategyOf(owner).stagedRemoval && context.records().some(wrote)
     );
   });
 }
 
 function leaverOf(root: Policy, replica: ReplicaState, context: Context): Leaver {
-  const { targeting, content, builder, layout } = context;
+  const { targeting, content, builder, layout, restraints } = context;
   const { cluster } = replica;
   const policy = root.metadata.name;
   const cause = withdrawalOf(root) ?? 'Left';
   const stages = content.rollout.strategy.stagedRemoval && needsTurn(root, replica, context);
   const emptied = stages ? builder.leaving(policy, cluster, cause) : undefined;
+  const { stages: fleetStages } = content.rollout.strategy;
+  const group = fleetStages && stageOf(fleetStages, targeting.objects.cluster(cluster)?.metadata.labels);
+  // A staged removal meets a freeze in its wave, which then holds the later ones.
+  const heldBy = emptied ? restraints.exceptionOn(policy, cluster) : restraints.onRemoval(policy, cluster);
   return {
     cluster,
     policy,
     cause,
+    heldBy,
     leftAtMs: context.leftAtMs(`${targeting.namespace}/${policy}`, cluster),
     replica,
     doubt: doubtAbout(root, replica, cause, context),
-    staged: emptied && { wave: homeAmong(layout, replica.release?.wave)?.name ?? '', cluster: emptied },
+    staged: emptied && {
+      wave: homeAmong(layout, replica.release?.wave, group)?.name ?? '',
+      cluster: emptied,
+    },
   };
 }
 

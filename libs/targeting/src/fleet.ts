@@ -2,6 +2,8 @@ import { matchesSelector } from '#api';
 import {
   deliveredTo,
   isInGroup,
+  somewhere,
+  stageOf,
   type Fleet,
   type FleetCluster,
   type RefusedWrite,
@@ -14,6 +16,7 @@ import type { PolicyContent, RolloutContent } from './content.js';
 import { deliveryDigest, type ReplicaState } from './replica-state.js';
 import { shapeOf } from './replica-writing.js';
 import type { RestoredCopies } from './restored.js';
+import type { Restraints } from './restraints.js';
 import type { Member, Targeting } from './targeting.js';
 
 /** What changes from one pass to the next. Policies are named `namespace/name`. */
@@ -48,15 +51,17 @@ interface Column extends Member {
 /** Sets what each cluster should hold beside what it does hold. */
 export class FleetBuilder {
   readonly #columns: Column[];
+  readonly #soaks: boolean;
   readonly #shapes = new Map<string, string>();
 
   /** @param restored During a rollback, the copies that replace the current ones. */
   constructor(
     private readonly targeting: Targeting,
     private readonly content: RolloutContent,
-    private readonly observed: Observed,
+    private readonly observed: Observed & { restraints: Restraints },
     private readonly restored?: RestoredCopies,
   ) {
+    this.#soaks = somewhere(content.rollout.strategy, ({ soakMs }) => soakMs);
     this.#columns = content.rollout.members.map((member) => {
       const { metadata, spec } = member.root;
       return {
@@ -112,7 +117,30 @@ export class FleetBuilder {
         return { policy, root: uid, revision: replica.revision, enforces: replica.enforces, replica };
       }),
     );
-    return { waves: placed, absent };
+    return this.observed.restraints.hasExceptions
+      ? this.#setApart({ waves: placed, absent })
+      : { waves: placed, absent };
+  }
+
+  /** Takes the slots that are under an exception out of the waves. */
+  #setApart({ waves, absent }: Fleet): Fleet {
+    const excepted: FleetCluster[] = [];
+    const rest = (cluster: FleetCluster): FleetCluster | [] => {
+      const slots = cluster.slots.map((slot) => ({
+        ...slot,
+        exception: this.observed.restraints.exceptionOn(slot.policy, cluster.name),
+      }));
+      const others = slots.filter(({ exception }) => !exception);
+      if (others.length < slots.length)
+        excepted.push({ ...cluster, slots: slots.filter(({ exception }) => exception) });
+      return others.length > 0 ? { ...cluster, slots: others } : [];
+    };
+    const kept = waves.map((wave) => ({
+      ...wave,
+      clusters: wave.clusters.flatMap(rest),
+      offline: wave.offline.flatMap(rest),
+    }));
+    return { waves: kept, absent, excepted };
   }
 
   /** The cluster with one slot, for the emptied copy of a policy that is leaving it. */
@@ -138,6 +166,8 @@ export class FleetBuilder {
 
   #groupOf(name: string): string | undefined {
     const cluster = this.targeting.objects.cluster(name);
+    const { stages } = this.content.rollout.strategy;
+    if (stages) return stageOf(stages, cluster?.metadata.labels);
     const route = this.#columns
       .flatMap(({ reach }) => reach.routes)
       .find(({ rollout, selection }) => rollout === this.content.rollout.name && selection.offline.has(name));
@@ -156,13 +186,14 @@ export class FleetBuilder {
       if (slot) slots.push(slot);
     }
     if (slots.length === 0) return undefined;
-    const { ignored, soakMs } = this.content.rollout.strategy;
+    const { ignored } = this.content.rollout.strategy;
     return {
       name,
       uid: cluster.metadata.uid ?? '',
       ignored: ignored !== undefined && matchesSelector(ignored, cluster.metadata.labels),
       reachable: isReachable(cluster),
-      renewedAtMs: soakMs > 0 ? this.observed.renewedAtMs(name) : undefined,
+      freeze: this.observed.restraints.freezeOn(name),
+      renewedAtMs: this.#soaks ? this.observed.renewedAtMs(name) : undefined,
       refusal: this.observed.refusal(name),
       slots,
     };

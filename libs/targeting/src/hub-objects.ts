@@ -1,5 +1,7 @@
 import { isKind, KINDS, LABELS } from '#api';
 import type {
+  ChangeFreeze,
+  FleetStrategy,
   KubeObject,
   ManagedCluster,
   ManagedClusterSet,
@@ -9,6 +11,7 @@ import type {
   PlacementDecision,
   PlacementRule,
   Policy,
+  PolicyException,
   PolicySet,
   Resource,
 } from '#api';
@@ -28,6 +31,10 @@ export interface HubObjects {
   clusters(): readonly ManagedCluster[];
   clusterSet(name: string): ManagedClusterSet | undefined;
   clusterSetBindings(namespace: string): readonly ManagedClusterSetBinding[];
+  namespace(name: string): KubeObject | undefined;
+  fleetStrategies(): readonly FleetStrategy[];
+  freezes(): readonly ChangeFreeze[];
+  exceptions(namespace: string): readonly PolicyException[];
 }
 
 /** From a plain list. Placements need their status and decisions in it. */
@@ -70,5 +77,9 @@ export function hubObjectsFrom(objects: readonly KubeObject[], builtinPlacement 
     clusters: lister<ManagedCluster>(KINDS.ManagedCluster).bind(undefined, ''),
     clusterSet: getter<ManagedClusterSet>(KINDS.ManagedClusterSet).bind(undefined, ''),
     clusterSetBindings: lister(KINDS.ManagedClusterSetBinding),
+    namespace: getter(KINDS.Namespace).bind(undefined, ''),
+    fleetStrategies: lister<FleetStrategy>(KINDS.FleetStrategy).bind(undefined, ''),
+    freezes: lister<ChangeFreeze>(KINDS.ChangeFreeze).bind(undefined, ''),
+    exceptions: lister(KINDS.PolicyException),
   };
 }

@@ -27,4 +27,5 @@ export {
 export type { Selection } from './selection.js';
 export { policySetStatus } from './set-status.js';
 export { ownersOf, takeSnapshot, type SnapshotInputs } from './snapshot.js';
+export { Restraints } from './restraints.js';
 export { Targeting, type Member, type Rollout } from './targeting.js';

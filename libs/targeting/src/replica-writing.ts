@@ -12,6 +12,7 @@ export interface ReplicaOrder {
   root: Policy;
   copy: Copy;
   content: CopyContent;
+  /** The one on the rollout's owner. The replica carries the write's. */
   strategy: RolloutStrategy | undefined;
   /** What the cluster holds now. Its resourceVersion is the write's precondition. */
   current: ReplicaState | undefined;
@@ -32,7 +33,12 @@ export function buildReplica(order: ReplicaOrder): Policy {
   const cluster = write.cluster.name;
   const kept = write.action === 'Refresh' ? current : undefined;
   const waiting = kept ? kept.waiting : write.action === 'Hold';
-  const { spec, specDigest, shape } = dress(content.spec, copy, strategy, waiting);
+  const { spec, specDigest, shape } = dress(
+    content.spec,
+    copy,
+    { strategy: write.strategy, own: strategy },
+    waiting,
+  );
 
   const sameSpec = current && !current.edited && current.release?.spec === specDigest;
   const generation = (current?.generation ?? 0) + (sameSpec ? 0 : 1);
@@ -160,23 +166,26 @@ interface Dressed {
 }
 
 /** A plain policy has one spec for the whole fleet, so it is hashed once for each of its two forms. */
-const dressed = new WeakMap<PolicySpec, { copy: Copy; strategy: unknown; forms: (Dressed | undefined)[] }>();
+const dressed = new WeakMap<
+  PolicySpec,
+  { copy: Copy; strategy: unknown; own: unknown; forms: (Dressed | undefined)[] }
+>();
 
 function dress(
   plain: PolicySpec,
   copy: Copy,
-  strategy: RolloutStrategy | undefined,
+  { strategy, own }: Record<'strategy' | 'own', RolloutStrategy | undefined>,
   waiting: boolean,
 ): Dressed {
   let known = dressed.get(plain);
-  if (known?.copy !== copy || known.strategy !== strategy)
-    dressed.set(plain, (known = { copy, strategy, forms: [] }));
+  if (known?.copy !== copy || known.strategy !== strategy || known.own !== own)
+    dressed.set(plain, (known = { copy, strategy, own, forms: [] }));
   return (known.forms[Number(waiting)] ??= (() => {
     const spec: PolicySpec = {
       ...plain,
       ...(waiting && { remediationAction: 'inform' }),
       rolloutStrategy: strategy,
     };
-    return { spec, specDigest: digest(spec).slice(0, 8), shape: shapeOf(copy, strategy) };
+    return { spec, specDigest: digest(spec).slice(0, 8), shape: shapeOf(copy, own) };
   })());
 }

@@ -1,6 +1,6 @@
 // The two things that the hub keeps on a Policy or PolicySet itself.
 import { isRecord, ROLLOUT_MARK_ANNOTATION, type Policy, type PolicySet } from '#api';
-import { readStrategy, type Mark } from '#planner';
+import type { Mark } from '#planner';
 import type { ReplicaState } from './replica-state.js';
 import type { Targeting } from './targeting.js';
 
@@ -32,8 +32,7 @@ export function needsFinalizer(
   replicas: ReadonlyMap<string, ReplicaState>,
 ): boolean {
   if (root.metadata.deletionTimestamp) return replicas.size > 0;
-  if (targeting.ownersOf(root).some(({ spec }) => readStrategy(spec.rolloutStrategy).stagedRemoval))
-    return true;
+  if (targeting.ownersOf(root).some((owner) => targeting.strategyOf(owner).stagedRemoval)) return true;
   for (const { release } of replicas.values()) if (release?.stagedRemoval) return true;
   return false;
 }

@@ -17,7 +17,7 @@ import type {
   PolicyStatus,
   RolloutRecord,
 } from '#api';
-import { progressOf, summarize, worstCompliance, type FleetProgress } from '#planner';
+import { progressOf, shownStatus, summarize, worstCompliance, type FleetProgress } from '#planner';
 import { delivers, type Reach, type Route } from './reach.js';
 import type { ReplicaState } from './replica-state.js';
 
@@ -38,16 +38,17 @@ const MAX_ECHOED_TOTAL = 16 * 1024;
 /** A policy's clusters, from the progress of every rollout that governs it. */
 export function rowsOf(policy: string, fleets: readonly FleetProgress[]): Row[] {
   const rows: Row[] = [];
-  for (const { waves, skipped } of fleets) {
-    for (const clusters of [...waves.map((wave) => wave.clusters), skipped]) {
-      for (const { cluster, status } of clusters) {
+  for (const { waves, skipped, excepted } of fleets) {
+    for (const clusters of [...waves.map((wave) => wave.clusters), new Set([...skipped, ...excepted])]) {
+      for (const progress of clusters) {
+        const { cluster } = progress;
         const slot = cluster.slots.find((each) => each.policy === policy);
         if (!slot) continue;
         const replica = slot.replica as ReplicaState | undefined;
         const inForce = replica?.revision === slot.revision && !replica.waiting;
         rows.push({
           cluster: cluster.name,
-          status,
+          status: shownStatus(progress),
           compliant: replica?.compliant,
           echoed: inForce ? replica.echoed : undefined,
         });

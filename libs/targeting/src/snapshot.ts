@@ -1,7 +1,9 @@
-import type { RolloutRecord } from '#api';
+import { digest, type RolloutRecord } from '#api';
 import type { Blocker, Fleet, FleetCluster, Snapshot, WaveName } from '#planner';
 import { clusterSetsOf, departuresOf, type DepartureInputs } from './departures.js';
 import { FleetBuilder, type Observed } from './fleet.js';
+import { evades, requirementOf } from './fleet-strategies.js';
+import { Restraints } from './restraints.js';
 import type { RestoredCopies } from './restored.js';
 import { readMark } from './root-marks.js';
 import { withdrawalOf, type Rollout } from './targeting.js';
@@ -20,10 +22,14 @@ export function takeSnapshot(inputs: SnapshotInputs): Snapshot {
   const { owner, members, strategy } = rollout;
   const { status: record } = stored;
   const recordUID = stored.metadata.uid ?? '';
-  const builder = new FleetBuilder(targeting, content, inputs);
+  const restraints = new Restraints(targeting.objects, targeting.namespace, inputs.nowMs);
+  const observed = { ...inputs, restraints };
+  const roots = members.map(({ root }) => root);
+  const ownStrategy = digest([owner.spec.rolloutStrategy]).slice(0, 8);
+  const builder = new FleetBuilder(targeting, content, observed);
   const placed = builder.build(recordUID);
   const layout = layoutOf(rollout, record);
-  const departures = departuresOf({ ...inputs, builder, layout });
+  const departures = departuresOf({ ...observed, builder, layout });
   const stages = departures.leavers.some(({ staged }) => staged);
   const removes = owner === members[0]?.root || strategy.stagedRemoval;
   // A policy that is being taken off every cluster has no need of its placements, which are often deleted with it.
@@ -39,13 +45,22 @@ export function takeSnapshot(inputs: SnapshotInputs): Snapshot {
     ),
     recordExists: (uid) => inputs.records().some(({ metadata }) => metadata.uid === uid),
     strategy,
+    ownStrategy,
+    required: requirementOf(rollout.fleetStrategy, ownStrategy),
+    evades: (required) => evades(targeting.objects, required, owner, roots),
+    restraintsChangeAtMs: restraints.changeAtMs,
     fingerprint: content.fingerprint,
     scope: rollout.scope,
     fleet: stages ? laidOut(placed, layout) : placed,
-    restored: restored && new FleetBuilder(targeting, content, inputs, restored).build(recordUID),
+    restored: restored && new FleetBuilder(targeting, content, observed, restored).build(recordUID),
     blockers: withdrawn
       ? []
-      : [...rollout.blockers, ...unsettledClusters(inputs, placed.absent), ...remadeClusters(inputs, placed)],
+      : [
+          ...rollout.blockers,
+          ...restraints.blockersOf(roots.map(({ metadata }) => metadata.name)),
+          ...unsettledClusters(inputs, placed.absent),
+          ...remadeClusters(inputs, placed),
+        ],
     cycle: withdrawn ? undefined : content.cycle,
     departures,
     watchedVersion: inputs.watchedVersion,
@@ -91,6 +106,17 @@ function layoutOf({ waves, strategy }: Rollout, record: RolloutRecord | undefine
     if (index < 0) layout.splice(position, 0, wave);
     position = (index < 0 ? position : index) + 1;
   }
+  // No order that a policy once had moves a cluster ahead of its stage.
+  const stages = [...new Set(waves.map(({ group }) => group))];
+  if (strategy.stages)
+    return stages.flatMap((stage) =>
+      layout
+        .filter(({ group }) => group === stage)
+        .map((wave) => ({
+          ...wave,
+          mandatory: waves.some((other) => other.group === stage && other.mandatory),
+        })),
+    );
   return layout.length > 0 ? layout : [{ name: 'all', group: 'all', mandatory: false }];
 }
 
@@ -107,10 +133,10 @@ function layoutToKeep(
   return inUse ? layout : nonEmpty(namesOf(waves));
 }
 
-function laidOut({ waves, absent }: Fleet, layout: readonly WaveName[]): Fleet {
+function laidOut({ waves, ...rest }: Fleet, layout: readonly WaveName[]): Fleet {
   const current = new Map(waves.map((wave) => [wave.name, wave]));
   return {
-    absent,
+    ...rest,
     waves: layout.map((wave) => current.get(wave.name) ?? { ...wave, clusters: [], offline: [] }),
   };
 }

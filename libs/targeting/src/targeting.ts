@@ -7,8 +7,9 @@ import {
   rolloutOwner,
   STAGED_REMOVAL_FINALIZER,
 } from '#api';
-import type { PlacementBinding, Policy, PolicySet } from '#api';
-import { cutWaves, readStrategy, type Blocker, type Strategy, type WaveCut } from '#planner';
+import type { FleetStrategy, PlacementBinding, Policy, PolicySet } from '#api';
+import { layOut, strategyInEffect, type Blocker, type Strategy, type WaveCut } from '#planner';
+import { governingStrategy } from './fleet-strategies.js';
 import type { HubObjects } from './hub-objects.js';
 import { byPrecedence, delivers, reachOf, routesOf, type Reach, type Route } from './reach.js';
 import { readSelection, type Selection } from './selection.js';
@@ -23,13 +24,15 @@ export interface Rollout {
   namespace: string;
   name: string;
   owner: Policy | PolicySet;
+  /** The one in effect. */
   strategy: Strategy;
+  fleetStrategy: FleetStrategy | undefined;
   /** The policies that exist, disabled ones too, in the set's order. */
   members: readonly Member[];
   /** Only the clusters that this rollout governs. */
   waves: readonly WaveCut[];
   blockers: readonly Blocker[];
-  /** A digest of the placements and bindings that say whom it reaches. */
+  /** A digest of the placements, bindings and stages that say whom it reaches. */
   scope: string;
   /** For a Policy: the rollouts of sets that govern it on some cluster. */
   governedBy: readonly string[];
@@ -64,6 +67,13 @@ export class Targeting {
   /** The root, and then the sets that list it, bound or not. */
   ownersOf(root: Policy | PolicySet): (Policy | PolicySet)[] {
     return [root, ...this.#sets().filter(({ spec }) => spec.policies.includes(root.metadata.name))];
+  }
+
+  /** The strategy in effect, for what does not depend on its groups. A set that has none of its own has no rollout. */
+  strategyOf(owner: Policy | PolicySet): Strategy {
+    const { rolloutStrategy } = owner.spec;
+    const isIdle = 'policies' in owner.spec && !rolloutStrategy;
+    return strategyInEffect(rolloutStrategy, isIdle ? undefined : this.#fleetStrategyOf(owner));
   }
 
   set(name: string): PolicySet | undefined {
@@ -118,12 +128,18 @@ export class Targeting {
     });
   }
 
+  #fleetStrategyOf(owner: Policy | PolicySet): FleetStrategy | undefined {
+    const members =
+      'policies' in owner.spec ? owner.spec.policies.flatMap((name) => this.root(name) ?? []) : [];
+    return governingStrategy(this.objects, owner, members);
+  }
+
   #sets(): PolicySet[] {
     return this.objects.policySets(this.namespace).filter(({ metadata }) => !metadata.deletionTimestamp);
   }
 
   #describe(name: string, owner: Policy | PolicySet, policies: readonly string[]): Rollout {
-    const strategy = readStrategy(owner.spec.rolloutStrategy);
+    const fleetStrategy = this.#fleetStrategyOf(owner);
     const members = policies.flatMap((policy) => {
       const root = this.root(policy);
       return root ? { root, reach: this.reach(policy) } : [];
@@ -143,7 +159,16 @@ export class Targeting {
       }));
       return { ...selection, groups };
     });
-    const { waves, blockers: unknownGroups } = cutWaves(strategy, placements);
+    const {
+      strategy,
+      waves,
+      blockers: unknownGroups,
+    } = layOut(
+      owner.spec.rolloutStrategy,
+      fleetStrategy,
+      placements,
+      (cluster) => this.objects.cluster(cluster)?.metadata.labels,
+    );
     // A restricted binding places nobody, but says who is gated: half of it could leave the canary at inform.
     const overriding = members.flatMap(({ reach }) =>
       reach.routes.flatMap(({ restricted, enforce, selection }) => (restricted && enforce ? selection : [])),
@@ -161,8 +186,19 @@ export class Targeting {
     ]);
     const isPolicy = name === rolloutName('Policy', owner.metadata.name);
     const governedBy = isPolicy ? governors.filter((other) => other !== name).sort(compareNames) : [];
-    const scope = scopeOf(members, name);
-    return { namespace: this.namespace, name, owner, strategy, members, waves, blockers, scope, governedBy };
+    const scope = scopeOf(members, name, strategy);
+    return {
+      namespace: this.namespace,
+      name,
+      owner,
+      strategy,
+      fleetStrategy,
+      members,
+      waves,
+      blockers,
+      scope,
+      governedBy,
+    };
   }
 }
 
@@ -173,7 +209,7 @@ export function withdrawalOf({ metadata, spec }: Policy | PolicySet): 'Deleted' 
 }
 
 /** Other rollouts' routes count too: a cluster that a set lets go of comes to the policy's own. */
-function scopeOf(members: readonly Member[], rollout: string): string {
+function scopeOf(members: readonly Member[], rollout: string, { stages }: Strategy): string {
   const routes = members.flatMap(({ reach }) =>
     reach.routes.map((route) =>
       digest([
@@ -185,7 +221,7 @@ function scopeOf(members: readonly Member[], rollout: string): string {
       ]),
     ),
   );
-  return digest([...new Set(routes)].sort()).slice(0, 12);
+  return digest([...[...new Set(routes)].sort(), ...(stages ?? [])]).slice(0, 12);
 }
 
 function remember<T>(answers: Map<string, T>, key: string, work: () => T): T {

@@ -38,6 +38,7 @@ const REASONS: Record<Rollout['reason'], Look> = {
   CheckFailed: look('Check failed', 'bad', 'failed'),
   NonePassed: look('None passed', 'bad', 'failed'),
   Halted: look('Halted', 'bad', 'failed'),
+  Frozen: look('Frozen', 'busy', 'calendar'),
   RollingBack: look('Rolling back', 'bad', 'back'),
   RolledBack: look('Rolled back', 'bad', 'back'),
   RollbackFailed: look('Rollback failed', 'bad', 'back'),

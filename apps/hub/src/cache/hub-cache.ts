@@ -3,6 +3,8 @@ import {
   KINDS,
   LABELS,
   withBoundedNesting,
+  type ChangeFreeze,
+  type FleetStrategy,
   type KubeObject,
   type ManagedCluster,
   type ManagedClusterSet,
@@ -12,6 +14,7 @@ import {
   type PlacementDecision,
   type PlacementRule,
   type Policy,
+  type PolicyException,
   type PolicyOverride,
   type PolicyRollout,
   type PolicySet,
@@ -45,6 +48,11 @@ export class HubCache implements OnApplicationBootstrap, OnModuleDestroy {
   readonly clusterSetBindings: Informer<ManagedClusterSetBinding>;
   readonly rollouts: Informer<PolicyRollout>;
   readonly overrides: Informer<PolicyOverride>;
+  readonly fleetStrategies: Informer<FleetStrategy>;
+  readonly freezes: Informer<ChangeFreeze>;
+  readonly exceptions: Informer<PolicyException>;
+  /** Only names and labels. */
+  readonly namespaces: Informer<KubeObject>;
 
   /** Resolves once every cache is full, those that features added too. */
   readonly synced: Promise<void>;
@@ -80,6 +88,17 @@ export class HubCache implements OnApplicationBootstrap, OnModuleDestroy {
     this.clusterSetBindings = this.#share(KINDS.ManagedClusterSetBinding);
     this.rollouts = this.#share(KINDS.PolicyRollout);
     this.overrides = this.#share<PolicyOverride>(KINDS.PolicyOverride, { transform: withBoundedNesting });
+    this.fleetStrategies = this.#share(KINDS.FleetStrategy);
+    this.freezes = this.#share(KINDS.ChangeFreeze);
+    this.exceptions = this.#share(KINDS.PolicyException);
+    this.namespaces = this.add<KubeObject>(KINDS.Namespace, {
+      metadataOnly: true,
+      transform: ({ apiVersion, kind, metadata: { name, labels } }) => ({
+        apiVersion,
+        kind,
+        metadata: { name, labels },
+      }),
+    });
     this.placementDecisions.addIndex(BY_PLACEMENT, ({ metadata: { namespace, labels } }) => {
       const name = labels?.[LABELS.placement];
       return name && objectKey({ namespace, name });

@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { KINDS, LABELS, sameJson } from '#api';
-import type { Condition, ManagedCluster, Namespace, Taint } from '#api';
+import type { Condition, KubeObject, ManagedCluster, Taint } from '#api';
 import { isAlreadyExists, KubeClient, type Informer } from '#kube';
 import { DEFAULT_SET, retimeTaints, withDesiredTaints } from '#placement';
 import { CachedWrites } from '../cache/cached-writes.js';
@@ -17,7 +17,7 @@ const TICK_MS = 500;
 /** Keeps each ManagedCluster's namespace, conditions, taints and set label. */
 @Injectable()
 export class ClusterReconciler implements OnModuleDestroy {
-  readonly #namespaces: Informer<Namespace, string>;
+  readonly #namespaces: Informer<KubeObject>;
   readonly #writes: CachedWrites<ManagedCluster>;
   /** Each tainted cluster's taints, with the times that they should have. */
   readonly #taints = new Map<string, Taint[]>();
@@ -33,10 +33,7 @@ export class ClusterReconciler implements OnModuleDestroy {
     heartbeats: Heartbeats,
   ) {
     this.#writes = new CachedWrites(client, cache.clusters);
-    this.#namespaces = cache.add<Namespace, string>(KINDS.Namespace, {
-      metadataOnly: true,
-      transform: ({ metadata }) => metadata.name,
-    });
+    this.#namespaces = cache.namespaces;
     queue.register(KIND, {
       reconcile: (name, signal) => this.#reconcile(name, signal),
       keys: () => [...cache.clusters.keys()].filter((name) => this.#look(name)),
@@ -49,7 +46,7 @@ export class ClusterReconciler implements OnModuleDestroy {
       if (source !== 'write') this.#consider(name);
     });
     this.#namespaces.onChange((next, previous) => {
-      if (!next && previous) this.#consider(previous);
+      if (!next && previous) this.#consider(previous.metadata.name);
     });
     heartbeats.onChange((name) => this.#consider(name));
   }

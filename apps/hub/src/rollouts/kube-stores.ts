@@ -39,13 +39,21 @@ export function kubeDesiredStore(
       ManagedCluster: cached(cache.clusters),
       ManagedClusterSet: cached(cache.clusterSets),
       ManagedClusterSetBinding: cached(cache.clusterSetBindings),
+      FleetStrategy: cached(cache.fleetStrategies),
+      ChangeFreeze: cached(cache.freezes),
+      PolicyException: cached(cache.exceptions),
+      Namespace: cached(cache.namespaces),
       CustomResourceDefinition: cached(crds),
     },
     decisions: (namespace, name) => cache.placementDecisions.byIndex(BY_PLACEMENT, `${namespace}/${name}`),
     readLive: async (kind, key, signal) =>
       (await client.get(KINDS[kind], parseObjectKey(key), { metadataOnly: true, signal }))?.metadata,
     async listLive(kind, namespace, signal) {
-      const live = await client.list(KINDS[kind], { namespace, metadataOnly: true, signal });
+      const live = await client.list(KINDS[kind], {
+        namespace: namespace || undefined,
+        metadataOnly: true,
+        signal,
+      });
       return live.map(({ metadata }) => metadata);
     },
   };

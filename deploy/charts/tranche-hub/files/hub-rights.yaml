@@ -17,7 +17,7 @@ everywhere:
     resources: [policyrollouts]
     verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [tranche.dev]
-    resources: [policyoverrides]
+    resources: [policyoverrides, fleetstrategies, changefreezes, policyexceptions]
     verbs: [get, list, watch]
   - apiGroups: [tranche.dev]
     resources: [policyrollouts/status, policyoverrides/status]
@@ -56,11 +56,10 @@ everywhere:
   - apiGroups: ['']
     resources: [secrets]
     verbs: [create]
-  # Its UID keeps this hub's Redis keys apart from another's.
+  # Their labels, for a FleetStrategy. The UID of kube-system keeps this hub's Redis keys apart from another's.
   - apiGroups: ['']
     resources: [namespaces]
-    resourceNames: [kube-system]
-    verbs: [get]
+    verbs: [get, list, watch]
   # On OpenShift, the hub's domain, which an AnsibleJob is told.
   - apiGroups: [config.openshift.io]
     resources: [dnses]
@@ -77,7 +76,7 @@ everywhere:
 builtinPlacement:
   - apiGroups: ['']
     resources: [namespaces]
-    verbs: [list, watch, create]
+    verbs: [create]
   - apiGroups: [cluster.open-cluster-management.io]
     resources: [managedclusters]
     verbs: [patch]

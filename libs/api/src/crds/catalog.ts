@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { certificatePolicySchema } from '../kinds/certificate-policy.js';
 import { managedClusterSetBindingSchema, managedClusterSetSchema } from '../kinds/cluster-set.js';
 import { configurationPolicySchema } from '../kinds/configuration-policy.js';
+import { changeFreezeSchema, fleetStrategySchema, policyExceptionSchema } from '../kinds/fleet-rules.js';
 import {
   addOnPlacementScoreSchema,
   clusterClaimSchema,
@@ -124,5 +125,21 @@ export const CATALOG: Record<CustomKind, CatalogEntry> = {
   PolicyOverride: {
     schema: policyOverrideSchema,
     columns: [column('Tier', '.spec.executionTier', 'integer'), column('Valid', condition('Valid'))],
+  },
+  FleetStrategy: {
+    schema: fleetStrategySchema,
+    columns: [column('Mode', '.spec.mode'), column('Type', '.spec.rolloutStrategy.type')],
+  },
+  ChangeFreeze: {
+    schema: changeFreezeSchema,
+    columns: [column('From', '.spec.from'), column('Until', '.spec.until'), column('Reason', '.spec.reason')],
+  },
+  PolicyException: {
+    schema: policyExceptionSchema,
+    columns: [
+      column('Action', '.spec.action'),
+      column('Until', '.spec.until'),
+      column('Reason', '.spec.reason'),
+    ],
   },
 };

@@ -70,6 +70,20 @@ export const bookkeepingSchema = z
     cohorts: z.array(cohortSchema).optional().describe('The same as 0.1.0 stored it.'),
     seenVersion: text('A hub must have seen the replicas up to this resourceVersion before it plans.'),
     soakMs: z.int().optional().describe('The soak that the clusters which have passed were held to.'),
+    soaks: z
+      .record(z.string(), z.int())
+      .optional()
+      .describe('The same for the waves that have a soak of their own.'),
+    limited: flag('The strategy limits how many clusters are in flight.'),
+    strategy: text('A digest of the strategy in effect.'),
+    required: z
+      .object({
+        name: z.string().describe('The FleetStrategy.'),
+        selector: z.string().describe('A digest of its policySelector.'),
+        own: z.string().describe("A digest of the policy's own strategy."),
+      })
+      .optional()
+      .describe('What was required of the policy, so that losing it releases nothing.'),
     refusals: text('The clusters whose release the API server refuses, packed.'),
     releasing: z.array(z.string()).optional().describe('Clusters that Progressive was about to release.'),
     advance: z
@@ -83,6 +97,8 @@ export const bookkeepingSchema = z
     retryingSince: time.optional().describe('Set until every failed cluster has its new stamp.'),
     retry: text('The last retry order that was carried out.'),
     rollback: text('The last rollback order that was carried out.'),
+    skips: z.int().optional().describe('How many skip orders the timeline shows.'),
+    expedite: text('The last expedite order that was carried out.'),
     rollbackPending: flag('A rollback has begun, and its stored revisions are still to be read.'),
     rolledBack: flag('Every cluster has reported that it is back.'),
     undoable: flag('No rollout has succeeded yet, and some agent can reverse what this one did.'),
@@ -90,6 +106,10 @@ export const bookkeepingSchema = z
     edition: z.int().optional().describe('Tells this revision from a kept one with other template inputs.'),
     paused: flag('The pause as the timeline last showed it.'),
     approvals: z.array(z.string()).optional().describe('The groups and waves whose approval stands.'),
+    approvers: z
+      .array(z.string())
+      .optional()
+      .describe('Who gave each of those approvals; empty where nobody is named.'),
     approvalTerms: z.array(approvalSchema).optional().describe('What each approval was given for.'),
     scope: text('A digest of the placements and bindings.'),
     leavers: text('A digest of the staged removals.'),

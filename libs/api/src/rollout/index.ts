@@ -9,9 +9,11 @@ export type {
   KeptRevision,
   PastRollout,
   PolicyRollout,
+  Restraint,
   RolloutEvent,
   RolloutInput,
   RolloutRecord,
+  StrategySetting,
   WaveStatus,
 } from './policy-rollout.js';
 export type { RolloutSummary } from './progress.js';

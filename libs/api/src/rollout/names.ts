@@ -12,6 +12,9 @@ export const STRATEGY_BLOCKS = {
   ManualPerGroup: 'manualPerGroup',
 } as const;
 
+/** The stage of the clusters that no stage of a FleetStrategy selects. */
+export const LAST_STAGE = 'others';
+
 export const ROLLOUT_STATUSES = ['Progressing', 'Succeeded', 'Failed'] as const;
 
 /** Worst first. */
@@ -37,6 +40,7 @@ export const ROLLOUT_REASONS = {
   WaitingForDependency: { needsPerson: false },
   WaitingForPlacement: { needsPerson: false },
   OutsideWindow: { needsPerson: false },
+  Frozen: { needsPerson: false },
   NoClusters: { needsPerson: false },
   Disabled: { needsPerson: false },
   GovernedBySet: { needsPerson: false },
@@ -72,6 +76,9 @@ export const ROLLOUT_EVENT_TYPES = [
   'Paused',
   'Resumed',
   'Retried',
+  'Skipped',
+  'Expedited',
+  'StrategyChanged',
   'Degraded',
   'Stalled',
   'Halted',

@@ -3,7 +3,10 @@ import { z } from 'zod';
 const given = {
   by: z.string().max(512).optional().describe('Who gave the order.'),
   at: z.string().max(64).optional().describe('When, in RFC 3339.'),
+  reason: z.string().max(512).optional().describe('Why.'),
 };
+
+const reason = z.string().min(1).max(512).describe('Why.');
 
 const rolloutUID = z.string().max(64).describe('The rollout that this is for. It counts for no other.');
 
@@ -38,6 +41,20 @@ export const ordersSchema = z
       })
       .optional()
       .describe('Returns every cluster to the last Succeeded rollout. Change `at` to order it again.'),
+    skips: z
+      .array(
+        singleOrder.extend({
+          clusters: z.array(z.string().max(253)).min(1).max(1000).describe('Their names.'),
+          reason,
+        }),
+      )
+      .max(100)
+      .optional()
+      .describe('Clusters that the rollout neither waits for nor counts. A halt that they caused clears.'),
+    expedite: singleOrder
+      .extend({ reason })
+      .optional()
+      .describe('The rollout ignores soaks, approvals, windows and freezes. Needs the verb expedite.'),
     confirmRemoval: z
       .object({ token: z.string().max(64).describe('The value of status.removal.token.'), ...given })
       .optional()

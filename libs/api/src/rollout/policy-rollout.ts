@@ -15,6 +15,13 @@ const waveSchema = z.object({
   summary: summarySchema,
   mandatory: z.boolean().optional().describe('It goes first and tolerates no failure.'),
   approval: z.enum(['Required', 'Given']).optional().describe('Absent if it needs none.'),
+  approvals: z
+    .object({
+      needed: z.int().describe('How many different people must approve.'),
+      by: z.array(z.string()).describe('Who has.'),
+    })
+    .optional()
+    .describe('Only where it takes more than one person.'),
   releasedAt: time.optional().describe('When its first cluster was released.'),
   soakEndsAt: time.optional().describe('When the last running soak ends.'),
   deadlineAt: time.optional().describe('The next deadline of a cluster that has not succeeded.'),
@@ -48,6 +55,7 @@ const eventSchema = z.object({
   message: z.string().describe('The same in words.'),
   wave: z.string().optional().describe('The wave or group concerned.'),
   by: z.string().optional().describe('Who ordered it.'),
+  reason: z.string().optional().describe('Why, in their words.'),
 });
 export type RolloutEvent = z.infer<typeof eventSchema>;
 
@@ -69,6 +77,24 @@ const keptRevisionSchema = z.object({
 });
 export type KeptRevision = z.infer<typeof keptRevisionSchema>;
 
+const settingSchema = z.object({
+  name: z.string().describe('The field of rolloutStrategy.'),
+  value: z.string().describe('Its value; a list or an object as JSON, which may be cut short.'),
+  from: z.enum(['FleetStrategy', 'Policy', 'Default']).describe('Where it comes from.'),
+  overruled: z.boolean().optional().describe('It does not count, since it is no stricter.'),
+});
+export type StrategySetting = z.infer<typeof settingSchema>;
+
+const restraintSchema = z.object({
+  kind: z.enum(['ChangeFreeze', 'PolicyException']).describe('Its kind.'),
+  name: z.string().describe('Its name.'),
+  action: z.enum(['Inform', 'Hold']).optional().describe("An exception's action."),
+  reason: z.string().optional().describe('Its reason.'),
+  until: time.optional().describe('When it ends. Absent if only a person ends it.'),
+});
+/** A freeze or an exception, as it bears on one cluster. */
+export type Restraint = z.infer<typeof restraintSchema>;
+
 const inputSchema = z.object({
   apiVersion: z.string().describe('Of the objects that were read.'),
   kind: z.string().describe('Their kind.'),
@@ -84,6 +110,26 @@ const recordSchema = z.object({
   rolloutUID: z.string().describe('Identifies the current rollout. Orders are bound to it.'),
   revision: z.string().describe('A digest of the policies and overrides that it rolls out.'),
   strategy: z.enum(STRATEGY_TYPES).optional().describe('The type in effect.'),
+  fleetStrategy: z
+    .object({
+      name: z.string().describe('Its name.'),
+      mode: z.string().describe('Required or Default.'),
+      settings: z.array(settingSchema).describe('The strategy in effect, field by field.'),
+    })
+    .optional()
+    .describe('The FleetStrategy that governs the rollout.'),
+  heldBy: z
+    .array(restraintSchema.extend({ clusters: z.int().describe('How many clusters it holds.') }))
+    .optional()
+    .describe('Up to 20 of the freezes and exceptions that hold something up.'),
+  expedited: z
+    .object({
+      at: time.describe('When.'),
+      by: z.string().optional().describe('Who ordered it.'),
+      reason: z.string().describe('Why.'),
+    })
+    .optional()
+    .describe('Set until the rollout ends, or its placements are edited.'),
   reason: z
     .enum(Object.keys(ROLLOUT_REASONS) as [RolloutReason, ...RolloutReason[]])
     .describe('What the rollout waits for, or why it stopped.'),
@@ -120,6 +166,7 @@ const recordSchema = z.object({
     .object({
       at: time.describe('When.'),
       by: z.string().optional().describe('Who ordered it. Absent under onFailure: Rollback.'),
+      reason: z.string().optional().describe('Why, in their words.'),
       to: z.string().optional().describe('The kept revision that was asked for.'),
       refusal: z.string().optional().describe('Why the rollout only halted.'),
     })

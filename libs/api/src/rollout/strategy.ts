@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import { DURATION_PATTERN, STRATEGY_BLOCKS, STRATEGY_TYPES, WAITING_MODES } from './names.js';
+import { labelSelector, positiveCount, rules } from './fields.js';
 import { checkSchema, windowSchema } from './gates.js';
 import { healthSettingsSchema } from './health.js';
-
-const rules = (...list: object[]): Record<string, unknown> => ({ 'x-kubernetes-validations': list });
 
 const duration = z
   .string()
@@ -22,7 +21,6 @@ const limit = z
   );
 
 const count = z.union([z.int().min(0), z.string().regex(/^((100|[0-9]{1,2})%|[0-9]{1,9})$/)]);
-const positiveCount = z.union([z.int().min(1), z.string().regex(/^((100|[1-9][0-9]?)%|[1-9][0-9]{0,8})$/)]);
 
 const pacing = {
   minSuccessTime: duration
@@ -65,18 +63,15 @@ const mandatoryDecisionGroups = z
 
 const perGroup = z.object({ ...pacing, mandatoryDecisionGroups }).meta(timeoutStandsAlone);
 
-const labelSelector = z.object({
-  matchLabels: z.record(z.string(), z.string()).optional().describe('Labels that must all be equal.'),
-  matchExpressions: z
-    .array(
-      z.object({
-        key: z.string().describe('The label.'),
-        operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']).describe('How to test it.'),
-        values: z.array(z.string()).optional().describe('The values for In and NotIn.'),
-      }),
-    )
+const groupSettingsSchema = z.object({
+  name: z.string().min(1).max(253).describe("A group's or a wave's name."),
+  minSuccessTime: pacing.minSuccessTime.describe('Its soak.'),
+  progressDeadline: pacing.progressDeadline.describe('Its deadline.'),
+  maxFailures: pacing.maxFailures.describe('The budget of each of its waves.'),
+  maxConcurrency: positiveCount
     .optional()
-    .describe('Requirements that must all hold.'),
+    .describe('How many clusters may be in flight while it is released.'),
+  approvals: z.int().min(1).max(10).optional().describe('How many different people must approve it.'),
 });
 
 const blockRules = STRATEGY_TYPES.map((type) => ({
@@ -114,6 +109,11 @@ export const rolloutStrategySchema = z
     manualPerGroup: perGroup
       .optional()
       .describe('Settings for ManualPerGroup, which releases the groups that someone approves.'),
+    groupSettings: z
+      .array(groupSettingsSchema)
+      .max(50)
+      .optional()
+      .describe("Settings for one group or wave, in place of those in the type's block."),
     waitingClusters: z
       .enum(WAITING_MODES)
       .optional()
@@ -171,6 +171,11 @@ export const rolloutStrategySchema = z
         rule: "!has(self.requireApproval) || size(self.requireApproval) == 0 || (has(self.type) && self.type != 'All')",
         message: 'All has no groups to approve; choose another type',
         fieldPath: '.requireApproval',
+      },
+      {
+        rule: "!has(self.groupSettings) || size(self.groupSettings) == 0 || (has(self.type) && self.type != 'All')",
+        message: 'All has no groups; choose another type',
+        fieldPath: '.groupSettings',
       },
     ),
   )

@@ -32,6 +32,10 @@ export function memoryStores(
     ManagedCluster: new MemoryCache(connection, 'ManagedCluster'),
     ManagedClusterSet: new MemoryCache(connection, 'ManagedClusterSet'),
     ManagedClusterSetBinding: new MemoryCache(connection, 'ManagedClusterSetBinding'),
+    FleetStrategy: new MemoryCache(connection, 'FleetStrategy'),
+    ChangeFreeze: new MemoryCache(connection, 'ChangeFreeze'),
+    PolicyException: new MemoryCache(connection, 'PolicyException'),
+    Namespace: new MemoryCache(connection, 'Namespace'),
     CustomResourceDefinition: new MemoryCache(connection, 'CustomResourceDefinition'),
   };
   return {
@@ -47,7 +51,7 @@ export function memoryStores(
       listLive: (kind, key, signal) =>
         connection.send(
           { verb: 'list', kind, key },
-          (store) => store.list(kind, key).map(({ metadata }) => metadata),
+          (store) => store.list(kind, key || undefined).map(({ metadata }) => metadata),
           signal,
         ),
     },
