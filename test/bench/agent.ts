@@ -1,7 +1,9 @@
-// Measures an agent with 100 policies and 1,000 objects: npx tsx test/bench/agent.ts [IDLE_SECONDS]
+// Measures an agent with 100 policies and 1,000 objects: npx tsx test/bench/agent.ts [IDLE_SECONDS] [HEALTH_MODE]
+// With a mode, Workloads or None, 900 of the objects are Deployments, and each policy has a soak.
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ANNOTATIONS, KINDS, LABELS, type ConfigMap, type Policy } from '#api';
+import { deploymentOf } from '#agent/stand-ins';
+import { ANNOTATIONS, KINDS, LABELS, sameJson, type ConfigMap, type Policy, type Unstructured } from '#api';
 import { freePort, registerCluster, type Cluster } from '#sandbox';
 import { mustHave, object, policy } from '../support/builders.js';
 import { eventually } from '../support/polling.js';
@@ -13,6 +15,8 @@ const NAMESPACES = 20;
 const DRIFTS = 20;
 const CLUSTER = 'bench';
 const idleSeconds = Number(process.argv[2] ?? 130);
+const mode = process.argv[3] as 'Workloads' | 'None' | undefined;
+const SOAK_SECONDS = 10;
 
 function configMap(policyIndex: number, index: number, colour = 'blue') {
   const name = `apps-${policyIndex % NAMESPACES}/p${policyIndex}-${index}`;
@@ -20,10 +24,17 @@ function configMap(policyIndex: number, index: number, colour = 'blue') {
 }
 
 function replica(index: number) {
-  const objects = Array.from({ length: OBJECTS_EACH }, (_, each) => configMap(index, each));
-  const made = policy(`${CLUSTER}/team.p${index}`, [
-    mustHave(`p${index}`, objects, { pruneObjectBehavior: 'DeleteIfCreated' }),
-  ]);
+  const objects = Array.from({ length: OBJECTS_EACH }, (_, each) =>
+    mode && each > 0
+      ? deploymentOf(`apps-${index % NAMESPACES}`, `p${index}-${each}`, 'web:1')
+      : configMap(index, each),
+  );
+  const rolloutStrategy = { all: { minSuccessTime: `${SOAK_SECONDS}s` }, health: { mode } };
+  const made = policy(
+    `${CLUSTER}/team.p${index}`,
+    [mustHave(`p${index}`, objects, { pruneObjectBehavior: 'DeleteIfCreated' })],
+    mode && { rolloutStrategy },
+  );
   made.metadata.labels = { [LABELS.rootPolicy]: made.metadata.name };
   made.metadata.annotations = { [ANNOTATIONS.lastReplicated]: new Date().toISOString() };
   return made;
@@ -43,6 +54,20 @@ async function repairMs(cluster: Cluster, policyIndex: number): Promise<number> 
   while ((await cluster.client.get<ConfigMap>(KINDS.ConfigMap, drifted!.metadata))?.data?.colour !== 'blue')
     await sleep(5);
   return Math.round(performance.now() - startMs);
+}
+
+/** A stand-in for the Deployment controller, which says of each new one that it is rolled out. It makes no pods. */
+async function rollOut({ client }: Cluster): Promise<void> {
+  const status = {
+    observedGeneration: 1,
+    replicas: 1,
+    updatedReplicas: 1,
+    readyReplicas: 1,
+    availableReplicas: 1,
+  };
+  for (const each of await client.list<Unstructured>(KINDS.Deployment)) {
+    if (!sameJson(each.status, status)) await client.patchStatus(KINDS.Deployment, each.metadata, { status });
+  }
 }
 
 function requestsSince(cluster: Cluster, sinceMs: number) {
@@ -70,8 +95,10 @@ try {
   await eventually(
     async () => {
       await sleep(1000);
+      if (mode) await rollOut(managed);
       const replicas = await world.client.list<Policy>(KINDS.Policy, { namespace: CLUSTER });
-      return replicas.every(({ status }) => status?.compliant === 'Compliant');
+      const health = mode === 'Workloads' ? 'Healthy' : undefined;
+      return replicas.every(({ status }) => status?.compliant === 'Compliant' && status.health === health);
     },
     { timeoutMs: 300_000 },
   );
@@ -81,7 +108,7 @@ try {
   const repairs: number[] = [];
   for (let index = 0; index < DRIFTS; index++) repairs.push(await repairMs(managed, index));
   repairs.sort((a, b) => a - b);
-  await sleep(3000);
+  await sleep(mode ? (SOAK_SECONDS + 50) * 1000 : 3000);
   const idleFromMs = Date.now();
   await sleep(idleSeconds * 1000);
   console.log({
