@@ -275,6 +275,12 @@ spec:
                     - DeleteIfCreated
                     - None
                   default: None
+                pruneFieldBehavior:
+                  description: Whether a field or list item that the policy added, and no longer names, stays (default) or goes.
+                  type: string
+                  enum:
+                    - None
+                    - DeleteIfAdded
                 evaluationInterval:
                   description: How often to evaluate. By default, whenever a related object changes.
                   type: object

@@ -117,6 +117,16 @@ export const FAULTS = [
     'if (this.#entries.size === 0) return false;',
     'return false;',
   ]),
+  fault('A rollback leaves what the bad revision added', 'flawedEdit rollback current', [
+    `${AGENT}/undo/journals.ts`,
+    'if (!assignment.undo || ',
+    'if (assignment || ',
+  ]),
+  fault('An undo takes back a good revision too', 'flawedEdit rollback current', [
+    `${AGENT}/undo/chapters.ts`,
+    'chapters.slice((own < 0 ? sound : own) + 1)',
+    'chapters.slice(0)',
+  ]),
   fault('A wave in which everyone failed reads Passed', 'flawedEdit', [
     `${PLANNER}/wave-status.ts`,
     "touched.some(isFailing) ? 'Failed' : 'Progressing'",

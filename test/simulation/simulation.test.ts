@@ -22,6 +22,7 @@ it(`breaks no rule in ${HISTORIES} histories`, { timeout: 300_000 }, async () =>
     'reason Halted',
     'report of Degraded',
     'inspection',
+    'inspection of an undo',
   ])
     expect(total.counts[what], what).toBeGreaterThan(0);
 });

@@ -22,6 +22,7 @@ import { Evaluators } from './templates/evaluators.js';
 import { StoredSecretHolders } from './templates/secret-holders.js';
 import { isNative } from './templates/template-kinds.js';
 import { TemplateStore } from './templates/template-store.js';
+import { Journals } from './undo/journals.js';
 import { WorkQueue } from './work-queue.js';
 
 export interface AgentPorts extends Runtime {
@@ -144,21 +145,24 @@ export class Agent {
       context,
       () => store.all(KINDS.ConfigurationPolicy) as ConfigurationPolicy[],
     );
+    const tools = { ...context, keyring: this.#keyring, secretHolders };
     const census = {
       store,
       deliveries: new Deliveries(context, link, this.#seat, wake),
-      evaluators: new Evaluators({ ...context, keyring: this.#keyring, secretHolders }, (template) =>
+      evaluators: new Evaluators(tools, (template) =>
         this.#hearTemplate(store.get(template, template.metadata.name), false),
       ),
     };
     const results = new Results(link, wake);
+    const pruner = new Pruner(census, context);
     return {
       ...census,
       context,
       reporter,
       wake,
       copies: new LocalCopies(context, link),
-      pruner: new Pruner(census, context),
+      pruner,
+      journals: new Journals({ ...census, tools, pruner }),
       results,
       health: new HealthMonitors(
         { ...context, soaks: this.#soaks, secretHolders },

@@ -58,7 +58,9 @@ export function crd(group: string, kind: string, labels = {}, scope = 'Namespace
   };
 }
 
-export interface Terms extends Partial<Pick<Assignment, 'stamp' | 'cause' | 'reserved'>> {
+export interface Terms extends Partial<
+  Pick<Assignment, 'stamp' | 'cause' | 'reserved' | 'revision' | 'undo'>
+> {
   waiting?: boolean;
   spec?: object;
   annotations?: Record<string, string>;

@@ -17,5 +17,7 @@ export { BUILT_IN_KINDS } from './offline/built-in-kinds.js';
 export { OfflineCluster } from './offline/offline-cluster.js';
 export { isRefusal, Refusal, refusalFor, type ClusterPort, type ClusterReader } from './port.js';
 export { duePruning, manages, objectKey, type PruneTarget } from './pruning.js';
+export * from './reversal/index.js';
+export { serverText } from './secrecy.js';
 export type { EvaluatedStatus, ObjectRef, RelatedObject, Verdict } from './status.js';
 export { selectNamespaces } from './targets/namespaces.js';

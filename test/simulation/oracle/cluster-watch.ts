@@ -5,15 +5,29 @@ import type { Facts, Slot } from './facts.js';
 import type { Complaint } from './gates.js';
 import { holdsPruning } from './removals.js';
 import { EMPTY, markOf, objectsOf, type Replica } from './replica.js';
+import { undoneBy } from './undoing.js';
 
 /** Longer than an agent takes to catch up once it can, with its longest back-off. */
 const CATCH_UP_MS = 35_000;
+
+function names({ acts, object }: Replica, name: string): boolean {
+  return acts && objectsOf(object).some(({ metadata }) => metadata.name === name);
+}
+
+/** It wrote the object, or may have pruned it. */
+function touches(replica: Replica, name: string): boolean {
+  return names(replica, name) || (replica.acts && (name === PARCEL || replica.mark === EMPTY));
+}
 
 /** Judges each change that an agent makes to a user's object, by what the hub has told it. */
 export class ClusterWatch {
   /** The times in which the agent could not follow the hub. */
   readonly #outages: { fromMs: number; untilMs: number }[] = [];
   readonly #causes = new Map<string, { untilMs: number }>();
+  /** Each object's name with each mark that it has had. */
+  readonly #held = new Set<string>();
+  /** By UID: the revisions under which the object may have been made. */
+  readonly #makers = new Map<string, string[]>();
 
   constructor(
     private readonly facts: Facts,
@@ -41,6 +55,17 @@ export class ClusterWatch {
     return asOfMs;
   }
 
+  /** An undo may bring back any mark that an object has had. */
+  notice(object) {
+    const { name, uid } = object.metadata;
+    this.#held.add(`${name} ${markOf(object)}`);
+    if (!this.#makers.has(uid))
+      this.#makers.set(
+        uid,
+        this.#heard().map(([, { revision }]) => revision),
+      );
+  }
+
   judgeWrite(object): Complaint {
     const { name } = object.metadata;
     const mark = markOf(object);
@@ -49,10 +74,17 @@ export class ClusterWatch {
     const isAsked = releases.some(
       (wanted) => wanted.metadata.name === name && (markOf(wanted) ?? mark) === mark,
     );
-    return !isAsked && `wrote ${mark ?? name} to its cluster, which is not released there`;
+    const isRestored =
+      this.#held.has(`${name} ${mark}`) && this.#undone().some((each) => touches(each, name));
+    this.notice(object);
+    return !isAsked && !isRestored && `wrote ${mark ?? name} to its cluster, which is not released there`;
   }
 
-  judgeDeletion({ metadata: { name } }): Complaint {
+  judgeDeletion({ metadata: { name, uid } }): Complaint {
+    const isUndone = this.#undone().some(
+      (each) => names(each, name) && this.#makers.get(uid)?.includes(each.revision),
+    );
+    if (isUndone) return undefined;
     const orders = this.#heard().filter(([slot, replica]) => this.#letsGo(slot, replica, name));
     if (orders.length === 0) return `deleted ${name} with no order for that`;
     const isTaken = orders.every(([slot, replica]) => this.#isOnItsWay(slot, replica));
@@ -64,6 +96,10 @@ export class ClusterWatch {
     return this.facts
       .slotsOn(this.site.name)
       .flatMap((slot) => slot.written.since(asOfMs).flatMap((replica) => (replica ? [[slot, replica]] : [])));
+  }
+
+  #undone(): Replica[] {
+    return this.#heard().flatMap(([slot, replica]) => undoneBy(slot, replica));
   }
 
   #letsGo(slot: Slot, replica: Replica, name: string): boolean {

@@ -11,6 +11,7 @@ import { judgeWrite } from './releases.js';
 import { holdsPruning, judgeRemoval } from './removals.js';
 import { readReplica, type Replica } from './replica.js';
 import { judgeReport, judgeRollout, judgeRoot } from './truth.js';
+import { judgeUndo } from './undoing.js';
 
 /** The hub's longest back-off, and a little. */
 const RECOVERY_MS = 35_000;
@@ -66,6 +67,7 @@ export class Oracle {
       const { kind, metadata } = event?.object ?? {};
       const isUsers =
         kind === 'ConstraintTemplate' || (kind === 'ConfigMap' && metadata.namespace === 'apps');
+      if (isUsers && this.world.byHand) watch.notice(event.object);
       if (this.world.byHand || !isUsers) return;
       // Gatekeeper's own write.
       if (event.object.status?.observedGeneration === metadata.generation && event.type !== 'DELETED') return;
@@ -185,8 +187,12 @@ export class Oracle {
       if (watch.knownAsOfMs < facts.nowMs || facts.nowMs < world.actedAtMs + 5000) continue;
       for (const slot of facts.slotsOn(cluster)) {
         // A report waits for pruning, which waits for a hand-over.
-        if (facts.nowMs >= slot.stamped.atMs + 5000)
-          this.#judge(`${cluster}, of ${slot.policy},`, judgeReport(facts, watch.site, slot));
+        if (facts.nowMs < slot.stamped.atMs + 5000) continue;
+        if (slot.stored.now?.abandoned?.length) this.count('inspection of an undo');
+        this.#judge(
+          `${cluster}, of ${slot.policy},`,
+          judgeReport(facts, watch.site, slot) || judgeUndo(watch.site, slot),
+        );
       }
     }
   }

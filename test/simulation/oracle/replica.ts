@@ -16,6 +16,8 @@ export interface Replica {
   /** An agent that follows it changes its cluster. */
   acts: boolean;
   removal: { prune: boolean } | undefined;
+  /** The revisions that the agent is to undo, if it has leave to undo at all. */
+  abandoned: string[] | undefined;
   /** What a fresh report says. */
   says: Verdict | undefined;
   /** Since when it has been released and a success, without a break. */
@@ -53,6 +55,11 @@ export function readReplica(
     waiting,
     acts,
     removal,
+    abandoned: isSameWrite
+      ? before.abandoned
+      : removal
+        ? undefined
+        : JSON.parse(annotations['tranche.dev/release']).undo,
     says,
     succeedsSinceMs: succeeds ? (before?.stamp === stamp && before.succeedsSinceMs) || nowMs : undefined,
     byHand: isSameWrite ? before.byHand : byHand,

@@ -31,6 +31,11 @@ export function onCluster(name: string, data?: object) {
   return object(KINDS.ConfigMap, `apps/${name}`, { data });
 }
 
+/** A key that only this version names. */
+export function traceOf(version: string): string {
+  return `from-${version}`;
+}
+
 export function rootOf(setup: Setup, version: Version, spec: object) {
   const { policy: name, enforces } = version;
   const dependencies =
@@ -50,7 +55,7 @@ function templatesOf(setup: Setup, { name: version, policy: name, prunes, hasPar
   const input = '{{hub fromConfigMap "" "inputs" .ManagedClusterLabels.reads hub}}';
   const mark = setup.templated ? `${version}/${input}/{{hub .ManagedClusterLabels.own hub}}` : version;
   const objects = [
-    onCluster(name, { mark }),
+    onCluster(name, { mark, [traceOf(version)]: 'yes' }),
     setup.workloads && deploymentOf('apps', name, flaw === 'Broken' ? BROKEN_IMAGE : `app:${version}`),
     hasParcel && onCluster(PARCEL, { wanted: 'yes' }),
     // It lands beside the other policy's mark, and so in the context of that one's diffs.

@@ -1,18 +1,13 @@
 import { KINDS, type KubeObject, type Resource } from '#api';
 import type { ClusterPort, ClusterReader } from '#compliance';
 import { isAlreadyExists, isNotFound } from '#kube';
+import { recorded, type Recording } from '../undo/recording.js';
 import { keyOf, readsOf } from './objects.js';
 import type { ClusterWrites } from './port.js';
 import { rehearsal } from './rehearsal.js';
+import { Superseded } from './superseded.js';
 
 const STRICT = { fieldValidation: 'Strict' } as const;
-
-/** Ends a pass whose spec has been replaced. It is no fault: the new spec gets a pass of its own. */
-export class Superseded extends Error {
-  constructor() {
-    super('the policy changed while it was being enforced');
-  }
-}
 
 /** Whether the order behind a write still stands. It is asked just before each one. */
 export type MayWrite = () => boolean;
@@ -29,8 +24,14 @@ export class ClusterWriter {
     private readonly namespace: string,
   ) {}
 
-  /** A port for the objects that a policy manages. A policy that is downgraded midway writes nothing more. */
-  objects(reader: KeepingReader, mayWrite: MayWrite): ClusterPort {
+  /** A port for the objects that a policy manages. With `recording`, each write is in the journal before it is made. */
+  objects(reader: KeepingReader, mayWrite: MayWrite, recording?: Recording): ClusterPort {
+    const port = this.#guarded(reader, mayWrite);
+    return recording ? recorded(port, recording) : port;
+  }
+
+  /** A policy that is downgraded midway writes nothing more. */
+  #guarded(reader: KeepingReader, mayWrite: MayWrite): ClusterPort {
     const { objects } = this.cluster;
     // A recreation is always finished. Stopping halfway would lose the object.
     const deleted = new Set<string>();

@@ -1,5 +1,5 @@
 import { isKind, KINDS, PRUNE_FINALIZER, type ConfigurationPolicy, type Unstructured } from '#api';
-import { Superseded } from '../cluster/writer.js';
+import { Superseded } from '../cluster/superseded.js';
 import { bareVersion } from '../templates/bare-version.js';
 import { pruneBehaviorOf } from '../templates/inventory.js';
 import { soonest } from '../work-queue.js';

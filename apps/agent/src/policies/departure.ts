@@ -17,6 +17,7 @@ export async function standStill(services: Services, delivery: Delivery): Promis
   const { store, evaluators, deliveries, copies, reporter, results } = services;
   const { name } = delivery;
   services.health.close(name);
+  services.journals.release(name);
   results.setInterests(name, []);
   results.record(name, undefined);
   if (delivery.state !== 'Removed') reporter.withdraw(name);
@@ -55,6 +56,7 @@ export async function remove(services: Services, delivery: Delivery): Promise<nu
       if (!store.get(definition, template)) evaluators.drop(definition);
     }
     if (assignment) await services.health.erase(name);
+    if (assignment) await services.journals.erase(name);
     await copies.remove(name);
     if (assignment) context.log.info({ policy: name }, 'removed');
     if (mayWrite()) delivery.assignment = undefined;

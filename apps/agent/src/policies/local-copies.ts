@@ -12,7 +12,7 @@ const COPY_ANNOTATION = 'tranche.dev/local-copy';
 /** Holds a `DeliveryRecord`, as JSON. */
 const DELIVERY_ANNOTATION = 'tranche.dev/delivery';
 
-type DeliveryRecord = Pick<Delivery, 'state' | 'source'> & Pick<Assignment, 'cause' | 'reserved'>;
+type DeliveryRecord = Pick<Delivery, 'state' | 'source'> & Pick<Assignment, 'cause' | 'reserved' | 'undo'>;
 
 /** What an earlier run left of a policy. */
 export type FoundDelivery = Pick<Delivery, 'name' | 'assignment' | 'source' | 'state'> & { report?: Report };
@@ -131,13 +131,14 @@ export class LocalCopies {
 }
 
 function copyOf(namespace: string, assignment: Assignment, { state, source }: Delivery): Policy {
-  const { policy: name, revision, stamp, cause, reserved, content } = assignment;
+  const { policy: name, revision, stamp, cause, reserved, undo, content } = assignment;
   const record: DeliveryRecord = {
     // After a restart, a removal has to be confirmed again.
     state: state === 'Removed' ? 'Leaving' : state,
     source: source && { id: source.id, integrity: source.integrity },
     cause,
     reserved,
+    undo,
   };
   const annotations = {
     ...content.annotations,

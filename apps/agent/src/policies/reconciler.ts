@@ -4,7 +4,7 @@ import { backoffMs } from '#scheduling';
 import { plansOf, templateKey } from '../assignments/plan.js';
 import { versionOf, waits } from '../assignments/version.js';
 import { Observer } from '../cluster/observer.js';
-import { Superseded } from '../cluster/writer.js';
+import { Superseded } from '../cluster/superseded.js';
 import { recordOf } from '../fields.js';
 import type { HealthResult } from '../health/monitor.js';
 import type { Delivery } from '../hub/deliveries.js';
@@ -83,9 +83,11 @@ export class PolicyReconciler {
     // The copy comes first: an agent that restarts while cut off must not go back to an older spec.
     const owner = await copies.save(assignment, delivery);
     const judgeHealth = await this.services.health.beginPass(assignment);
-    const pass = new TemplatePass(this.services, { assignment, owner, cluster: memory.observer });
+    const journal = await this.services.journals.open(assignment, results.reportOf(assignment.policy));
+    if (typeof journal === 'number') return journal;
+    const pass = new TemplatePass(this.services, { assignment, owner, journal, cluster: memory.observer });
     await memory.observer.round(() => pass.run());
-    if (!deliveries.isCurrent(assignment)) return undefined;
+    if (!deliveries.isCurrent(assignment)) return journal.close().then(() => undefined);
 
     const pruning = await this.#prune(assignment, pass).catch((error: Error) => {
       // A pass that failed already has no success to hold back.
@@ -93,6 +95,7 @@ export class PolicyReconciler {
       pass.error ??= error;
       return unfinished;
     });
+    await journal.close().catch((error: Error) => (pass.error ??= error));
     const judged: HealthResult = (await judgeHealth?.(pass.results)) ?? { health: undefined };
     pass.error ??= judged.error;
     if (!deliveries.isCurrent(assignment)) return undefined;
@@ -138,7 +141,7 @@ export class PolicyReconciler {
    * Prunes only once every template has been applied: an object that one of them has let go of may be
    * meant for another, which is Pending or faulty.
    */
-  async #prune(assignment: Assignment, { results }: TemplatePass): Promise<UnfinishedPruning[]> {
+  async #prune(assignment: Assignment, { results, input }: TemplatePass): Promise<UnfinishedPruning[]> {
     const { store, evaluators, pruner, deliveries } = this.services;
     const listed = new Set(plansOf(assignment).map(({ key }) => key));
     const prune = remediates(assignment.content.spec);
@@ -147,18 +150,19 @@ export class PolicyReconciler {
     );
     const isSound = plansOf(assignment).every(({ fault }) => !fault);
     const mayLetGo = !waits(assignment) && (prune ? isApplied : isSound);
-    const order = { version: versionOf(assignment), mayWrite: () => deliveries.isCurrent(assignment) };
+    const terms = { version: versionOf(assignment), mayWrite: () => deliveries.isCurrent(assignment) };
     const unfinished: (UnfinishedPruning | undefined)[] = [];
     for (const template of store.ownedBy(assignment.policy)) {
       const evaluator = evaluators.configuration(template);
+      const order = { ...terms, template, recording: input.journal.recordingOf(template.metadata.name) };
       if (!listed.has(templateKey(template))) {
         evaluators.suspend(template);
         // A template that we never applied was left by another agent, and adoption prunes nothing.
-        const retirement = { ...order, template, prune: prune && wasApplied(template) };
+        const retirement = { ...order, prune: prune && wasApplied(template) };
         if (mayLetGo) unfinished.push(await retire(this.services, retirement));
       } else if (evaluator) {
         evaluator.terminating = false;
-        if (mayLetGo) unfinished.push(await pruner.prune({ ...order, template, rows: evaluator.leftovers }));
+        if (mayLetGo) unfinished.push(await pruner.prune({ ...order, rows: evaluator.leftovers }));
         await store.saveStatus(template, evaluator.status);
       }
     }
@@ -199,6 +203,7 @@ export class PolicyReconciler {
       prunes: waits(assignment) ? previewPruning(this.services, assignment, pass.results) : undefined,
       prunesSoon,
       health,
+      leftovers: pass.input.journal.leftovers,
       previous,
       nowMs: context.clock.now(),
     });

@@ -46,6 +46,7 @@ export interface ReportInput {
   /** Something is yet to be pruned, so the change is not complete. */
   prunesSoon?: boolean;
   health?: Report['health'];
+  leftovers?: Report['leftovers'];
   previous: Report | undefined;
   nowMs: number;
 }
@@ -79,6 +80,7 @@ export function buildReport(input: ReportInput): Report {
     annotations: rootAnnotations(assignment),
     details,
     health: input.health,
+    leftovers: input.leftovers,
     lastReleased: waiting ? releasedResult(previous) : undefined,
   };
 }

@@ -2,6 +2,7 @@ import type { Context } from '../context.js';
 import type { HealthMonitors } from '../health/monitors.js';
 import type { Reporter } from '../hub/reporter.js';
 import type { PruningServices } from '../pruning/retirement.js';
+import type { Journals } from '../undo/journals.js';
 import type { LocalCopies } from './local-copies.js';
 import type { Results } from './results.js';
 
@@ -10,6 +11,7 @@ export interface Services extends PruningServices {
   context: Context;
   copies: LocalCopies;
   health: HealthMonitors;
+  journals: Journals;
   reporter: Reporter;
   results: Results;
 }

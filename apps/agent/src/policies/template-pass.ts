@@ -19,6 +19,7 @@ import {
   type TemplateResult,
 } from '../templates/template-result.js';
 import { isNative } from '../templates/template-kinds.js';
+import type { JournalPass } from '../undo/journals.js';
 import { soonest } from '../work-queue.js';
 import { unmetDependencies, unmetTiers } from './dependencies.js';
 import { plansOf, type TemplatePlan } from '../assignments/plan.js';
@@ -34,6 +35,7 @@ export interface PassInput {
   owner: OwnerReference | undefined;
   /** For dependencies on other objects. */
   cluster: ClusterReader;
+  journal: JournalPass;
 }
 
 /** One walk through an assignment's templates. Every result is that of this very spec. */
@@ -50,7 +52,7 @@ export class TemplatePass {
 
   constructor(
     private readonly services: Services,
-    private readonly input: PassInput,
+    readonly input: PassInput,
   ) {
     this.#plans = plansOf(input.assignment);
   }
@@ -143,10 +145,11 @@ export class TemplatePass {
     stored: Unstructured,
   ): Promise<TemplateResult> {
     const { store, evaluators, deliveries, results } = this.services;
-    const { assignment } = this.input;
+    const { assignment, journal } = this.input;
     const evaluator = evaluators.for(stored);
     const report = results.reportOf(assignment.policy);
     try {
+      await journal.pruneFields(plan);
       const result = await evaluator.run({
         definition: { ...definition, metadata: { ...stored.metadata, ...definition.metadata } },
         version: versionOf(assignment),
@@ -154,7 +157,8 @@ export class TemplatePass {
         waiting: waits(assignment),
         previews: waits(assignment) && !plan.informOnly,
         mayWrite: () => deliveries.isCurrent(assignment),
-        createdBySiblings: () => (this.#created ??= this.#createdSoFar()),
+        recording: journal.recordingOf(plan.name),
+        createdBySiblings: () => (this.#created ??= [...journal.owned, ...this.#createdSoFar()]),
       });
       this.dueInMs = soonest(this.dueInMs, evaluator.dueInMs);
       return result;

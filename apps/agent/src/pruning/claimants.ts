@@ -23,22 +23,9 @@ export function findClaimants(
   pruning: Unstructured,
   { asReleased = false } = {},
 ): (Claimant & { inDoubt: boolean })[] {
-  const { deliveries, store, evaluators } = census;
+  const { deliveries, store } = census;
   const owner = store.ownerOf(pruning);
-  const bare = store
-    .all(KINDS.ConfigurationPolicy)
-    .filter((object) => !store.ownerOf(object) && !object.metadata.deletionTimestamp)
-    .filter((object) => templateKey(object) !== templateKey(pruning))
-    .map((definition) => {
-      const evaluator = evaluators.configuration(definition);
-      return {
-        definition,
-        manages: textOf(recordOf(definition.spec).remediationAction).toLowerCase() === 'enforce',
-        rows: evaluator?.related ?? [],
-        evaluated: evaluator?.knows(bareVersion(definition)) ?? false,
-        inDoubt: false,
-      };
-    });
+  const bare = bareClaimants(census, templateKey(pruning)).map((each) => ({ ...each, inDoubt: false }));
   const delivered = deliveries
     .list()
     .filter(({ state }) => state !== 'Removed')
@@ -53,6 +40,28 @@ export function findClaimants(
       })),
     );
   return [...bare, ...delivered];
+}
+
+/** Every template on the cluster that is not this policy's. */
+export function findRivals(census: Census, policy: string): Claimant[] {
+  const others = census.deliveries.list().filter(({ name, state }) => name !== policy && state !== 'Removed');
+  return [...bareClaimants(census), ...others.flatMap((delivery) => claimantsOf(census, delivery, {}))];
+}
+
+function bareClaimants({ store, evaluators }: Census, except?: string): Claimant[] {
+  return store
+    .all(KINDS.ConfigurationPolicy)
+    .filter((object) => !store.ownerOf(object) && !object.metadata.deletionTimestamp)
+    .filter((object) => templateKey(object) !== except)
+    .map((definition) => {
+      const evaluator = evaluators.configuration(definition);
+      return {
+        definition,
+        manages: textOf(recordOf(definition.spec).remediationAction).toLowerCase() === 'enforce',
+        rows: evaluator?.related ?? [],
+        evaluated: evaluator?.knows(bareVersion(definition)) ?? false,
+      };
+    });
 }
 
 function claimantsOf(

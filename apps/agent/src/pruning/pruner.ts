@@ -6,6 +6,7 @@ import type { Context } from '../context.js';
 import { HAND_OVER_MS } from '../hub/deliveries.js';
 import type { ConfigurationEvaluator } from '../templates/configuration-evaluator.js';
 import type { PruneBehavior } from '../templates/inventory.js';
+import type { Recording } from '../undo/recording.js';
 import { findClaimants, type Census } from './claimants.js';
 import { claimsOf } from './claims.js';
 
@@ -20,6 +21,7 @@ export interface PruneOrder {
   /** In place of the inventory's own. */
   behavior?: PruneBehavior;
   mayWrite: MayWrite;
+  recording?: Recording;
 }
 
 export interface UnfinishedPruning {
@@ -93,11 +95,11 @@ export class Pruner {
 
   #targets({ template, rows, behavior }: Omit<PruneOrder, 'mayWrite'>): PruneTarget[] {
     const own = this.census.evaluators.configuration(template)?.inventory.pruneObjectBehavior;
-    return duePruning(behavior ?? own, rows).filter((target) => !this.#isReserved(target));
+    return duePruning(behavior ?? own, rows).filter((target) => !this.isReserved(target));
   }
 
   /** Any word of the hub counts, confirmed or not: a reservation can only spare an object. */
-  #isReserved(target: PruneTarget): boolean {
+  isReserved(target: PruneTarget): boolean {
     const { deliveries } = this.census;
     return deliveries
       .list()
@@ -115,14 +117,18 @@ export class Pruner {
   /** Whether the object is gone. A namesake with another UID is someone else's. */
   async #delete(order: PruneOrder, target: PruneTarget, refusals: string[]): Promise<boolean> {
     const { cluster, writer, log, count } = this.context;
-    const port = writer.objects(cluster.objects, order.mayWrite);
+    const port = writer.objects(
+      cluster.objects,
+      order.mayWrite,
+      order.recording && { ...order.recording, prunes: true },
+    );
     const resource = await port.resolve(target.apiVersion, target.kind);
     if (!resource) return true;
     try {
       const live = await port.get(resource, target.name, target.namespace);
       if (live?.metadata.uid !== target.uid) return true;
       if (live.metadata.deletionTimestamp) return false;
-      if (this.#isReserved(target)) return false;
+      if (this.isReserved(target)) return false;
       await port.delete(resource, live);
       count('prunes');
       log.info(describe(order, target), 'pruned');

@@ -11,7 +11,10 @@ export interface PruningServices extends Census {
   wake: (name: string) => void;
 }
 
-export interface Retirement extends Pick<PruneOrder, 'template' | 'version' | 'behavior' | 'mayWrite'> {
+export interface Retirement extends Pick<
+  PruneOrder,
+  'template' | 'version' | 'behavior' | 'mayWrite' | 'recording'
+> {
   prune: boolean;
 }
 

@@ -93,7 +93,7 @@ describe('an enforcing policy', () => {
   it('stops writing when it is downgraded midway, and still knows what it created', async () => {
     let resume;
     const stalled = new Promise((resolve) => (resume = resolve));
-    s.cluster.intercept = ({ name }) => (name === 'second' ? stalled : undefined);
+    s.cluster.intercept = ({ verb, name }) => (verb === 'create' && name === 'first' ? stalled : undefined);
     const templates = [pruning('web', ['first', 'second'])];
     s.assign('web', templates);
     await s.wait(0);

@@ -92,6 +92,10 @@ export class ConfigurationEvaluator implements Evaluator {
     return this.#evaluated.relatedObjects ?? [];
   }
 
+  get precedents(): KnownPrecedent[] {
+    return this.#precedents;
+  }
+
   get dueInMs(): number | undefined {
     const dueAtMs = this.#last?.dueAtMs ?? Infinity;
     return dueAtMs === Infinity ? undefined : dueAtMs - this.tools.clock.monotonic();
@@ -139,6 +143,14 @@ export class ConfigurationEvaluator implements Evaluator {
   disown(): void {
     this.inventory = { ...this.inventory, objects: [] };
     this.#evaluated = { ...this.#evaluated, relatedObjects: undefined };
+  }
+
+  /** After an undo, it remembers no more than this of the revisions that were abandoned. */
+  rewind(objects: RelatedObject[], precedents: KnownPrecedent[]): void {
+    this.disown();
+    this.inventory = { ...this.inventory, objects };
+    this.#precedents = precedents;
+    this.#enforced = false;
   }
 
   distrust(): void {
@@ -202,8 +214,10 @@ export class ConfigurationEvaluator implements Evaluator {
       return { ...result, pruningSuspended: true };
     }
 
+    const foresee = (rehearsal: ClusterPort): Promise<unknown> => previewWrites(policy, rehearsal, options);
+    const recording = task.recording && { ...task.recording, foresee };
     const enforce = (): Promise<Evaluated> =>
-      this.#enforce(policy, this.tools.writer.objects(port, task.mayWrite), options);
+      this.#enforce(policy, this.tools.writer.objects(port, task.mayWrite, recording), options);
     const result = await enforce();
     return port === this.#observer ? settle(result, enforce) : result;
   }

@@ -1,5 +1,6 @@
 import type { RelatedObject, Unstructured } from '#api';
 import type { Context } from '../context.js';
+import type { Recording } from '../undo/recording.js';
 import type { StoredSecretHolders } from './secret-holders.js';
 import type { TemplateResult } from './template-result.js';
 
@@ -16,6 +17,8 @@ export interface TemplateTask {
   previews?: boolean;
   /** Asked before each write. */
   mayWrite: () => boolean;
+  /** Absent where no journal is kept. */
+  recording?: Recording;
   /** What the policy's other templates created: an object that moves between them is still the policy's. */
   createdBySiblings: () => RelatedObject[];
 }

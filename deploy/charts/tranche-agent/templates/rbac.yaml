@@ -57,14 +57,7 @@ rules:
     verbs: [patch]
   - apiGroups: ['']
     resources: [secrets, configmaps]
-    verbs: [create]
-  - apiGroups: ['']
-    resources: [configmaps]
-    verbs: [get, update, delete]
-  - apiGroups: ['']
-    resources: [secrets]
-    resourceNames: [policy-encryption-key]
-    verbs: [get, update]
+    verbs: [get, create, update, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

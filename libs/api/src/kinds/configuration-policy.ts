@@ -75,6 +75,12 @@ const configurationPolicySpecSchema = z
       .meta({ default: 'None' })
       .optional()
       .describe('Which objects an enforced policy deletes when it stops managing them.'),
+    pruneFieldBehavior: z
+      .enum(['None', 'DeleteIfAdded'])
+      .optional()
+      .describe(
+        'Whether a field or list item that the policy added, and no longer names, stays (default) or goes.',
+      ),
     evaluationInterval: z
       .object({
         compliant: intervalSchema.optional().describe('While Compliant: watch, never or a duration.'),

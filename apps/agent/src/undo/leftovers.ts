@@ -1,0 +1,66 @@
+// What an undo says of the things that it leaves. No text here holds a value of an object.
+import { KINDS, type ObjectDiff } from '#api';
+import type { ObjectRef, Remnant } from '#compliance';
+
+const MAX_LEFTOVERS = 50;
+const MAX_PATHS = 5;
+const MAX_REASON_CHARACTERS = 600;
+
+export const REASONS = {
+  Adopted:
+    'Not deleted, because someone else has changed it since it was created. Delete it if nobody needs it.',
+  Replaced: 'Not restored, because someone else has made another of this name. Check that one.',
+  Kept: 'Not deleted, because it may hold data. Delete it if it holds nothing that you need.',
+  Emptied: 'It was deleted, and an undo cannot bring back what it held. Restore that from a backup.',
+  Controlled: 'Not restored, because a controller owned it. Check that the controller has made another.',
+  Unrecorded: 'Not undone, because the change was too big for the journal. Put it right by hand.',
+  Claimed:
+    'Not deleted, because another policy wants it. Check that it holds only what that policy asks for.',
+  Unsure: 'Not deleted, because a template that cannot be rendered may name it. Delete it if none does.',
+  Unserved:
+    'Not restored, because the cluster no longer serves its kind. Install its CRD, and make it again.',
+  Terminating: 'It is still being deleted. Look at its finalizers, and make it again if it should exist.',
+  Foreign:
+    'Not deleted, because another controller acts on it. It only informs, where it can. Delete it if nobody needs it.',
+} as const;
+
+export function reasonFor(remnant: Remnant): string {
+  if (!('paths' in remnant)) return REASONS[remnant.cause];
+  const more = remnant.paths.length - MAX_PATHS;
+  const paths = remnant.paths.slice(0, MAX_PATHS).join(', ') + (more > 0 ? ` and ${more} more` : '');
+  return remnant.cause === 'Edited'
+    ? `Someone else has changed ${paths} since, so that was left as it is. Check it, and set it by hand.`
+    : `The change to ${paths} was left as it is, because reversing it may destroy data. Check it, and set it by hand.`;
+}
+
+export function refused(serverText: string): string {
+  return `Not undone. Put it right by hand. The API server refused: ${serverText}`;
+}
+
+export function leftover({ apiVersion, kind, metadata }: ObjectRef, reason: string): ObjectDiff {
+  const { name, namespace } = metadata;
+  return { object: { apiVersion, kind, namespace, name }, reason: reason.slice(0, MAX_REASON_CHARACTERS) };
+}
+
+/** One that is about no single object. */
+export function policyLeftover(policy: string, reason: string): ObjectDiff {
+  return leftover(
+    { apiVersion: KINDS.Policy.apiVersion, kind: KINDS.Policy.kind, metadata: { name: policy } },
+    reason,
+  );
+}
+
+export function tooOld(revision: string): string {
+  return `Revision ${revision.slice(0, 8)} is too old to undo to: the journal on this cluster does not reach back to it. Check by hand what later revisions added.`;
+}
+
+export function incomplete(revision: string): string {
+  return `Revision ${revision.slice(0, 8)} is too old or too big to undo in full: the journal on this cluster lacks some of its writes. Check by hand what it added.`;
+}
+
+/** A report has to fit in a replica. The agent's log has them all. */
+export function capped(policy: string, leftovers: ObjectDiff[]): ObjectDiff[] {
+  if (leftovers.length <= MAX_LEFTOVERS) return leftovers;
+  const rest = `There are ${leftovers.length - MAX_LEFTOVERS + 1} more. The agent's log lists them.`;
+  return [...leftovers.slice(0, MAX_LEFTOVERS - 1), policyLeftover(policy, rest)];
+}

@@ -1,0 +1,81 @@
+import { isKind, KINDS, type ConfigurationPolicy, type KubeObject } from '#api';
+import { demandsOf, isMet, objectKey, type Case, type Demand, type ObjectRef } from '#compliance';
+import type { TemplatePlan } from '../assignments/plan.js';
+import { claimsOf, type Claimant } from '../pruning/claims.js';
+import type { EvaluatorTools } from '../templates/evaluator.js';
+import type { Holdings } from './chapters.js';
+
+interface Wish {
+  demand: Demand;
+  plan: TemplatePlan;
+}
+
+/** What a revision's templates ask of each object, once rendered. */
+export class Wishes {
+  private constructor(
+    private readonly byObject: Map<string, Wish[]>,
+    private readonly unrendered: Claimant[],
+  ) {}
+
+  /** @param precedents Those that held before the steps which are to be reversed. */
+  static async of(
+    tools: EvaluatorTools,
+    plans: readonly TemplatePlan[],
+    precedents: Holdings['precedents'] = [],
+  ): Promise<Wishes> {
+    const { cluster, clock, keyring, secretHolders } = tools;
+    const byObject = new Map<string, Wish[]>();
+    const unrendered: Claimant[] = [];
+    await secretHolders.load();
+    for (const plan of plans.filter(({ definition }) => isKind(definition, KINDS.ConfigurationPolicy))) {
+      const { definition, name, fault } = plan;
+      const { demands, isWhole } = fault
+        ? { demands: [], isWhole: false }
+        : await demandsOf(definition as ConfigurationPolicy, cluster.objects, {
+            now: () => new Date(clock.now()),
+            decryptionKeys: () => keyring.keys({ fresh: true }),
+            secretHolders,
+            precedents: new Map(precedents).get(name),
+          });
+      if (!isWhole) unrendered.push({ definition, manages: true, rows: [], evaluated: false });
+      for (const demand of demands) {
+        const key = objectKey(subjectOf(demand));
+        byObject.set(key, [...(byObject.get(key) ?? []), { demand, plan }]);
+      }
+    }
+    return new Wishes(byObject, unrendered);
+  }
+
+  /** A demand whose template may still have to wait counts only if the object meets it already. */
+  caseOf(
+    object: ObjectRef,
+    live: KubeObject | undefined,
+    isDue: (plan: TemplatePlan) => boolean,
+  ): Pick<Case, 'demands' | 'stays'> {
+    const wishes = this.#on(object).filter(({ demand }) => demand.entry.type !== 'mustnothave');
+    const due = wishes.filter(({ demand, plan }) => isDue(plan) || (live && isMet(demand, live)));
+    return { demands: due.map(({ demand }) => demand), stays: wishes.length > 0 };
+  }
+
+  forbids(object: ObjectRef): boolean {
+    return this.#on(object).at(-1)?.demand.entry.type === 'mustnothave';
+  }
+
+  /** The templates that name it. */
+  namers(object: ObjectRef): string[] {
+    return this.#on(object).map(({ plan }) => plan.name);
+  }
+
+  /** Whether an entry that cannot be rendered may be about it. */
+  mayName({ apiVersion, kind, metadata }: ObjectRef): boolean {
+    return claimsOf(this.unrendered)({ apiVersion, kind, ...metadata, uid: '' });
+  }
+
+  #on(object: ObjectRef): Wish[] {
+    return this.byObject.get(objectKey(object)) ?? [];
+  }
+}
+
+function subjectOf({ resource: { apiVersion, kind }, name = '', namespace }: Demand): ObjectRef {
+  return { apiVersion, kind, metadata: { name, namespace } };
+}
