@@ -1,4 +1,4 @@
-import type { CelList, CelValue } from '@bufbuild/cel';
+import type { CelValue } from '@bufbuild/cel';
 import { LIMITS } from '#api';
 import { loadCel } from '#api/cel';
 import { compileRegex, RegexTooLargeError } from '#api/regex';
@@ -54,7 +54,7 @@ function lengthOf(value: CelValue | undefined): number {
 }
 
 function itemsIn(value: CelValue | undefined): number {
-  return loadCel().isCelList(value) ? (value as CelList).size : 0;
+  return loadCel().isCelList(value) ? value.size : 0;
 }
 
 /** For the functions whose work or result can be larger than their arguments. */

@@ -51,8 +51,8 @@ function metered(func: CelFunc, meter: () => Meter): CelFunc {
   };
   const parameters = [...func.arguments];
   if (!func.target)
-    return celFunc(func.name, parameters, func.result, (...values) => call(undefined, values));
-  return celMethod(func.name, func.target, parameters, func.result, function (...values) {
+    return celFunc(func.name, parameters, func.result, (...values: CelValue[]) => call(undefined, values));
+  return celMethod(func.name, func.target, parameters, func.result, function (...values: CelValue[]) {
     return call(this, values);
   });
 }
