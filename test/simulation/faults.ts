@@ -37,8 +37,8 @@ export const FAULTS = [
   ]),
   fault('A missing strategy means All', 'dropStrategy', [
     `${PLANNER}/holds.ts`,
-    'const strategyLost = ',
-    'const strategyLost = false, _ = ',
+    'const strategyLost =',
+    'const strategyLost = false, _ =',
   ]),
   fault("An approval outlives an input that changed with a cluster's label", 'input customise approve', [
     `${PLANNER}/fingerprint.ts`,
@@ -154,14 +154,14 @@ export const FAULTS = [
     'return false;',
   ]),
   fault('An approval is not needed', 'edit', [
-    `${PLANNER}/gate.ts`,
+    `${PLANNER}/approvals.ts`,
     "? 'Given' : 'Required'",
     "? 'Given' : 'Given'",
   ]),
   fault('One cluster too many is in flight', 'Progressive', [
     `${PLANNER}/gate.ts`,
-    'this.#freeSlots <= 0',
-    'this.#freeSlots < 0',
+    'freeSlots <= 0',
+    'freeSlots < 0',
   ]),
   fault('A replica counts for a new cluster of the same name', 'replace', [
     `${PLANNER}/slots.ts`,

@@ -6,11 +6,13 @@ import { decidePlacements, MemoryAgentLink, MemoryHub, MemoryStore } from '../sr
 
 /** Longer than the hub rests between two passes over a small rollout. */
 const REST_MS = 50;
+const MOST_TIMERS = 30_000;
 const READS = '{{hub fromConfigMap "" .ManagedClusterLabels.source .ManagedClusterLabels.reads hub}}';
 const OWN = '{{hub .ManagedClusterLabels.own hub}}';
 
 class BatchingClock extends VirtualClock {
   #batch;
+  timers = 0;
 
   /** What `change` makes due at once runs together, so no pass comes between its watch events. */
   together(change) {
@@ -21,6 +23,8 @@ class BatchingClock extends VirtualClock {
   }
 
   override after(delayMs, run) {
+    // A virtual clock that never rests would starve the test's own time limit.
+    if (++this.timers > MOST_TIMERS) return () => undefined;
     if (!this.#batch || delayMs > 0) return super.after(delayMs, run);
     this.#batch.push(run);
     return () => undefined;
@@ -95,8 +99,10 @@ export class World {
   }
 
   async wait(durationMs) {
+    this.clock.timers = 0;
     await this.clock.advance(durationMs);
     while (this.clock.nextInMs <= REST_MS) await this.clock.advance(this.clock.nextInMs);
+    expect(this.clock.timers, 'the hub never comes to rest').toBeLessThan(MOST_TIMERS);
     const views = this.hub?.engine.views;
     views?.invalidate(this.key);
     this.record = ((await views?.planned(this.key))?.basis ?? this.store.get('PolicyRollout', this.key))

@@ -103,7 +103,8 @@ export class ClusterWatch {
   }
 
   #letsGo(slot: Slot, replica: Replica, name: string): boolean {
-    if (name !== PARCEL && name !== slot.policy) return false;
+    const hadParcel = slot.written.since(-Infinity).some((each) => each?.version?.hasParcel && !each.waiting);
+    if (name === PARCEL ? !hadParcel : name !== slot.policy) return false;
     if (this.facts.world.setup.content === 'ConstraintTemplate') return replica.removal !== undefined;
     if (replica.removal) return slot.mayPrune;
     if (!replica.acts) return false;
