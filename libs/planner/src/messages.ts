@@ -76,7 +76,7 @@ function describeWave(wave: WaveProgress, checks: readonly WaveCheck[], nowMs: n
     return { reason: 'ReplicaRefused', message };
   }
   const pending = wave.awaited.filter(({ status }) => status !== 'Succeeded' && status !== 'ToApply');
-  if (pending.length > 0) return { reason: 'WaitingForClusters', message: describePending(pending) };
+  if (pending.length > 0) return { reason: 'WaitingForClusters', message: describePending(pending, wave) };
 
   const dependent = wave.clusters.filter(dependencyOf);
   if (dependent[0]) {
@@ -103,7 +103,7 @@ function describeWave(wave: WaveProgress, checks: readonly WaveCheck[], nowMs: n
   return { reason: 'WaitingForClusters', message: `is being released to ${namesOf(unreleased)}` };
 }
 
-function describePending(pending: readonly ClusterProgress[]): string {
+function describePending(pending: readonly ClusterProgress[], { pacing }: WaveProgress): string {
   const deadlineMs = pending.reduce(
     (first, { deadlineAtMs = Infinity }) => Math.min(first, deadlineAtMs),
     Infinity,
@@ -111,7 +111,9 @@ function describePending(pending: readonly ClusterProgress[]): string {
   const regressed = pending.filter(({ soak }) => soak?.regressedAtMs !== undefined);
   const subject =
     regressed.length > 0 ? `${namesOf(regressed)} to recover` : `${namesOf(pending)} to succeed`;
-  const deadline = deadlineMs === Infinity ? ', with no deadline' : ` by ${clock(deadlineMs)}`;
+  // A deadline runs from a release, which is recorded before it is written.
+  const none = pacing.deadlineMs === Infinity ? ', with no deadline' : '';
+  const deadline = deadlineMs === Infinity ? none : ` by ${clock(deadlineMs)}`;
   return `waits for ${subject}${deadline}${firstComplaint(regressed.length > 0 ? regressed : pending)}`;
 }
 
