@@ -129,7 +129,7 @@ describe('orders', () => {
     expect((await sent).postDataJSON()).toEqual({
       rolloutUID: (await fleet.rollout('web')).status.rolloutUID,
     });
-    await headline(page, /^Halted/);
+    await headline(page, /^Rolled back/);
   });
 
   it('are disabled for a read-only user, and refused if the right goes while the dialog is open', async () => {

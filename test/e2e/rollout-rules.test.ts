@@ -92,7 +92,7 @@ describe.concurrent('a change that fails', () => {
     ]);
     await eventually(async () =>
       expect(await world.client.list(KINDS.ControllerRevision, { namespace: fleet.namespace })).toHaveLength(
-        1,
+        2,
       ),
     );
   });
