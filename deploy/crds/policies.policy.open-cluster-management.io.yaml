@@ -1021,6 +1021,11 @@ spec:
                             diff:
                               description: What enforcing would change.
                               type: string
+                            fields:
+                              description: The fields that differ, without their values.
+                              type: array
+                              items:
+                                type: string
                           required:
                             - object
                             - reason
@@ -1090,97 +1095,61 @@ spec:
                   description: "Replica only: the object that is not Healthy, and why."
                   type: string
                 preview:
-                  description: "Replica only: what releasing the next revision would do."
+                  description: "Replica only: what releasing the revision that waits would do."
                   type: object
                   properties:
                     revision:
                       type: string
                       description: The revision that waits.
-                    compliant:
-                      description: Its state, as inform.
-                      type: string
-                      enum:
-                        - Compliant
-                        - NonCompliant
-                        - Pending
-                    details:
+                    forecasts:
                       type: array
                       items:
                         type: object
                         properties:
-                          templateMeta:
-                            description: Identifies the template.
+                          effect:
+                            type: string
+                            description: Create, Update, Recreate, Delete, Prune or Drop; or, for no change, Fails, Guard, Irreversible, Stays or Unknown.
+                          template:
+                            description: The template that causes it.
+                            type: string
+                          object:
+                            description: The object.
                             type: object
                             properties:
-                              name:
-                                description: The name of the template.
+                              apiVersion:
                                 type: string
-                            x-kubernetes-preserve-unknown-fields: true
-                          compliant:
-                            description: The state of the template.
+                                description: Its API version.
+                              kind:
+                                type: string
+                                description: Its kind.
+                              namespace:
+                                description: Its namespace, if it has one.
+                                type: string
+                              name:
+                                type: string
+                                description: Its name.
+                            required:
+                              - apiVersion
+                              - kind
+                              - name
+                          reason:
                             type: string
-                            enum:
-                              - Compliant
-                              - NonCompliant
-                              - Pending
-                          history:
-                            description: The latest results, newest first.
+                            description: The effect in words.
+                          diff:
+                            description: The change to the object, or what stays in it.
+                            type: string
+                          fields:
+                            description: The fields concerned, without their values.
                             type: array
                             items:
-                              type: object
-                              properties:
-                                lastTimestamp:
-                                  description: When the result was recorded.
-                                  type: string
-                                  format: date-time
-                                message:
-                                  description: The result, starting with the state.
-                                  type: string
-                                eventName:
-                                  description: A unique name for the entry.
-                                  type: string
-                          objects:
-                            description: How many objects the template checked.
-                            type: integer
-                          diffs:
-                            description: Objects that violate it.
-                            type: array
-                            items:
-                              type: object
-                              properties:
-                                object:
-                                  type: object
-                                  properties:
-                                    apiVersion:
-                                      type: string
-                                      description: Its API version.
-                                    kind:
-                                      type: string
-                                      description: Its kind.
-                                    namespace:
-                                      description: Its namespace, if it has one.
-                                      type: string
-                                    name:
-                                      type: string
-                                      description: Its name.
-                                  required:
-                                    - apiVersion
-                                    - kind
-                                    - name
-                                  description: The object.
-                                reason:
-                                  type: string
-                                  description: How it violates the template.
-                                diff:
-                                  description: What enforcing would change.
-                                  type: string
-                              required:
-                                - object
-                                - reason
-                      description: One entry for each of its templates.
+                              type: string
+                        required:
+                          - effect
+                          - reason
+                      description: All that would follow. None means that nothing would.
                   required:
                     - revision
-                    - details
+                    - forecasts
                 leftovers:
                   description: "Replica only: what an undo left alone."
                   type: array
@@ -1213,6 +1182,11 @@ spec:
                       diff:
                         description: What enforcing would change.
                         type: string
+                      fields:
+                        description: The fields that differ, without their values.
+                        type: array
+                        items:
+                          type: string
                     required:
                       - object
                       - reason

@@ -200,8 +200,8 @@ describe.concurrent('an agent', () => {
     await spoke.paint('found', 'red');
     await spoke.evaluate('pruned', [spoke.pruning('pruned', ['made', 'dropped', 'found'])]);
     const next = [spoke.pruning('pruned', ['made', 'found'])];
-    expect((await spoke.evaluate('pruned', next, { waiting: true })).details[0].diffs).toMatchObject([
-      { object: { name: 'dropped' }, reason: 'Resource would be pruned' },
+    expect((await spoke.evaluate('pruned', next, { waiting: true })).preview.forecasts).toMatchObject([
+      { object: { name: 'dropped' }, effect: 'Prune' },
     ]);
     expect(await spoke.colour('dropped')).toBe('blue');
     await spoke.evaluate('pruned', next);

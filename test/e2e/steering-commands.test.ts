@@ -132,7 +132,7 @@ describe('steering', () => {
     );
     await reaches(fleet, 'WaitingForApproval');
     expect((await commandsIn(fleet.namespace)('diff web')).stdout).toMatch(
-      /^1 cluster: no preview.*KeepPrevious/,
+      /^1 cluster: what would change is not known.*KeepPrevious/s,
     );
   });
 

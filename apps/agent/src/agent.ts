@@ -17,6 +17,7 @@ import { PolicyReconciler } from './policies/reconciler.js';
 import { Results } from './policies/results.js';
 import type { Services } from './policies/services.js';
 import { prepareCluster } from './preparation.js';
+import { Previewer } from './preview/previewer.js';
 import { Pruner } from './pruning/pruner.js';
 import { Evaluators } from './templates/evaluators.js';
 import { StoredSecretHolders } from './templates/secret-holders.js';
@@ -103,7 +104,7 @@ export class Agent {
 
   /** Waits for the cluster for as long as that takes, and rejects only on what an operator has to mend. */
   async start(): Promise<void> {
-    const { deliveries, store, copies, reporter, results } = this.#services;
+    const { deliveries, store, copies, reporter, results, previewer } = this.#services;
     this.#seat.identify(await prepareCluster(this.context));
     const found = await copies.start((name, exists) => {
       if (!exists) deliveries.abandon(name);
@@ -119,7 +120,7 @@ export class Agent {
     this.#link.start((event) => this.#hear(event));
     this.#search.add('foreign kinds');
     deliveries.start();
-    for (const { queue } of [this.#heartbeat, this.#keyring, reporter]) queue.start();
+    for (const { queue } of [this.#heartbeat, this.#keyring, reporter, previewer]) queue.start();
     this.#passes.start();
     this.#search.start();
     this.ready = true;
@@ -128,9 +129,10 @@ export class Agent {
 
   /** Call it once `stopping` has aborted. It lets passes under way record what they have created. */
   async stop(): Promise<void> {
-    const { deliveries, reporter } = this.#services;
+    const { deliveries, reporter, previewer } = this.#services;
     this.ready = false;
-    for (const { queue } of [deliveries, reporter, this.#heartbeat, this.#keyring]) void queue.stop();
+    for (const { queue } of [deliveries, reporter, previewer, this.#heartbeat, this.#keyring])
+      void queue.stop();
     void this.#search.stop();
     await this.#passes.stop();
     this.context.cluster.changes.close();
@@ -162,6 +164,7 @@ export class Agent {
       wake,
       copies: new LocalCopies(context, link),
       pruner,
+      previewer: new Previewer({ ...census, context, tools, pruner, results, wake }),
       journals: new Journals({ ...census, tools, pruner }),
       results,
       health: new HealthMonitors(

@@ -59,7 +59,7 @@ export function crd(group: string, kind: string, labels = {}, scope = 'Namespace
 }
 
 export interface Terms extends Partial<
-  Pick<Assignment, 'stamp' | 'cause' | 'reserved' | 'revision' | 'undo'>
+  Pick<Assignment, 'stamp' | 'cause' | 'reserved' | 'revision' | 'undo' | 'onRelease'>
 > {
   waiting?: boolean;
   spec?: object;
@@ -170,6 +170,14 @@ export class Scenario {
   /** Changes an assignment, and leaves its stamp unless told otherwise. */
   amend(name: string, change: Partial<Assignment>, integrity?: Integrity) {
     this.hub.assign({ ...this.hub.offers.get(`team.${name}`).assignment, ...change }, integrity);
+  }
+
+  /** Shows a released policy its next revision, as `waitingClusters: Preview` does. */
+  offerNext(name: string, templates: object[], { spec, annotations = {}, ...rest }: Terms = {}) {
+    const own = { disabled: false, remediationAction: 'enforce', 'policy-templates': templates, ...spec };
+    this.amend(name, {
+      next: { revision: `next-${++this.#stamps}`, content: { labels: {}, annotations, spec: own }, ...rest },
+    });
   }
 
   stateRemoval(name: string, { prune = true, ...change } = {}) {

@@ -53,8 +53,8 @@ export class Enforcer {
     try {
       if (remedy.verb === 'delete') return await this.#remove(target, remedy.live);
       const done = remedy.verb === 'create' ? await this.#create(target) : await this.#update(target, remedy);
-      const diff = done.refused ? found.diff : done.diff;
-      return { ...done, diff, loggedDiff: found.loggedDiff, before: found.outcome };
+      const { diff, fields } = done.refused ? found : done;
+      return { ...done, diff, fields, loggedDiff: found.loggedDiff, before: found.outcome };
     } catch (error) {
       if (!isRefusal(error) || isStale(error, target)) throw error;
       if (remedy.verb === 'update') return { ...found, ...updateRefused(target, error) };

@@ -1,5 +1,6 @@
 import type { ConfigurationPolicy } from '#api';
 import { field } from './comparison/fields.js';
+import type { Demand } from './demands.js';
 import { Enforcer } from './enforcement.js';
 import { readEntries } from './entries.js';
 import type { Entry } from './entry.js';
@@ -10,16 +11,19 @@ import { isRefusal, type ClusterPort, type ClusterReader } from './port.js';
 import { Precedents } from './precedents.js';
 import { objectKey } from './pruning.js';
 import { Renderer } from './rendering.js';
-import { Ownership, rowsOf, unite } from './report/related.js';
+import { keyOf, Ownership, rowsOf, unite } from './report/related.js';
 import { report } from './report/report.js';
 import type { RelatedObject } from './status.js';
 import { findTargets } from './targets/find.js';
+
+/** `onDemand` hears of each object that an entry names, with what is asked of it. */
+type Options = EvaluationOptions & { onDemand?: (demand: Demand) => void };
 
 /** Evaluates a ConfigurationPolicy, and enforces it if its `remediationAction` says so. It never prunes. */
 export function evaluate(
   policy: ConfigurationPolicy,
   port: ClusterPort,
-  options: EvaluationOptions,
+  options: Options,
 ): Promise<Evaluation> {
   if (!enforces(policy)) return inspect(policy, port, options);
   const pass = startPass(policy, port, options);
@@ -31,7 +35,7 @@ export function evaluate(
 export function inspect(
   policy: ConfigurationPolicy,
   reader: ClusterReader,
-  options: EvaluationOptions,
+  options: Options,
 ): Promise<Evaluation> {
   const pass = startPass(policy, reader, options);
   return run({ ...pass, judge: new Judge(pass.precedents) });
@@ -40,7 +44,7 @@ export function inspect(
 interface Pass {
   policy: ConfigurationPolicy;
   reader: ClusterReader;
-  options: EvaluationOptions;
+  options: Options;
   renderer: Renderer;
   ownership: Ownership;
   precedents: Precedents;
@@ -136,6 +140,7 @@ function holds({ findings }: EntryResult): boolean {
 async function evaluateEntry(pass: Pass, entry: Entry): Promise<EntryResult> {
   const found = await findTargets(pass.policy, entry, pass.reader, pass.renderer);
   if ('outcome' in found) return { findings: [found] };
+  for (const target of found.targets) pass.options.onDemand?.(target);
   const findings = await pass.judge.judge(found.scope, found.targets);
 
   // A name that came out empty turns the entry into a search, whose matches the policy never meant to own.
@@ -195,5 +200,8 @@ function conclude(
     precedents: precedents.next({ complete: !pruningSuspended }),
     handledSecrets: renderer.handledSecrets,
     loggedDiffs: findings.flatMap(({ loggedDiff }) => loggedDiff ?? []),
+    differences: new Map(
+      findings.flatMap(({ subject, fields }) => (subject && fields ? [[keyOf(subject), fields]] : [])),
+    ),
   };
 }

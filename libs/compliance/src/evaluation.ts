@@ -54,6 +54,8 @@ export interface Evaluated {
   precedents: KnownPrecedent[];
   /** The diffs of entries with `recordDiff: Log`. */
   loggedDiffs: string[];
+  /** By `objectKey`: the paths at which an object differs, as far as they may be shown. */
+  differences: ReadonlyMap<string, string[]>;
   /** An object's definition was rendered from a secret. */
   handledSecrets: boolean;
 }

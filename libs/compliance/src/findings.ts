@@ -72,6 +72,8 @@ export interface Finding {
   /** The object has a row, but the message leaves out its name. */
   unlisted?: boolean;
   diff?: string;
+  /** The paths at which the object differs. */
+  fields?: string[];
   loggedDiff?: string;
   matchesAfterDryRun?: boolean;
   /** Enforcing cannot put this right. */

@@ -1,6 +1,7 @@
 export { evaluateCertificates, type CertificateEvaluation } from './certificates/evaluate.js';
 export { schemasIn, type OpenApiDocument, type Schema } from './comparison/schema.js';
 export { contestedFields, demandsOn, settingsOf, type Demand, type ObjectName } from './demands.js';
+export { showChange, showResidue, type Audience } from './disclosure.js';
 export { evaluate, inspect } from './evaluate.js';
 export type {
   Evaluated,

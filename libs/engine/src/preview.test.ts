@@ -70,7 +70,7 @@ it('spends no pass on a report of the preview', async () => {
   await stage.wait(10);
   const record = stage.record();
   const passes = vi.spyOn(Records.prototype, 'commit');
-  const preview = { revision: stage.assignment('prod').next.revision, compliant: 'Compliant', details: [] };
+  const preview = { revision: stage.assignment('prod').next.revision, forecasts: [] };
   await stage.report('prod', { preview });
   expect(passes).not.toHaveBeenCalled();
   passes.mockRestore();
@@ -80,7 +80,11 @@ it('spends no pass on a report of the preview', async () => {
 it('records that content is too large to preview, and sends none of it', async () => {
   const { stage } = await midway({ version: randomBytes(150_000).toString('hex') });
   const { revision } = stage.assignment('canary');
-  expect(receiptOf(stage.replica('prod').metadata).next).toEqual({ revision, shape: expect.any(String) });
+  expect(receiptOf(stage.replica('prod').metadata).next).toEqual({
+    revision,
+    round: 2,
+    shape: expect.any(String),
+  });
   expect(stage.assignment('prod').next).toBeUndefined();
 });
 

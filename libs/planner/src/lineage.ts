@@ -20,7 +20,7 @@ interface LineageContext {
 export function lineageOf(
   { cluster, slot, cause, waits }: { cluster: FleetCluster; slot: Slot; cause: Cause; waits: boolean },
   context: LineageContext,
-): Pick<Release, 'good' | 'had' | 'trial' | 'tried' | 'undo'> {
+): Pick<Release, 'good' | 'had' | 'trial' | 'tried' | 'undo' | 'undoOnRelease'> {
   const { record, past, undoes, staged } = context;
   const { failedRounds = [], newcomersOnly, returners } = record.bookkeeping;
   const tried = triedOn(cluster, slot, past);
@@ -37,6 +37,9 @@ export function lineageOf(
     trial: (applies && isNew) || undefined,
     tried: tried.length > 0 ? tried : undefined,
     undo: undoes && (cause === 'Rollback' || (staged && applies)) ? [...new Set(abandoned)] : undefined,
+    undoOnRelease: waits
+      ? lineageOf({ cluster, slot, cause: 'Rollout', waits: false }, context).undo
+      : undefined,
   };
 }
 

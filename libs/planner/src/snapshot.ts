@@ -165,6 +165,8 @@ export interface Replica {
   undoes?: boolean;
   /** Its agent can evaluate a next revision beside the one in force. */
   previews?: boolean;
+  /** The round in which it was given its next revision. */
+  nextRound?: number;
   /** How many things an undo left alone. */
   leftovers?: number;
 }

@@ -115,18 +115,19 @@ function holdAction(place: Place, mode: WaitingMode, context: WriteContext): Act
   const replica = ownReplica(progress.cluster, slot);
   // Until its turn a leaver keeps what it has, also under Inform.
   if (slot.removes)
-    return replica && !replica.edited ? previewAction(slot, mode !== 'KeepPrevious') : undefined;
+    return replica && !replica.edited ? previewAction(slot, mode !== 'KeepPrevious', context) : undefined;
   if (replica?.waiting) return replica.revision === slot.revision ? refreshAction(place, context) : 'Hold';
   if (context.blockers.some(({ momentary }) => momentary) && !slot.replica?.edited) return undefined;
   if (slot.replica?.edited || !slot.replica) return 'Hold';
   // OCM's replica goes on enforcing until its turn, so that a migration downgrades nobody.
   if (!slot.replica.release || context.holds.recovering) return undefined;
-  return !replica || mode === 'Inform' ? 'Hold' : previewAction(slot, mode === 'Preview');
+  return !replica || mode === 'Inform' ? 'Hold' : previewAction(slot, mode === 'Preview', context);
 }
 
-function previewAction({ replica, next }: Slot, wanted: boolean): Action {
-  if (wanted && replica?.previews) return next === 'Current' ? undefined : 'Preview';
-  return next && 'EndPreview';
+function previewAction({ replica, next }: Slot, wanted: boolean, { record }: WriteContext): Action {
+  if (!wanted || !replica?.previews) return next && 'EndPreview';
+  // The round tells a reader that cannot render copies whether this is the current rollout's preview.
+  return next === 'Current' && replica.nextRound === record.bookkeeping.round ? undefined : 'Preview';
 }
 
 /** An offline cluster keeps what it has, unless that is a superseded change which it never saw. */

@@ -39,6 +39,8 @@ export interface Assignment {
   undo?: { abandoned: readonly string[] };
   /** A revision to evaluate as inform, beside the one in force. */
   next?: Next;
+  /** Of one that waits: what its release will state, for a preview to go by. */
+  onRelease?: Pick<PolicySpec, 'remediationAction'> & Pick<Assignment, 'undo'>;
 }
 
 /** The assignment that a release would bring. */

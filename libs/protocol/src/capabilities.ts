@@ -6,7 +6,8 @@ export const CAPABILITIES = {
   reservation: 'it may prune an object on its way to another policy',
   undo: 'a rollback applies the old revision, and leaves what the new one added',
   health: 'it judges no health, so a broken workload passes there',
-  preview: 'it shows no preview of a staged removal, and takes waitingClusters: Preview as KeepPrevious',
+  preview:
+    'its previews leave out what would be deleted, and it takes waitingClusters: Preview as KeepPrevious',
 } as const;
 export type Capability = keyof typeof CAPABILITIES;
 

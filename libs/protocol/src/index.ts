@@ -1,5 +1,6 @@
 export * from './assignment.js';
 export * from './capabilities.js';
+export * from './effects.js';
 export * from './lease.js';
 export * from './next.js';
 export * from './objects.js';

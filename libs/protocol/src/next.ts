@@ -12,7 +12,8 @@ const UNPACKED_BYTES = 2 * LIMITS.policyBytes;
 /** What a receipt says of the revision that waits beside the one in force. */
 export interface NextReceipt {
   revision: string;
-  /** As the receipt's own. */
+  /** These two are as the receipt's own. */
+  round: number;
   shape: string;
   /** Of the annotation. Absent if the content is too large to be sent, so that there is no preview. */
   digest?: string;
@@ -32,7 +33,10 @@ export function packNext({ content, reserved, undo }: Omit<Next, 'revision'>): P
 }
 
 /** Undefined unless the text is the one that the receipt vouches for. */
-export function unpackNext(receipt: NextReceipt | undefined, text: string | undefined): Next | undefined {
+export function unpackNext(
+  receipt: Pick<NextReceipt, 'revision' | 'digest'> | undefined,
+  text: string | undefined,
+): Next | undefined {
   if (!receipt || text === undefined || digest(text).slice(0, 12) !== receipt.digest) return undefined;
   try {
     const json = inflateRawSync(Buffer.from(text, 'base64'), { maxOutputLength: UNPACKED_BYTES });

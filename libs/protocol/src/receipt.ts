@@ -30,6 +30,8 @@ export interface Release {
   undo?: readonly string[];
   /** A digest of the strategy that it carries, where that is not just the one on its root. */
   terms?: string;
+  /** On a waiting replica: the `undo` that its release will have. */
+  undoOnRelease?: readonly string[];
   /** The policy has had waves. */
   staged?: true;
   /** A removal that would prune must wait for its turn. */
@@ -63,6 +65,8 @@ export interface Receipt extends Release {
   removal?: { prune: boolean };
   reserved?: readonly string[];
   next?: NextReceipt;
+  /** On a waiting replica: its copy has no remediationAction, so each template will follow its own. */
+  ownActions?: true;
 }
 
 const SEALED = [ANNOTATIONS.revision, ANNOTATIONS.lastReplicated, ANNOTATIONS.waiting, RECEIPT_ANNOTATION];

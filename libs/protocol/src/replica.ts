@@ -25,7 +25,15 @@ export function readAssignment(replica: Policy): { assignment: Assignment; integ
       reserved: receipt?.reserved,
       undo: receipt?.undo && !receipt.removal ? { abandoned: receipt.undo } : undefined,
       next: unpackNext(receipt?.next, packed),
+      onRelease: receipt && isWaiting(replica) ? onReleaseOf(receipt) : undefined,
     },
+  };
+}
+
+function onReleaseOf({ ownActions, undoOnRelease }: Receipt): Assignment['onRelease'] {
+  return {
+    remediationAction: ownActions ? undefined : 'enforce',
+    undo: undoOnRelease && { abandoned: undoOnRelease },
   };
 }
 

@@ -1,4 +1,12 @@
-import type { Compliance, Health, LastReleased, ObjectDiff, PolicyStatus, TemplateDetails } from '#api';
+import type {
+  Compliance,
+  Forecast,
+  Health,
+  LastReleased,
+  ObjectDiff,
+  PolicyStatus,
+  TemplateDetails,
+} from '#api';
 import type { AgentProfile } from './capabilities.js';
 
 /** All that a cluster tells the hub about one assignment. The hub needs only the first three fields. */
@@ -18,8 +26,8 @@ export interface Report {
   details?: TemplateDetails[];
   lastReleased?: LastReleased;
   health?: { state: Health; message?: string };
-  /** What releasing the assignment's next revision would do. */
-  preview?: { revision: string; compliant?: Compliance; details: TemplateDetails[] };
+  /** What releasing the assignment's next revision would do, or the assignment itself if it waits. */
+  preview?: { revision: string; forecasts: Forecast[] };
   /** What an undo left alone. */
   leftovers?: ObjectDiff[];
 }

@@ -12,7 +12,9 @@ import {
   type Policy,
 } from '#api';
 import { listOf } from '#planner/words';
-import type { Route, Targeting } from '#targeting';
+import { isReachable, type Route, type Targeting } from '#targeting';
+import { outlookOf } from './diffs.js';
+import { previewOf } from './previews.js';
 import { hasCurrentReport, templateReports } from './reports.js';
 import type { Cluster, ClusterPolicy, PolicyRoute, RolloutCluster } from './rest.js';
 
@@ -65,6 +67,7 @@ export function clusterPolicy(placing: Placing, position: Position = {}): Cluste
   const { targeting, policy, cluster, rollout, replica } = placing;
   const routes = targeting.reach(policy).routes.filter((route) => bearsOn(route, cluster));
   const report = replica && hasCurrentReport(replica) ? replica.status : undefined;
+  const preview = replica && previewOf(replica);
   return {
     namespace: targeting.namespace,
     name: policy,
@@ -80,7 +83,13 @@ export function clusterPolicy(placing: Placing, position: Position = {}): Cluste
     health: report?.health,
     healthMessage: report?.healthMessage,
     templates: replica ? templateReports(replica) : [],
+    preview: preview && preview.state !== 'Kept' ? outlookOf([preview], isOffline(placing)) : undefined,
   };
+}
+
+function isOffline({ targeting, cluster }: Placing): boolean {
+  const managed = targeting.objects.cluster(cluster);
+  return managed !== undefined && !isReachable(managed);
 }
 
 export function routeView({ binding, selection, set, enforce }: Route): PolicyRoute {
@@ -119,6 +128,8 @@ function whyRemediation(
   if (replica === undefined) return `It has no replica here yet. It is to ${action}, because ${because}.`;
   if (isWaiting(replica))
     return `It is held at inform until ${turn}. Then it will ${action}, because ${because}.`;
+  if (previewOf(replica).state !== 'Kept')
+    return `It goes on with the released revision until ${turn}, and previews the next beside it.`;
   if (position.rolloutStatus === 'ToApply' || enforces(replica.spec) !== (action === 'enforce')) {
     return `It keeps an earlier revision for now. The current one will ${action}, because ${because}.`;
   }

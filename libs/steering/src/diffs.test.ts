@@ -1,77 +1,140 @@
 import { expect, it } from 'vitest';
+import { replicaAnnotations } from '#protocol';
 import { replica } from '../test/builders.js';
-import { asOfRevision, groupPreviews, previewOf } from './diffs.js';
+import { groupPreviews, outlookOf } from './diffs.js';
+import { asOfRollout, previewOf } from './previews.js';
 
 const object = { apiVersion: 'apps/v1', kind: 'Deployment', namespace: 'shop', name: 'web' };
-const compliant = { compliant: 'Compliant' };
+const note = (effect) => ({ effect, template: 'config', reason: 'why' });
 
 function scaling(from, uid = 'u') {
   const diff = `--- shop/web : existing\n+++ shop/web : updated\n@@ -${uid.length},3 +1,3 @@\n   uid: ${uid}\n-  replicas: ${from}\n+  replicas: 5\n`;
-  return { compliant: 'NonCompliant', diffs: [{ object, reason: 'differs', diff }] };
+  return { effect: 'Update', template: 'config', object, reason: 'differs', diff };
 }
 
-function grouped(waiting, replicas, maxGroups?) {
-  const { groups, omitted } = groupPreviews(waiting, replicas.map(previewOf), maxGroups);
+/** A replica that keeps v1, is shown v2 in round 2, and has reported these forecasts on it. */
+function previewing(cluster, forecasts, { policy = 'web', next = {}, capabilities = ['preview'] } = {}) {
+  const made = replica(cluster, { compliant: 'Compliant' }, { policy, waiting: false });
+  const receipt = { next: next ? { revision: 'v2', round: 2, digest: 'd', ...next } : undefined };
+  const assignment = { revision: 'v1', stamp: 'stamp', order: { to: 'Release' } };
+  made.metadata.annotations = replicaAnnotations(cluster, assignment, receipt);
+  Object.assign(made.status, {
+    agent: { capabilities },
+    preview: forecasts && { revision: 'v2', forecasts },
+  });
+  return made;
+}
+
+function grouped(names, replicas, maxGroups?) {
+  const { groups, omitted } = groupPreviews(
+    names.map((name) => ({ name })),
+    replicas.map(previewOf),
+    maxGroups,
+  );
   return { groups, omitted, outline: groups.map(({ kind, clusters }) => `${kind} ${clusters.join()}`) };
 }
 
 it('groups clusters by the lines that would change, the commonest first', () => {
   const replicas = [
-    replica('a', scaling(1)),
-    replica('b', scaling(2, 'uid-b')),
-    replica('c', scaling(2, 'other-uid')),
-    replica('d', compliant),
+    previewing('a', [scaling(1)]),
+    previewing('b', [scaling(2, 'uid-b')]),
+    previewing('c', [scaling(2, 'other-uid')]),
+    previewing('d', []),
   ];
-  const { outline, groups } = grouped(['d', 'c', 'b', 'a'], replicas);
-  expect(outline).toEqual(['Changes b,c', 'Changes a', 'NoChange d']);
+  const { outline, groups } = grouped(['d', 'c', 'b', 'a', 'missing'], replicas);
+  expect(outline).toEqual(['Changes b,c', 'Changes a', 'NoReport missing', 'NoChange d']);
   expect(groups[0].changes).toEqual([
-    {
-      policy: 'web',
-      template: 'config',
-      object: 'Deployment shop/web',
-      reason: 'differs',
-      diff: expect.stringContaining('uid-b'),
-    },
-  ]);
-});
-
-it('never takes a stale report, a missing replica or a kept revision for "no change"', () => {
-  const replicas = [
-    replica('stale', compliant, { reportOn: 'earlier' }),
-    replica('kept', compliant, { waiting: false }),
-  ];
-  expect(grouped(['stale', 'kept', 'missing'], replicas).outline).toEqual([
-    'NoPreview kept',
-    'NoReport missing,stale',
+    { ...scaling(2, 'uid-b'), policy: 'web', object: 'Deployment shop/web' },
   ]);
 });
 
 it.each([
-  ['waits with the revision', { kind: 'Changes', revision: 'v2' }, false, 'Changes'],
-  ['still waits with the one before', { kind: 'NoChange', revision: 'v1' }, false, 'NoReport'],
-  ['has yet to be written', { kind: 'NoPreview', revision: 'v1' }, false, 'NoReport'],
-  ['keeps the one before by design', { kind: 'NoPreview', revision: 'v1' }, true, 'NoPreview'],
-])('counts a replica that %s accordingly', (_, preview, keepsPrevious, kind) => {
-  expect(asOfRevision(preview, 'v2', keepsPrevious).kind).toBe(kind);
+  [[], 'NoChange', 'nothing would change'],
+  [['Stays'], 'NoChange', 'nothing would change'],
+  [['Guard'], 'NoChange', 'nothing would change, but a check would not pass'],
+  [['Unknown'], 'NoPreview', 'what would change is not known'],
+  [['Fails', 'Unknown'], 'NoPreview', 'the release would fail'],
+  [['Prune'], 'Changes', 'would change'],
+  [['Teleport'], 'Changes', 'would change'],
+  [['Create', 'Unknown'], 'Changes', 'would change, perhaps in more ways than these'],
+])('sums up %j as %s: %s', (effects, kind, summary) => {
+  expect(outlookOf([previewOf(previewing('a', effects.map(note)))])).toMatchObject({ kind, summary });
 });
 
-it("gives a template's message where there is no diff", () => {
-  const broken = replica('a', { compliant: 'NonCompliant', history: [{ message: 'template-error' }] });
-  expect(grouped(['a'], [broken]).groups[0].changes).toEqual([
-    { policy: 'web', template: 'config', reason: 'template-error' },
-  ]);
+const kept = (options) => previewing('a', undefined, { next: null, ...options });
+const v2 = { revision: 'v2', mode: 'Preview' };
+
+it.each([
+  ['has not reported', previewing('a'), v2, /no report/],
+  ['has reported on another revision', previewing('a', [], { next: { revision: 'v3' } }), {}, /no report/],
+  [
+    'has reported on an earlier stamp',
+    replica('a', { compliant: 'Compliant' }, { reportOn: 'old' }),
+    {},
+    /no report/,
+  ],
+  ['is shown the revision before', previewing('a', []), { ...v2, revision: 'v3' }, /no report/],
+  ['was last written in the round before', previewing('a', []), { round: 3 }, /no report/],
+  ['has yet to be written', kept(), v2, /no report/],
+  ['keeps its revision by design', kept(), { ...v2, mode: 'KeepPrevious' }, /under KeepPrevious/],
+  [
+    'has an agent that cannot preview',
+    kept({ capabilities: [] }),
+    v2,
+    /too old for waitingClusters: Preview/,
+  ],
+  [
+    'waits with an older agent',
+    replica('a', { compliant: 'Compliant' }),
+    {},
+    /too old to tell what would be deleted/,
+  ],
+  [
+    'could not be sent the revision',
+    previewing('a', undefined, { next: { digest: undefined } }),
+    v2,
+    /too large/,
+  ],
+])('never says that nothing would change for a replica that %s', (_, given, intent, why) => {
+  const preview = asOfRollout(previewOf(given), intent);
+  expect(JSON.stringify(outlookOf([preview]))).toMatch(why);
+  const sibling = previewOf(previewing('a', [], { policy: 'base' }));
+  expect(outlookOf([preview, sibling])).toMatchObject({
+    kind: 'NoPreview',
+    notes: [{ policy: 'web', effect: 'Unknown' }],
+  });
+});
+
+it('does not vouch for an offline cluster', () => {
+  expect(outlookOf([previewOf(previewing('a', []))], true)).toMatchObject({
+    kind: 'NoPreview',
+    notes: [{ reason: expect.stringContaining('offline') }],
+  });
+});
+
+it("takes an older agent's violations for changes, but not a guard's", () => {
+  const old = replica('a', { compliant: 'NonCompliant', diffs: [{ object, reason: 'differs' }] });
+  expect(outlookOf([previewOf(old)]).changes).toMatchObject([{ object: 'Deployment shop/web' }]);
+  old.spec['policy-templates'] = [{ objectDefinition: { spec: { remediationAction: 'informOnly' } } }];
+  expect(outlookOf([previewOf(old)])).toMatchObject({
+    changes: [],
+    notes: [{ effect: 'Guard' }, { effect: 'Unknown' }],
+  });
 });
 
 it("joins a set's members, of which the unchanged do not wait", () => {
-  const unchanged = (cluster) => replica(cluster, scaling(9), { policy: 'base', waiting: false });
-  const replicas = [replica('a', scaling(1)), unchanged('a'), unchanged('b'), replica('b', compliant)];
-  const { outline, groups } = grouped(['a', 'b'], replicas);
-  expect(outline).toEqual(['Changes a', 'NoChange b']);
-  expect(groups[0].changes).toHaveLength(1);
+  const unchanged = asOfRollout(previewOf(kept({ policy: 'base' })), {
+    revision: 'v1',
+    mode: 'KeepPrevious',
+  });
+  const changed = (policy, forecasts) => previewOf(previewing('a', forecasts, { policy }));
+  expect(outlookOf([unchanged, changed('web', [])]).kind).toBe('NoChange');
+  const { changes } = outlookOf([unchanged, changed('web', [scaling(1)]), changed('db', [note('Prune')])]);
+  expect(changes.map(({ policy }) => policy)).toEqual(['web', 'db']);
 });
 
 it('leaves out clusters that were not asked for, and counts the changes past the limit', () => {
-  const replicas = ['a', 'b', 'c', 'released'].map((cluster) => replica(cluster, scaling(cluster)));
+  const replicas = ['a', 'b', 'c', 'released'].map((cluster) => previewing(cluster, [scaling(cluster)]));
   expect(grouped(['a', 'b', 'c', 'silent'], replicas, 1)).toMatchObject({
     outline: ['Changes a', 'NoReport silent'],
     omitted: { groups: 2, clusters: 2 },

@@ -10,6 +10,7 @@ export { isPending } from '#planner/orders';
 export * from './orders.js';
 export * from './paging.js';
 export * from './policy-views.js';
+export * from './previews.js';
 export * from './reports.js';
 export * from './rollout-view.js';
 export * from './store-order.js';

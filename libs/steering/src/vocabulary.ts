@@ -38,3 +38,12 @@ export const REST_LIMITS = {
   /** How long a verdict on a token or a permission is reused. */
   reviewCacheSeconds: 5,
 } as const;
+
+/** The headings under which a preview's notes are shown, in order, apart from its changes. */
+export const NOTE_HEADINGS = {
+  Fails: 'Would fail',
+  Unknown: 'Not known',
+  Irreversible: 'Could not be undone',
+  Guard: 'Checks that would not pass',
+  Stays: 'Would be left behind',
+} as const;

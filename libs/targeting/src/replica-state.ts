@@ -92,6 +92,7 @@ export function readReplica(
     agent,
     undoes: can(agent, 'undo'),
     previews: can(agent, 'preview'),
+    nextRound: release?.next?.round,
     leftovers: verdict.leftovers,
     removal: release?.removal && { ...release.removal, done: isAcknowledged(raw.status, stamp) },
     prunable:

@@ -64,6 +64,7 @@ export function buildReplica(order: ReplicaOrder): Policy {
         overridden: (copy.enforces && !enforces(root.spec)) || undefined,
         dropped: dropped.length > 0 ? dropped : undefined,
         next: undefined,
+        ownActions: (waiting && !content.spec.remediationAction) || undefined,
       },
     ),
   };
@@ -112,14 +113,14 @@ export function nextOf({
   strategy,
   reserved,
 }: ReplicaOrder): NonNullable<Amendment['next']> {
-  const { undo } = write.release;
+  const { undo, round } = write.release;
   const terms = JSON.stringify([reserved, undo]);
   let known = packedFor.get(content);
   if (known?.terms !== terms) {
     known = { terms, packed: packNext({ content, reserved, undo: undo && { abandoned: undo } }) };
     packedFor.set(content, known);
   }
-  return { revision: copy.revision, shape: shapeOf(copy, strategy), packed: known.packed };
+  return { revision: copy.revision, round, shape: shapeOf(copy, strategy), packed: known.packed };
 }
 
 /** The hub's annotations after an amendment. Null takes one away. */
@@ -156,7 +157,9 @@ export function amendedAnnotations(
 }
 
 function receiptFor(next: Amendment['next']): NextReceipt | undefined {
-  return next ? { revision: next.revision, shape: next.shape, digest: next.packed?.digest } : undefined;
+  if (!next) return undefined;
+  const { packed, ...facts } = next;
+  return { ...facts, digest: packed?.digest };
 }
 
 interface Dressed {

@@ -21,8 +21,6 @@ export interface TemplatePlan {
   /** With its remediation, and as yet nothing that is particular to this cluster. */
   definition: Unstructured;
   enforce: boolean;
-  /** No release would enforce it. */
-  informOnly: boolean;
   tier: number;
   dependencies: PolicyDependency[];
   ignorePending: boolean;
@@ -77,7 +75,6 @@ function plan(assignment: Assignment, template: PolicyTemplate, index: number): 
     key: templateKey(definition),
     definition,
     enforce,
-    informOnly: effectiveRemediation('enforce', template) === 'inform',
     tier: template.executionTier ?? 0,
     dependencies,
     ignorePending: template.ignorePending ?? false,

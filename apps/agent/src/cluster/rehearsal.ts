@@ -1,4 +1,4 @@
-import type { KubeObject, Resource } from '#api';
+import { isKind, type KubeObject, type Resource } from '#api';
 import { isRefusal, type ClusterPort, type ClusterReader } from '#compliance';
 import { keyOf, readsOf } from './objects.js';
 
@@ -20,6 +20,16 @@ export function rehearsal(reader: ClusterReader, dryRunCreate: ClusterPort['crea
     get(resource, name, namespace) {
       const key = keyIn(resource, name, namespace);
       return written.has(key) ? Promise.resolve(written.get(key)) : reader.get(resource, name, namespace);
+    },
+    async list(resource, namespace) {
+      const isListed = (object: KubeObject | undefined): object is KubeObject =>
+        object !== undefined &&
+        isKind(object, resource) &&
+        (!namespace || !resource.namespaced || object.metadata.namespace === namespace);
+      const untouched = (await reader.list(resource, namespace)).filter(
+        (object) => !written.has(keyOf(object)),
+      );
+      return [...untouched, ...[...written.values()].filter(isListed)];
     },
     async dryRunUpdate(resource, object) {
       try {

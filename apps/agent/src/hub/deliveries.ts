@@ -1,5 +1,5 @@
 import { enforces, sameJson } from '#api';
-import { statesRemovals, type Assignment } from '#protocol';
+import { packNext, statesRemovals, type Assignment, type PackedNext } from '#protocol';
 import { versionOf, waits } from '../assignments/version.js';
 import type { Context } from '../context.js';
 import { WorkQueue } from '../work-queue.js';
@@ -26,6 +26,8 @@ export interface Delivery {
   /** The last one that was accepted, and never a removal. Absent if only its templates were found. */
   assignment?: Assignment;
   source?: Pick<Offer, 'id' | 'integrity'> & { position?: number };
+  /** While the assignment waits: the last one that was released, for a preview to tell what it leaves behind. */
+  released?: PackedNext & { revision: string };
   state: DeliveryState;
   /** The hub seems to have changed or dropped it, and nothing is written until that is known. */
   unsettled: boolean;
@@ -84,7 +86,9 @@ export class Deliveries {
   }
 
   /** Takes in what was found on the cluster: a local copy, or a template that names its policy. */
-  restore(found: Pick<Delivery, 'name' | 'assignment' | 'source'> & { state?: DeliveryState }): void {
+  restore(
+    found: Pick<Delivery, 'name' | 'assignment' | 'source' | 'released'> & { state?: DeliveryState },
+  ): void {
     const known = this.get(found.name);
     if (known && (known.assignment || !found.assignment)) return;
     this.#byName.set(found.name, { ...found, state: found.state ?? 'InForce', unsettled: true });
@@ -166,7 +170,12 @@ export class Deliveries {
       return undefined;
     }
     const staying = { state: 'InForce', removal: undefined, goneSinceMs: undefined } as const;
-    return this.#settle(delivery, { ...staying, assignment, source });
+    return this.#settle(delivery, {
+      ...staying,
+      assignment,
+      source,
+      released: releasedBefore(delivery, assignment),
+    });
   }
 
   /** Absence is never an order. At most it suspends, where the hub has no other way to say "removed". */
@@ -201,6 +210,16 @@ export class Deliveries {
     if (delivery.warning !== warning) this.context.log.warn({ policy: delivery.name }, warning);
     delivery.warning = warning;
   }
+}
+
+function releasedBefore(
+  { assignment: held, released }: Delivery,
+  assignment: Assignment,
+): Delivery['released'] {
+  if (!held || !waits(assignment)) return undefined;
+  if (waits(held)) return released;
+  const packed = packNext({ content: held.content });
+  return packed && { ...packed, revision: held.revision };
 }
 
 /** Taking the seal off is an edit too. */

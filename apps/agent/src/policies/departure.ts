@@ -18,6 +18,7 @@ export async function standStill(services: Services, delivery: Delivery): Promis
   const { name } = delivery;
   services.health.close(name);
   services.journals.release(name);
+  services.previewer.close(name);
   results.setInterests(name, []);
   results.record(name, undefined);
   if (delivery.state !== 'Removed') reporter.withdraw(name);

@@ -5,13 +5,20 @@ import { dependencyState } from '../templates/foreign-status.js';
 import { pending, type TemplateResult } from '../templates/template-result.js';
 import { isNative } from '../templates/template-kinds.js';
 import type { TemplatePlan } from '../assignments/plan.js';
-import type { Services } from './services.js';
+import type { Context } from '../context.js';
+import type { Census } from '../pruning/claimants.js';
+import type { Results } from './results.js';
 
 /** Policies that arrive together are evaluated together, and a Pending in between would be noise. */
 const UNDECIDED_PATIENCE_MS = 2000;
 
+export interface DependencyServices extends Census {
+  context: Context;
+  results: Results;
+}
+
 export interface DependencyView {
-  services: Services;
+  services: DependencyServices;
   /** For targets that the agent does not evaluate itself. */
   cluster: ClusterReader;
   /** The policy's own templates, and what this pass has found for them so far. */
@@ -78,7 +85,10 @@ async function stateOf(dependency: PolicyDependency, view: DependencyView): Prom
     : result?.templates.find((template) => template.name === name)?.compliant;
 }
 
-function resultOf(policy: string, { deliveries, results }: Services): LastReleased | 'undecided' | undefined {
+function resultOf(
+  policy: string,
+  { deliveries, results }: DependencyServices,
+): LastReleased | 'undecided' | undefined {
   const delivery = deliveries.get(policy);
   if (delivery?.unsettled) return 'undecided';
   return delivery?.assignment && delivery.state === 'InForce'

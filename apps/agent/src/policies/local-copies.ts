@@ -11,11 +11,16 @@ import { offerOf } from '../hub/replica-offer.js';
 const COPY_ANNOTATION = 'tranche.dev/local-copy';
 /** Holds a `DeliveryRecord`, as JSON. */
 const DELIVERY_ANNOTATION = 'tranche.dev/delivery';
+/** Well within what an API server takes. */
+const MAX_ANNOTATION_CHARACTERS = 160_000;
 
-type DeliveryRecord = Pick<Delivery, 'state' | 'source'> & Pick<Assignment, 'cause' | 'reserved' | 'undo'>;
+type DeliveryRecord = Pick<Delivery, 'state' | 'source' | 'released'> &
+  Pick<Assignment, 'cause' | 'reserved' | 'undo'>;
 
 /** What an earlier run left of a policy. */
-export type FoundDelivery = Pick<Delivery, 'name' | 'assignment' | 'source' | 'state'> & { report?: Report };
+export type FoundDelivery = Pick<Delivery, 'name' | 'assignment' | 'source' | 'state' | 'released'> & {
+  report?: Report;
+};
 
 export function isCopy({ metadata }: Policy): boolean {
   return metadata.annotations?.[COPY_ANNOTATION] === 'true';
@@ -32,8 +37,8 @@ export function readCopy(copy: Policy): FoundDelivery | undefined {
     const isSound = integrity !== 'Edited';
     return { ...found, state: 'InForce', ...(isSound && { assignment, source: { id, integrity } }) };
   }
-  const { state = 'InForce', source, ...stated } = recordOn(copy);
-  return { ...found, state, source, assignment: { ...assignment, ...stated } };
+  const { state = 'InForce', source, released, ...stated } = recordOn(copy);
+  return { ...found, state, source, released, assignment: { ...assignment, ...stated } };
 }
 
 function recordOn({ metadata }: Policy): Partial<DeliveryRecord> {
@@ -130,12 +135,16 @@ export class LocalCopies {
   }
 }
 
-function copyOf(namespace: string, assignment: Assignment, { state, source }: Delivery): Policy {
+function copyOf(namespace: string, assignment: Assignment, { state, source, released }: Delivery): Policy {
   const { policy: name, revision, stamp, cause, reserved, undo, content } = assignment;
   const record: DeliveryRecord = {
     // After a restart, a removal has to be confirmed again.
     state: state === 'Removed' ? 'Leaving' : state,
     source: source && { id: source.id, integrity: source.integrity },
+    released:
+      JSON.stringify([content.annotations, released]).length < MAX_ANNOTATION_CHARACTERS
+        ? released
+        : undefined,
     cause,
     reserved,
     undo,

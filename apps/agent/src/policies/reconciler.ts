@@ -8,13 +8,13 @@ import { Superseded } from '../cluster/superseded.js';
 import { recordOf } from '../fields.js';
 import type { HealthResult } from '../health/monitor.js';
 import type { Delivery } from '../hub/deliveries.js';
+import { upcomingOf } from '../preview/upcoming.js';
 import type { UnfinishedPruning } from '../pruning/pruner.js';
 import { retire } from '../pruning/retirement.js';
 import { pruneBehaviorOf } from '../templates/inventory.js';
 import { wasApplied } from '../templates/template-store.js';
 import { soonest } from '../work-queue.js';
 import { remove, standStill } from './departure.js';
-import { previewPruning } from './prune-preview.js';
 import { buildReport } from './report.js';
 import type { Services } from './services.js';
 import { TemplatePass } from './template-pass.js';
@@ -58,6 +58,7 @@ export class PolicyReconciler {
       throw error;
     } finally {
       endPass();
+      this.services.previewer.reconsider();
       const plans = deliveries.list().flatMap(({ assignment: each }) => (each ? plansOf(each) : []));
       store.closeUnused(plans.map(({ definition }) => definition));
     }
@@ -76,7 +77,9 @@ export class PolicyReconciler {
     const memory = this.#memoryOf(assignment);
     results.setInterests(
       assignment.policy,
-      plansOf(assignment).flatMap(({ dependencies }) => dependencies.map((target) => target.name)),
+      [assignment, upcomingOf(assignment) ?? assignment]
+        .flatMap(plansOf)
+        .flatMap(({ dependencies }) => dependencies.map((target) => target.name)),
     );
     this.#notePruneBehaviors(assignment);
 
@@ -98,9 +101,11 @@ export class PolicyReconciler {
     await journal.close().catch((error: Error) => (pass.error ??= error));
     const judged: HealthResult = (await judgeHealth?.(pass.results)) ?? { health: undefined };
     pass.error ??= judged.error;
+    const preview = await this.services.previewer.of(assignment);
     if (!deliveries.isCurrent(assignment)) return undefined;
     const provisionalMs = this.#provisionalMs(memory, [...pass.results.values(), judged]);
-    if (provisionalMs === undefined) await this.#report(assignment, pass, pruning, judged.health);
+    if (provisionalMs === undefined)
+      await this.#report(assignment, pass, pruning, { health: judged.health, preview });
     if (pass.error) throw pass.error;
 
     memory.refusals = pass.refused ? memory.refusals + 1 : 0;
@@ -182,7 +187,7 @@ export class PolicyReconciler {
     assignment: Assignment,
     pass: TemplatePass,
     pruning: UnfinishedPruning[],
-    health: Report['health'],
+    { health, preview }: Pick<Report, 'health' | 'preview'>,
   ): Promise<void> {
     const { results, reporter, copies, context } = this.services;
     const { policy } = assignment;
@@ -200,7 +205,7 @@ export class PolicyReconciler {
         result: pass.results.get(plan) ?? { messages: [] },
       })),
       refusals,
-      prunes: waits(assignment) ? previewPruning(this.services, assignment, pass.results) : undefined,
+      preview,
       prunesSoon,
       health,
       leftovers: pass.input.journal.leftovers,

@@ -1,10 +1,9 @@
 import { actsOnDelivery, ANNOTATIONS, kubeTime, remediates } from '#api';
 import type { Compliance, HistoryEntry, LastReleased, ObjectDiff, TemplateDetails } from '#api';
-import { objectKey, type ObjectRef } from '#compliance';
+import { objectKey } from '#compliance';
 import type { Assignment, Report } from '#protocol';
 import { waits } from '../assignments/version.js';
 import type { PruneRefusal } from '../pruning/pruner.js';
-import type { PlannedWrite } from '../templates/preview.js';
 import { isIgnoredPending, type TemplateResult } from '../templates/template-result.js';
 
 const MAX_HISTORY = 10;
@@ -23,14 +22,6 @@ const DELIVERY_ANNOTATIONS = new Set<string>([
 /** The hub copies no annotation of a root that starts with this. */
 const BOOKKEEPING_PREFIX = 'tranche.dev/';
 
-const PLANNED_REASONS: Record<PlannedWrite['action'], string> = {
-  create: 'Resource would be created',
-  update: 'Resource would be updated',
-  recreate: 'Resource would be deleted and created again',
-  delete: 'Resource would be deleted',
-  prune: 'Resource would be pruned',
-};
-
 interface NamedResult {
   name: string;
   result: TemplateResult;
@@ -41,8 +32,7 @@ export interface ReportInput {
   /** One for each of the assignment's templates, in order. */
   templates: NamedResult[];
   refusals?: PruneRefusal[];
-  /** Of a waiting assignment: what its release would prune, by template. */
-  prunes?: ReadonlyMap<string, PlannedWrite[]>;
+  preview?: Report['preview'];
   /** Something is yet to be pruned, so the change is not complete. */
   prunesSoon?: boolean;
   health?: Report['health'];
@@ -56,7 +46,7 @@ export function buildReport(input: ReportInput): Report {
   const { assignment, previous, nowMs } = input;
   const { stamp } = assignment;
   const waiting = waits(assignment);
-  const templates = withPrunes(withRefusals(input.templates, input.refusals), input.prunes);
+  const templates = withRefusals(input.templates, input.refusals);
   const details = templates.map(({ name, result }): TemplateDetails => {
     const earlier = previous?.details?.find(({ templateMeta }) => templateMeta?.name === name);
     const log = { policy: assignment.policy, nowMs, budget: HISTORY_BYTES / templates.length };
@@ -65,7 +55,7 @@ export function buildReport(input: ReportInput): Report {
       compliant: result.compliant,
       history: historyOf(log, result.messages, earlier?.history ?? []),
       objects: result.related?.filter(({ object }) => object.metadata.name !== '-').length,
-      diffs: waiting ? diffsOf(result, DIFF_BYTES / templates.length) : undefined,
+      diffs: diffsOf(result, DIFF_BYTES / templates.length, waiting),
     };
   });
   const compliant = worstOf(details.map((detail) => detail.compliant));
@@ -81,6 +71,7 @@ export function buildReport(input: ReportInput): Report {
     details,
     health: input.health,
     leftovers: input.leftovers,
+    preview: input.preview,
     lastReleased: waiting ? releasedResult(previous) : undefined,
   };
 }
@@ -108,20 +99,6 @@ function withRefusals(templates: NamedResult[], refusals: PruneRefusal[] = []): 
     all[index < 0 ? all.length : index] = { name, result };
   }
   return all;
-}
-
-/** A template that the waiting spec drops violates nothing, and is listed for what would go with it. */
-function withPrunes(templates: NamedResult[], prunes: ReportInput['prunes'] = new Map()): NamedResult[] {
-  const dropped = [...prunes.keys()]
-    .filter((name) => !templates.some((each) => each.name === name))
-    .map((name): NamedResult => {
-      const messages = ['Compliant; notification - the waiting revision drops this template'];
-      return { name, result: { compliant: 'Compliant', messages } };
-    });
-  return [...templates, ...dropped].map(({ name, result }) => ({
-    name,
-    result: { ...result, planned: [...(result.planned ?? []), ...(prunes.get(name) ?? [])] },
-  }));
 }
 
 /** The root's own annotations: the content's, less those that delivery added. */
@@ -187,44 +164,32 @@ function shorten(text: string, length: number): string {
   return text.length <= length ? text : text.slice(0, length - mark.length).replace(/\p{Cs}$/u, '') + mark;
 }
 
-/** The engine has already redacted each diff. One that does not fit is left out before its object is. */
-function diffsOf(result: TemplateResult, budget: number): ObjectDiff[] | undefined {
-  const changes = changesOf(result).slice(0, MAX_DIFFS_PER_TEMPLATE);
-  const rows = changes.map(({ object: { apiVersion, kind, metadata }, reason }) => ({
-    object: { apiVersion, kind, ...metadata },
+/**
+ * The engine has already redacted each diff. One that does not fit is left out before its object is. A released
+ * template only names the fields: a diff shows a status that may change all the time, and each report is a write.
+ */
+function diffsOf(
+  { related = [], differences }: TemplateResult,
+  budget: number,
+  whole: boolean,
+): ObjectDiff[] | undefined {
+  const violations = related
+    .filter(({ compliant }) => compliant === 'NonCompliant')
+    .slice(0, MAX_DIFFS_PER_TEMPLATE);
+  const rows = violations.map(({ object, reason = '' }) => ({
+    object: { apiVersion: object.apiVersion, kind: object.kind, ...object.metadata },
     reason,
+    fields: differences?.get(objectKey(object)),
   }));
   const diffs: ObjectDiff[] = within(rows, budget);
-  let left = budget - sizeOf(diffs);
+  let left = whole ? budget - sizeOf(diffs) : 0;
   for (const [index, row] of diffs.entries()) {
-    const diff = changes[index]?.diff;
+    const diff = violations[index]?.properties?.diff;
     if (diff === undefined || sizeOf({ diff }) > left) continue;
     left -= sizeOf({ diff });
     row.diff = diff;
   }
   return diffs.length > 0 ? diffs : undefined;
-}
-
-/** Each violation, and each write that its violation does not tell of. What would be lost comes first. */
-function changesOf({
-  related = [],
-  planned = [],
-}: TemplateResult): { object: ObjectRef; reason: string; diff?: string }[] {
-  const violations = new Map(
-    related
-      .filter(({ compliant }) => compliant === 'NonCompliant')
-      .map(({ object, reason = '', properties }) => [
-        objectKey(object),
-        { object, reason, diff: properties?.diff },
-      ]),
-  );
-  const untold = planned.flatMap(({ action, object }) => {
-    const violation = violations.get(objectKey(object));
-    if (violation && action !== 'recreate') return [];
-    violations.delete(objectKey(object));
-    return { object, reason: PLANNED_REASONS[action], diff: violation?.diff };
-  });
-  return [...untold, ...violations.values()];
 }
 
 /** The leading items that fit in `budget` bytes. */

@@ -155,7 +155,6 @@ export class TemplatePass {
         version: versionOf(assignment),
         reported: report?.stamp === assignment.stamp && report?.rolloutStatus !== 'Failed',
         waiting: waits(assignment),
-        previews: waits(assignment) && !plan.informOnly,
         mayWrite: () => deliveries.isCurrent(assignment),
         recording: journal.recordingOf(plan.name),
         createdBySiblings: () => (this.#created ??= [...journal.owned, ...this.#createdSoFar()]),

@@ -14,15 +14,8 @@ export interface Census {
   evaluators: Evaluators;
 }
 
-/**
- * Every template on the cluster but `pruning`. `inDoubt` marks those whose policy may be about to go.
- * With `asReleased`, its own policy counts as it will once its wait is over.
- */
-export function findClaimants(
-  census: Census,
-  pruning: Unstructured,
-  { asReleased = false } = {},
-): (Claimant & { inDoubt: boolean })[] {
+/** Every template on the cluster but `pruning`. `inDoubt` marks those whose policy may be about to go. */
+export function findClaimants(census: Census, pruning: Unstructured): (Claimant & { inDoubt: boolean })[] {
   const { deliveries, store } = census;
   const owner = store.ownerOf(pruning);
   const bare = bareClaimants(census, templateKey(pruning)).map((each) => ({ ...each, inDoubt: false }));
@@ -30,21 +23,21 @@ export function findClaimants(
     .list()
     .filter(({ state }) => state !== 'Removed')
     .flatMap((delivery) =>
-      claimantsOf(
-        census,
-        delivery,
-        delivery.name === owner ? { except: templateKey(pruning), asReleased } : {},
-      ).map((claimant) => ({
-        ...claimant,
-        inDoubt: delivery.unsettled || delivery.state === 'Leaving',
-      })),
+      claimantsOf(census, delivery, delivery.name === owner ? { except: templateKey(pruning) } : {}).map(
+        (claimant) => ({
+          ...claimant,
+          inDoubt: delivery.unsettled || delivery.state === 'Leaving',
+        }),
+      ),
     );
   return [...bare, ...delivered];
 }
 
-/** Every template on the cluster that is not this policy's. */
-export function findRivals(census: Census, policy: string): Claimant[] {
-  const others = census.deliveries.list().filter(({ name, state }) => name !== policy && state !== 'Removed');
+/** Every template on the cluster that is not of these policies. */
+export function findRivals(census: Census, ...policies: string[]): Claimant[] {
+  const others = census.deliveries
+    .list()
+    .filter(({ name, state }) => !policies.includes(name) && state !== 'Removed');
   return [...bareClaimants(census), ...others.flatMap((delivery) => claimantsOf(census, delivery, {}))];
 }
 
@@ -67,7 +60,7 @@ function bareClaimants({ store, evaluators }: Census, except?: string): Claimant
 function claimantsOf(
   { deliveries, store, evaluators }: Census,
   { name, state, assignment: held }: Delivery,
-  { except, asReleased = false }: { except?: string; asReleased?: boolean },
+  { except }: { except?: string },
 ): Claimant[] {
   // A suspended policy keeps what it had, for as long as no other has taken its templates.
   const assignment = state === 'Suspended' ? undefined : held;
@@ -75,16 +68,16 @@ function claimantsOf(
     store.ownedBy(name).map((object) => [templateKey(object), evaluators.configuration(object)]),
   );
   // With no spec at hand, or one that waits, all that the released spec had is still in force.
-  const frozen = !assignment || (waits(assignment) && !asReleased);
+  const frozen = !assignment || waits(assignment);
   const current = (assignment ? plansOf(assignment) : [])
     .filter(({ key }) => key !== except)
-    .map(({ key, definition, enforce, informOnly }) => {
+    .map(({ key, definition, enforce }) => {
       const evaluator = owned.get(key);
       const evaluated = Boolean(assignment && evaluator?.knows(versionOf(assignment)));
       const remembered = frozen || !evaluated ? evaluator?.inventory.objects : undefined;
       const rows = [...(evaluator?.related ?? []), ...(remembered ?? [])];
       owned.delete(key);
-      return { definition, manages: enforce || frozen || (asReleased && !informOnly), rows, evaluated };
+      return { definition, manages: enforce || frozen, rows, evaluated };
     });
   const dropped = [...(frozen ? owned.values() : [])].map((evaluator) => ({
     manages: true,

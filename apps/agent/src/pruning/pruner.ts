@@ -85,15 +85,7 @@ export class Pruner {
     };
   }
 
-  /** What `prune` would delete once the template's policy is released. */
-  preview(order: Omit<PruneOrder, 'mayWrite'>): PruneTarget[] {
-    const targets = this.#targets(order);
-    if (targets.length === 0) return [];
-    const isClaimed = claimsOf(findClaimants(this.census, order.template, { asReleased: true }));
-    return targets.filter((target) => !isClaimed(target));
-  }
-
-  #targets({ template, rows, behavior }: Omit<PruneOrder, 'mayWrite'>): PruneTarget[] {
+  #targets({ template, rows, behavior }: PruneOrder): PruneTarget[] {
     const own = this.census.evaluators.configuration(template)?.inventory.pruneObjectBehavior;
     return duePruning(behavior ?? own, rows).filter((target) => !this.isReserved(target));
   }

@@ -21,7 +21,7 @@ import { Observer } from '../cluster/observer.js';
 import type { TemplateTask, Evaluator, EvaluatorTools } from './evaluator.js';
 import { intervalOf } from './interval.js';
 import { adoptedInventory, leftovers, nextInventory, pruneBehaviorOf } from './inventory.js';
-import { previewWrites, type PlannedWrite } from './preview.js';
+import { previewWrites } from './preview.js';
 import { settle } from './settle.js';
 import type { TemplateResult } from './template-result.js';
 
@@ -53,8 +53,6 @@ export class ConfigurationEvaluator implements Evaluator {
   #last?: LastRun;
   #neverRan = true;
   #precedents: KnownPrecedent[];
-  /** What the last evaluation found of a waiting template. `isSure`: of which objects it names. */
-  #preview?: { writes: PlannedWrite[]; isSure: boolean };
   #failures = 0;
   #namespaces?: string[];
   #keyVersion?: { used: string | undefined };
@@ -106,9 +104,9 @@ export class ConfigurationEvaluator implements Evaluator {
     return this.#last?.mayPrune ? leftovers(this.inventory, this.related) : [];
   }
 
-  /** What the waiting spec no longer names. */
-  get unnamed(): RelatedObject[] {
-    return this.#preview?.isSure && !this.#adopted ? leftovers(this.inventory, this.related) : [];
+  /** Its inventory is another agent's, of which its first release prunes nothing. */
+  get isAdopted(): boolean {
+    return this.#adopted;
   }
 
   /** Whether `related` shows all that this version names. */
@@ -128,7 +126,6 @@ export class ConfigurationEvaluator implements Evaluator {
     if (last && !isNew && !(await this.#isDue(last, policy))) return (this.#last = last).outcome;
 
     await this.tools.secretHolders.load();
-    this.#preview = undefined;
     this.#fights.startEvaluation({ isNew });
     const followsSelector = policy.spec.evaluationInterval && policy.spec.namespaceSelector;
     if (followsSelector) this.#namespaces = await selection(policy, this.tools.cluster.objects);
@@ -205,12 +202,6 @@ export class ConfigurationEvaluator implements Evaluator {
       if (!task.waiting) this.#precedents = result.precedents;
       this.#enforced = false;
       if (!task.waiting) this.#takeInventory();
-      if (task.previews) {
-        const rehearsal = this.tools.writer.rehearsal(port);
-        const writes =
-          result.compliant === 'Compliant' ? [] : await previewWrites(policy, rehearsal, options);
-        this.#preview = { writes, isSure: !result.pruningSuspended };
-      }
       return { ...result, pruningSuspended: true };
     }
 
@@ -297,7 +288,7 @@ export class ConfigurationEvaluator implements Evaluator {
       delayMs = Math.min(delayMs, this.#fights.dueAtMs - this.tools.clock.monotonic());
     if (!watching && (await this.#selectionChanged(policy)) && policy.spec.namespaceSelector) delayMs = 0;
 
-    const outcome = { compliant, messages, failed, related: this.related, planned: this.#preview?.writes };
+    const outcome = { compliant, messages, failed, related: this.related, differences: result.differences };
     this.#last = {
       version: task.version,
       outcome: { ...outcome, messages: messages.slice(-1) },

@@ -13,8 +13,6 @@ export interface TemplateTask {
   /** This version was already reported before the agent started. */
   reported: boolean;
   waiting: boolean;
-  /** It waits, and its release would enforce it. */
-  previews?: boolean;
   /** Asked before each write. */
   mayWrite: () => boolean;
   /** Absent where no journal is kept. */

@@ -1,5 +1,4 @@
 import type { Compliance, RelatedObject } from '#api';
-import type { PlannedWrite } from './preview.js';
 
 /** Where one template stands. */
 export interface TemplateResult {
@@ -8,8 +7,8 @@ export interface TemplateResult {
   /** Oldest first. The last is current. */
   messages: string[];
   related?: RelatedObject[];
-  /** Of a waiting template: what its release would do. */
-  planned?: PlannedWrite[];
+  /** By `objectKey`: the fields at which an object differs. */
+  differences?: ReadonlyMap<string, string[]>;
   /** It cannot be applied. */
   failed?: boolean;
   /** It was not evaluated, so `compliant` is not a verdict on the cluster. */

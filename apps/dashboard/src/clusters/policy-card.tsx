@@ -6,6 +6,7 @@ import { Badge } from '../ui/badge.js';
 import { ObjectDiff } from '../ui/diff.js';
 import { counted } from '../ui/format.js';
 import { CLUSTER_LOOKS, COMPLIANCE_LOOKS, HEALTH_LOOKS } from '../ui/looks.js';
+import { Outlook } from '../ui/outlook.js';
 import { Clock } from '../ui/time.js';
 
 export function PolicyCard({ policy }: { policy: ClusterPolicy }): ReactNode {
@@ -18,7 +19,10 @@ export function PolicyCard({ policy }: { policy: ClusterPolicy }): ReactNode {
     compliant = 'Unknown',
     remediation,
     templates,
+    preview,
   } = policy;
+  // A waiting replica's violations are in its preview.
+  const isPreviewed = policy.waiting && preview !== undefined;
   return (
     <section className="card policy" aria-label={`${namespace}/${name}`}>
       <header className="card-header">
@@ -49,8 +53,14 @@ export function PolicyCard({ policy }: { policy: ClusterPolicy }): ReactNode {
       </dl>
       <ul className="templates">
         {templates.map((template, index) => (
-          <Template key={index} {...template} />
+          <Template key={index} {...template} diffs={isPreviewed ? [] : template.diffs} />
         ))}
+        {preview && (
+          <li>
+            <h3>At its release: {preview.summary}</h3>
+            <Outlook changes={preview.changes} notes={preview.notes} />
+          </li>
+        )}
       </ul>
     </section>
   );
@@ -65,8 +75,8 @@ function Template({ name, compliant, message, objects, history, diffs }: Templat
         {objects !== undefined && <span className="muted small">{counted(objects, 'object')}</span>}
       </div>
       {message && <p className={compliant === 'NonCompliant' ? 'violation' : 'muted'}>{message}</p>}
-      {diffs.map(({ object, reason, diff }, index) => (
-        <ObjectDiff key={index} title={object} reason={reason} diff={diff} />
+      {diffs.map(({ object, ...shown }, index) => (
+        <ObjectDiff key={index} title={object} {...shown} />
       ))}
       {history.length > 0 && (
         <details>

@@ -5,9 +5,9 @@ import type { DiffGroup, GroupedDiff, RolloutDetail } from '#steering/rest';
 import { ask, rolloutPath } from '../hub/client.js';
 import { clusterLink, withQuery } from '../links.js';
 import { Emblem } from '../ui/badge.js';
-import { ObjectDiff } from '../ui/diff.js';
 import { counted, number } from '../ui/format.js';
 import type { Look } from '../ui/looks.js';
+import { Outlook } from '../ui/outlook.js';
 import { Answer, Empty, Notice } from '../ui/states.js';
 
 const NAMES_AT_FIRST = 4;
@@ -22,6 +22,9 @@ const LOOKS: Record<DiffGroup['kind'], Omit<Look, 'label'>> = {
   NoPreview: { tone: 'warn', icon: 'none' },
 };
 
+/** A green tick would say that there is nothing to read. */
+const WITH_NOTES = { tone: 'warn', icon: 'diff' } as const;
+
 /** What enforcing will change on the waiting clusters of one wave, or of all. */
 export function Preview({ rollout, wave }: { rollout: RolloutDetail; wave?: string }): ReactNode {
   const path = withQuery(`${rolloutPath(rollout)}/diff`, { wave });
@@ -32,7 +35,11 @@ export function Preview({ rollout, wave }: { rollout: RolloutDetail; wave?: stri
     // Nobody should approve by an earlier visit's diff.
     gcTime: 0,
     refetchInterval: ({ state }) =>
-      state.data?.groups.some(({ kind }) => kind === 'NoReport') ? POLL_MS.reportsMissing : POLL_MS.complete,
+      state.data?.groups.some(
+        ({ kind, notes }) => kind === 'NoReport' || notes.some(({ effect }) => effect === 'Unknown'),
+      )
+        ? POLL_MS.reportsMissing
+        : POLL_MS.complete,
   });
   return (
     <Answer to={query} what="the changes">
@@ -48,7 +55,7 @@ export function Preview({ rollout, wave }: { rollout: RolloutDetail; wave?: stri
           ))}
           {omitted && (
             <Notice tone="warn">
-              Not shown: {counted(omitted.groups, 'rarer change')} on {counted(omitted.clusters, 'cluster')}.
+              Not shown: {counted(omitted.groups, 'rarer outcome')} on {counted(omitted.clusters, 'cluster')}.
               Each cluster’s page has its own diff.
             </Notice>
           )}
@@ -58,12 +65,12 @@ export function Preview({ rollout, wave }: { rollout: RolloutDetail; wave?: stri
   );
 }
 
-function Group({ group: { kind, summary, clusters, changes } }: { group: DiffGroup }): ReactNode {
+function Group({ group: { kind, summary, clusters, changes, notes } }: { group: DiffGroup }): ReactNode {
   const [shown, setShown] = useState(NAMES_AT_FIRST);
   return (
     <section className="card diff-group">
       <header>
-        <Emblem look={LOOKS[kind]} />
+        <Emblem look={kind === 'NoChange' && notes.length > 0 ? WITH_NOTES : LOOKS[kind]} />
         <h3>
           {counted(clusters.length, 'cluster')}
           {kind === 'Changes' ? ' ' : ': '}
@@ -82,14 +89,7 @@ function Group({ group: { kind, summary, clusters, changes } }: { group: DiffGro
           </button>
         )}
       </div>
-      {changes.map(({ policy, template, object, reason, diff }, index) => (
-        <ObjectDiff
-          key={index}
-          title={object ?? `${policy}, template ${template}`}
-          reason={reason}
-          diff={diff}
-        />
-      ))}
+      <Outlook changes={changes} notes={notes} />
     </section>
   );
 }

@@ -14,7 +14,7 @@ export function ChangesTab({ rollout }: RolloutState): ReactNode {
     <>
       <div className="toolbar">
         <Select label="Wave" all="All waiting waves" options={waiting} value={wave} onChange={setWave} />
-        <p className="muted">What enforcing will change on the clusters that wait, as they report it.</p>
+        <p className="muted">What a release would do to the clusters that wait, as they report it.</p>
         <ApproveButton rollout={rollout} wave={wave} />
       </div>
       <Preview rollout={rollout} wave={wave} />

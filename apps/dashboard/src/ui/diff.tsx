@@ -6,14 +6,23 @@ interface ObjectDiffProps {
   title: string;
   reason: string;
   diff?: string;
+  fields?: string[];
+  /** Where it comes from, such as a set's member. */
+  source?: string;
+  tone?: Tone;
 }
 
-export function ObjectDiff({ title, reason, diff }: ObjectDiffProps): ReactNode {
+export function ObjectDiff({ title, reason, diff, fields, source, tone }: ObjectDiffProps): ReactNode {
   return (
-    <figure className="diff">
+    <figure className="diff" data-tone={tone}>
       <figcaption>
-        <b>{title}</b> <span className="muted">{reason}</span>
+        <b>{title}</b> <span className="diff-reason">{reason}</span>
+        {source && <span className="diff-source muted">{source}</span>}
       </figcaption>
+      {/* A notice in place of the diff, or above a part of it, does not say where the object differs. */}
+      {!!fields?.length && (diff ?? '#').startsWith('#') && (
+        <p className="diff-fields">Fields: {fields.join(', ')}</p>
+      )}
       {diff && (
         <pre>
           {diff

@@ -75,6 +75,20 @@ const objectDiffSchema = z.object({
   object: objectReferenceSchema.describe('The object.'),
   reason: z.string().describe('How it violates the template.'),
   diff: z.string().optional().describe('What enforcing would change.'),
+  fields: z.array(z.string()).optional().describe('The fields that differ, without their values.'),
+});
+
+const forecastSchema = z.object({
+  effect: z
+    .string()
+    .describe(
+      'Create, Update, Recreate, Delete, Prune or Drop; or, for no change, Fails, Guard, Irreversible, Stays or Unknown.',
+    ),
+  template: z.string().optional().describe('The template that causes it.'),
+  object: objectReferenceSchema.optional().describe('The object.'),
+  reason: z.string().describe('The effect in words.'),
+  diff: z.string().optional().describe('The change to the object, or what stays in it.'),
+  fields: z.array(z.string()).optional().describe('The fields concerned, without their values.'),
 });
 
 const lastReleasedSchema = z.object({
@@ -158,11 +172,10 @@ const policyStatusSchema = z.object({
   preview: z
     .object({
       revision: z.string().describe('The revision that waits.'),
-      compliant: complianceSchema.optional().describe('Its state, as inform.'),
-      details: z.array(templateDetailsSchema).describe('One entry for each of its templates.'),
+      forecasts: z.array(forecastSchema).describe('All that would follow. None means that nothing would.'),
     })
     .optional()
-    .describe('Replica only: what releasing the next revision would do.'),
+    .describe('Replica only: what releasing the revision that waits would do.'),
   leftovers: z.array(objectDiffSchema).optional().describe('Replica only: what an undo left alone.'),
 });
 
@@ -183,5 +196,6 @@ export type PolicyClusterStatus = z.infer<typeof clusterRowSchema>;
 export type Health = z.infer<typeof healthSchema>;
 export type TemplateDetails = z.infer<typeof templateDetailsSchema>;
 export type ObjectDiff = z.infer<typeof objectDiffSchema>;
+export type Forecast = z.infer<typeof forecastSchema>;
 export type LastReleased = z.infer<typeof lastReleasedSchema>;
 export type HistoryEntry = z.infer<typeof historyEntrySchema>;

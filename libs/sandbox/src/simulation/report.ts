@@ -58,6 +58,7 @@ export function statusFor(replica: Policy, report: Report): PolicyStatus {
     rolloutStatus,
     breaks: (before?.breaks ?? 0) + Number(hasBroken) || undefined,
     annotations: Object.fromEntries(Object.entries(annotations).filter(([key]) => !isAddedByHub(key))),
+    preview: previewFor(replica, report),
     details: replica.spec['policy-templates'].map(({ objectDefinition }) => ({
       templateMeta: { name: (objectDefinition.metadata as { name?: string } | undefined)?.name ?? '' },
       compliant,
@@ -66,6 +67,19 @@ export function statusFor(replica: Policy, report: Report): PolicyStatus {
       history: [{ message: `${compliant}; ${message}` }],
     })),
   };
+}
+
+/** A script's `diffs` stand for what a release would do, of a waiting replica or of a next revision. */
+function previewFor(replica: Policy, { compliant, failed, message, diffs }: Report): PolicyStatus['preview'] {
+  const { next } = receiptOf(replica.metadata) ?? {};
+  if (!next && !isWaiting(replica)) return undefined;
+  const revision = next?.revision ?? replica.metadata.annotations?.[ANNOTATIONS.revision] ?? '';
+  const [first] = replica.spec['policy-templates'];
+  const template = (first?.objectDefinition.metadata as { name?: string } | undefined)?.name;
+  if (diffs) return { revision, forecasts: diffs.map((diff) => ({ effect: 'Update', template, ...diff })) };
+  if (!next && compliant === 'Compliant') return { revision, forecasts: [] };
+  const reason = (!next && message) || 'a simulated cluster evaluates nothing';
+  return { revision, forecasts: [{ effect: failed && !next ? 'Fails' : 'Unknown', template, reason }] };
 }
 
 function rolloutStatusFor(replica: Policy, { compliant, failed }: Report): PolicyStatus['rolloutStatus'] {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { clusterRolloutStatusSchema } from '#api/rollout/progress';
 import { compliant, health, now, pageOf, time } from './common.js';
-import { objectDiffSchema } from './diffs.js';
+import { diffGroupSchema, objectDiffSchema } from './diffs.js';
 
 export const clusterSchema = z
   .object({
@@ -49,6 +49,10 @@ export const clusterPolicySchema = z
     health,
     healthMessage: z.string().optional().describe('The object that is not Healthy, and why.'),
     templates: z.array(templateReportSchema),
+    preview: diffGroupSchema
+      .omit({ clusters: true })
+      .optional()
+      .describe('What releasing the revision that waits here would do.'),
   })
   .meta({ id: 'ClusterPolicy' });
 

@@ -5,7 +5,7 @@ import type { DiffOptions } from './run.js';
 
 export function register(program: Command): void {
   steeringCommand(program, 'diff')
-    .description('Show what enforcing would change on the waiting clusters, identical diffs grouped')
+    .description('Show what a release would do to the waiting clusters, identical diffs grouped')
     .addArgument(nameArgument())
     .option('--wave <name>', 'only this group or wave')
     .option('--cluster <name>', 'only this cluster')

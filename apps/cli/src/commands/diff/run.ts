@@ -1,8 +1,8 @@
-import type { PolicyRollout } from '#api';
+import type { ManagedCluster, PolicyRollout } from '#api';
 import { ReplicaReader } from '#kube';
 import { plural } from '#planner/words';
-import { groupPreviews, previewsIn, wavesNamed, type Preview } from '#steering';
-import { hubObjectsFrom, Targeting, type Rollout } from '#targeting';
+import { asOfRollout, groupPreviews, previewsIn, wavesNamed, type Preview } from '#steering';
+import { hubObjectsFrom, isReachable, Targeting, type Rollout } from '#targeting';
 import { connected } from '../../connection.js';
 import { CliError } from '../../errors.js';
 import { readPlacingObjects } from '../../live-objects.js';
@@ -29,31 +29,52 @@ export function run(name: string, options: DiffOptions): Promise<void> {
     if (record.status?.reason === 'GovernedBySet') {
       throw new CliError(`${formatName(subject)}: ${record.status.message}. Ask for the set's diff.`);
     }
-    const clusters = (wave === undefined ? rollout.waves : wavesNamed(rollout.waves, wave))
-      .flatMap((cut) => cut.clusters)
-      .filter((member) => member === (cluster ?? member));
+    const policies = rollout.members.map(({ root }) => `${namespace}/${root.metadata.name}`);
+    const held = await previewsIn(new ReplicaReader(client).readAll({ cluster, policies }));
+    const clusters = clustersOf(rollout, record, held, wave).filter(
+      (member) => member === (cluster ?? member),
+    );
     if (cluster !== undefined && clusters.length === 0) {
       throw new CliError(`Cluster ${cluster} is not in ${wave === undefined ? 'this rollout' : wave}.`);
     }
-    const policies = rollout.members.map(({ root }) => `${namespace}/${root.metadata.name}`);
-    const previews = await previewsIn(new ReplicaReader(client).readAll({ cluster, policies }));
-    const waiting = waitingClusters(rollout, record, previews);
+    const waiting = waitingClusters(rollout, record, held);
+    const { round, holding: mode } = record.status?.bookkeeping ?? {};
     const grouped = groupPreviews(
-      clusters.filter((member) => waiting.has(member)),
-      previews,
+      clusters
+        .filter((member) => waiting.has(member))
+        .map((member) => ({ name: member, offline: isOffline(objects.cluster(member)) })),
+      held.map((preview) => asOfRollout(preview, { round, mode })),
     );
-    warnOfEarlierReplicas(record, previews);
+    warnOfEarlierReplicas(record, held);
     const diff = { rolloutUID: record.status?.rolloutUID ?? '', wave, ...grouped };
     await print(options, diff, () => describeDiff(diff));
   });
 }
 
+/** A leaver and an offline cluster are in no placement's decisions, so their replicas say where they belong. */
+function clustersOf(
+  rollout: Rollout,
+  { status }: PolicyRollout,
+  previews: Preview[],
+  wave?: string,
+): string[] {
+  const waves = [...rollout.waves, ...(status?.waves ?? [])];
+  const wanted = wave === undefined ? undefined : new Set(wavesNamed(waves, wave).map(({ name }) => name));
+  const homes = new Map([
+    ...previews.map(({ cluster, wave: name = '' }) => [cluster, name] as const),
+    ...rollout.waves.flatMap(({ name, clusters }) => clusters.map((cluster) => [cluster, name] as const)),
+  ]);
+  return [...homes].flatMap(([cluster, name]) => ((wanted?.has(name) ?? true) ? cluster : []));
+}
+
+function isOffline(cluster: ManagedCluster | undefined): boolean {
+  return cluster !== undefined && !isReachable(cluster);
+}
+
 /** Only the hub knows whether such a replica is unchanged by this rollout, or has yet to be written. */
 function warnOfEarlierReplicas({ status }: PolicyRollout, previews: Preview[]): void {
   const startedMs = Date.parse(status?.startedAt ?? '');
-  const earlier = previews.filter(
-    ({ kind, stamp = '' }) => kind !== 'NoPreview' && Date.parse(stamp) < startedMs,
-  );
+  const earlier = previews.filter(({ stamp = '' }) => Date.parse(stamp) < startedMs);
   if (earlier.length === 0) return;
   const replicas = plural(earlier.length, 'waiting replica');
   warn(
@@ -67,10 +88,12 @@ function waitingClusters(rollout: Rollout, { status }: PolicyRollout, previews: 
     .filter(({ summary }) => summary.toApply === summary.clusters)
     .map(({ name }) => name);
   return new Set([
-    ...previews.filter(({ kind }) => kind !== 'NoPreview').map(({ cluster }) => cluster),
+    ...previews.filter(({ state }) => state !== 'Kept').map(({ cluster }) => cluster),
     ...rollout.waves.filter(({ name }) => unopened?.includes(name)).flatMap(({ clusters }) => clusters),
     ...clusterRows(rollout.owner)
-      .filter((row) => row.rolloutStatus === 'ToApply')
+      .filter(
+        (row) => row.rolloutStatus === 'ToApply' || (row.rolloutStatus === 'Skip' && !status?.finishedAt),
+      )
       .map((row) => row.clustername),
   ]);
 }

@@ -13,6 +13,7 @@ import { paint, toneOf } from '../../colour.js';
 import { CliError } from '../../errors.js';
 import { ifAllowed, readPlacingObjects } from '../../live-objects.js';
 import { indent, warn } from '../../output.js';
+import { describeOutlook } from '../../steering/outlook.js';
 import { clusterRows, nameOfRollout } from '../../steering/rollouts.js';
 import { relativeTime } from '../../steering/times.js';
 import { statusCell, table, type Cell } from '../../table.js';
@@ -75,7 +76,7 @@ export function describeCluster({ name, available, lastHeartbeatAt, policies }: 
 
 function describePlacing(policy: ExplainedPolicy): string {
   const tailored = policy.copy && describeTailoring(policy.copy);
-  const { namespace, name, remediation = 'not delivered', compliant, wave, rolloutStatus } = policy;
+  const { namespace, name, remediation = 'not delivered', compliant, wave, rolloutStatus, preview } = policy;
   const heading = `${paint('strong', `${namespace}/${name}`)}: ${remediation}, ${paint(toneOf(compliant), compliant ?? 'no report')}`;
   const rows: Cell[][] = [
     ['Placed', policy.whyPlaced],
@@ -88,7 +89,14 @@ function describePlacing(policy: ExplainedPolicy): string {
     ...(tailored ? [['Copy', tailored]] : []),
     ...policy.templates
       .filter((template) => template.message && template.compliant !== 'Compliant')
-      .map((template) => [statusCell(template.compliant), `${template.name}: ${template.message}`]),
+      .flatMap((template) => [
+        [statusCell(template.compliant), `${template.name}: ${template.message}`],
+        ...template.diffs.flatMap(({ object, fields }) =>
+          fields?.length ? [['', `${object} differs in ${fields.join(', ')}`]] : [],
+        ),
+      ]),
+    ...(preview ? [['At release', preview.summary]] : []),
   ];
-  return `${heading}\n${indent(table([], rows))}`;
+  const outlook = preview ? describeOutlook(preview).map((text) => indent(indent(text))) : [];
+  return [heading, indent(table([], rows)), ...outlook].join('\n');
 }

@@ -1,9 +1,10 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { KINDS, type PolicyRollout } from '#api';
 import { objectKey } from '#kube';
-import { placedClusters } from '#planner';
+import { type FleetCluster, placedClusters } from '#planner';
 import {
-  asOfRevision,
+  asOfRollout,
+  noPreviewYet,
   gridOf,
   groupPreviews,
   policiesOf,
@@ -58,27 +59,44 @@ export class RolloutReader {
 
   async diff(target: ObjectName, { wave, cluster }: DiffQuery): Promise<GroupedDiff> {
     const rollout = this.rollout(target);
-    const waiting = (await this.clusters(target, wave))
-      .filter(({ name, rolloutStatus }) => rolloutStatus === 'ToApply' && name === (cluster ?? name))
-      .map(({ name }) => name);
-    const [held, revisions] = await Promise.all([this.#previews(rollout, waiting), this.#revisions(target)]);
-    const keepsPrevious = rollout.status?.bookkeeping.holding === 'KeepPrevious';
-    const previews = held.map((preview) =>
-      asOfRevision(preview, revisions.get(`${preview.cluster} ${preview.policy}`), keepsPrevious),
+    const placed = await this.#fleet(target);
+    const waiting = (await this.clusters(target, wave)).flatMap(({ name, rolloutStatus }) => {
+      const { reachable = true, slots = [] } = placed.get(name) ?? {};
+      // An approval covers an offline cluster too, once it is back.
+      const isBehind =
+        rolloutStatus === 'Skip' &&
+        slots.some(({ revision, replica }) => replica?.waiting || replica?.revision !== revision);
+      return (rolloutStatus === 'ToApply' || isBehind) && name === (cluster ?? name)
+        ? { name, offline: !reachable }
+        : [];
+    });
+    const mode = rollout.status?.bookkeeping.holding;
+    const held = await this.#previews(
+      rollout,
+      waiting.map(({ name }) => name),
     );
-    const rolloutUID = rollout.status?.rolloutUID ?? '';
-    return { rolloutUID, wave, ...groupPreviews(waiting, previews, REST_LIMITS.diffGroups) };
-  }
-
-  /** The revision that each cluster is to get of each policy, by `cluster policy`. */
-  async #revisions(target: ObjectName): Promise<Map<string, string>> {
-    const planned = await this.views.planned(objectKey(target));
-    const clusters = planned ? placedClusters(planned.plan.progress) : [];
-    return new Map(
-      clusters.flatMap(({ cluster: { name, slots } }) =>
-        slots.map(({ policy, revision }) => [`${name} ${policy}`, revision] as const),
+    const previews = held.flatMap((preview) => {
+      const slot = placed.get(preview.cluster)?.slots.find(({ policy }) => policy === preview.policy);
+      return slot ? asOfRollout(preview, { revision: slot.revision, mode }) : [];
+    });
+    const unwritten = waiting.flatMap(({ name }) =>
+      (placed.get(name)?.slots ?? []).flatMap(({ policy, replica }) =>
+        replica ? [] : noPreviewYet(name, policy),
       ),
     );
+    const rolloutUID = rollout.status?.rolloutUID ?? '';
+    return {
+      rolloutUID,
+      wave,
+      ...groupPreviews(waiting, [...previews, ...unwritten], REST_LIMITS.diffGroups),
+    };
+  }
+
+  /** By name, each with the revisions that it is to get. */
+  async #fleet(target: ObjectName): Promise<Map<string, FleetCluster>> {
+    const { progress } = (await this.views.planned(objectKey(target)))?.plan ?? {};
+    const clusters = progress ? [...placedClusters(progress), ...progress.skipped] : [];
+    return new Map(clusters.map(({ cluster }) => [cluster.name, cluster]));
   }
 
   /** The hub's cache keeps no reports' details, so these are read live. */
