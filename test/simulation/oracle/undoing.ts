@@ -1,5 +1,4 @@
 // What an undo may take back, and what it must.
-import { KINDS } from '#api';
 import { onCluster, traceOf } from '../world/manifests.js';
 import type { Site } from '../world/site.js';
 import type { Slot } from './facts.js';
@@ -29,7 +28,7 @@ export function judgeUndo({ api }: Site, slot: Slot): Complaint {
   );
   const [gone, kept] = sound < 0 ? [releases, []] : [releases.slice(0, sound), releases.slice(sound)];
   const stays = new Set([...kept, replica.waiting ? undefined : replica].map((each) => each?.version));
-  const { data = {} } = api.get(KINDS.ConfigMap, onCluster(slot.policy).metadata) ?? {};
+  const { data = {} } = api.get(onCluster(slot.policy), onCluster(slot.policy).metadata) ?? {};
   const left = gone.find(({ version }) => version && !stays.has(version) && traceOf(version.name) in data);
   return left && `has reported on its undo, and still holds what ${left.mark} added`;
 }
