@@ -85,6 +85,10 @@ spec:
                         required:
                           - key
                           - operator
+                        x-kubernetes-validations:
+                          - rule: (self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values) > 0)
+                            message: In and NotIn need values, and the other operators take none
+                            fieldPath: .values
                 reason:
                   description: Shown wherever it holds something up.
                   type: string

@@ -80,6 +80,10 @@ spec:
                         required:
                           - key
                           - operator
+                        x-kubernetes-validations:
+                          - rule: (self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values) > 0)
+                            message: In and NotIn need values, and the other operators take none
+                            fieldPath: .values
                 policySelector:
                   description: The policies, by labels that their authors can change. Absent means all.
                   type: object
@@ -114,6 +118,10 @@ spec:
                         required:
                           - key
                           - operator
+                        x-kubernetes-validations:
+                          - rule: (self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values) > 0)
+                            message: In and NotIn need values, and the other operators take none
+                            fieldPath: .values
                 stages:
                   description: The order of the fleet. With none, the groups are those of each policy's placements.
                   minItems: 1
@@ -160,6 +168,10 @@ spec:
                               required:
                                 - key
                                 - operator
+                              x-kubernetes-validations:
+                                - rule: (self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values) > 0)
+                                  message: In and NotIn need values, and the other operators take none
+                                  fieldPath: .values
                         description: Its clusters, unless an earlier stage has them.
                       waveSizes:
                         description: How many of its clusters each wave brings the total to, such as [1, 10%, 50%]. The rest go last.
@@ -452,6 +464,9 @@ spec:
                             maximum: 10
                         required:
                           - name
+                      x-kubernetes-validations:
+                        - rule: self.all(entry, self.exists_one(other, other.name == entry.name))
+                          message: a name is listed twice; merge the two entries
                     waitingClusters:
                       description: Until its turn a cluster evaluates the new revision (Inform, the default), enforces the old one (KeepPrevious), or does both (Preview).
                       type: string
@@ -806,6 +821,15 @@ spec:
                 - rule: "!has(self.stages) || !has(self.rolloutStrategy) || !has(self.rolloutStrategy.groupSettings) || self.rolloutStrategy.groupSettings.all(each, (each.name == 'others' || self.stages.exists(stage, stage.name == each.name)))"
                   message: must name only stages, or others
                   fieldPath: .rolloutStrategy.groupSettings
+                - rule: "!has(self.stages) || !has(self.rolloutStrategy) || !has(self.rolloutStrategy.windows) || self.rolloutStrategy.windows.all(each, !has(each.groups) || each.groups.all(group, (group == 'others' || self.stages.exists(stage, stage.name == group))))"
+                  message: must name only stages, or others
+                  fieldPath: .rolloutStrategy.windows
+                - rule: "!has(self.stages) || !has(self.rolloutStrategy) || !has(self.rolloutStrategy.freezes) || self.rolloutStrategy.freezes.all(each, !has(each.groups) || each.groups.all(group, (group == 'others' || self.stages.exists(stage, stage.name == group))))"
+                  message: must name only stages, or others
+                  fieldPath: .rolloutStrategy.freezes
+                - rule: "!has(self.stages) || !has(self.rolloutStrategy) || !has(self.rolloutStrategy.checks) || self.rolloutStrategy.checks.all(each, !has(each.groups) || each.groups.all(group, (group == 'others' || self.stages.exists(stage, stage.name == group))))"
+                  message: must name only stages, or others
+                  fieldPath: .rolloutStrategy.checks
                 - rule: "!has(self.stages) || !has(self.rolloutStrategy) || !has(self.rolloutStrategy.progressive) || !has(self.rolloutStrategy.progressive.mandatoryDecisionGroups) || self.rolloutStrategy.progressive.mandatoryDecisionGroups.all(each, !has(each.groupName) || (each.groupName == 'others' || self.stages.exists(stage, stage.name == each.groupName)))"
                   message: must name only stages, or others
                   fieldPath: .rolloutStrategy.progressive.mandatoryDecisionGroups

@@ -1043,8 +1043,10 @@ spec:
                       description: The last rollback order that was carried out.
                       type: string
                     skips:
-                      description: How many skip orders the timeline shows.
-                      type: integer
+                      description: A digest of each skip order that was carried out.
+                      type: array
+                      items:
+                        type: string
                     expedite:
                       description: The last expedite order that was carried out.
                       type: string

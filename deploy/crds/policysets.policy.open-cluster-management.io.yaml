@@ -340,6 +340,9 @@ spec:
                             maximum: 10
                         required:
                           - name
+                      x-kubernetes-validations:
+                        - rule: self.all(entry, self.exists_one(other, other.name == entry.name))
+                          message: a name is listed twice; merge the two entries
                     waitingClusters:
                       description: Until its turn a cluster evaluates the new revision (Inform, the default), enforces the old one (KeepPrevious), or does both (Preview).
                       type: string

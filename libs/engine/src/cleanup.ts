@@ -113,7 +113,15 @@ export class Cleanup {
     if (!(await this.freshness.areRestraintsLive(namespace, signal))) return clock.now() + CRD_WAIT_MS;
     const restraints = new Restraints(this.desiredState.objects, namespace, clock.now());
     const free = due.filter(({ cluster }) => !restraints.onRemoval(name, cluster));
-    if (free.length === 0) return restraints.changeAtMs;
+    if (free.length === 0) {
+      // The root went before it had its finalizer, so no status is left to say this.
+      const heldBy = restraints.onRemoval(name, due[0]?.cluster ?? '');
+      log.warn(
+        { policy, replicas: due.length, heldBy },
+        'replicas of a deleted policy stay under a restraint',
+      );
+      return restraints.changeAtMs;
+    }
     memory.failures.keepOnly(transport.of(policy));
     const writes = free.map((replica) =>
       this.removals.begin(replica, { cause: 'Deleted', root: terminating ?? deletion?.root }, signal),

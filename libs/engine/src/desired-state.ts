@@ -91,6 +91,15 @@ export class DesiredState {
     if (shelf?.policies.delete(name)) shelf.edition = ++this.#edition;
   }
 
+  /** Keeps their policies' copies, which no strategy bears on. */
+  dropRollouts(namespaces: Iterable<string>): void {
+    for (const namespace of new Set(namespaces)) {
+      const policies = this.#shelves.get(namespace)?.policies;
+      this.drop(namespace);
+      if (policies) this.#shelf(namespace).policies = policies;
+    }
+  }
+
   /** With no namespace, all of them. */
   drop(namespace?: string): void {
     if (namespace === undefined) this.#shelves.clear();

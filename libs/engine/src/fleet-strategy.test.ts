@@ -55,6 +55,15 @@ it('puts an existing policy into waves, and rewrites no replica when it is made 
   ).toEqual([]);
 });
 
+it('costs a policy no pass when an edit changes nothing for it', async () => {
+  const fleet = await governed();
+  await fleet.wait(10);
+  const { edition } = fleet.hub.engine.desiredState;
+  fleet.requests.length = 0;
+  await fleet.apply(company({ namespaceSelector: {} }), company({ mode: 'Default' }, 'another'));
+  expect([fleet.hub.engine.desiredState.edition, fleet.requests]).toEqual([edition, []]);
+});
+
 it("cuts a stage to cumulative sizes, and then by the placement's groups", async () => {
   const fleet = await governed(
     { stages: [stageOf('canary'), stageOf('prod', { waveSizes: [1, '50%'] })] },
@@ -140,6 +149,48 @@ describe('an author gets no change to prod', () => {
     await fleet.apply(grouped({ big: 'prod' }, { clustersPerDecisionGroup: 2 }));
     await fleet.thrive();
     expect([fleet.having('v2'), fleet.record().reason]).toEqual([['canary'], 'WaitingForApproval']);
+  });
+
+  it('by cutting the wave that was approved back to what a replica remembers', async () => {
+    const cut = (clustersPerDecisionGroup) => grouped({ big: 'prod' }, { clustersPerDecisionGroup });
+    const fleet = new StagedFleet(3);
+    await fleet.apply(company(), cut(2), web('v1', {}));
+    await fleet.thrive();
+    await fleet.apply(company(GATED), cut(1), web('v2', {}));
+    await fleet.approve('prod/big/1');
+    await fleet.apply(cut(2));
+    await fleet.thrive();
+    expect(fleet.having('v2')).toEqual(['canary']);
+  });
+
+  it("by a set that takes prod out of the canary's rollout", async () => {
+    const fleet = await governed();
+    const prod = { ...only('prod'), metadata: { namespace: 'team', name: 'prod' } };
+    await fleet.apply(prod, set, binding(set, 'prod'));
+    await fleet.thrive();
+    await fleet.apply(web('v2', {}));
+    await fleet.wait(60);
+    expect(fleet.having('v2')).toEqual(['canary']);
+    expect(fleet.store.get('PolicyRollout', 'team/policyset-fast').status.message).toContain('policy-web');
+    await fleet.report('canary');
+    expect(fleet.having('v2')).toEqual(['canary', 'prod']);
+  });
+
+  it("by letting the canary's removal pass for a trial of the change", async () => {
+    const fleet = await governed({}, 3);
+    await fleet.apply(only('prod'));
+    await fleet.wait(15);
+    await fleet.apply(web('v2', {}));
+    await fleet.report('canary');
+    expect(fleet.having('v2')).toEqual(['prod']);
+  });
+
+  it('nor a removal past its limit, by a strategy that makes no sense', async () => {
+    const fleet = await governed({ rolloutStrategy: { removal: 'Immediate', maxRemovals: 1 } }, 2);
+    const windows = [{ schedule: '99 * * * *', duration: '1h' }];
+    await fleet.apply(web('v1', { rolloutStrategy: { windows } }), only('canary'));
+    await fleet.wait(30);
+    expect([fleet.holds[1], fleet.record().removal?.clusters]).toEqual(['Release v1', 2]);
   });
 
   it('past its budget, by cutting it into groups', async () => {

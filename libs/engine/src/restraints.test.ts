@@ -84,6 +84,24 @@ describe('a freeze', () => {
     expect(fleet.holds[1]).toBe('Remove v1');
   });
 
+  it('keeps a deleted policy in sight, whose status says what holds it', async () => {
+    const fleet = await settled({});
+    await fleet.apply(freeze({ ...on('prod'), until: fleet.in(60) }));
+    fleet.store.delete('Policy', 'team/web');
+    await fleet.wait(30);
+    expect(fleet.holds).toEqual(['Remove v1', 'Release v1']);
+    expect(fleet.root().status.conditions[0].message).toMatch(/deleted.*ChangeFreeze sale holds prod/);
+    await fleet.wait(40);
+    expect(fleet.holds[1]).toBe('Remove v1');
+  });
+
+  it('leaves no finalizer behind', async () => {
+    const fleet = await settled({});
+    await fleet.apply(freeze({ until: fleet.in(10) }));
+    await fleet.wait(15);
+    expect(fleet.root().metadata.finalizers ?? []).toEqual([]);
+  });
+
   it.each([
     [{ from: '2030-01-01T00:00:00Z' }, 2],
     [{ until: '2020-01-01T00:00:00Z' }, 2],
@@ -131,6 +149,9 @@ describe('an exception', () => {
     const fleet = await settled({});
     await fleet.apply(exception({ action: 'Hold', until: 'soon' }), web('v2', {}));
     expect([fleet.having('v2'), fleet.record().message]).toEqual([[], expect.stringContaining('spec.until')]);
+    fleet.store.delete('Policy', 'team/web');
+    await fleet.wait(30);
+    expect(fleet.holds).toEqual(['Release v1', 'Release v1']);
   });
 });
 
@@ -152,6 +173,16 @@ describe('skip', () => {
       by: 'ops',
       reason: 'an incident',
     });
+  });
+
+  it('counts when it is sent in place of an earlier one', async () => {
+    const fleet = new StagedFleet(2);
+    await fleet.apply(web('v1', perGroup({ progressDeadline: '1m' })));
+    await fleet.order({ skips: [fleet.signed({ clusters: ['prod-2'] })] });
+    await fleet.wait(60);
+    expect(fleet.record().reason).toBe('Halted');
+    await fleet.order({ skips: [fleet.signed({ clusters: ['canary', 'prod-2'] })] });
+    expect(fleet.having('v1')).toContain('prod');
   });
 
   it('is for one rollout', async () => {

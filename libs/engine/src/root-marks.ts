@@ -6,7 +6,7 @@ import type { Planned } from './planning.js';
 import type { Ports } from './ports.js';
 import { failedAs } from './store-error.js';
 
-/** Keeps on a root what must outlive its record: the mark, and the finalizer of a staged removal. */
+/** Keeps on a root what must outlive its record: the mark, and the finalizer of a removal that would wait. */
 export class RootMarks {
   constructor(
     private readonly ports: Ports,
@@ -70,7 +70,7 @@ export class RootMarks {
 
   #needsFinalizer(root: Policy): boolean {
     const targeting = this.desiredState.targeting(root.metadata.namespace ?? '');
-    return needsFinalizer(targeting, root, this.ports.transport.of(keyOf(root)));
+    return needsFinalizer(targeting, root, this.ports.transport.of(keyOf(root)), this.ports.clock.now());
   }
 }
 

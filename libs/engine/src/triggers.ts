@@ -11,6 +11,7 @@ import type { Pacer } from './pacer.js';
 import type { RolloutViews } from './rollout-views.js';
 import type { RootStatus } from './root-status.js';
 import type { Cached, Ports } from './ports.js';
+import { affectedByEdit } from './strategy-edits.js';
 import type { ChangeSource } from './transport.js';
 
 type Urgency = 'interrupt' | 'now' | 'soon';
@@ -168,7 +169,7 @@ export class Triggers {
   }
 
   #followFleetRules(): void {
-    const { desired, transport } = this.ports;
+    const { desired, records, transport } = this.ports;
     const { cached } = desired;
     // A deleted policy has no record any more, and its replicas may wait for a freeze to end.
     const touchAll = (wanted?: string): void => {
@@ -180,8 +181,25 @@ export class Triggers {
       next?.metadata.uid !== previous?.metadata.uid;
     cached.FleetStrategy.onChange((next, previous) => {
       if (!isEdit(next, previous)) return;
-      this.desiredState.drop();
-      touchAll();
+      const { name } = ((next ?? previous) as KubeObject).metadata;
+      const affected = affectedByEdit(this.ports, this.desiredState.objects, name, previous);
+      this.desiredState.dropRollouts(affected.map(({ metadata }) => metadata.namespace ?? ''));
+      for (const { metadata, spec } of affected)
+        this.#touch(
+          metadata.namespace ?? '',
+          'policies' in spec ? spec.policies : [metadata.name],
+          'interrupt',
+        );
+    });
+    // Another rollout of the same policy may have waited for this one's success.
+    records.onChange((next, previous) => {
+      const { fleetStrategy, lastSucceeded, owners = [] } = next?.status ?? {};
+      if (!next || !fleetStrategy || lastSucceeded?.round === previous?.status?.lastSucceeded?.round) return;
+      const { namespace = '' } = next.metadata;
+      const keys = owners.flatMap(({ kind, name }) =>
+        kind === 'Policy' ? [rolloutKey(namespace, kind, name), ...this.#setKeys(namespace, name)] : [],
+      );
+      for (const key of keys) if (key !== keyOf(next)) this.#call(key, 'soon');
     });
     cached.ChangeFreeze.onChange((next, previous) => isEdit(next, previous) && touchAll());
     cached.PolicyException.onChange((next, previous) => {

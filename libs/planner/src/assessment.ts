@@ -105,7 +105,10 @@ function takeStock(
   return { record: returns ? booked(record, { returners: true }) : record, fleet, clusters };
 }
 
-/** A replica records its wave. After an edit, a cluster that waits with no such record was brought in by it. */
+/**
+ * A replica records its group. After an edit, a cluster that waits with no such record was brought in by it. A wave's
+ * name proves nothing, since an edit can cut the group another way and keep the names.
+ */
 function outgrownIn({ waves }: FleetProgress, now: Terms): Outgrown {
   const hasNews = (wave: WaveProgress, approved: string, given: Terms): boolean =>
     [...wave.clusters, ...wave.away].some(({ cluster }) =>
@@ -113,7 +116,7 @@ function outgrownIn({ waves }: FleetProgress, now: Terms): Outgrown {
         if (!isHeld(cluster, slot)) return false;
         if (slot.removes) return given.leavers !== now.leavers;
         const recorded = ownReplica(cluster, slot)?.release.wave;
-        const wasThere = approved === wave.group ? isInGroup(recorded, approved) : recorded === approved;
+        const wasThere = approved === wave.group && isInGroup(recorded, approved);
         return given.scope !== now.scope && !wasThere;
       }),
     );

@@ -24,8 +24,11 @@ export function strategyInEffect(
   if (!fleetStrategy) return own;
   const fleet = readFleetStrategy(fleetStrategy);
   if (fleet.problem || !given) return fleet;
-  if (own.problem)
-    return { ...own, stagedRemoval: own.stagedRemoval || fleet.stagedRemoval, fleet: fleet.fleet };
+  if (own.problem) {
+    // It releases nothing, but a removal needs no release, and must stay within the fleet's terms.
+    const stagedRemoval = own.stagedRemoval || fleet.stagedRemoval;
+    return { ...own, stagedRemoval, maxRemovals: fleet.maxRemovals, fleet: fleet.fleet };
+  }
   const { strategy, counted } = tighten(fleet, own, groups);
   const { name = '', mode = '', settings = [] } = fleet.fleet ?? {};
   const owns = settingsOf(given, 'Policy')
@@ -55,7 +58,7 @@ function parse({ metadata: { name }, spec }: FleetStrategy): Strategy {
   const fleet = { name, mode: String(mode), settings: [...settingsOf(given, 'FleetStrategy'), ...defaults] };
   const problem = strategy.problem ?? problemOf(spec, strategy);
   return problem
-    ? { ...closedBy(`FleetStrategy ${name}: ${problem}`, written), fleet }
+    ? { ...closedBy(`FleetStrategy ${name}: ${problem}`, FLEET_DEFAULTS), fleet }
     : { ...strategy, stages, fleet };
 }
 

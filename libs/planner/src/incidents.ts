@@ -1,5 +1,5 @@
 // The two orders for an incident. Both change what a pass takes for given, and last for one rollout.
-import { orderKey, type RolloutOrders, type RolloutRecord } from '#api';
+import { digest, orderKey, type RolloutOrders, type RolloutRecord } from '#api';
 import type { FailureVerdict } from './failures.js';
 import { mapClusters } from './slots.js';
 import type { FleetCluster, Snapshot } from './snapshot.js';
@@ -24,14 +24,15 @@ export function takeSkips(
   nowMs: number,
 ): RolloutRecord {
   const skips = skipsFor(orders, record);
-  const news = skips.slice(record.bookkeeping.skips ?? 0);
+  const keyOf = ({ clusters, at }: Skip): string => digest([clusters, at]).slice(0, 8);
+  const news = skips.filter((skip) => !record.bookkeeping.skips?.includes(keyOf(skip)));
   const culprits = new Set(record.halt?.clusters);
   const lifts =
     !record.rollback &&
     !failures.headline &&
     news.some(({ clusters }) => clusters.some((name) => culprits.has(name)));
   const told = noted(
-    booked(record, { skips: skips.length || undefined }),
+    booked(record, { skips: skips.length > 0 ? skips.map(keyOf) : undefined }),
     nowMs,
     ...news.map(({ clusters, by, reason }) => ({
       type: 'Skipped' as const,

@@ -34,4 +34,4 @@ export {
 } from './waves.js';
 export { listOf, plural } from './words.js';
 export type { Write } from './writes.js';
-export { deliveredTo } from './slots.js';
+export { deliveredTo, isHeld } from './slots.js';

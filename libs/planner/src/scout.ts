@@ -14,16 +14,22 @@ export function bypassedStage(
 ): string | undefined {
   const first = stages?.[0]?.name;
   if (first === undefined) return undefined;
-  const isReached = ({ cluster }: ClusterProgress): boolean =>
+  const isReached = ({ cluster }: ClusterProgress, byRemoval: boolean): boolean =>
     cluster.slots.some(
       (slot) =>
         slot.enforces &&
+        (slot.removes !== undefined) === byRemoval &&
         (!isReleased(cluster, slot) || (slot.replica?.release?.round ?? 0) >= (firstRound ?? round)),
     );
+  // Taking the policy off a canary tries out nothing that other clusters are to get.
+  const onlyRemoves = !waves.some(({ clusters }) =>
+    clusters.some((progress) => !progress.finished && isReached(progress, false)),
+  );
   const isTried = waves.some(({ group, clusters }) =>
     clusters.some(
       (progress) =>
-        (progress.passed || (group === first && !progress.cluster.ignored)) && isReached(progress),
+        (progress.passed || (group === first && !progress.cluster.ignored)) &&
+        isReached(progress, onlyRemoves),
     ),
   );
   return isTried ? undefined : first;

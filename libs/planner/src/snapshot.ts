@@ -177,8 +177,8 @@ export interface Blocker {
   message: string;
   /** It stops All too. */
   always?: boolean;
-  /** The hub itself is about to lift it, so a cluster that is due at once should not be held first. */
-  momentary?: boolean;
+  /** No cluster is set to wait meanwhile: the hub is about to lift it, or any of them may be meant to stay as it is. */
+  keepsReplicas?: boolean;
   /** When it lifts by itself. */
   untilMs?: number;
 }

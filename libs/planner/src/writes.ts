@@ -117,7 +117,7 @@ function holdAction(place: Place, mode: WaitingMode, context: WriteContext): Act
   if (slot.removes)
     return replica && !replica.edited ? previewAction(slot, mode !== 'KeepPrevious', context) : undefined;
   if (replica?.waiting) return replica.revision === slot.revision ? refreshAction(place, context) : 'Hold';
-  if (context.blockers.some(({ momentary }) => momentary) && !slot.replica?.edited) return undefined;
+  if (context.blockers.some(({ keepsReplicas }) => keepsReplicas) && !slot.replica?.edited) return undefined;
   if (slot.replica?.edited || !slot.replica) return 'Hold';
   // OCM's replica goes on enforcing until its turn, so that a migration downgrades nobody.
   if (!slot.replica.release || context.holds.recovering) return undefined;

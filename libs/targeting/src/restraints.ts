@@ -62,18 +62,26 @@ export class Restraints {
 
   /** What keeps a policy on a cluster that is to lose it. A cluster that is gone keeps nothing. */
   onRemoval(policy: string, cluster: string): Restraint | undefined {
-    return this.objects.cluster(cluster) && (this.exceptionOn(policy, cluster) ?? this.freezeOn(cluster));
+    if (!this.objects.cluster(cluster)) return undefined;
+    return (
+      this.exceptionOn(policy, cluster) ?? this.freezeOn(cluster) ?? this.#unsound([policy])[0]?.restraint
+    );
   }
 
   /** An exception that makes no sense stops the policies that it may be for, since any cluster could be meant. */
   blockersOf(policies: readonly string[]): Blocker[] {
-    return this.#exceptions
-      .filter((rule) => rule.problem && (rule.policies?.some((name) => policies.includes(name)) ?? true))
-      .map(({ restraint, problem }) => ({
-        reason: 'Misconfigured',
-        message: `PolicyException ${restraint.name}: ${problem}. Mend it, or delete it`,
-        always: true,
-      }));
+    return this.#unsound(policies).map(({ restraint, problem }) => ({
+      reason: 'Misconfigured',
+      message: `PolicyException ${restraint.name}: ${problem}. Mend it, or delete it`,
+      always: true,
+      keepsReplicas: true,
+    }));
+  }
+
+  #unsound(policies: readonly string[]): ExceptionRule[] {
+    return this.#exceptions.filter(
+      (rule) => rule.problem && (rule.policies?.some((name) => policies.includes(name)) ?? true),
+    );
   }
 
   /** One that makes no sense freezes every cluster until it is mended. */
@@ -114,12 +122,17 @@ function readException({ metadata: { name }, spec }: PolicyException): Exception
     action !== 'Inform' && action !== 'Hold' && 'spec.action must be Inform or Hold',
     Number.isNaN(untilMs) && 'spec.until must be an RFC 3339 time',
   ];
+  const problem = problems.find((each) => typeof each === 'string');
   return {
-    restraint: { kind: 'PolicyException', name, action, reason, until },
+    restraint: {
+      kind: 'PolicyException',
+      name,
+      ...(problem ? { reason: problem } : { action, reason, until }),
+    },
     untilMs,
     clusters: clusters && new Set(clusters),
     selector,
     policies,
-    problem: problems.find((problem) => typeof problem === 'string'),
+    problem,
   };
 }

@@ -2,6 +2,7 @@
 import { isRecord, ROLLOUT_MARK_ANNOTATION, type Policy, type PolicySet } from '#api';
 import type { Mark } from '#planner';
 import type { ReplicaState } from './replica-state.js';
+import { Restraints } from './restraints.js';
 import type { Targeting } from './targeting.js';
 
 /** The annotation's value. It names its owner, since people make new policies from exported ones. */
@@ -25,14 +26,20 @@ export function readMark({ metadata }: Policy | PolicySet): Mark | undefined {
   return { hasHad: mark.hasHad === undefined ? undefined : hasHad, held: mark.held ? true : undefined };
 }
 
-/** Whether the root should have the finalizer. Its replicas' word counts too, since a strategy can be lost. */
+/**
+ * Whether the root should have the finalizer. Its replicas' word counts too, since a strategy can be lost. While a
+ * restraint would hold its removal, the root must stay for its status to say so.
+ */
 export function needsFinalizer(
   targeting: Targeting,
   root: Policy,
   replicas: ReadonlyMap<string, ReplicaState>,
+  nowMs: number,
 ): boolean {
   if (root.metadata.deletionTimestamp) return replicas.size > 0;
   if (targeting.ownersOf(root).some((owner) => targeting.strategyOf(owner).stagedRemoval)) return true;
-  for (const { release } of replicas.values()) if (release?.stagedRemoval) return true;
+  const restraints = new Restraints(targeting.objects, targeting.namespace, nowMs);
+  for (const { release, cluster } of replicas.values())
+    if (release?.stagedRemoval || restraints.onRemoval(root.metadata.name, cluster)) return true;
   return false;
 }

@@ -84,8 +84,8 @@ function decided(
   const builtin = objects.builtinPlacement;
   const { problem, ...groups } = readDecisions(placement, objects.decisions(namespace, name), { builtin });
   const reason = problem?.reason === 'HalfWritten' ? 'WaitingForPlacement' : 'Misconfigured';
-  const momentary = reason === 'WaitingForPlacement' && builtin && !isScheduledElsewhere(placement);
-  return { ...groups, problem: problem && { reason, message: problem.message, momentary } };
+  const keepsReplicas = reason === 'WaitingForPlacement' && builtin && !isScheduledElsewhere(placement);
+  return { ...groups, problem: problem && { reason, message: problem.message, keepsReplicas } };
 }
 
 function fromRule(objects: HubObjects, rule: PlacementRule): Choice {

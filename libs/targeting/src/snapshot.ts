@@ -6,6 +6,7 @@ import { evades, requirementOf } from './fleet-strategies.js';
 import { Restraints } from './restraints.js';
 import type { RestoredCopies } from './restored.js';
 import { readMark } from './root-marks.js';
+import { earlierRollouts } from './split-policies.js';
 import { withdrawalOf, type Rollout } from './targeting.js';
 
 export interface SnapshotInputs extends Observed, DepartureInputs {
@@ -60,6 +61,7 @@ export function takeSnapshot(inputs: SnapshotInputs): Snapshot {
           ...restraints.blockersOf(roots.map(({ metadata }) => metadata.name)),
           ...unsettledClusters(inputs, placed.absent),
           ...remadeClusters(inputs, placed),
+          ...earlierRollouts(observed, placed),
         ],
     cycle: withdrawn ? undefined : content.cycle,
     departures,
@@ -189,7 +191,7 @@ function remadeClusters(
       const untilMs = leftAtMs(`${content.rollout.namespace}/${slot.policy}`, name) + graceMs;
       const message = `Waits for the placement to settle on ${name}`;
       if (untilMs > nowMs)
-        blockers.push({ reason: 'WaitingForPlacement', message, untilMs, always: true, momentary: true });
+        blockers.push({ reason: 'WaitingForPlacement', message, untilMs, always: true, keepsReplicas: true });
     }
   }
   return blockers;

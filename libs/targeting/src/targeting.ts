@@ -73,7 +73,7 @@ export class Targeting {
   strategyOf(owner: Policy | PolicySet): Strategy {
     const { rolloutStrategy } = owner.spec;
     const isIdle = 'policies' in owner.spec && !rolloutStrategy;
-    return strategyInEffect(rolloutStrategy, isIdle ? undefined : this.#fleetStrategyOf(owner));
+    return strategyInEffect(rolloutStrategy, isIdle ? undefined : this.fleetStrategyOf(owner));
   }
 
   set(name: string): PolicySet | undefined {
@@ -128,7 +128,8 @@ export class Targeting {
     });
   }
 
-  #fleetStrategyOf(owner: Policy | PolicySet): FleetStrategy | undefined {
+  /** The FleetStrategy that governs its rollout. */
+  fleetStrategyOf(owner: Policy | PolicySet): FleetStrategy | undefined {
     const members =
       'policies' in owner.spec ? owner.spec.policies.flatMap((name) => this.root(name) ?? []) : [];
     return governingStrategy(this.objects, owner, members);
@@ -139,7 +140,7 @@ export class Targeting {
   }
 
   #describe(name: string, owner: Policy | PolicySet, policies: readonly string[]): Rollout {
-    const fleetStrategy = this.#fleetStrategyOf(owner);
+    const fleetStrategy = this.fleetStrategyOf(owner);
     const members = policies.flatMap((policy) => {
       const root = this.root(policy);
       return root ? { root, reach: this.reach(policy) } : [];

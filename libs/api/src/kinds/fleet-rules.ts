@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { labelSelector, positiveCount, rules } from '../rollout/fields.js';
+import { positiveCount, rules, soundSelector } from '../rollout/fields.js';
 import { LAST_STAGE, STRATEGY_BLOCKS } from '../rollout/names.js';
 import { rolloutStrategySchema } from '../rollout/strategy.js';
 import { kubeObjectSchema, timestamp } from './common.js';
@@ -10,7 +10,7 @@ const stageSchema = z.object({
     .max(63)
     .regex(/^[a-z]([-a-z0-9]*[a-z0-9])?$/)
     .describe('The name of its group.'),
-  clusterSelector: labelSelector.describe('Its clusters, unless an earlier stage has them.'),
+  clusterSelector: soundSelector.describe('Its clusters, unless an earlier stage has them.'),
   waveSizes: z
     .array(positiveCount)
     .max(20)
@@ -41,8 +41,8 @@ const fleetStrategySpecSchema = z
       .describe(
         "Required: a policy's own strategy counts only where it is stricter. Default: it replaces this.",
       ),
-    namespaceSelector: labelSelector.optional().describe("The policies' namespaces. Absent means all."),
-    policySelector: labelSelector
+    namespaceSelector: soundSelector.optional().describe("The policies' namespaces. Absent means all."),
+    policySelector: soundSelector
       .optional()
       .describe('The policies, by labels that their authors can change. Absent means all.'),
     stages: z
@@ -74,6 +74,9 @@ const fleetStrategySpecSchema = z
       },
       namesStages('requireApproval', isStage('each')),
       namesStages('groupSettings', isStage('each.name')),
+      ...['windows', 'freezes', 'checks'].map((field) =>
+        namesStages(field, `!has(each.groups) || each.groups.all(group, ${isStage('group')})`),
+      ),
       ...Object.values(STRATEGY_BLOCKS)
         .filter((block) => block !== STRATEGY_BLOCKS.All)
         .map((block) =>
@@ -97,7 +100,7 @@ export const changeFreezeSchema = kubeObjectSchema
       .object({
         from: timestamp.optional().describe('When it begins, in RFC 3339. Default: at once.'),
         until: timestamp.optional().describe('When it ends, in RFC 3339. Default: when it is deleted.'),
-        clusterSelector: labelSelector.optional().describe('The clusters. Absent means all.'),
+        clusterSelector: soundSelector.optional().describe('The clusters. Absent means all.'),
         reason: reason.optional().describe('Shown wherever it holds something up.'),
       })
       .meta(
@@ -126,7 +129,7 @@ export const policyExceptionSchema = kubeObjectSchema
           .max(1000)
           .optional()
           .describe('The clusters, by name.'),
-        clusterSelector: labelSelector.optional().describe('The clusters, by their labels.'),
+        clusterSelector: soundSelector.optional().describe('The clusters, by their labels.'),
         action: z
           .enum(['Inform', 'Hold'])
           .describe('Whether the clusters only inform, or go on enforcing the revision that they have.'),

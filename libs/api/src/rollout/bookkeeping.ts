@@ -97,7 +97,7 @@ export const bookkeepingSchema = z
     retryingSince: time.optional().describe('Set until every failed cluster has its new stamp.'),
     retry: text('The last retry order that was carried out.'),
     rollback: text('The last rollback order that was carried out.'),
-    skips: z.int().optional().describe('How many skip orders the timeline shows.'),
+    skips: z.array(z.string()).optional().describe('A digest of each skip order that was carried out.'),
     expedite: text('The last expedite order that was carried out.'),
     rollbackPending: flag('A rollback has begun, and its stored revisions are still to be read.'),
     rolledBack: flag('Every cluster has reported that it is back.'),

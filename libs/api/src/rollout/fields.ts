@@ -7,17 +7,28 @@ export const positiveCount = z.union([
   z.string().regex(/^((100|[1-9][0-9]?)%|[1-9][0-9]{0,8})$/),
 ]);
 
-/** Unlike OCM's selectors, which must stay editable whatever they hold, this refuses a bad operator. */
-export const labelSelector = z.object({
-  matchLabels: z.record(z.string(), z.string()).optional().describe('Labels that must all be equal.'),
-  matchExpressions: z
-    .array(
-      z.object({
-        key: z.string().describe('The label.'),
-        operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']).describe('How to test it.'),
-        values: z.array(z.string()).optional().describe('The values for In and NotIn.'),
-      }),
-    )
-    .optional()
-    .describe('Requirements that must all hold.'),
+const requirement = z.object({
+  key: z.string().describe('The label.'),
+  operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']).describe('How to test it.'),
+  values: z.array(z.string()).optional().describe('The values for In and NotIn.'),
 });
+
+const selectorOf = (each: typeof requirement) =>
+  z.object({
+    matchLabels: z.record(z.string(), z.string()).optional().describe('Labels that must all be equal.'),
+    matchExpressions: z.array(each).optional().describe('Requirements that must all hold.'),
+  });
+
+/** Unlike OCM's selectors, which must stay editable whatever they hold, this refuses a bad operator. */
+export const labelSelector = selectorOf(requirement);
+
+/** For a rule of the whole fleet, where a selector that makes no sense would stop every policy. */
+export const soundSelector = selectorOf(
+  requirement.meta(
+    rules({
+      rule: "(self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values) > 0)",
+      message: 'In and NotIn need values, and the other operators take none',
+      fieldPath: '.values',
+    }),
+  ),
+);

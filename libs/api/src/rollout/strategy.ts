@@ -112,6 +112,12 @@ export const rolloutStrategySchema = z
     groupSettings: z
       .array(groupSettingsSchema)
       .max(50)
+      .meta(
+        rules({
+          rule: 'self.all(entry, self.exists_one(other, other.name == entry.name))',
+          message: 'a name is listed twice; merge the two entries',
+        }),
+      )
       .optional()
       .describe("Settings for one group or wave, in place of those in the type's block."),
     waitingClusters: z
