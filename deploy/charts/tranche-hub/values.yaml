@@ -67,8 +67,34 @@ alerts:
   enabled: false
   labels: {}
 
+# The FleetStrategy `recommended`, which puts every policy into waves. Install the CRDs first.
+fleetStrategy:
+  enabled: false
+  spec:
+    mode: Required
+    stages:
+      - name: canary
+        clusterSelector: { matchLabels: { environment: canary } }
+      - name: stage
+        clusterSelector: { matchLabels: { environment: stage } }
+      - name: prod
+        clusterSelector: { matchLabels: { environment: prod } }
+        waveSizes: [1, 10%, 50%]
+    rolloutStrategy:
+      type: ProgressivePerGroup
+      progressivePerGroup:
+        minSuccessTime: 10m
+        progressDeadline: 30m
+        mandatoryDecisionGroups:
+          - groupName: canary
+      # A cluster that lacks the label is among the others, and may well be in production.
+      requireApproval: [prod, others]
+      groupSettings:
+        - { name: prod, minSuccessTime: 30m, progressDeadline: 1h }
+
 admission:
-  # Holds the rules that RBAC cannot express. Without it, authors can bind any cluster set.
+  # Holds the rules that RBAC cannot express. Without it, authors can bind any cluster set,
+  # and any approver can expedite, or approve in another's name.
   enabled: true
   # The longest life that an agent may ask for its token: 30 days.
   maxAgentTokenSeconds: 2592000

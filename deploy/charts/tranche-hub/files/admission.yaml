@@ -1,4 +1,5 @@
 # The rules that RBAC cannot express: the spec of a ValidatingAdmissionPolicy under each name.
+# One whose name ends in -advice only warns.
 
 set-bindings:
   matchConstraints:
@@ -46,6 +47,41 @@ policies:
         'spec.hubTemplateOptions.serviceAccountName takes the right to use or impersonate ServiceAccount ' + variables.account
       reason: Forbidden
 
+# What the hub keeps on a root, so that a hold and a staged removal outlive their record.
+marks:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [policy.open-cluster-management.io]
+        apiVersions: ['*']
+        resources: [policies, policysets]
+        operations: [UPDATE]
+  matchConditions:
+    - name: not-the-hub
+      expression: request.userInfo.username != '{{ include "hub.user" . }}'
+  variables:
+    # `held` comes and goes with each rollout, so an exported file is soon behind in that. The hub sets it right.
+    - name: marks
+      expression: >-
+        [object, oldObject].map(each,
+        each.metadata.?annotations[?'tranche.dev/rollout'].orValue('').replace(',"held":true', ''))
+    - name: staged
+      expression: >-
+        [object, oldObject].map(each, 'tranche.dev/staged-removal' in each.metadata.?finalizers.orValue([]))
+    # Cluster administrators have this.
+    - name: mayMend
+      expression: authorizer.requestResource.subresource('finalizers').check('update').allowed()
+  validations:
+    - expression: variables.marks[0] == variables.marks[1] || variables.mayMend
+      message: >-
+        only the hub changes the annotation tranche.dev/rollout. Apply a file that has never had it, or copy its
+        value from the live object
+      reason: Forbidden
+    - expression: variables.staged[0] || !variables.staged[1] || variables.mayMend
+      message: >-
+        only the hub takes off the finalizer tranche.dev/staged-removal, once the policy has left its clusters.
+        Apply a file that has never had metadata.finalizers, or list it there
+      reason: Forbidden
+
 orders:
   matchConstraints:
     resourceRules:
@@ -64,13 +100,13 @@ orders:
       expression: 'has(oldObject.spec) ? oldObject.spec : {}'
   validations:
     - expression: >-
-        ['pauseOrder', 'retry', 'rollback', 'confirmRemoval'].all(name,
+        ['pauseOrder', 'retry', 'rollback', 'expedite', 'confirmRemoval'].all(name,
         !(name in variables.orders) || !has(variables.orders[name].by) ||
         variables.orders[name].by == request.userInfo.username ||
         (name in variables.before && variables.before[name] == variables.orders[name])) &&
-        (!has(variables.orders.approvals) || variables.orders.approvals.all(approval,
-        !has(approval.by) || approval.by == request.userInfo.username ||
-        (has(variables.before.approvals) && approval in variables.before.approvals)))
+        ['approvals', 'skips'].all(name, !(name in variables.orders) || variables.orders[name].all(order,
+        !has(order.by) || order.by == request.userInfo.username ||
+        (name in variables.before && order in variables.before[name])))
       messageExpression: "'an order that you give must have by: ' + request.userInfo.username + ', or no by'"
       reason: Forbidden
     # A record that names another owner is deleted, and the rollout's state with it.
@@ -79,6 +115,47 @@ orders:
         authorizer.requestResource.check('delete').allowed()
       message: changing the owner of a PolicyRollout takes the right to delete it
       reason: Forbidden
+
+expedite:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [tranche.dev]
+        apiVersions: ['*']
+        resources: [policyrollouts]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    # The hub asks for the verb on behalf of the callers of its REST API.
+    - name: not-the-hub
+      expression: request.userInfo.username != '{{ include "hub.user" . }}'
+    - name: gives-the-order
+      expression: >-
+        object.?spec.?expedite.hasValue() && (oldObject == null || oldObject.?spec.?expedite != object.?spec.?expedite)
+  validations:
+    - expression: authorizer.requestResource.check('expedite').allowed()
+      message: spec.expedite takes the verb expedite on policyrollouts, which the role tranche:responder has
+      reason: Forbidden
+
+fleet-strategy-advice:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [tranche.dev]
+        apiVersions: ['*']
+        resources: [fleetstrategies]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: required
+      expression: object.spec.mode == 'Required'
+  validations:
+    - expression: >-
+        size(object.spec.?policySelector.?matchLabels.orValue({})) +
+        size(object.spec.?policySelector.?matchExpressions.orValue([])) == 0
+      message: >-
+        spec.policySelector: authors choose their policies' labels, so they can choose whether this is required of
+        them. Select by namespaceSelector instead
+    - expression: has(object.spec.stages) || object.spec.rolloutStrategy.?type.orValue('All') == 'All'
+      message: >-
+        spec.stages: with none, authors choose the order of the clusters and which of them need an approval, through
+        their Placements' groups
 
 agents:
   matchConstraints:

@@ -17,6 +17,6 @@ metadata:
   labels: {{- include "hub.labels" $ | nindent 4 }}
 spec:
   policyName: tranche-{{ $name }}
-  validationActions: [Deny]
+  validationActions: [{{ hasSuffix "-advice" $name | ternary "Warn" "Deny" }}]
 {{- end }}
 {{- end }}

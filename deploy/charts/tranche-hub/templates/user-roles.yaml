@@ -2,13 +2,16 @@
 - apiGroups: [cluster.open-cluster-management.io]
   resources: [managedclusters, managedclustersets]
   verbs: [get, list, watch]
+- apiGroups: [tranche.dev]
+  resources: [fleetstrategies, changefreezes]
+  verbs: [get, list, watch]
 {{- end }}
 {{- define "hub.viewerRules" -}}
 - apiGroups: [policy.open-cluster-management.io]
   resources: [policies, policysets, placementbindings, policyautomations]
   verbs: [get, list, watch]
 - apiGroups: [tranche.dev]
-  resources: [policyrollouts, policyoverrides]
+  resources: [policyrollouts, policyoverrides, policyexceptions]
   verbs: [get, list, watch]
 - apiGroups: [cluster.open-cluster-management.io]
   resources: [placements, placementdecisions, managedclustersetbindings]
@@ -30,6 +33,7 @@ rules: {{- include "hub.viewerRules" . | nindent 2 }}
 ---
 # No PlacementRules, PlacementDecisions or statuses: each could name a cluster of a set that is not bound.
 # No PolicyAutomations: they start jobs with the hub's rights.
+# No FleetStrategies, ChangeFreezes, PolicyExceptions or orders: they are what holds an author's change back.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -58,7 +62,33 @@ rules:
     resources: [policyrollouts]
     verbs: [update, patch]
 ---
-# Clusters belong to no namespace, so a RoleBinding to the roles above does not show them.
+# For whoever handles an incident. Freezes belong to no namespace, so they take a ClusterRoleBinding.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tranche:responder
+  labels: {{- include "hub.labels" . | nindent 4 }}
+rules:
+  {{- include "hub.viewerRules" . | nindent 2 }}
+  - apiGroups: [tranche.dev]
+    resources: [policyrollouts]
+    verbs: [update, patch, expedite]
+  - apiGroups: [tranche.dev]
+    resources: [changefreezes, policyexceptions]
+    verbs: [create, update, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tranche:strategist
+  labels: {{- include "hub.labels" . | nindent 4 }}
+rules:
+  {{- include "hub.fleetRules" . | nindent 2 }}
+  - apiGroups: [tranche.dev]
+    resources: [fleetstrategies]
+    verbs: [create, update, patch, delete]
+---
+# Clusters, FleetStrategies and freezes belong to no namespace, so a RoleBinding to the roles above does not show them.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
