@@ -67,8 +67,12 @@ function templatesOf(setup: Setup, { name: version, policy: name, prunes, hasPar
   const asked = [setup.probed && onCluster(HEALTH), flaw === 'NonCompliant' && onCluster('absent')].filter(
     Boolean,
   );
+  const main = mustHave(name, objects, { pruneObjectBehavior: prunes ? 'DeleteAll' : undefined });
+  // A ConfigMap's diff is hidden unless it is asked for.
+  if (setup.content === 'secret')
+    for (const entry of main.objectDefinition.spec['object-templates']) entry.recordDiff = 'InStatus';
   return [
-    mustHave(name, objects, { pruneObjectBehavior: prunes ? 'DeleteAll' : undefined }),
+    main,
     ...(asked.length > 0 ? [mustHave(`${name}-probe`, asked, { remediationAction: 'InformOnly' })] : []),
   ];
 }
