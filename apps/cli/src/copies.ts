@@ -54,6 +54,28 @@ export class LocalCopies {
     );
   }
 
+  /**
+   * Overrides and sets come from `objects`. Templates look in `files` first, and then on the hub.
+   *
+   * @param isDecided Whether the files say what becomes of an object of the hub, if only by having dropped it.
+   */
+  static fromBoth(
+    objects: readonly KubeObject[],
+    files: readonly KubeObject[],
+    client: KubeClient,
+    isDecided: (object: KubeObject) => boolean,
+  ): LocalCopies {
+    const discovery = new Discovery(client);
+    const local = staticObjects(files);
+    const views = new Map<string | undefined, HubObjects>();
+    return new LocalCopies(objects, (root) => {
+      const user = lookupUser(root);
+      const view = views.get(user) ?? layered(local, liveObjects(client, discovery, user), isDecided);
+      views.set(user, view);
+      return view;
+    });
+  }
+
   sourceOf(root: Policy): CopySource {
     return copySource(root, this.#overrides);
   }
@@ -76,6 +98,26 @@ export class LocalCopies {
     for (const request of requests) copies.push(await renderer.render(request));
     return { copies, inputs: [] };
   }
+}
+
+function layered(
+  files: HubObjects,
+  live: HubObjects,
+  isDecided: (object: KubeObject) => boolean,
+): HubObjects {
+  return {
+    resolve: (apiVersion, kind) => live.resolve(apiVersion, kind),
+    async get(resource, name, namespace) {
+      const written = await files.get(resource, name, namespace);
+      if (written) return written;
+      const stored = await live.get(resource, name, namespace);
+      return stored && isDecided(stored) ? undefined : stored;
+    },
+    list: async (resource, namespace) => [
+      ...(await live.list(resource, namespace)).filter((object) => !isDecided(object)),
+      ...(await files.list(resource, namespace)),
+    ],
+  };
 }
 
 /** `user` is the policy's service account. What that may not read is the policy's fault; the rest is not. */

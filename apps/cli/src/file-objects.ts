@@ -1,6 +1,6 @@
 import { groupOf, isKind, KINDS } from '#api';
 import type { KubeObject, Placement, PlacementRule } from '#api';
-import { readManifests } from '#manifests';
+import { readManifests, type Manifest } from '#manifests';
 import { fleetOf, schedule } from '#placement';
 import type { FileOptions } from './file-options.js';
 import type { NamespaceOptions } from './options.js';
@@ -11,16 +11,24 @@ export async function readFileObjects(
   paths: readonly string[],
   { recursive, namespace }: Pick<FileOptions, 'recursive'> & NamespaceOptions,
 ): Promise<KubeObject[]> {
-  const manifests = await readManifests(paths, { recursive, warn });
+  return objectsIn(await readManifests(paths, { recursive, warn }), namespace);
+}
+
+export function objectsIn(manifests: readonly Manifest[], namespace: string | undefined): KubeObject[] {
   const objects = manifests.map(({ object }) => {
     const known = Object.values(KINDS).find((resource) => isKind(object, resource));
     if (object.metadata.namespace || known?.namespaced === false) return object;
     return { ...object, metadata: { ...object.metadata, namespace: namespace || 'default' } };
   });
   // Of two documents for one object, the last stands.
-  const identityOf = ({ apiVersion, kind, metadata }: KubeObject, index: number): string | number =>
-    metadata.name ? `${groupOf(apiVersion)} ${kind} ${metadata.namespace} ${metadata.name}` : index;
-  return [...new Map(objects.map((object, index) => [identityOf(object, index), object])).values()];
+  const named = objects.map(
+    (object, index) => [object.metadata.name ? identityOf(object) : index, object] as const,
+  );
+  return [...new Map(named).values()];
+}
+
+export function identityOf({ apiVersion, kind, metadata }: KubeObject): string {
+  return `${groupOf(apiVersion)} ${kind} ${metadata.namespace ?? ''} ${metadata.name}`;
 }
 
 /** The objects as a hub would leave them: with its own cluster sets, and every placement decided. */

@@ -1,3 +1,4 @@
+export { buildKustomization, holdsKustomization } from './kustomize.js';
 export { MANIFEST_LIMITS } from './limits.js';
 export type { Manifest } from './objects.js';
 export { parseManifests, type ParseOptions } from './parse.js';

@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { extname, join, resolve } from 'node:path';
 import { compareNames } from '#api';
+import { unbuiltProblem } from './kustomize.js';
 import { MANIFEST_LIMITS } from './limits.js';
 import type { Manifest } from './objects.js';
 import { parseManifests, tooLarge, type ParseOptions } from './parse.js';
@@ -22,6 +23,8 @@ export interface ReadOptions extends ParseOptions {
   stdin?: AsyncIterable<Uint8Array>;
   /** Is told of each file with no objects, which is what a failed export leaves. */
   warn?: (message: string) => void;
+  /** Refuse a kustomization or a generator's config. By default it gets a warning. */
+  refuseUnbuilt?: boolean;
 }
 
 /**
@@ -82,8 +85,22 @@ async function readFile(path: string, options: ReadOptions): Promise<Manifest[]>
     if (size > MANIFEST_LIMITS.fileBytes) throw tooLarge(name);
     chunks.push(chunk);
   }
-  const manifests = parseManifests(Buffer.concat(chunks), name, options);
+  const manifests = parseFile(Buffer.concat(chunks), name, options);
   if (manifests.length === 0) options.warn?.(`${name}: there are no objects here`);
+  return manifests;
+}
+
+function parseFile(content: Uint8Array, file: string, options: ReadOptions): Manifest[] {
+  let manifests: Manifest[];
+  try {
+    manifests = parseManifests(content, file, options);
+  } catch (error) {
+    const unbuilt = unbuiltProblem(file, []);
+    throw unbuilt ? new ManifestError([unbuilt]) : error;
+  }
+  const unbuilt = unbuiltProblem(file, manifests);
+  if (unbuilt && options.refuseUnbuilt) throw new ManifestError([unbuilt]);
+  if (unbuilt) options.warn?.(`${file}: ${unbuilt.message}`);
   return manifests;
 }
 

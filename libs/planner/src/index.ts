@@ -17,11 +17,13 @@ export { needsApproval, pacingOf, somewhere } from './pacing.js';
 export { Past } from './past.js';
 export { plan, type Plan } from './plan.js';
 export { clustersInFlight } from './progress-rows.js';
+export { describeRestraint } from './restraints.js';
 export { earlierRevisions, findRevision, keptRevisions } from './revisions.js';
 export type * from './snapshot.js';
 export { readStrategy, type Check, type Strategy } from './strategy.js';
 export { layOut, stageOf } from './stages.js';
 export { countOf, progressOf, shownStatus, summarize } from './summary.js';
+export { fieldsOf } from './tightening.js';
 export {
   covers,
   cutWaves,

@@ -36,11 +36,16 @@ export function prunableMarks(spec: PolicySpec): string[] {
     .flatMap(({ mark, templated }) => (templated ? [] : mark));
 }
 
-function objectsOf(template: Record<string, unknown>): NamedObject[] {
+/** A ConfigurationPolicy's entries. Of raw text, what can be read without running its templates. */
+export function objectTemplatesOf(template: Record<string, unknown>): unknown[] {
   const { spec } = template;
   if (!isKind(template, KINDS.ConfigurationPolicy) || !isRecord(spec)) return [];
   const entries = spec['object-templates'] ?? parseRaw(spec['object-templates-raw']);
-  return (Array.isArray(entries) ? entries : []).flatMap((entry: unknown) => {
+  return Array.isArray(entries) ? entries : [];
+}
+
+function objectsOf(template: Record<string, unknown>): NamedObject[] {
+  return objectTemplatesOf(template).flatMap((entry) => {
     if (!isRecord(entry) || !isRecord(entry.objectDefinition)) return [];
     const { apiVersion, kind, metadata } = entry.objectDefinition;
     const { name, namespace } = isRecord(metadata) ? metadata : ({} as Record<string, unknown>);
@@ -55,11 +60,10 @@ function objectsOf(template: Record<string, unknown>): NamedObject[] {
   });
 }
 
-function isTemplated(text: string): boolean {
+export function isTemplated(text: string): boolean {
   return text.includes('{{') || text.includes(TEMPLATED);
 }
 
-/** What can be read of it without running its templates. */
 function parseRaw(text: unknown): unknown {
   if (typeof text !== 'string') return undefined;
   if (text !== lastRaw.text) lastRaw = { text, entries: parseWithoutTemplates(text) };

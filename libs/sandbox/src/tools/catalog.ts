@@ -33,6 +33,7 @@ export const TOOLS = {
   },
   redis: { executables: ['valkey-server', 'redis-server'], condaPackage: 'valkey-server', inEnvtest: false },
   helm: { executables: ['helm'], condaPackage: 'kubernetes-helm', inEnvtest: false },
+  kustomize: { executables: ['kustomize'], condaPackage: 'kustomize', inEnvtest: false },
   prometheus: { executables: ['prometheus'], condaPackage: 'prometheus', inEnvtest: false },
 } satisfies Record<string, Tool>;
 

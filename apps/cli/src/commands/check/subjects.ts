@@ -1,7 +1,6 @@
 import {
   CUSTOM_KINDS,
   isKind,
-  isRecord,
   KINDS,
   replicaName,
   type Compliance,
@@ -13,11 +12,12 @@ import {
 } from '#api';
 import { validate, withDefaults, type ValidationIssue } from '#api/schemas';
 import { BUILT_IN_KINDS } from '#compliance';
-import { ManifestError, problemAt, type FieldPath, type Manifest, type Problem } from '#manifests';
+import { ManifestError, problemAt, type Manifest, type Problem } from '#manifests';
 import { CliError } from '../../errors.js';
 import type { FileOptions } from '../../file-options.js';
 import type { ConnectionOptions, NamespaceOptions, OutputOptions } from '../../options.js';
 import { warn } from '../../output.js';
+import { templateIssues } from '../../template-issues.js';
 
 export interface CheckOptions extends FileOptions, ConnectionOptions, NamespaceOptions, OutputOptions {
   objects?: string[];
@@ -150,28 +150,10 @@ async function templatesOf(
     });
 }
 
-/** What the agent would refuse in a template. The Policy's own schema does not look inside one. */
 function templateProblems(templates: PolicyTemplate[], index: number, manifest: Manifest): Problem[] {
-  const at = (path: FieldPath, message: string): Problem =>
-    problemAt(manifest, ['spec', 'policy-templates', index, 'objectDefinition', ...path], message);
-  const definition = templates[index]?.objectDefinition ?? {};
-  const missing = ['apiVersion', 'kind'].find((key) => !definition[key]);
-  if (missing) return [at([missing], 'is required')];
-
-  const names = templates.map(({ objectDefinition: { metadata } }) =>
-    isRecord(metadata) ? metadata.name : undefined,
+  return templateIssues(templates, index).map(({ path, message }) =>
+    problemAt(manifest, ['spec', 'policy-templates', index, 'objectDefinition', ...path], message),
   );
-  if (!names[index]) return [at(['metadata', 'name'], 'is required')];
-  if (names.indexOf(names[index]) < index) {
-    return [at(['metadata', 'name'], 'is the name of an earlier template too; give each its own')];
-  }
-  const spec = isRecord(definition.spec) ? definition.spec : {};
-  const informOnly =
-    typeof spec.remediationAction === 'string' && /^informonly$/i.test(spec.remediationAction);
-  const delivered = informOnly
-    ? { ...definition, spec: { ...spec, remediationAction: 'inform' } }
-    : definition;
-  return validate(delivered).map(({ path, message }) => at(path, message));
 }
 
 function resolve(

@@ -1,7 +1,7 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { filenameOption, recursiveOption } from '../../file-options.js';
 import { contextOption, examples, kubeconfigOption, namespaceOption, outputOption } from '../../options.js';
-import type { PlanOptions } from './run.js';
+import type { PlanOptions } from './options.js';
 
 export function register(program: Command): void {
   program
@@ -10,19 +10,30 @@ export function register(program: Command): void {
     .description('show the waves of a rollout, and how far a bad change would get')
     .addOption(filenameOption('files or folders with policies, placements and clusters; - is standard input'))
     .addOption(recursiveOption())
-    .addOption(kubeconfigOption('without -f: read this live hub, changing nothing there'))
+    .option('-k, --kustomize <folder...>', 'folders to build with your kustomize')
+    .option('--enable-alpha-plugins', 'let kustomize run plug-ins, such as the PolicyGenerator')
+    .addOption(
+      new Option(
+        '--base <path...>',
+        'the same files or folders before a change: show only what differs',
+      ).conflicts(['fail', 'offline', 'timeline']),
+    )
+    .option('--strict', 'exit with 1 if there is an error, such as an unknown group or a faulty template')
+    .option('--details', 'print every rollout in full, however many there are')
+    .addOption(kubeconfigOption('take from this live hub what the files lack, changing nothing there'))
     .addOption(contextOption())
     .addOption(namespaceOption("the hub's namespace, or that of what -f holds where it names none"))
     .option('--fail <cluster...>', 'play the rollout with these clusters NonCompliant')
     .option('--offline <cluster...>', 'play the rollout with these clusters silent')
     .option('--timeline', 'play the rollout with nothing going wrong')
-    .option('--start <time>', 'when the played rollout starts, in RFC 3339 (default: now)')
-    .addOption(outputOption())
+    .option('--start <time>', 'when the rollout starts, in RFC 3339 (default: now)')
+    .addOption(outputOption().choices(['json', 'yaml', 'markdown']))
     .addHelpText(
       'after',
       examples(
         'tranche plan -f policies/ -f clusters.yaml',
         'tranche plan -f policies/ -f clusters.yaml --fail canary-1',
+        'tranche plan -k policies/ --base ../main/policies/ -f clusters.yaml --strict -o markdown',
         'kubectl get managedclusters -o yaml | tranche plan -f policies/ -f -',
         'tranche plan --kubeconfig hub.kubeconfig -n policies --offline stage-2',
       ),

@@ -1,30 +1,21 @@
-import type { StrategyType } from '#api';
-import {
-  covers,
-  describeCycle,
-  emptyMandatoryGroups,
-  listOf,
-  needsApproval,
-  openingFor,
-  shortestDurationMs,
-  UNGROUPED,
-} from '#planner';
+import { matchesSelector, type StrategyType } from '#api';
+import { covers, openingFor, pacingOf, shortestDurationMs } from '#planner';
 import type { Strategy, WaveCut } from '#planner';
-import type { RolloutContent } from '#targeting';
+import { Restraints, type HubObjects, type RolloutContent } from '#targeting';
+import { obstacles, risks, type Finding } from './findings.js';
+import { holdsOn, type Hold } from './holds.js';
+import { templateFindings } from './template-findings.js';
 
 export interface WaveOutline {
   name: string;
   group: string;
   clusters: string[];
   mandatory: boolean;
+  soakSeconds: number;
+  /** How many different people must approve it. */
+  approvals: number;
   /** What stands before it or runs with it, in words. */
   gates: string[];
-}
-
-export interface Warning {
-  code:
-    'NoCanary' | 'NoDeadline' | 'Ungrouped' | 'DependencyCycle' | 'Blocked' | 'NoClusters' | 'CannotRender';
-  message: string;
 }
 
 export interface Outline {
@@ -33,103 +24,122 @@ export interface Outline {
   namespace: string;
   owner: { kind: string; name: string };
   strategy: StrategyType;
+  /** The one that governs it, and where each setting comes from. */
+  fleetStrategy?: Strategy['fleet'];
   waves: WaveOutline[];
-  /** If every cluster complies at once, and no approval, window or dependency holds anything up. */
+  /** The cluster that goes first and alone, because the change reaches none of the first stage. */
+  alone?: string;
+  heldBy: Hold[];
+  /** If every cluster complies at once, and no approval, window, freeze or dependency holds anything up. */
   shortestSeconds: number;
-  warnings: Warning[];
+  /** Errors too. */
+  warnings: Finding[];
 }
 
-export function outline(content: RolloutContent, startMs: number): Outline {
-  const { name, namespace, owner, strategy } = content.rollout;
-  const waves = content.rollout.waves.filter(({ clusters }) => clusters.length > 0);
-  const enforced = waves.map((wave) => ({
-    ...wave,
-    clusters: wave.clusters.filter((cluster) => isEnforced(content, cluster)),
-  }));
-  const total = waves.reduce((sum, { clusters }) => sum + clusters.length, 0);
+export interface Setting {
+  objects: HubObjects;
+  startMs: number;
+  /** Check the templates of every cluster's copy, and not of one alone. */
+  thorough: boolean;
+}
+
+/** @param only The clusters that get the change, if not all do. */
+export async function outline(
+  content: RolloutContent,
+  { objects, startMs, thorough }: Setting,
+  only?: ReadonlySet<string>,
+): Promise<Outline> {
+  const { name, namespace, owner, strategy, waves: all } = content.rollout;
+  const restraints = new Restraints(objects, namespace, startMs);
+  const members = [...content.members];
+  const isEnforced = (cluster: string): boolean =>
+    members.some(
+      ([policy, { copies }]) => copies.get(cluster)?.enforces && !restraints.exceptionOn(policy, cluster),
+    );
+  const waves = narrowed(all, (cluster) => only?.has(cluster) ?? true);
+  const enforced = narrowed(waves, isEnforced);
+  const labelsOf = (cluster: string): Record<string, string> | undefined =>
+    objects.cluster(cluster)?.metadata.labels;
+  const awaited = narrowed(
+    enforced,
+    (cluster) => !strategy.ignored || !matchesSelector(strategy.ignored, labelsOf(cluster)),
+  );
+  const alone = scoutOf(awaited, strategy, restraints);
+  const clusters = waves.flatMap((wave) => wave.clusters);
+  const total = all.reduce((sum, wave) => sum + wave.clusters.length, 0);
+  const shortestMs = clusters.length > 0 ? shortestDurationMs(strategy, splitOff(alone, enforced), total) : 0;
   return {
     name,
     namespace,
     owner: { kind: owner.kind, name: owner.metadata.name },
     strategy: strategy.type,
-    waves: waves.map((wave, index) => ({
-      name: wave.name,
-      group: wave.group,
-      clusters: wave.clusters,
-      mandatory: wave.mandatory,
-      gates: enforced[index]?.clusters.length ? gatesOf(wave, strategy, startMs) : ['informs at once'],
-    })),
-    shortestSeconds: total > 0 ? shortestDurationMs(strategy, enforced, total) / 1000 : 0,
-    warnings: [...obstacles(content, total), ...risks(content, enforced)],
+    fleetStrategy: strategy.fleet,
+    waves: waves.map((wave) => {
+      const { soakMs, approvals } = pacingOf(wave, strategy);
+      const isGated = enforced.some((each) => each.name === wave.name);
+      const isExcepted = wave.clusters.every((cluster) =>
+        members.every(([policy]) => restraints.exceptionOn(policy, cluster)),
+      );
+      return {
+        name: wave.name,
+        group: wave.group,
+        clusters: wave.clusters,
+        mandatory: wave.mandatory,
+        soakSeconds: soakMs / 1000,
+        approvals: isGated ? approvals : 0,
+        gates: isGated ? gatesOf(wave, strategy, startMs) : [isExcepted ? 'excepted' : 'informs at once'],
+      };
+    }),
+    alone,
+    heldBy: holdsOn(clusters, content, objects, { startMs, endMs: startMs + shortestMs }),
+    shortestSeconds: shortestMs / 1000,
+    warnings: [
+      ...obstacles(content, objects, restraints),
+      ...risks(content, enforced, awaited),
+      ...(await templateFindings(content, thorough)),
+    ],
   };
 }
 
-function isEnforced({ members }: RolloutContent, cluster: string): boolean {
-  return [...members.values()].some(({ copies }) => copies.get(cluster)?.enforces);
+/** Without the waves that this leaves empty. */
+function narrowed(waves: readonly WaveCut[], keeps: (cluster: string) => boolean): WaveCut[] {
+  return waves
+    .map((wave) => ({ ...wave, clusters: wave.clusters.filter(keeps) }))
+    .filter(({ clusters }) => clusters.length > 0);
+}
+
+function scoutOf(
+  awaited: readonly WaveCut[],
+  { stages }: Strategy,
+  restraints: Restraints,
+): string | undefined {
+  const first = stages?.[0]?.name;
+  if (first === undefined || awaited.some(({ group }) => group === first)) return undefined;
+  const clusters = awaited[0]?.clusters;
+  return clusters?.find((cluster) => !restraints.freezeOn(cluster)) ?? clusters?.[0];
+}
+
+function splitOff(alone: string | undefined, waves: readonly WaveCut[]): readonly WaveCut[] {
+  const home = waves.find(({ clusters }) => alone !== undefined && clusters.includes(alone));
+  if (!home || alone === undefined) return waves;
+  return [
+    { ...home, mandatory: true, clusters: [alone] },
+    ...narrowed(waves, (cluster) => cluster !== alone),
+  ];
 }
 
 function gatesOf(wave: WaveCut, strategy: Strategy, startMs: number): string[] {
   const covering = <T extends { groups?: readonly string[] }>(gates: readonly T[]): T[] =>
     gates.filter(({ groups }) => covers(groups, wave));
   const { open, certain, untilMs } = openingFor(wave, strategy, startMs);
+  const { approvals } = pacingOf(wave, strategy);
+  const windows = covering([...strategy.windows, ...strategy.ownWindows]);
   return [
     ...(wave.mandatory ? ['mandatory'] : []),
-    ...(needsApproval(wave, strategy) ? ['approval'] : []),
-    ...covering(strategy.windows).map(({ schedule, timeZone }) => `window "${schedule}" ${timeZone}`),
+    ...(approvals > 0 ? [approvals > 1 ? `${approvals} approvals` : 'approval'] : []),
+    ...windows.map(({ schedule, timeZone }) => `window "${schedule}" ${timeZone}`),
     ...covering(strategy.freezes).map(({ schedule, timeZone }) => `freeze "${schedule}" ${timeZone}`),
     ...(open ? [] : [certain ? `closed until ${new Date(untilMs).toISOString()}` : 'no opening in sight']),
     ...covering(strategy.checks).map((check) => `check ${check.name}`),
   ];
-}
-
-/** What would keep the rollout from starting or ending. */
-function obstacles({ rollout, cycle, members }: RolloutContent, total: number): Warning[] {
-  const { waves, blockers } = rollout;
-  const empty = emptyMandatoryGroups(
-    waves,
-    waves.filter(({ clusters }) => clusters.length > 0),
-  );
-  const warnings = [...blockers, ...empty].map(({ message }): Warning => ({ code: 'Blocked', message }));
-  if (cycle) warnings.push({ code: 'DependencyCycle', message: describeCycle(cycle) });
-  if (total === 0 && warnings.length === 0) {
-    const message =
-      'No cluster is placed. It takes a PlacementBinding, a Placement, a ManagedClusterSetBinding and ManagedClusters';
-    warnings.push({ code: 'NoClusters', message });
-  }
-  for (const [policy, { copies }] of members) {
-    const faulty = [...copies].filter(([, { error }]) => error);
-    const names = listOf(faulty.map(([cluster]) => cluster));
-    if (faulty[0])
-      warnings.push({
-        code: 'CannotRender',
-        message: `Policy ${policy} would fail on ${names}: ${faulty[0][1].error}`,
-      });
-  }
-  return warnings;
-}
-
-/** What would let a bad change go further, or unnoticed for longer, than its author may think. */
-function risks({ rollout: { strategy } }: RolloutContent, enforced: readonly WaveCut[]): Warning[] {
-  const count = enforced.reduce((sum, { clusters }) => sum + clusters.length, 0);
-  const staged = strategy.type !== 'All';
-  const warnings: Warning[] = [];
-  if (count > 1 && strategy.mandatory.length === 0) {
-    const message = staged
-      ? 'No canary is guaranteed: an empty first group is skipped. Name one in mandatoryDecisionGroups'
-      : `No canary: all ${count} clusters enforce a change at once. Add a rolloutStrategy with a mandatory group`;
-    warnings.push({ code: 'NoCanary', message });
-  }
-  if (count > 0 && staged && strategy.deadlineMs === Infinity) {
-    const message =
-      'No deadline: one silent or NonCompliant cluster holds the rollout for ever. Set progressDeadline';
-    warnings.push({ code: 'NoDeadline', message });
-  }
-  const ungrouped = enforced.filter(({ group }) => group === UNGROUPED).flatMap(({ clusters }) => clusters);
-  if (ungrouped.length > 0) {
-    warnings.push({
-      code: 'Ungrouped',
-      message: `In no named group, and so last in their placement: ${listOf(ungrouped, 10)}`,
-    });
-  }
-  return warnings;
 }

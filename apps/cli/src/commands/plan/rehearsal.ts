@@ -1,10 +1,11 @@
 import type { Policy, PolicyRollout, PolicySet, RolloutEvent, RolloutRecord } from '#api';
 import { keyOf, rolloutKey, type Step } from '#engine';
 import { MemoryHub } from '#engine/in-memory';
+import { pacingOf } from '#planner';
 import type { RolloutContent } from '#targeting';
 import type { LocalCopies } from '../../copies.js';
 import { StandInAgents, type Mishaps } from './stand-in-agents.js';
-import { eagerRenderingOf, type VirtualStore } from './stand-in-hub.js';
+import { eagerRenderingOf, RULE_KINDS, type VirtualStore } from './stand-in-hub.js';
 
 export interface Rehearsed {
   timeline: { afterSeconds: number; type: RolloutEvent['type']; message: string }[];
@@ -45,7 +46,7 @@ export async function rehearse(
     const { type, message } = event;
     const afterSeconds = Math.round((clock.now() - startMs) / 1000);
     timelines.get(keyOf(record))?.push({ afterSeconds, type, message });
-    if (type === 'ApprovalNeeded') approve(store, keyOf(record), event);
+    if (type === 'ApprovalNeeded') approve(store, keyOf(record), event, contents.get(keyOf(record)));
   });
 
   const played = new Map<string, Rehearsed>();
@@ -66,6 +67,8 @@ async function playThePast(store: VirtualStore, copies: LocalCopies, keys: reado
   const { clock } = store;
   const startMs = clock.now();
   const owners = [...store.list<Policy>('Policy'), ...store.list<PolicySet>('PolicySet')];
+  const rules = RULE_KINDS.flatMap(({ kind }) => store.list(kind));
+  for (const rule of rules) store.delete(rule.kind, keyOf(rule));
   for (const owner of owners) {
     const rolloutStrategy = owner.spec.rolloutStrategy && { type: 'All' };
     const emptied = 'policies' in owner.spec ? {} : { 'policy-templates': [], dependencies: undefined };
@@ -76,7 +79,7 @@ async function playThePast(store: VirtualStore, copies: LocalCopies, keys: reado
   await play(store, copies, keys);
   agents.stop();
   clock.jump(startMs - clock.now());
-  for (const owner of owners) store.apply(owner);
+  for (const object of [...rules, ...owners]) store.apply(object);
 }
 
 /** Runs a hub until the rollouts are over or nothing more can happen. Says whether it stopped at its limit instead. */
@@ -118,8 +121,22 @@ function isOver({ status }: PolicyRollout): boolean {
   return Boolean(status?.halt ?? status?.finishedAt);
 }
 
-function approve(store: VirtualStore, key: string, { wave: group = '', rolloutUID, at }: RolloutEvent): void {
+/** As many people approve as the wave needs. */
+function approve(
+  store: VirtualStore,
+  key: string,
+  { wave: group = '', rolloutUID, at }: RolloutEvent,
+  content: RolloutContent | undefined,
+): void {
   const stored = store.get<PolicyRollout>('PolicyRollout', key);
-  const approvals = [...(stored?.spec?.approvals ?? []), { group, rolloutUID, at }];
+  const wave = content?.rollout.waves.find(({ name }) => name === group);
+  const length = content && wave ? pacingOf(wave, content.rollout.strategy).approvals : 1;
+  const given = Array.from({ length }, (_, index) => ({
+    group,
+    rolloutUID,
+    at,
+    by: length > 1 ? `approver-${index + 1}` : undefined,
+  }));
+  const approvals = [...(stored?.spec?.approvals ?? []), ...given];
   if (stored) store.update({ ...stored, spec: { ...stored.spec, approvals } });
 }

@@ -1,79 +1,118 @@
-import { compareNames, type KubeObject } from '#api';
-import { keyOf, rolloutKey, type DesiredState } from '#engine';
-import { desiredStateOf, type MemoryStore } from '#engine/in-memory';
+import { isKind, KINDS, type KubeObject } from '#api';
+import { plural } from '#planner';
 import type { HubObjects, RolloutContent } from '#targeting';
-import { connected } from '../../connection.js';
+import { connected, type Connection } from '../../connection.js';
 import { LocalCopies } from '../../copies.js';
-import { CliError } from '../../errors.js';
-import { readFileObjects, withDecisions } from '../../file-objects.js';
-import type { FileOptions } from '../../file-options.js';
-import { readPlacingObjects } from '../../live-objects.js';
-import type { ConnectionOptions, NamespaceOptions, OutputOptions } from '../../options.js';
+import { CliError, EXIT_FAILED } from '../../errors.js';
+import { identityOf, withDecisions } from '../../file-objects.js';
 import { print } from '../../output.js';
+import { readFiles } from './files.js';
+import { isError } from './findings.js';
+import { overHub, readHub, type LiveHub } from './live-hub.js';
+import { asMarkdown } from './markdown.js';
+import type { PlanOptions } from './options.js';
 import { outline } from './outline.js';
 import { rehearse } from './rehearsal.js';
+import { compare, findingsOf, refuseBadStrategies, type PlannedRollout, type Report } from './report.js';
 import type { Mishaps } from './stand-in-agents.js';
-import { renderingOf, storeOf } from './stand-in-hub.js';
-import { describePlan, type PlannedRollout } from './text.js';
+import { describeReport } from './summary.js';
+import { treeOf, type Tree } from './tree.js';
 
-export interface PlanOptions
-  extends Partial<FileOptions>, ConnectionOptions, NamespaceOptions, OutputOptions {
-  fail?: string[];
-  offline?: string[];
-  timeline?: boolean;
-  start?: string;
-}
+/** The kinds by which files have a say in a namespace's rollouts. */
+const POLICY_KINDS = [
+  KINDS.Policy,
+  KINDS.PolicySet,
+  KINDS.PolicyOverride,
+  KINDS.PolicyException,
+  KINDS.PlacementBinding,
+  KINDS.Placement,
+  KINDS.PlacementRule,
+];
 
 export async function run(options: PlanOptions): Promise<void> {
   const startMs = options.start ? Date.parse(options.start) : Math.floor(Date.now() / 1000) * 1000;
   if (Number.isNaN(startMs)) {
     throw new CliError(`--start: "${options.start}" is not a time; write it like 2026-03-02T10:00:00Z`);
   }
-  const rollouts = options.filename
-    ? await fromFiles(options.filename, options, startMs)
-    : await fromHub(options, startMs);
-  await print(options, { rollouts }, () => rollouts.map(describePlan).join('\n\n'));
+  const hasHub = Boolean(options.kubeconfig ?? options.context);
+  if (!options.filename && !options.kustomize && (!hasHub || options.base))
+    throw new CliError(
+      `give files with -f or -k${options.base ? ' to compare with --base' : ', or a hub with --kubeconfig'}`,
+    );
+  const report = hasHub
+    ? await connected(options, (connection) => plan(options, startMs, connection))
+    : await plan(options, startMs);
+
+  const { output, details = false, strict } = options;
+  if (output === 'markdown') await print({}, report, () => asMarkdown(report));
+  else await print({ output }, report, () => describeReport(report, details));
+  const errors = findingsOf(report).filter(isError).length;
+  if (strict && errors > 0) throw new CliError(`the plan has ${plural(errors, 'error')}`, EXIT_FAILED);
 }
 
-async function fromFiles(paths: string[], options: PlanOptions, startMs: number): Promise<PlannedRollout[]> {
-  const objects = await readFileObjects(paths, options);
-  const rollouts = await planAll(
-    withDecisions(objects, startMs),
-    LocalCopies.fromFiles(objects),
-    options,
-    startMs,
-  );
-  if (rollouts.length === 0) throw new CliError('the files hold no Policy, and no PolicySet with a strategy');
-  return rollouts;
+async function plan(options: PlanOptions, startMs: number, connection?: Connection): Promise<Report> {
+  const { head, base } = await readFiles(options, connection?.namespace ?? options.namespace);
+  const hub =
+    connection && (await readHub(connection.client, namespacesOf([...head, ...(base ?? [])], connection)));
+  const tree = await grow(head, base, hub, startMs);
+  const asked = askedFor(tree, head);
+  const before = base && (await grow(base, head, hub, startMs));
+  if (asked.size === 0 && !before?.rollouts.size) {
+    throw new CliError(
+      connection && head.length === 0
+        ? `namespace ${connection.namespace} holds no Policy; choose another with -n`
+        : 'the files hold no Policy, and no PolicySet with a strategy',
+    );
+  }
+  refuseBadStrategies(asked.values());
+  const setting = { objects: tree.desired.objects, startMs, thorough: options.strict === true };
+  const warnings = hub?.gaps ?? [];
+  if (before) return { ...(await compare(before, tree, asked, setting)), warnings };
+
+  const mishaps = mishapsOf(options, setting.objects);
+  const played = mishaps && (await rehearse(tree.store, tree.copies, asked, mishaps));
+  const rollouts: PlannedRollout[] = [];
+  for (const [key, content] of asked)
+    rollouts.push({ ...(await outline(content, setting)), ...played?.get(key) });
+  return { rollouts, warnings };
 }
 
-function fromHub(options: PlanOptions, startMs: number): Promise<PlannedRollout[]> {
-  if (!options.kubeconfig && !options.context)
-    throw new CliError('give files with -f, or a hub with --kubeconfig');
-  return connected(options, async ({ client, namespace }) => {
-    const [objects, copies] = await Promise.all([
-      readPlacingObjects(client, namespace),
-      LocalCopies.fromHub(client, namespace),
-    ]);
-    const rollouts = await planAll(objects, copies, options, startMs);
-    if (rollouts.length === 0)
-      throw new CliError(`namespace ${namespace} holds no Policy; choose another with -n`);
-    return rollouts;
-  });
-}
-
-async function planAll(
-  objects: readonly KubeObject[],
-  copies: LocalCopies,
-  options: PlanOptions,
+/** @param others The other side, in a comparison. */
+function grow(
+  files: KubeObject[],
+  others: KubeObject[] | undefined,
+  hub: LiveHub | undefined,
   startMs: number,
-): Promise<PlannedRollout[]> {
-  const store = storeOf(objects, startMs);
-  const desired = desiredStateOf(store, renderingOf(copies));
-  const mishaps = mishapsOf(options, desired.objects);
-  const contents = await rolloutsOf(store, desired);
-  const played = mishaps && (await rehearse(store, copies, contents, mishaps));
-  return [...contents].map(([key, content]) => ({ ...outline(content, startMs), ...played?.get(key) }));
+): Promise<Tree> {
+  // A root's UID goes into its revisions, and only one side may have been saved from a hub.
+  const own = others ? files.map(withoutPolicyUID) : files;
+  const input = hub
+    ? overHub(hub, own, others ?? [], startMs)
+    : { objects: withDecisions(own, startMs), copies: LocalCopies.fromFiles(own) };
+  return treeOf(input, startMs);
+}
+
+function withoutPolicyUID(object: KubeObject): KubeObject {
+  const { uid, ...metadata } = object.metadata;
+  return isKind(object, KINDS.Policy) ? { ...object, metadata } : object;
+}
+
+function namespacesOf(files: readonly KubeObject[], { namespace }: Connection): string[] {
+  const named = files
+    .filter((object) => POLICY_KINDS.some((kind) => isKind(object, kind)))
+    .flatMap(({ metadata }) => metadata.namespace ?? []);
+  return named.length > 0 ? [...new Set(named)] : [namespace];
+}
+
+/** The rollouts of the files' policies and sets. If they hold none, those of the hub's. */
+function askedFor({ rollouts }: Tree, files: readonly KubeObject[]): Map<string, RolloutContent> {
+  const written = new Set(files.map(identityOf));
+  const own = [...rollouts].filter(([, { rollout }]) =>
+    [rollout.owner, ...rollout.members.map(({ root }) => root)].some((owner) =>
+      written.has(identityOf(owner)),
+    ),
+  );
+  return own.length > 0 ? new Map(own) : rollouts;
 }
 
 function mishapsOf({ fail = [], offline = [], timeline }: PlanOptions, hub: HubObjects): Mishaps | undefined {
@@ -85,21 +124,4 @@ function mishapsOf({ fail = [], offline = [], timeline }: PlanOptions, hub: HubO
   };
   const mishaps = { failing: known('--fail', fail), offline: known('--offline', offline) };
   return timeline || fail.length + offline.length > 0 ? mishaps : undefined;
-}
-
-/** By key, every rollout that has something to do: a policy that only sets govern is shown by theirs. */
-async function rolloutsOf(store: MemoryStore, desired: DesiredState): Promise<Map<string, RolloutContent>> {
-  const keys = (['Policy', 'PolicySet'] as const).flatMap((kind) =>
-    store.list(kind).map(({ metadata }) => rolloutKey(metadata.namespace ?? '', kind, metadata.name)),
-  );
-  const contents = new Map<string, RolloutContent>();
-  for (const key of keys.sort(compareNames)) {
-    const content = (await desired.entry(key))?.content;
-    if (!content) continue;
-    const { owner, strategy, governedBy, waves } = content.rollout;
-    if (strategy.problem) throw new CliError(`${owner.kind} ${keyOf(owner)}: ${strategy.problem}`);
-    if (governedBy.length === 0 || waves.some(({ clusters }) => clusters.length > 0))
-      contents.set(key, content);
-  }
-  return contents;
 }

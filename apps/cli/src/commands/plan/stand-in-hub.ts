@@ -6,7 +6,12 @@ import type { Copy } from '#replica';
 import { VirtualClock } from '#scheduling';
 import type { LocalCopies } from '../../copies.js';
 
+/** What the fleet's owners lay over every policy. */
+export const RULE_KINDS = [KINDS.FleetStrategy, KINDS.ChangeFreeze, KINDS.PolicyException];
+
 const PLACING_KINDS = [
+  ...RULE_KINDS,
+  KINDS.Namespace,
   KINDS.Policy,
   KINDS.PolicySet,
   KINDS.PlacementBinding,
