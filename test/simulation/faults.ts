@@ -198,4 +198,45 @@ export const FAULTS = [
     'count > (before[id] ?? 0)',
     'false',
   ]),
+  fault("An author's All overrules a FleetStrategy", 'govern sayAll', [
+    `${TARGETING}/fleet-strategies.ts`,
+    '(isRequired(strategy) || !owner.spec.rolloutStrategy)',
+    '!owner.spec.rolloutStrategy',
+  ]),
+  fault('With no canary, a whole stage goes at once', 'govern leave', [
+    `${PLANNER}/scout.ts`,
+    'isTried ? undefined : first',
+    'undefined',
+  ]),
+  fault("A group's own soak is not kept", 'carefulProd', [`${PLANNER}/pacing.ts`, 'given.soakMs ?? ', '']),
+  fault('One person approves twice', 'carefulProd approve', [
+    `${PLANNER}/approvals.ts`,
+    'people.length >= needed',
+    'people.length >= 1',
+  ]),
+  fault('A freeze holds no release', 'freeze edit', [
+    `${PLANNER}/gate.ts`,
+    'if (cluster.freeze)',
+    'if (false)',
+  ]),
+  fault('A restraint holds no removal', 'freeze delete', [
+    `${TARGETING}/restraints.ts`,
+    'if (!this.objects.cluster(cluster)) return',
+    'return',
+  ]),
+  fault('An exception holds no release', 'except edit', [
+    `${TARGETING}/fleet.ts`,
+    'this.observed.restraints.hasExceptions',
+    'false',
+  ]),
+  fault('A skip lasts into the next rollout', 'skip edit', [
+    `${PLANNER}/incidents.ts`,
+    'skip.rolloutUID === rolloutUID',
+    'true',
+  ]),
+  fault('An expedite lasts into the next rollout', 'expedite edit', [
+    `${PLANNER}/incidents.ts`,
+    'expedite?.rolloutUID === record.rolloutUID',
+    'expedite !== undefined',
+  ]),
 ];

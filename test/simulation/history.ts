@@ -3,9 +3,10 @@ import { drawSetup, type Setup } from './setup.js';
 import { ACCIDENTS } from './steps/accidents.js';
 import { CHANGES } from './steps/changes.js';
 import { FLEET } from './steps/fleet.js';
+import { FLEET_RULES } from './steps/fleet-rules.js';
 import type { Deed, Particulars } from './steps/step.js';
 
-export const DEEDS: Record<string, Deed> = { ...CHANGES, ...FLEET, ...ACCIDENTS };
+export const DEEDS: Record<string, Deed> = { ...CHANGES, ...FLEET, ...FLEET_RULES, ...ACCIDENTS };
 
 export interface Step extends Particulars {
   deed: string;
@@ -50,6 +51,12 @@ const THEMES: [deeds: string, wish?: Partial<Setup>][] = [
   ['flawedInform switchRemediation edit cut forbid'],
   ['edit pause restartAgent twin drift', { content: 'secret', policies: 'two', keepPrevious: false }],
   ['edit flawedEdit crash secondHub lag lag slowRequests flakyServer refuseReplica pause'],
+  ['govern edit edit sayAll dropStrategy regovern ungovern approve hubDown lag', { policies: 'one' }],
+  ['govern edit flawedEdit leave offline regroup skip', { ...WAVES, policies: 'one', fromScratch: false }],
+  ['freeze edit revert rollback switchRemediation delete leave expedite hubDown lag'],
+  ['except edit flawedEdit rollback delete leave pause approve hubDown'],
+  ['flawedEdit cut skip skip expedite edit retry approve join', { soakMs: 20_000, deadlineMs: 45_000 }],
+  ['edit approve approve expedite regroup', { ...WAVES, approval: 'prod', carefulProd: true }],
   [Object.keys(DEEDS).join(' ')],
 ];
 

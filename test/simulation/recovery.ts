@@ -4,6 +4,7 @@ import { markOf } from './oracle/replica.js';
 import { isMet } from './oracle/truth.js';
 import { groupOfName } from './setup.js';
 import { revive } from './steps/changes.js';
+import { govern } from './steps/fleet-rules.js';
 import { relabel } from './steps/fleet.js';
 import { onCluster } from './world/manifests.js';
 import type { World } from './world/world.js';
@@ -39,14 +40,15 @@ function mend(world: World): string {
 
   for (const { name, policies } of oracle.facts.rollouts.values()) {
     const { status, spec } = world.record(name) ?? {};
-    const order = (kind, group?: string) =>
-      done.push(user.order(name, kind, group) && `${kind} ${name} ${group ?? ''}`);
+    const order = (kind, group?: string, by?: string) =>
+      done.push(user.order(name, kind, group, by) && `${kind} ${name} ${group ?? ''}`);
     if (!status) continue;
     if (status.removal) order('confirm');
     if (status.halt) order('retry');
     if (spec?.paused && status.message.includes('Resume')) order('resume');
     const asked = /\((\w+)\) waits for approval/.exec(status.message)?.[1];
-    if (asked) order('approve', asked);
+    if (asked) for (const by of setup.carefulProd ? ['ann', 'bob'] : ['ann']) order('approve', asked, by);
+    if (status.message.includes('Restore it')) done.push(govern(world));
     if (status.message.includes('Restore the strategy')) {
       const owner = user.ownerOf(policies[0] ?? 'web');
       user.strategies.set(owner, 'stated');

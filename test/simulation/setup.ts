@@ -29,6 +29,8 @@ export interface Setup {
   concurrency: number;
   mandatory?: string;
   approval?: string;
+  /** `groupSettings` give prod a longer soak, and have two people approve it if it is to be approved. */
+  carefulProd: boolean;
   keepPrevious: boolean;
   rollsBack: boolean;
   calendar?: 'windows' | 'freezes';
@@ -89,6 +91,7 @@ export function drawSetup(dice: Dice, wish: Partial<Setup> = {}): Setup {
     concurrency: dice.between(1, 3),
     mandatory: dice.pick([undefined, undefined, 'canary', groupOfName(names[1]!)]),
     approval: oneIn(4) ? 'prod' : undefined,
+    carefulProd: oneIn(6),
     keepPrevious: oneIn(2),
     rollsBack: oneIn(3),
     calendar: oneIn(6) ? dice.pick(['windows', 'freezes'] as const) : undefined,
@@ -123,6 +126,7 @@ function withoutNonsense(setup: Setup): Setup {
     ...setup,
     mandatory: hasWaves ? setup.mandatory : undefined,
     approval: hasWaves ? setup.approval : undefined,
+    carefulProd: hasWaves && setup.carefulProd,
     budget: setup.movesOn ? 0 : setup.budget,
     rollsBack: setup.rollsBack && !setup.movesOn && setup.deadlineMs < Infinity,
     depends: setup.depends && setup.policies === 'two' && isPlain,
@@ -146,7 +150,7 @@ export function rolloutOf({ policies }: Setup, policy: string): string {
 }
 
 /** The `rolloutStrategy` that a user would write for this setup. */
-export function strategyOf(setup: Setup): object {
+export function strategyOf(setup: Setup) {
   const { type, soakMs, deadlineMs, movesOn, mandatory } = setup;
   const deadline = deadlineMs === Infinity ? 'None' : `${deadlineMs / 1000}s`;
   return {
@@ -161,6 +165,15 @@ export function strategyOf(setup: Setup): object {
     onFailure: setup.rollsBack ? 'Rollback' : undefined,
     removal: setup.stagedRemoval ? 'Staged' : undefined,
     requireApproval: setup.approval && [setup.approval],
+    groupSettings: setup.carefulProd
+      ? [
+          {
+            name: 'prod',
+            minSuccessTime: `${(soakMs + SOAK_MS) / 1000}s`,
+            approvals: setup.approval ? 2 : undefined,
+          },
+        ]
+      : undefined,
     ...(setup.calendar && { [setup.calendar]: [{ schedule: '*/2 * * * *', duration: '1m' }] }),
     checks: setup.check ? [{ name: 'probe', interval: '10s', http: { url: 'http://probe' } }] : undefined,
     maxRemovals: setup.maxRemovals,

@@ -8,6 +8,7 @@ const PLAIN: Partial<Setup> = {
   budget: 0,
   mandatory: undefined,
   approval: undefined,
+  carefulProd: false,
   keepPrevious: false,
   rollsBack: false,
   calendar: undefined,

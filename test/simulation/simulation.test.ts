@@ -20,6 +20,8 @@ it(`breaks no rule in ${HISTORIES} histories`, { timeout: 300_000 }, async () =>
     'stated removal',
     'prune',
     'reason Halted',
+    'reason Frozen',
+    'deed govern',
     'report of Degraded',
     'inspection',
     'inspection of an undo',

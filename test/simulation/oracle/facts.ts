@@ -3,6 +3,7 @@ import { NAMESPACE, type Version } from '../world/manifests.js';
 import type { World } from '../world/world.js';
 import { Fact } from './fact.js';
 import { isReleased, type Replica } from './replica.js';
+import type { Restraint } from './restraints.js';
 
 /** What the user's files say at one time. */
 export interface Desired {
@@ -13,6 +14,8 @@ export interface Desired {
   inputs: Record<string, string>;
   /** By policy. `lost` is a policy that has had waves, and has no strategy now. */
   strategies: Map<string, 'stated' | 'All' | 'lost'>;
+  /** What a Required FleetStrategy states, whatever the policies do. */
+  required?: Setup;
   /** The policies whose binding exists, and those whose binding the user took away. */
   bound: Set<string>;
   unbound: Set<string>;
@@ -66,6 +69,7 @@ export class Slot {
 
 export interface Approval {
   group: string;
+  by: string;
   rolloutUID: string;
   atMs: number;
   /** What its giver may have had in mind. */
@@ -83,6 +87,10 @@ export class Rollout {
   /** The rolloutUIDs for which each order was given. */
   readonly retried = new Set<string>();
   readonly rolledBack = new Set<string>();
+  /** By rolloutUID, the clusters that an order has skipped. */
+  readonly skipped = new Map<string, string[]>();
+  /** From the order until the rollout's end, or the next one's start. */
+  readonly expedited: Fact<boolean>;
   confirmedAtMs = -Infinity;
   /** What the hub may have seen when the current rollout began, and from when. */
   began = { desired: [] as Desired[], asOfMs: -Infinity };
@@ -94,6 +102,11 @@ export class Rollout {
   ) {
     this.status = new Fact(clock, undefined);
     this.held = new Fact(clock, false);
+    this.expedited = new Fact(clock, false);
+  }
+
+  mayBeExpedited(facts: Facts): boolean {
+    return facts.live(this.expedited).includes(true);
   }
 }
 
@@ -105,6 +118,7 @@ export class Facts {
   readonly desired: Fact<Desired>;
   readonly places = new Map<string, Fact<Place>>();
   readonly decisionsAreWhole: Fact<boolean>;
+  readonly restraints: Fact<Restraint[]>;
   readonly rollouts = new Map<string, Rollout>();
   /** By cluster: the last renewal that shows that it was alive. */
   readonly provenAtMs = new Map<string, number>();
@@ -124,6 +138,7 @@ export class Facts {
     };
     this.desired = new Fact(clock, none);
     this.decisionsAreWhole = new Fact(clock, true);
+    this.restraints = new Fact(clock, []);
     const names = policiesOf(setup).flatMap((policy) => [rolloutOf(setup, policy), `policy-${policy}`]);
     for (const name of new Set(names)) {
       const policies = policiesOf(setup).filter((policy) => rolloutOf(setup, policy) === name);
@@ -170,7 +185,7 @@ export class Facts {
 
   /** The strategy in effect. */
   termsOf(desired: Desired, policy: string): Setup {
-    return desired.strategies.get(policy) === 'stated' ? this.world.setup : NO_STRATEGY;
+    return desired.required ?? (desired.strategies.get(policy) === 'stated' ? this.world.setup : NO_STRATEGY);
   }
 
   /** The mark that a cluster's copy should have. */
@@ -203,13 +218,14 @@ export class Facts {
       versions: new Map(),
       specs: new Map(),
       inputs: { ...user.inputs },
+      required: user.fleetStrategy,
       strategies: new Map(),
       bound: new Set(),
       unbound: new Set(),
     };
     for (const [policy, { version, state }] of user.roots) {
       const owner = user.ownerOf(policy);
-      const choice = user.strategies.get(owner);
+      const choice = user.fleetStrategy ? 'stated' : user.strategies.get(owner);
       desired.specs.set(policy, `${version.name} ${state}`);
       if (state === 'enabled') desired.versions.set(policy, version);
       desired.strategies.set(policy, choice !== 'none' ? choice : this.hasHadWaves(policy) ? 'lost' : 'All');

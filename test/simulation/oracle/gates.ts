@@ -98,10 +98,10 @@ function whyNotDone(facts: Facts, waves: Waves, { group, mandatory, clusters }: 
   return isMeasured && !hasPassedCheck(waves, group) && `before the check of ${group} had passed a soak`;
 }
 
-function hasPassedCheck({ rollout, terms }: Waves, group: string): boolean {
-  const runs = rollout.measurements.filter(({ wave }) => wave === group);
+function hasPassedCheck(waves: Waves, group: string): boolean {
+  const runs = waves.rollout.measurements.filter(({ wave }) => wave === group);
   const passes = runs.slice(runs.findLastIndex(({ passed }) => !passed) + 1);
-  return passes.length > 0 && passes.at(-1)!.atMs - passes[0]!.atMs >= terms.soakMs;
+  return passes.length > 0 && passes.at(-1)!.atMs - passes[0]!.atMs >= waves.soakMsSince(passes[0]!.atMs);
 }
 
 function whyOverBudget(waves: Waves): Complaint {
@@ -123,7 +123,7 @@ function whyNoRoom(facts: Facts, waves: Waves, wave: Wave, { cluster, refusedAtM
   const inFlight = waves.clusters.filter((other) => other !== cluster && waves.isInFlight(other));
   if (type === 'Progressive')
     return inFlight.length >= concurrency && `with ${inFlight.join(' and ')} in flight`;
-  if (type !== 'ManualPerGroup' || wave.mandatory) return undefined;
+  if (type !== 'ManualPerGroup' || wave.mandatory || waves.rollout.mayBeExpedited(facts)) return undefined;
   const { releasedAt } = waves.rollout.status.now?.waves.find(({ name }) => name === wave.group) ?? {};
   const opens = facts
     .cached(waves.rollout.status)
@@ -143,9 +143,10 @@ function isApproved(
 ): boolean {
   const { terms, rollout, desired } = waves;
   if (terms.approval !== group && (terms.type !== 'ManualPerGroup' || mandatory)) return true;
+  if (rollout.mayBeExpedited(facts)) return true;
   const uids = facts.live(rollout.status).map((status) => status?.rolloutUID);
   const reads = groupOfName(cluster);
-  return rollout.approvals.some((approval) => {
+  const standing = rollout.approvals.filter((approval) => {
     if (approval.group !== group || !uids.includes(approval.rolloutUID)) return false;
     const then = approval.places.get(cluster);
     if (isRemoval)
@@ -166,4 +167,7 @@ function isApproved(
         (!hasStayed || seen.inputs[reads] === desired.inputs[reads]),
     );
   });
+  return (
+    new Set(standing.map(({ by }) => by)).size >= (terms.carefulProd && terms.approval === group ? 2 : 1)
+  );
 }

@@ -10,6 +10,7 @@ import { hasEnded, judgeStatus, noteSuccess } from './records.js';
 import { judgeWrite } from './releases.js';
 import { holdsPruning, judgeRemoval } from './removals.js';
 import { readReplica, type Replica } from './replica.js';
+import { judgeException } from './restraints.js';
 import { judgeReport, judgeRollout, judgeRoot } from './truth.js';
 import { judgeUndo } from './undoing.js';
 
@@ -97,7 +98,7 @@ export class Oracle {
   }
 
   /** Call it before the order is stored. */
-  onOrder(name: string, kind: string, group?: string) {
+  onOrder(name: string, kind: string, subject: string | undefined, by: string) {
     const { facts } = this;
     const rollout = facts.rollouts.get(name)!;
     const { rolloutUID } = this.world.record(name)!.status!;
@@ -105,13 +106,17 @@ export class Oracle {
     if (kind === 'retry') rollout.retried.add(rolloutUID);
     if (kind === 'rollback') rollout.rolledBack.add(rolloutUID);
     if (kind === 'confirm') rollout.confirmedAtMs = facts.nowMs;
+    if (kind === 'expedite') rollout.expedited.now = true;
+    if (kind === 'skip')
+      rollout.skipped.set(rolloutUID, [...(rollout.skipped.get(rolloutUID) ?? []), subject!]);
     if (kind !== 'approve') return;
     const known = facts.clusters.filter(
       (cluster) =>
         facts.place(cluster).now.selected || facts.slotsOn(cluster).some(({ stored }) => stored.now),
     );
     rollout.approvals.push({
-      group: group!,
+      group: subject!,
+      by,
       rolloutUID,
       atMs: facts.nowMs,
       desired: [...rollout.began.desired, facts.desired.now],
@@ -183,6 +188,8 @@ export class Oracle {
     for (const rollout of facts.rollouts.values()) this.#judge(rollout.name, judgeRollout(facts, rollout));
     for (const policy of policiesOf(world.setup))
       this.#judge(`the status of ${policy}`, judgeRoot(facts, policy));
+    for (const slot of facts.clusters.flatMap((cluster) => facts.slotsOn(cluster)))
+      this.#judge(`${slot.policy} on ${slot.cluster}`, judgeException(facts, slot));
     for (const [cluster, watch] of this.#watches) {
       if (watch.knownAsOfMs < facts.nowMs || facts.nowMs < world.actedAtMs + 5000) continue;
       for (const slot of facts.slotsOn(cluster)) {
@@ -295,6 +302,7 @@ export class Oracle {
       rollout.began = { desired: facts.cached(facts.desired), asOfMs: world.hubs.knownAsOfMs };
     }
     if (hasEnded(status, before)) noteSuccess(facts, rollout, status.rolloutUID);
+    if (status.finishedAt || status.rolloutUID !== before?.rolloutUID) rollout.expedited.now = false;
     if (status.reason !== before?.reason) this.count(`reason ${status.reason}`);
     rollout.status.now = status;
   }

@@ -12,8 +12,11 @@ export function judgeStatus(facts: Facts, rollout: Rollout, status, before): Com
   const isSameRollout = before?.rolloutUID === status.rolloutUID;
   if (before && !isSameRollout && !hasChanged(facts, rollout))
     return 'began a new rollout, though no policy or input had changed';
-  if (isSameRollout && before.halt && !status.halt && !rollout.retried.has(status.rolloutUID))
-    return 'cleared a halt with no retry';
+  const isExcused =
+    rollout.retried.has(status.rolloutUID) ||
+    rollout.skipped.get(status.rolloutUID)?.some((cluster) => before?.halt?.clusters?.includes(cluster));
+  if (isSameRollout && before.halt && !status.halt && !isExcused)
+    return 'cleared a halt with no retry or skip';
 
   const isOrdered = rollout.rolledBack.has(status.rolloutUID);
   if (status.rollback && !isOrdered && !facts.world.setup.rollsBack) return 'rolled back with no order';

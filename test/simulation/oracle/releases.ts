@@ -4,6 +4,7 @@ import type { Desired, Facts, Slot } from './facts.js';
 import { unlessOneHolds, whyNotItsTurn, type Complaint } from './gates.js';
 import { whyNoOrder } from './removals.js';
 import { EMPTY, isReleased, type Replica } from './replica.js';
+import { mayBeExcepted, whyRestrained, whyStillEnforces } from './restraints.js';
 import { Waves } from './waves.js';
 
 export type WriteKind =
@@ -35,7 +36,10 @@ export function judgeWrite(facts: Facts, slot: Slot, replica: Replica): [WriteKi
       const isSilent = facts.cached(slot.stored).some((stored) => !stored?.says);
       const isTakenBack = isRollingBack && !slot.surelyGood;
       const isRecalled = isSilent && statuses.some((status) => status?.halt);
-      return ['recall', !isRecalled && !isTakenBack && 'lost its release'];
+      return [
+        'recall',
+        !isRecalled && !isTakenBack && !mayBeExcepted(facts, slot.cluster) && 'lost its release',
+      ];
     }
     const { retried } = facts.rolloutOf(slot.policy);
     return [
@@ -43,12 +47,14 @@ export function judgeWrite(facts: Facts, slot: Slot, replica: Replica): [WriteKi
       !statuses.some((status) => retried.has(status?.rolloutUID)) && 'was restamped with no retry',
     ];
   }
-  if (!replica.acts) return [replica.waiting ? 'hold' : 'delivery', undefined];
+  if (replica.waiting) return ['hold', !isRollingBack && whyStillEnforces(facts, slot)];
+  if (!replica.acts) return ['delivery', undefined];
 
   const isGood = slot.good.has(replica.mark);
   if (isGood && isRollingBack) return ['restoration', undefined];
   const kind = replica.mark === EMPTY ? 'staged removal' : isGood ? 'revert' : 'release';
-  const complaint = whyStopped(facts, slot) || whyNotDue(facts, slot, replica, isGood);
+  const complaint =
+    whyStopped(facts, slot) || whyRestrained(facts, slot) || whyNotDue(facts, slot, replica, isGood);
   return [kind, complaint && `was released ${replica.mark} ${complaint}`];
 }
 
@@ -86,14 +92,17 @@ function whyNotDue(facts: Facts, slot: Slot, { mark }: Replica, isRevert: boolea
     if (complaint || waves.terms.type === 'All') return complaint;
     if (!isRemoval && !facts.cached(facts.decisionsAreWhole).includes(true))
       return 'on half-written decisions';
-    if (!isRemoval && lacksCanary(facts, waves)) return 'with an empty mandatory group';
+    const lacking = !isRemoval && whyNoCanary(facts, waves, slot, isRevert);
+    if (lacking) return lacking;
     return (
       !isRevert && unlessOneHolds([...groups], (group) => whyNotItsTurn(facts, waves, slot, group, isRemoval))
     );
   });
 }
 
-function whyOutOfHours({ nowMs, world }: Facts, { terms: { calendar } }: Waves): Complaint {
+function whyOutOfHours(facts: Facts, { terms: { calendar }, rollout }: Waves): Complaint {
+  const { nowMs, world } = facts;
+  if (rollout.mayBeExpedited(facts)) return undefined;
   const isOpen = (atMs: number) => atMs % CALENDAR_MS < CALENDAR_MS / 2 === (calendar === 'windows');
   return (
     calendar && !isOpen(nowMs) && !isOpen(nowMs - world.hubs.slackMs) && 'outside its window, or in a freeze'
@@ -116,7 +125,26 @@ function whyBeforeDependency(facts: Facts, { policy, cluster }: Slot): Complaint
   });
 }
 
-function lacksCanary(facts: Facts, { terms: { mandatory }, rollout }: Waves): boolean {
+/** Under a FleetStrategy, one cluster goes alone in place of an empty first stage. */
+function whyNoCanary(
+  facts: Facts,
+  waves: Waves,
+  { cluster, refusedAtMs }: Slot,
+  isRevert: boolean,
+): Complaint {
+  if (!waves.desired.required)
+    return isEmpty(facts, waves, waves.terms.mandatory) && 'with an empty mandatory group';
+  if (isRevert || waves.isIgnored(cluster) || refusedAtMs < Infinity || !isEmpty(facts, waves, 'canary'))
+    return undefined;
+  const beside = waves.clusters.find((other) => other !== cluster && waves.isInFlight(other));
+  return (
+    beside &&
+    !facts.clusters.some((other) => waves.mayHavePassed(other)) &&
+    `beside ${beside}, with no canary`
+  );
+}
+
+function isEmpty(facts: Facts, { rollout }: Waves, mandatory: string | undefined): boolean {
   const mayBeIn = (cluster: string) =>
     facts.cached(facts.place(cluster)).some((place) => place.group === mandatory && facts.isPlaced(place)) ||
     rollout.policies.some(

@@ -3,10 +3,15 @@ import { GRACE_MS } from '../setup.js';
 import type { Facts, Slot } from './facts.js';
 import type { Complaint } from './gates.js';
 import { EMPTY } from './replica.js';
+import { whyRestrained } from './restraints.js';
 
 /** For a removal that the hub states, or makes by deleting the replica. Call it before that is noted. */
 export function judgeRemoval(facts: Facts, slot: Slot, { mayPrune }: { mayPrune: boolean }): Complaint {
-  const complaint = whyNoOrder(facts, slot) || (mayPrune && whyNotAtOnce(facts, slot));
+  const hasBegun = slot.written.now?.mark === EMPTY;
+  const complaint =
+    whyNoOrder(facts, slot) ||
+    (!hasBegun && whyRestrained(facts, slot)) ||
+    (mayPrune && whyNotAtOnce(facts, slot));
   return complaint && `lost the policy ${complaint}`;
 }
 

@@ -6,6 +6,7 @@ import type { Facts, Rollout, Slot } from './facts.js';
 import type { Complaint } from './gates.js';
 import { judgeHealth } from './health.js';
 import { isReleased, objectsOf, type Replica } from './replica.js';
+import { mayBeExcepted } from './restraints.js';
 import { Waves } from './waves.js';
 
 /** Whether the cluster has all that the replica asks for. */
@@ -101,7 +102,7 @@ export function judgeRoot(facts: Facts, policy: string): Complaint {
     if (status.compliant === 'Compliant' && row.compliant !== 'Compliant')
       return `says Compliant, and ${cluster} is not`;
     const claims = status.rolloutStatus === 'Succeeded' || row.rolloutStatus === 'Succeeded';
-    if (claims && !facts.isCurrent(slot) && !record?.rollback)
+    if (claims && !facts.isCurrent(slot) && !record?.rollback && !mayBeExcepted(facts, cluster))
       return `says Succeeded, and ${cluster} lacks it`;
   }
 }

@@ -1,6 +1,7 @@
-import { GROUPS, type Setup } from '../setup.js';
+import { GROUPS, SOAK_MS, type Setup } from '../setup.js';
 import type { Desired, Facts, Rollout, Slot } from './facts.js';
 import { EMPTY, isReleased, type Replica } from './replica.js';
+import { mayBeExcepted } from './restraints.js';
 
 export interface Wave {
   /** `all` where the strategy has no waves. */
@@ -46,7 +47,11 @@ export class Waves {
   }
 
   isIgnored(cluster: string): boolean {
-    return cluster === this.terms.ignored;
+    const { skipped, status } = this.rollout;
+    return (
+      cluster === this.terms.ignored ||
+      this.facts.live(status).some((each) => skipped.get(each?.rolloutUID)?.includes(cluster))
+    );
   }
 
   slotsOn(cluster: string): Slot[] {
@@ -75,10 +80,17 @@ export class Waves {
     );
   }
 
-  hasSoaked({ cluster }: Slot, { succeedsSinceMs }: Replica): boolean {
-    const { soakMs } = this.terms;
+  hasSoaked({ cluster }: Slot, { succeedsSinceMs, stamp }: Replica): boolean {
     if (succeedsSinceMs === undefined) return false;
+    const places = this.facts.place(cluster).since(-Infinity);
+    const isProd = places.every(({ uid, group }) => !uid || group === 'prod');
+    const soakMs = this.soakMsSince(Date.parse(stamp), this.terms.carefulProd && isProd ? SOAK_MS : 0);
     return soakMs === 0 || (this.facts.provenAtMs.get(cluster) ?? 0) >= succeedsSinceMs + soakMs;
+  }
+
+  /** What passed under an expedite order stays passed. */
+  soakMsSince(fromMs: number, moreMs = 0): number {
+    return this.rollout.expedited.since(fromMs).includes(true) ? 0 : this.terms.soakMs + moreMs;
   }
 
   /** Whether the rollout may have stopped waiting for it. */
@@ -116,6 +128,7 @@ export class Waves {
   isInFlight(cluster: string): boolean {
     return (
       !this.isIgnored(cluster) &&
+      !mayBeExcepted(this.facts, cluster) &&
       this.#isSurelyReleased(cluster, ({ stored }) => [stored.now]) &&
       this.slotsOn(cluster).some(({ stored }) => stored.now?.acts) &&
       !this.mayHavePassed(cluster) &&
@@ -137,6 +150,7 @@ export class Waves {
   steadyGroupOf(cluster: string): string | undefined {
     const places = this.facts.cached(this.facts.place(cluster));
     const [{ uid, group }] = places;
+    if (mayBeExcepted(this.facts, cluster)) return undefined;
     return places.every((place) => place.selected && place.group === group && place.uid === uid)
       ? group
       : undefined;
@@ -146,6 +160,7 @@ export class Waves {
     const { facts } = this;
     const places = facts.cached(facts.place(cluster));
     const slots = this.slotsOn(cluster);
+    if (mayBeExcepted(facts, cluster)) return undefined;
     if (this.#policies.length === 0) {
       const { group } = places[0]!;
       const sinceMs = facts

@@ -14,7 +14,8 @@ function order(kind: 'pause' | 'resume' | 'retry' | 'rollback' | 'approve'): Dee
       [...sites.values()].some(({ labels }) => labels.environment === group),
     );
     const group = kind === 'approve' ? pick([setup.approval ?? 'prod', ...groups.reverse()], y) : undefined;
-    return user.order(rollout, kind, group) && `${kind} ${rollout} ${group ?? ''}`;
+    const by = y < 30 ? 'ann' : 'bob';
+    return user.order(rollout, kind, group, by) && `${kind} ${rollout} ${group ? `${group}, by ${by}` : ''}`;
   });
 }
 

@@ -1,6 +1,6 @@
 import { KINDS } from '#api';
 import { binding, object } from '../../support/builders.js';
-import { GROUPS, policiesOf, strategyOf } from '../setup.js';
+import { GROUPS, policiesOf, strategyOf, type Setup } from '../setup.js';
 import { inputsOf, NAMESPACE, placementOf, rootOf, type Version } from './manifests.js';
 import type { World } from './world.js';
 
@@ -23,6 +23,8 @@ export class User {
   readonly unbound = new Set<string>();
   readonly inputs = Object.fromEntries(GROUPS.map((group) => [group, 'i0']));
   fleets = ['in'];
+  /** What a Required FleetStrategy states, while there is one. */
+  fleetStrategy?: Setup;
   #orders = 0;
 
   constructor(private readonly world: World) {
@@ -102,24 +104,27 @@ export class User {
     this.world.store.apply(inputsOf(this.inputs));
   }
 
-  /** Gives an order for the rollout that the record shows. False if there is no such record. */
+  /** Gives an order for the rollout that the record shows. Its subject is a group or a cluster. False with no record. */
   order(
     rollout: string,
-    kind: 'pause' | 'resume' | 'approve' | 'retry' | 'rollback' | 'confirm',
-    group?: string,
+    kind: 'pause' | 'resume' | 'approve' | 'retry' | 'rollback' | 'confirm' | 'skip' | 'expedite',
+    subject?: string,
+    by = 'ann',
   ) {
     const stored = this.world.record(rollout);
     if (!stored?.status || (kind === 'confirm' && !stored.status.removal)) return false;
-    const order = { rolloutUID: stored.status.rolloutUID, at: `order ${++this.#orders}` };
+    const order = { rolloutUID: stored.status.rolloutUID, at: `order ${++this.#orders}`, by, reason: 'why' };
     const change = {
       pause: { paused: true },
       resume: { paused: false },
-      approve: { approvals: [...(stored.spec?.approvals ?? []), { ...order, group }] },
+      approve: { approvals: [...(stored.spec?.approvals ?? []), { ...order, group: subject }] },
+      skip: { skips: [...(stored.spec?.skips ?? []), { ...order, clusters: [subject] }] },
+      expedite: { expedite: order },
       retry: { retry: order },
       rollback: { rollback: order },
       confirm: { confirmRemoval: { token: stored.status.removal?.token, at: order.at } },
     }[kind];
-    this.world.oracle.onOrder(rollout, kind, group);
+    this.world.oracle.onOrder(rollout, kind, subject, by);
     this.world.store.update({ ...stored, spec: { ...stored.spec, ...change } });
     return true;
   }
