@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { extname, join, resolve } from 'node:path';
@@ -25,6 +26,8 @@ export interface ReadOptions extends ParseOptions {
   warn?: (message: string) => void;
   /** Refuse a kustomization or a generator's config. By default it gets a warning. */
   refuseUnbuilt?: boolean;
+  /** Share one between calls to parse a content once, under any name. Its objects are then shared too. */
+  parsed?: Map<string, Manifest[]>;
 }
 
 /**
@@ -93,7 +96,7 @@ async function readFile(path: string, options: ReadOptions): Promise<Manifest[]>
 function parseFile(content: Uint8Array, file: string, options: ReadOptions): Manifest[] {
   let manifests: Manifest[];
   try {
-    manifests = parseManifests(content, file, options);
+    manifests = parseOnce(content, file, options);
   } catch (error) {
     const unbuilt = unbuiltProblem(file, []);
     throw unbuilt ? new ManifestError([unbuilt]) : error;
@@ -101,6 +104,16 @@ function parseFile(content: Uint8Array, file: string, options: ReadOptions): Man
   const unbuilt = unbuiltProblem(file, manifests);
   if (unbuilt && options.refuseUnbuilt) throw new ManifestError([unbuilt]);
   if (unbuilt) options.warn?.(`${file}: ${unbuilt.message}`);
+  return manifests;
+}
+
+function parseOnce(content: Uint8Array, file: string, options: ReadOptions): Manifest[] {
+  const { parsed } = options;
+  if (!parsed) return parseManifests(content, file, options);
+  const key = hash('sha256', content);
+  const known = parsed.get(key)?.map((manifest) => ({ ...manifest, file }));
+  const manifests = known ?? parseManifests(content, file, options);
+  parsed.set(key, manifests);
   return manifests;
 }
 

@@ -17,11 +17,13 @@ export async function readFiles(options: PlanOptions, namespace: string | undefi
   if (filename.includes('-') && base?.includes('-'))
     throw new CliError('-f and --base cannot both read standard input; save one to a file');
 
+  // Most files are the same on both sides.
+  const parsed = new Map<string, Manifest[]>();
   async function read(folders: string[], paths: string[]): Promise<KubeObject[]> {
     const built: Manifest[][] = [];
     for (const folder of folders)
       built.push(await buildKustomization(folder, { plugins: options.enableAlphaPlugins, warn }));
-    const written = await readManifests(paths, { recursive, warn, refuseUnbuilt: strict });
+    const written = await readManifests(paths, { recursive, warn, refuseUnbuilt: strict, parsed });
     return objectsIn([...built.flat(), ...written], namespace);
   }
   const head = await read(kustomize, filename);
