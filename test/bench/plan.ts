@@ -84,5 +84,5 @@ try {
   const single = [SETS, ...clusters(500), root, placement('policies/web', GROUPS), binding(root, 'web')];
   measure('--timeline, 500 clusters one at a time', ['-f', tree('single', [single]), '--timeline']);
 } finally {
-  if (!process.env.KEEP) rmSync(scratch, { recursive: true });
+  rmSync(scratch, { recursive: true });
 }

@@ -5,6 +5,7 @@ import { afterAll, describe, expect, it } from 'vitest';
 import { KINDS } from '#api';
 import {
   binding,
+  grant,
   mustHave,
   object,
   perGroup,
@@ -397,7 +398,7 @@ describe('-k', () => {
 });
 
 describe('files over a live hub', () => {
-  const world = useHub({ users: { reader: ['system:masters'] }, audit: true });
+  const world = useHub({ users: { reader: ['system:masters'], author: [] }, audit: true });
 
   it('take clusters, placements, rules and look-ups from it, and write nothing', async () => {
     const fleet = await world.fleet({ canary: 1, prod: 2 });
@@ -443,5 +444,26 @@ describe('files over a live hub', () => {
       other: { change: { type: 'Removed' } },
     });
     expect(world.api.audit.writesBy('reader')).toEqual([]);
+  });
+
+  it("use the hub's decisions for someone with rights in one namespace, and say what was not read", async () => {
+    const fleet = await world.fleet({ canary: 1, prod: 1 });
+    const { namespace, clusters, placementName } = fleet;
+    await fleet.placed();
+    await grant(world, 'author', { verbs: ['list'], on: Object.values(KINDS), namespace });
+    const root = policy(`${namespace}/web`, [], perGroup());
+    const files = (groups) =>
+      tree(root, binding(root, placementName), placement(`${namespace}/${placementName}`, groups));
+    const hub = ['--kubeconfig', world.api.kubeconfig('author'), '--strict'];
+
+    const { code, report, byName } = await planned(['-f', files(['canary', 'prod']), ...hub]);
+    expect(byName.web.waves).toMatchObject([{ clusters: clusters.canary }, { clusters: clusters.prod }]);
+    expect([code, ...report.warnings.map(({ message }) => message)]).toEqual([
+      1,
+      expect.stringContaining('may not list changefreezes'),
+      expect.stringContaining('may not list fleetstrategies'),
+    ]);
+    const { stderr } = await tranche(['plan', '-f', files(['prod', 'canary']), ...hub]);
+    expect(stderr).toContain('you may not list managedclusters');
   });
 });

@@ -18,6 +18,8 @@ export interface MemoryHubOptions
   builtinPlacement?: boolean;
   /** True by default. It is most of the work, and no decision rests on it. */
   writesRootStatus?: boolean;
+  /** A pass waits for the other events of its instant, which saves passes and hides races. False by default. */
+  gathersEvents?: boolean;
   onStep?: (step: Step) => void;
 }
 
@@ -38,6 +40,7 @@ export class MemoryHub {
       clock,
       random,
       ({ error }) => error instanceof StoreError || this.errors.push(error),
+      options.gathersEvents,
     );
     this.engine = new Engine({
       ...stores,

@@ -1,6 +1,9 @@
 import { backoffMs, KeyedQueue, type Clock, type Failure } from '#scheduling';
 import type { Queue, QueueHandler } from '../ports.js';
 
+/** Enough for a write to reach an agent, and its answer the hub. */
+const GATHERING_TURNS = 3;
+
 /** One process's work, on the same keyed queue as the hub's. */
 export class MemoryQueue implements Queue {
   readonly #lanes = new Map<string, { queue: KeyedQueue; handler: QueueHandler }>();
@@ -9,6 +12,7 @@ export class MemoryQueue implements Queue {
     private readonly clock: Clock,
     private readonly random: () => number,
     private readonly onFailure: (failure: Failure) => void,
+    private readonly gathers = false,
   ) {}
 
   register(kind: string, handler: QueueHandler): void {
@@ -17,6 +21,7 @@ export class MemoryQueue implements Queue {
       concurrency: handler.concurrency ?? 8,
       retryInMs: (failures) => backoffMs(failures, 100, 30_000, this.random),
       onFailure: this.onFailure,
+      onDue: this.gathers ? () => this.#afterTurns(GATHERING_TURNS, () => queue.fill()) : undefined,
       work: async (key, signal) => {
         const result = await handler.reconcile(key, signal);
         if (result?.wakeAtMs !== undefined) queue.addAt(key, result.wakeAtMs);
@@ -48,5 +53,9 @@ export class MemoryQueue implements Queue {
 
   stop(): void {
     for (const { queue } of this.#lanes.values()) void queue.stop();
+  }
+
+  #afterTurns(turns: number, run: () => void): void {
+    this.clock.after(0, turns > 1 ? () => this.#afterTurns(turns - 1, run) : run);
   }
 }

@@ -1,4 +1,4 @@
-import { isKind, KINDS, type FleetStrategy, type KubeObject, type Resource } from '#api';
+import { isKind, KINDS, sameJson, type FleetStrategy, type KubeObject, type Resource } from '#api';
 import { KubeError, type KubeClient } from '#kube';
 import { fleetOf, isDecisionOf } from '#placement';
 import { LocalCopies } from '../../copies.js';
@@ -62,12 +62,18 @@ export function overHub(hub: LiveHub, files: KubeObject[], others: KubeObject[],
   const all = [...kept, ...applied];
 
   // The hub's own decisions stand, unless the files could change them.
-  const movesClusters = [...files, ...others].some((file) => FLEET_KINDS.some((kind) => isKind(file, kind)));
-  const settled = new Set(movesClusters ? [] : kept.filter(isPlacement));
+  const isOnHub = (object: KubeObject): boolean => stored.get(identityOf(object)) === object;
+  const dropped = others.filter((object) => !written.has(identityOf(object)));
+  const movesClusters = [...applied.filter((object) => !isOnHub(object)), ...dropped].some((object) =>
+    FLEET_KINDS.some((kind) => isKind(object, kind)),
+  );
+  const settled = new Set(
+    movesClusters ? [] : all.filter((object) => isPlacement(object) && isOnHub(object)),
+  );
   const open = all.filter((object) => !settled.has(object));
   if (all.some(isNameOnly) && open.some(isPlacement)) {
     throw new CliError(
-      'the files change where policies go, and you may not list managedclusters on the hub; give the clusters with -f',
+      'the files change where policies go, and you may not list managedclusters; ask for the role tranche:fleet-viewer',
     );
   }
   const decisions = fleetOf(kept).decisions.filter((decision) =>
@@ -79,14 +85,17 @@ export function overHub(hub: LiveHub, files: KubeObject[], others: KubeObject[],
   };
 }
 
-/** As `kubectl apply` does, it keeps what others have put on a cluster or a namespace. */
+/** A placement that is unchanged stays the hub's. A cluster or a namespace keeps what others have put on it. */
 function apply(file: KubeObject, stored: KubeObject | undefined, other: KubeObject | undefined): KubeObject {
-  if (!stored || !(isKind(file, KINDS.ManagedCluster) || isKind(file, KINDS.Namespace))) return file;
+  if (!stored) return file;
+  const [was, is] = [stored, file] as (KubeObject & { spec?: object })[];
+  if (isPlacement(file) || isKind(file, KINDS.ManagedClusterSetBinding))
+    return sameJson(was?.spec, is?.spec) ? stored : file;
+  if (!isKind(file, KINDS.ManagedCluster) && !isKind(file, KINDS.Namespace)) return file;
   const foreign = Object.entries(stored.metadata.labels ?? {}).filter(
     ([key]) => other?.metadata.labels?.[key] === undefined,
   );
   const labels = { ...Object.fromEntries(foreign), ...file.metadata.labels };
-  const [was, is] = [stored, file] as (KubeObject & { spec?: object })[];
   const merged = { ...stored, ...file, spec: { ...was?.spec, ...is?.spec } };
   return { ...merged, metadata: { ...stored.metadata, ...file.metadata, labels } };
 }

@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { printable } from '#api';
 import { plural } from '#planner';
 import type { PlannedRollout, Report } from './report.js';
-import { byConcern, findingLines, ruleLines, totalsOf, wavesOf } from './summary.js';
+import { byConcern, findingLines, holdLines, ruleLines, totalsOf, wavesOf } from './summary.js';
 import { describePlan, effectOf, oneLine, sizeOf, titleOf } from './text.js';
 
 /** GitHub takes 65,536 characters, and a pipeline may add some of its own. */
@@ -15,7 +15,7 @@ const CELL_LENGTH = 120;
 
 export function asMarkdown(report: Report): string {
   const rollouts = byConcern(report.rollouts);
-  const notes = [...findingLines(report), ...ruleLines(report)];
+  const notes = [...findingLines(report), ...ruleLines(report), ...holdLines(rollouts)];
   const parts = [
     '### Tranche plan',
     totalsOf(report),

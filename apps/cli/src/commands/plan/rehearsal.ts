@@ -94,6 +94,7 @@ async function play(
     rendering: eagerRenderingOf(copies),
     builtinPlacement: false,
     writesRootStatus: false,
+    gathersEvents: true,
     onStep,
   });
   // Rendering takes real time, during which the virtual clock must stand still.

@@ -68,7 +68,7 @@ export function findingLines({ rollouts, warnings }: Report): string[] {
   ];
 }
 
-function holdLines(rollouts: readonly PlannedRollout[]): string[] {
+export function holdLines(rollouts: readonly PlannedRollout[]): string[] {
   const holds = rollouts.flatMap(({ heldBy, namespace }) => heldBy.map((hold) => ({ hold, namespace })));
   const groups = grouped(holds, ({ hold, namespace }) =>
     hold.kind === 'ChangeFreeze' ? hold.name : `${namespace}/${hold.name}`,
