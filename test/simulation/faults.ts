@@ -20,6 +20,16 @@ const fault = (name: string, needs: string, ...patches: Patch[]): Fault => ({
 
 /** The faults of release 0.1.0, and some of the plainest that a planner could have. */
 export const FAULTS = [
+  fault('A cluster stops enforcing while it previews', 'edit previews', [
+    `${PLANNER}/writes.ts`,
+    "!replica || mode === 'Inform'",
+    "!replica || mode !== 'KeepPrevious'",
+  ]),
+  fault('A preview leaves out a change', 'edit previews current', [
+    `${AGENT}/preview/previewer.ts`,
+    '...writesOf(rehearsal),',
+    '',
+  ]),
   fault('A soak ends though the canary has no API server', 'edit serverDown soakMs current', [
     `${ENGINE}/planning.ts`,
     'proves ? presence?.provenAtMs : presence?.renewedAtMs',

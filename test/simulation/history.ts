@@ -57,6 +57,10 @@ const THEMES: [deeds: string, wish?: Partial<Setup>][] = [
   ['except edit flawedEdit rollback delete leave pause approve hubDown'],
   ['flawedEdit cut skip skip expedite edit retry approve join', { soakMs: 20_000, deadlineMs: 45_000 }],
   ['edit approve approve expedite regroup', { ...WAVES, approval: 'prod', carefulProd: true }],
+  [
+    'edit pause drift switchParcel revert restartAgent hubDown',
+    { ...WAVES, approval: 'prod', previews: true },
+  ],
   [Object.keys(DEEDS).join(' ')],
 ];
 

@@ -32,6 +32,8 @@ export interface Setup {
   /** `groupSettings` give prod a longer soak, and have two people approve it if it is to be approved. */
   carefulProd: boolean;
   keepPrevious: boolean;
+  /** `waitingClusters: Preview`, whatever `keepPrevious` says. */
+  previews: boolean;
   rollsBack: boolean;
   calendar?: 'windows' | 'freezes';
   check: boolean;
@@ -93,6 +95,7 @@ export function drawSetup(dice: Dice, wish: Partial<Setup> = {}): Setup {
     approval: oneIn(4) ? 'prod' : undefined,
     carefulProd: oneIn(6),
     keepPrevious: oneIn(2),
+    previews: oneIn(3),
     rollsBack: oneIn(3),
     calendar: oneIn(6) ? dice.pick(['windows', 'freezes'] as const) : undefined,
     check: oneIn(8),
@@ -161,7 +164,7 @@ export function strategyOf(setup: Setup) {
       mandatoryDecisionGroups: mandatory && [{ groupName: mandatory }],
       maxConcurrency: type === 'Progressive' ? setup.concurrency : undefined,
     },
-    waitingClusters: setup.keepPrevious ? 'KeepPrevious' : undefined,
+    waitingClusters: setup.previews ? 'Preview' : setup.keepPrevious ? 'KeepPrevious' : undefined,
     onFailure: setup.rollsBack ? 'Rollback' : undefined,
     removal: setup.stagedRemoval ? 'Staged' : undefined,
     requireApproval: setup.approval && [setup.approval],

@@ -10,6 +10,7 @@ const PLAIN: Partial<Setup> = {
   approval: undefined,
   carefulProd: false,
   keepPrevious: false,
+  previews: false,
   rollsBack: false,
   calendar: undefined,
   check: false,

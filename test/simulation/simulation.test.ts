@@ -16,6 +16,7 @@ it(`breaks no rule in ${HISTORIES} histories`, { timeout: 300_000 }, async () =>
   for (const what of [
     'release',
     'hold',
+    'preview',
     'restoration',
     'stated removal',
     'prune',

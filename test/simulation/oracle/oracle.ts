@@ -6,6 +6,7 @@ import { ClusterWatch } from './cluster-watch.js';
 import { Facts, type Rollout, type Slot } from './facts.js';
 import type { Complaint } from './gates.js';
 import { judgeClaim } from './health.js';
+import { judgePreview, judgeWaiting, showsNext } from './preview.js';
 import { hasEnded, judgeStatus, noteSuccess } from './records.js';
 import { judgeWrite } from './releases.js';
 import { holdsPruning, judgeRemoval } from './removals.js';
@@ -249,7 +250,8 @@ export class Oracle {
   #onAssignment(slot: Slot, replica: Replica): Complaint {
     const { facts } = this;
     const [kind, complaint] = judgeWrite(facts, slot, replica);
-    this.count(kind);
+    this.#judge(`${slot.policy} on ${slot.cluster}`, judgeWaiting(facts, slot, replica, kind));
+    this.count(showsNext(replica) ? 'preview' : kind);
     this.tell?.(`${slot.policy} on ${slot.cluster}: ${kind} of ${replica.mark}`);
     if (replica.stamp !== slot.written.now?.stamp) {
       const groups = new Set(facts.cached(facts.place(slot.cluster)).map(({ group }) => group));
