@@ -9,6 +9,7 @@ spec:
   remediationAction: enforce
   rolloutStrategy:
     type: Progressive
+    waitingClusters: Preview
     progressive:
       mandatoryDecisionGroups:
         - groupName: canary

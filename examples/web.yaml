@@ -10,6 +10,8 @@ spec:
   remediationAction: enforce
   rolloutStrategy:
     type: ProgressivePerGroup
+    # Until its turn a cluster goes on enforcing what it has, and reports what the change would do.
+    waitingClusters: Preview
     progressivePerGroup:
       mandatoryDecisionGroups:
         - groupName: canary

@@ -13,6 +13,7 @@ spec:
   remediationAction: enforce
   rolloutStrategy:
     type: ProgressivePerGroup
+    waitingClusters: Preview
     progressivePerGroup:
       mandatoryDecisionGroups:
         - groupName: canary

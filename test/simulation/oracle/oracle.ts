@@ -199,7 +199,9 @@ export class Oracle {
         if (slot.stored.now?.abandoned?.length) this.count('inspection of an undo');
         this.#judge(
           `${cluster}, of ${slot.policy},`,
-          judgeReport(facts, watch.site, slot) || judgeUndo(watch.site, slot),
+          judgeReport(facts, watch.site, slot) ||
+            judgePreview(facts, watch.site, slot) ||
+            judgeUndo(watch.site, slot),
         );
       }
     }

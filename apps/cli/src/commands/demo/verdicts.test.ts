@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { ANNOTATIONS } from '#api';
+import { replicaAnnotations } from '#protocol';
 import { faultOfBadChange, faultOfGoodChange } from './verdicts.js';
 
 const NAMES = ['canary', 'stage', 'prod'];
@@ -39,6 +39,8 @@ describe('the good change', () => {
 });
 
 describe('the bad change', () => {
+  const released = { revision: 'old', stamp: 'stamp', order: { to: 'Release' } };
+  const next = { revision: 'new', round: 2, digest: 'd' };
   const view = (versions, { halt = {}, reported = 'new', reason = 'ImagePullBackOff' } = {}) => ({
     rollout: { halt, message: 'why' },
     clusters: NAMES.map((name, index) => ({
@@ -46,8 +48,15 @@ describe('the bad change', () => {
       deployment: { metadata: { resourceVersion: versions[index] }, spec },
       pods: [pod('app:2', { state: { waiting: { reason } } })],
       replica: {
-        metadata: { annotations: { [ANNOTATIONS.waiting]: 'true', [ANNOTATIONS.lastReplicated]: 'new' } },
-        status: { lastReplicated: reported, compliant: 'NonCompliant' },
+        metadata: {
+          name: 'policies.web',
+          namespace: name,
+          annotations: replicaAnnotations(name, released, { next }),
+        },
+        status: {
+          compliant: 'Compliant',
+          preview: { revision: reported, forecasts: [{ effect: 'Update' }] },
+        },
       },
     })),
   });
@@ -62,7 +71,7 @@ describe('the bad change', () => {
       'no Pod on canary failed to pull the image',
     ],
     ['touched prod', view('928'), 'the bad change altered the Deployment on prod'],
-    ['went unseen by stage', view('923', { reported: 'old' }), 'stage did not report the change as waiting'],
+    ['went unseen by stage', view('923', { reported: 'old' }), 'stage did not preview the change'],
   ])('%s', (_name, after, fault) => {
     expect(faultOfBadChange(view('123'), after)).toBe(fault);
   });

@@ -1,4 +1,4 @@
-import { isWaiting, stampOf } from '#api';
+import { previewOf } from '#steering';
 import { newPodsOf, type ClusterView, type View } from './observe.js';
 
 /** Why the clusters do not show a good change that went through them in order, if they do not. */
@@ -27,7 +27,7 @@ export function faultOfBadChange(before: View, after: View): string | undefined 
     if (index === 0 && !newPodsOf(cluster).pullFault)
       return `no Pod on ${cluster.name} failed to pull the image`;
     if (index > 0 && changed) return `the bad change altered the Deployment on ${cluster.name}`;
-    if (index > 0 && !sawAndHeldBack(cluster)) return `${cluster.name} did not report the change as waiting`;
+    if (index > 0 && !hasPreviewed(cluster)) return `${cluster.name} did not preview the change`;
   }
   return undefined;
 }
@@ -37,7 +37,7 @@ export function versionOf(cluster: ClusterView | undefined): string | undefined 
 }
 
 /** An untouched cluster proves nothing unless its agent was alive and knew of the change. */
-function sawAndHeldBack({ replica }: ClusterView): boolean {
-  if (!replica || !isWaiting(replica)) return false;
-  return replica.status?.lastReplicated === stampOf(replica) && replica.status?.compliant === 'NonCompliant';
+function hasPreviewed({ replica }: ClusterView): boolean {
+  const forecasts = replica ? previewOf(replica).forecasts : [];
+  return forecasts.some(({ effect }) => effect === 'Update');
 }
