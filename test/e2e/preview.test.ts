@@ -4,7 +4,7 @@ import { KINDS } from '#api';
 import { isChange } from '#protocol';
 import { eventually, object, policy, tranche, useHub } from '../support/index.js';
 
-const world = useHub({ audit: true });
+const world = useHub();
 
 const EDITS = 4;
 const RBAC = 'rbac.authorization.k8s.io';
@@ -79,7 +79,7 @@ function templatesOf({ entries, pruneObjectBehavior }, namespace, edit) {
 
 it('foretells just the writes that the audit log then shows, for generated edits', async () => {
   const fleet = await world.fleet({ prod: 1 }, { script: false });
-  const managed = await world.managed();
+  const managed = await world.managed('audited', { audit: true });
   await world.startAgent(fleet.clusters.prod[0], { on: managed });
   const seen = new Set();
 
@@ -137,7 +137,7 @@ it('foretells just the writes that the audit log then shows, for generated edits
 
 it('shows an approver a prune and a subject that would stay, and repairs drift meanwhile', async () => {
   const fleet = await world.fleet({ prod: 1 }, { script: false });
-  const managed = await world.managed();
+  const managed = await world.managed('audited', { audit: true });
   const [cluster] = fleet.clusters.prod;
   const agent = await world.startAgent(cluster, { on: managed });
   const namespace = await world.namespace(managed);
