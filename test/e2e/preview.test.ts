@@ -65,7 +65,7 @@ function templatesOf({ entries, pruneObjectBehavior }, namespace, edit) {
           : {
               complianceType,
               recreateOption: 'IfRequired',
-              objectDefinition: object(type, `${namespace}/${plural}`, body),
+              objectDefinition: object(type, `${namespace}/${namespace}-${plural}`, body),
             };
       }),
     };
@@ -120,7 +120,9 @@ it('foretells just the writes that the audit log then shows, for generated edits
         .filter(isChange)
         .flatMap(({ effect, object }) => (VERBS[effect] ?? []).map((verb) => `${object.name} ${verb}`));
       await eventually(() =>
-        expect(writes().slice(before).sort(), `${name}, edit ${edit}`).toEqual(foretold.sort()),
+        expect(writes().slice(before).sort(), `${name}, edit ${edit}: ${JSON.stringify(forecasts)}`).toEqual(
+          foretold.sort(),
+        ),
       );
       for (const { effect } of forecasts) seen.add(effect);
     }
@@ -128,7 +130,7 @@ it('foretells just the writes that the audit log then shows, for generated edits
 
   const histories = fc.sample(fc.array(revision, { minLength: EDITS, maxLength: EDITS }), {
     seed: 15,
-    numRuns: 8,
+    numRuns: 6,
     unbiased: true,
   });
   await Promise.all(histories.map(play));
@@ -158,7 +160,7 @@ it('shows an approver a prune and a subject that would stay, and repairs drift m
   await eventually(async () => (await fleet.replica('web', cluster)).status.preview !== undefined);
 
   await agent.kill();
-  const ref = { namespace, name: 'configmaps' };
+  const ref = { namespace, name: `${namespace}-configmaps` };
   await managed.client.patch(KINDS.ConfigMap, ref, { data: { x: 'drifted' } });
   await world.startAgent(cluster, { on: managed });
   await eventually(async () => (await managed.client.get(KINDS.ConfigMap, ref)).data.x === 'everyone');

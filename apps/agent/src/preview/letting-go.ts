@@ -83,12 +83,12 @@ export function prunesOf(
     })),
   ]);
   return candidates.flatMap(({ template, target }) => {
-    if (isWantedLater(target) || isReserved(reserved, target) || services.pruner.isReserved(target))
-      return [];
+    if (isWantedLater(target) || isReserved(reserved, target)) return [];
     const object = { ...target, metadata: target };
     const reason = withContents('would be pruned', object);
-    return isWantedNow(target)
-      ? forecast('Unknown', `${reason}, if another policy's waiting change lets go of it first`, {
+    // Another policy's claim or reservation may end at any time, and then the object goes.
+    return isWantedNow(target) || services.pruner.isReserved(target)
+      ? forecast('Unknown', `${reason}, once no other policy holds on to it`, {
           template,
           object,
         })

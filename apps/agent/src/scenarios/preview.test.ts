@@ -116,6 +116,12 @@ describe.each(['Inform', 'Preview'])('under %s', (mode) => {
     expect(outline(previewOf())).toEqual(['Prune shared']);
   });
 
+  it('warns of a prune that only the reservation of another policy puts off', async () => {
+    await s.evaluate('web', [pruning('web', ['web'])]);
+    await s.evaluate('other', [], { reserved: ['/ConfigMap/apps/web'] });
+    expect(outline(await preview([pruning('web', [])]))).toEqual(['Unknown web']);
+  });
+
   it('says what musthave would leave behind, also after a restart', async () => {
     const web = (data, items) => [mustHave('web', [{ ...configMap('web', data), items }], {}, SHOWN)];
     await s.evaluate(
