@@ -50,28 +50,35 @@ function repository(name: string, edited: number): string {
   return tree(name, [[SETS, ...clusters(400)], ...policies]);
 }
 
+/** Prints the CPU seconds of the whole process, and of its main thread, which a busy machine distorts less. */
+const CPU_HOOK = `data:text/javascript,import { readFileSync } from "node:fs";
+process.on("exit", () => {
+  const { user, system } = process.cpuUsage();
+  const main = parseInt(readFileSync("/proc/self/schedstat", "utf8"));
+  console.error(JSON.stringify({ cpu: (user + system) / 1e6, main: main / 1e9 }));
+});`;
+
 function measure(title: string, args: string[]): void {
-  const hook =
-    'data:text/javascript,process.on("exit",()=>console.error(JSON.stringify(process.cpuUsage())))';
   const results = Array.from({ length: runs }, () => {
     const startMs = performance.now();
-    const { status, stdout, stderr } = spawnSync(
+    const { status, stderr } = spawnSync(
       process.execPath,
-      ['--import', hook, TRANCHE_BIN, 'plan', ...args],
+      ['--import', CPU_HOOK, TRANCHE_BIN, 'plan', ...args],
       { encoding: 'utf8' },
     );
     if (status !== 0) throw new Error(stderr);
-    const { user, system } = JSON.parse(stderr) as NodeJS.CpuUsage;
     return {
       wall: (performance.now() - startMs) / 1000,
-      cpu: (user + system) / 1e6,
-      lines: stdout.split('\n').length - 1,
+      ...(JSON.parse(stderr) as { cpu: number; main: number }),
     };
   });
-  const median = (key: 'wall' | 'cpu' | 'lines'): number =>
-    results.map((result) => result[key]).sort((a, b) => a - b)[Math.floor(runs / 2)] ?? NaN;
+  const median = (key: 'wall' | 'cpu' | 'main'): string | undefined =>
+    results
+      .map((result) => result[key])
+      .sort((a, b) => a - b)
+      [Math.floor(runs / 2)]?.toFixed(1);
   console.log(
-    `${title}: ${median('wall').toFixed(1)} s, ${median('cpu').toFixed(1)} s of CPU, ${median('lines')} lines`,
+    `${title}: ${median('wall')} s; ${median('cpu')} s of CPU, ${median('main')} s on the main thread`,
   );
 }
 
