@@ -64,7 +64,7 @@ export function buildReplica(order: ReplicaOrder): Policy {
         overridden: (copy.enforces && !enforces(root.spec)) || undefined,
         dropped: dropped.length > 0 ? dropped : undefined,
         next: undefined,
-        ownActions: (waiting && !content.spec.remediationAction) || undefined,
+        ownActions: followsOwnActions(content.spec, waiting),
       },
     ),
   };
@@ -80,6 +80,11 @@ export function buildReplica(order: ReplicaOrder): Policy {
     },
     spec,
   };
+}
+
+/** A waiting replica says inform, which hides that its copy names no action. */
+function followsOwnActions({ remediationAction }: PolicySpec, waiting: boolean): true | undefined {
+  return (waiting && !remediationAction) || undefined;
 }
 
 /** The marks of the objects that a cluster may prune once it is released `spec` in place of what it holds. */
