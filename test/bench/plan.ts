@@ -72,11 +72,10 @@ function measure(title: string, args: string[]): void {
       ...(JSON.parse(stderr) as { cpu: number; main: number }),
     };
   });
-  const median = (key: 'wall' | 'cpu' | 'main'): string | undefined =>
-    results
-      .map((result) => result[key])
-      .sort((a, b) => a - b)
-      [Math.floor(runs / 2)]?.toFixed(1);
+  const median = (key: 'wall' | 'cpu' | 'main'): string | undefined => {
+    const sorted = results.map((result) => result[key]).sort((a, b) => a - b);
+    return sorted[Math.floor(runs / 2)]?.toFixed(1);
+  };
   console.log(
     `${title}: ${median('wall')} s; ${median('cpu')} s of CPU, ${median('main')} s on the main thread`,
   );
