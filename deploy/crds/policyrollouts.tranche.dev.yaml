@@ -1047,6 +1047,9 @@ spec:
                       type: array
                       items:
                         type: string
+                    pauseOrder:
+                      description: A digest of the signature at the last pause or resumption.
+                      type: string
                     expedite:
                       description: The last expedite order that was carried out.
                       type: string

@@ -1,4 +1,4 @@
-// What an edit of a FleetStrategy costs: npx tsx test/bench/fleet-strategy.ts [POLICIES] [CLUSTERS]
+// What an edit of a FleetStrategy costs: npx tsx test/bench/fleet-strategy.ts [POLICIES] [CLUSTERS] [CLUSTERS FOR EACH POLICY]
 // It runs the real engine in memory, so the CPU time includes the stand-in for the API server.
 import { KINDS } from '#api';
 import { decidePlacements, MemoryAgentLink, MemoryHub, MemoryStore } from '#engine/in-memory';
@@ -6,7 +6,7 @@ import { readAssignment } from '#protocol';
 import { VirtualClock } from '#scheduling';
 import { binding, configMapPolicy, object, placement } from '../support/builders.js';
 
-const [policies = 500, clusters = 1000] = process.argv.slice(2).map(Number);
+const [policies = 500, clusters = 1000, reach = 100] = process.argv.slice(2).map(Number);
 const NAMESPACES = 10;
 const clock = new VirtualClock(Date.parse('2026-03-02T10:00:00Z'));
 const store = new MemoryStore(clock);
@@ -21,7 +21,9 @@ function strategy(name: string, minSuccessTime: string, spec: object = {}) {
 }
 
 for (let index = 0; index < clusters; index++) {
-  const metadata = { labels: { environment: index % 100 === 0 ? 'canary' : 'prod' } };
+  const metadata = {
+    labels: { environment: index % reach === 0 ? 'canary' : 'prod', part: `${Math.floor(index / reach)}` },
+  };
   store.apply(object(KINDS.ManagedCluster, `c${index}`, { metadata, spec: { hubAcceptsClient: true } }));
 }
 for (let index = 0; index < policies; index++) {
@@ -30,7 +32,11 @@ for (let index = 0; index < policies; index++) {
   store.apply(
     object(KINDS.ManagedClusterSetBinding, `${namespace}/global`, { spec: { clusterSet: 'global' } }),
   );
-  for (const item of [placement(`${namespace}/fleet`, []), root, binding(root, 'fleet')]) store.apply(item);
+  const labelSelector = { matchLabels: { part: `${(index % NAMESPACES) % Math.ceil(clusters / reach)}` } };
+  const fleet = placement(`${namespace}/fleet`, [], {
+    predicates: [{ requiredClusterSelector: { labelSelector } }],
+  });
+  for (const item of [fleet, root, binding(root, 'fleet')]) store.apply(item);
 }
 decidePlacements(store);
 
@@ -66,7 +72,7 @@ const only = (name: string) => ({
 const notThat = {
   matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'NotIn', values: ['new'] }],
 };
-console.log(`${policies} policies in ${NAMESPACES} namespaces, each on all of ${clusters} clusters`);
+console.log(`${policies} policies in ${NAMESPACES} namespaces, each on ${reach} of ${clusters} clusters`);
 await measure('made, for all', strategy('company', '1m'));
 await measure('its soak edited', strategy('company', '2m'));
 await measure(

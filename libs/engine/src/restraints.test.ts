@@ -155,6 +155,17 @@ describe('an exception', () => {
   });
 });
 
+it('puts no unsigned resumption down to the person who paused', async () => {
+  const fleet = await settled();
+  await fleet.order({ paused: true, pauseOrder: { by: 'ann', at: fleet.in(0) } });
+  await fleet.order({ paused: false });
+  const told = fleet.record().timeline.map(({ type, by }) => [type, by]);
+  expect(told.slice(-2)).toEqual([
+    ['Paused', 'ann'],
+    ['Resumed', undefined],
+  ]);
+});
+
 describe('skip', () => {
   it('clears a halt only once the rest are within the budget', async () => {
     const fleet = new StagedFleet(3);

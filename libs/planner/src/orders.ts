@@ -1,4 +1,4 @@
-import { orderKey, printable, type KeptRevision, type RolloutOrders, type RolloutRecord } from '#api';
+import { digest, orderKey, printable, type KeptRevision, type RolloutOrders, type RolloutRecord } from '#api';
 import { findRevision, keptRevisions } from './revisions.js';
 import { booked, halted, noted } from './timeline.js';
 import { timeOf } from './words.js';
@@ -16,11 +16,14 @@ function notePause(
 ): RolloutRecord {
   if (paused === (record.bookkeeping.paused ?? false)) return record;
   const type = paused ? 'Paused' : 'Resumed';
-  return noted(booked(record, { paused: paused || undefined }), nowMs, {
+  // A bare patch of `paused` leaves the last signature in place, and its signer had no part in this.
+  const signature = pauseOrder && digest([pauseOrder]).slice(0, 8);
+  const signed = signature === record.bookkeeping.pauseOrder ? undefined : pauseOrder;
+  return noted(booked(record, { paused: paused || undefined, pauseOrder: signature }), nowMs, {
     type,
     message: type,
-    by: pauseOrder?.by,
-    reason: pauseOrder?.reason,
+    by: signed?.by,
+    reason: signed?.reason,
   });
 }
 

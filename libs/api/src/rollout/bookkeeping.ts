@@ -98,6 +98,7 @@ export const bookkeepingSchema = z
     retry: text('The last retry order that was carried out.'),
     rollback: text('The last rollback order that was carried out.'),
     skips: z.array(z.string()).optional().describe('A digest of each skip order that was carried out.'),
+    pauseOrder: text('A digest of the signature at the last pause or resumption.'),
     expedite: text('The last expedite order that was carried out.'),
     rollbackPending: flag('A rollback has begun, and its stored revisions are still to be read.'),
     rolledBack: flag('Every cluster has reported that it is back.'),

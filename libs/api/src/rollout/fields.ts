@@ -13,22 +13,23 @@ const requirement = z.object({
   values: z.array(z.string()).optional().describe('The values for In and NotIn.'),
 });
 
-const selectorOf = (each: typeof requirement) =>
-  z.object({
-    matchLabels: z.record(z.string(), z.string()).optional().describe('Labels that must all be equal.'),
-    matchExpressions: z.array(each).optional().describe('Requirements that must all hold.'),
-  });
+const MUST_ALL_HOLD = 'Requirements that must all hold.';
 
 /** Unlike OCM's selectors, which must stay editable whatever they hold, this refuses a bad operator. */
-export const labelSelector = selectorOf(requirement);
+export const labelSelector = z.object({
+  matchLabels: z.record(z.string(), z.string()).optional().describe('Labels that must all be equal.'),
+  matchExpressions: z.array(requirement).optional().describe(MUST_ALL_HOLD),
+});
+
+const soundRequirement = requirement.meta(
+  rules({
+    rule: "(self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values) > 0)",
+    message: 'In and NotIn need values, and the other operators take none',
+    fieldPath: '.values',
+  }),
+);
 
 /** For a rule of the whole fleet, where a selector that makes no sense would stop every policy. */
-export const soundSelector = selectorOf(
-  requirement.meta(
-    rules({
-      rule: "(self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values) > 0)",
-      message: 'In and NotIn need values, and the other operators take none',
-      fieldPath: '.values',
-    }),
-  ),
-);
+export const soundSelector = labelSelector.extend({
+  matchExpressions: z.array(soundRequirement).optional().describe(MUST_ALL_HOLD),
+});
