@@ -59,7 +59,10 @@ export const FLEET_RULES: Record<string, Deed> = {
     const group = pick([undefined, 'prod', 'canary'], x);
     const spec = { clusterSelector: group && { matchLabels: { environment: group } } };
     const freeze = object(KINDS.ChangeFreeze, group ?? 'all', { spec });
-    return restrain(world, `a freeze holds ${group ?? 'all'}`, y, { action: 'Freeze', group }, freeze);
+    const words = restrain(world, `a freeze holds ${group ?? 'all'}`, y, { action: 'Freeze', group }, freeze);
+    // Most freezes would be over before any change met them.
+    const withEdit = words && y < 40 && world.user.roots.get('web')!.state === 'enabled';
+    return withEdit ? `${words}, and ${world.user.edit('web')}` : words;
   },
   except: onSite(({ name: cluster }, y, world) => {
     const action = y < 30 ? 'Hold' : 'Inform';
