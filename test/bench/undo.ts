@@ -20,7 +20,8 @@ async function releaseMs(spoke: Spoke, name: string, undo: string, colour: strin
   const startMs = performance.now();
   for (;;) {
     const { status } = (await spoke.replica(name))!;
-    if (status?.lastReplicated === stamp && status.compliant === 'Compliant') return performance.now() - startMs;
+    if (status?.lastReplicated === stamp && status.compliant === 'Compliant')
+      return performance.now() - startMs;
     await sleep(25);
   }
 }
@@ -36,7 +37,10 @@ try {
     for (const undo of round % 2 ? MODES : MODES.toReversed()) {
       const name = unique('bench');
       await spoke.cluster.apply([object(KINDS.Namespace, name)]);
-      for (const [kind, colour] of [['create', 'blue'], ['update', 'red']]) {
+      for (const [kind, colour] of [
+        ['create', 'blue'],
+        ['update', 'red'],
+      ]) {
         const ms = await releaseMs(spoke, name, undo, colour);
         if (round >= 0) times[kind][undo].push(ms);
       }
@@ -45,7 +49,9 @@ try {
   for (const [kind, { None, Reverse }] of Object.entries(times)) {
     const [without, journalled] = [None, Reverse].map((each) => Math.round(median(each)));
     const added = median(Reverse.map((ms, round) => ms / None[round] - 1));
-    console.log(`${kind}: ${without} ms with no journal, ${journalled} ms with one; a round adds ${Math.round(added * 100)}%`);
+    console.log(
+      `${kind}: ${without} ms with no journal, ${journalled} ms with one; a round adds ${Math.round(added * 100)}%`,
+    );
   }
 } finally {
   await world.sandbox.stop();

@@ -1,14 +1,26 @@
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { KINDS } from '#api';
-import { essenceOf, objectsOf, stories, SUBJECTS, templatesOf, WIDGET } from '../../apps/agent/test/undo-stories.js';
+import {
+  essenceOf,
+  objectsOf,
+  stories,
+  SUBJECTS,
+  templatesOf,
+  WIDGET,
+} from '../../apps/agent/test/undo-stories.js';
 import { mustHave, object, unique, useWorld } from '../support/index.js';
 import { Spoke, SPOKE_USERS } from '../support/spoke.js';
 
 const world = useWorld({ users: SPOKE_USERS });
 let spoke: Spoke;
 
-const kind = (apiVersion, name, plural, namespaced = true) => ({ apiVersion, kind: name, plural, namespaced });
+const kind = (apiVersion, name, plural, namespaced = true) => ({
+  apiVersion,
+  kind: name,
+  plural,
+  namespaced,
+});
 const BINDING = kind('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding', 'clusterrolebindings', false);
 const NETWORK_POLICY = kind('networking.k8s.io/v1', 'NetworkPolicy', 'networkpolicies');
 const QUOTA = kind('v1', 'ResourceQuota', 'resourcequotas');
@@ -38,14 +50,20 @@ describe('a rollback', () => {
   const quota = (hard) => inApps(QUOTA, 'quota', { spec: { hard } });
   const settings = (colour, more?) => ({ ...spoke.configMap('settings', { colour }), ...more });
   const job = (image) =>
-    inApps(KINDS.Job, 'job', { spec: { template: { spec: { restartPolicy: 'Never', containers: [{ name: 'main', image }] } } } });
+    inApps(KINDS.Job, 'job', {
+      spec: { template: { spec: { restartPolicy: 'Never', containers: [{ name: 'main', image }] } } },
+    });
   const service = () => inApps(SERVICE, 'old', { spec: { ports: [{ port: 80 }] } });
 
   it.concurrent.each([
     ["a binding's subject", BINDING, () => [admin('ops'), admin('system:authenticated')]],
     ["a NetworkPolicy's range", NETWORK_POLICY, () => [ingress('10.0.0.0/8'), ingress('0.0.0.0/0')]],
     ["a quota's limit", QUOTA, () => [quota({ pods: '9' }), quota({ pods: '9', services: '0' })]],
-    ['the sealing of a ConfigMap', KINDS.ConfigMap, () => [settings('blue'), settings('red', { immutable: true })]],
+    [
+      'the sealing of a ConfigMap',
+      KINDS.ConfigMap,
+      () => [settings('blue'), settings('red', { immutable: true })],
+    ],
   ])('takes back %s', async (_, resource, versions) => {
     const [[good, bad], name] = [versions(), unique('p')];
     await spoke.evaluate(name, [mustHave(name, [good])], { revision: 'good' });
@@ -78,7 +96,12 @@ describe('a rollback', () => {
     'leaves generated objects as they were (%#)',
     async ({ found, good, failed }) => {
       const namespace = unique('story');
-      const all = () => Promise.all(SUBJECTS.map(async ({ resource, name }) => essenceOf(await read(resource, { metadata: { namespace, name } }))));
+      const all = () =>
+        Promise.all(
+          SUBJECTS.map(async ({ resource, name }) =>
+            essenceOf(await read(resource, { metadata: { namespace, name } })),
+          ),
+        );
       const release = (revision, terms) => spoke.evaluate(namespace, templatesOf(revision, namespace), terms);
       await spoke.cluster.apply([object(KINDS.Namespace, namespace), ...objectsOf(found, namespace)]);
       if (good) await release(good, { revision: 'good' });
@@ -96,7 +119,8 @@ describe('a rollback', () => {
 });
 
 it('pruneFieldBehavior takes away the item that an edit has replaced', async () => {
-  const widget = (priority) => inApps(WIDGET.resource, 'w', { spec: { recommend: [{ profile: 'fast', priority }] } });
+  const widget = (priority) =>
+    inApps(WIDGET.resource, 'w', { spec: { recommend: [{ profile: 'fast', priority }] } });
   for (const priority of [19, 20]) {
     const template = mustHave('widget', [widget(priority)], { pruneFieldBehavior: 'DeleteIfAdded' });
     await spoke.evaluate('widget', [template], { revision: `r${priority}` });

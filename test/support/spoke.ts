@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { ANNOTATIONS, KINDS, LABELS, sameJson } from '#api';
 import type { ConfigMap, ConfigurationPolicy, Policy, PolicyStatus, Unstructured } from '#api';
-import { replicaAnnotations } from '#protocol';
+import { replicaAnnotations, type Cause } from '#protocol';
 import { registerCluster, startAgent, type Cluster, type Service } from '#sandbox';
 import { agentAccess } from '../../apps/cli/src/membership/access.js';
 import { mustHave, object, policy, unique } from './builders.js';
@@ -18,6 +18,10 @@ export interface ReplicaOptions {
   waiting?: boolean;
   spec?: object;
   annotations?: Record<string, string>;
+  revision?: string;
+  cause?: Cause;
+  /** The revisions to undo. */
+  undo?: string[];
 }
 
 /** A cluster with a real agent, for which the test plays the hub by writing replicas itself. */
@@ -85,7 +89,8 @@ export class Spoke {
   }
 
   /** Writes replica `team.<name>` under a new stamp, which it resolves to. */
-  async deliver(name: string, templates: object[], { waiting, spec, annotations }: ReplicaOptions = {}) {
+  async deliver(name: string, templates: object[], options: ReplicaOptions = {}) {
+    const { waiting, spec, annotations, revision = 'r', cause = 'Rollout', undo } = options;
     const stamp = new Date(++this.#stampMs).toISOString();
     const replica = policy(`${this.name}/team.${name}`, templates, {
       ...spec,
@@ -97,7 +102,7 @@ export class Spoke {
     replica.metadata.labels = { [LABELS.rootPolicy]: `team.${name}`, [LABELS.clusterName]: this.name };
     replica.metadata.annotations = {
       ...annotations,
-      ...replicaAnnotations(this.name, { revision: 'r', stamp, order }, { cause: 'Rollout', generation }),
+      ...replicaAnnotations(this.name, { revision, stamp, order }, { cause, undo, generation }),
     };
     await this.world.apply(replica);
     return stamp;

@@ -9,17 +9,23 @@ const word = fc.constantFrom('a', 'b', 'c');
 const some = (model) => fc.record(model, { requiredKeys: [], noNullPrototype: true });
 const listOf = (item, selector?) => fc.uniqueArray(item, { minLength: 1, maxLength: 3, selector });
 const words = fc.dictionary(word, word, { minKeys: 1, noNullPrototype: true });
-const named = (model) => listOf(fc.tuple(word, some(model)).map(([name, rest]) => ({ name, ...rest })), ({ name }) => name);
+const named = (model) =>
+  listOf(
+    fc.tuple(word, some(model)).map(([name, rest]) => ({ name, ...rest })),
+    ({ name }) => name,
+  );
 
 const container = { image: word, env: named({}), args: listOf(word) };
-const deployment = fc.tuple(named(container), some({ replicas: fc.nat(3), minReadySeconds: fc.nat(2) })).map(([containers, rest]) => ({
-  ...rest,
-  selector: { matchLabels: { app: 'web' } },
-  template: {
-    metadata: { labels: { app: 'web' } },
-    spec: { containers: containers.map((each) => ({ image: 'app', ...each })) },
-  },
-}));
+const deployment = fc
+  .tuple(named(container), some({ replicas: fc.nat(3), minReadySeconds: fc.nat(2) }))
+  .map(([containers, rest]) => ({
+    ...rest,
+    selector: { matchLabels: { app: 'web' } },
+    template: {
+      metadata: { labels: { app: 'web' } },
+      spec: { containers: containers.map((each) => ({ image: 'app', ...each })) },
+    },
+  }));
 const widget = some({
   size: fc.constantFrom(0, 1, 2n ** 62n, 'big'),
   nested: some({ words, deeper: some({ words }) }),
@@ -48,7 +54,9 @@ const revision = fc.record({
   template: fc.constantFrom('first', 'first', 'second'),
 });
 /** Someone else's edit of one of the subjects. */
-const meddling = fc.option(fc.record({ subject: fc.nat(2), key: fc.constantFrom('a', 'b', 'theirs') }), { freq: 2 });
+const meddling = fc.option(fc.record({ subject: fc.nat(2), key: fc.constantFrom('a', 'b', 'theirs') }), {
+  freq: 2,
+});
 
 export const stories = fc.record({
   found: fc.tuple(...BODIES.map(([, , body]) => fc.option(body, { freq: 3 }))),
@@ -92,6 +100,8 @@ export function essenceOf(live, meddledKeys: string[] = []) {
 function withoutEmpties(value) {
   if (typeof value !== 'object') return value;
   if (Array.isArray(value)) return value.length > 0 ? value : undefined;
-  const kept = Object.entries(value).map(([key, item]) => [key, withoutEmpties(item)]).filter(([, item]) => item !== undefined);
+  const kept = Object.entries(value)
+    .map(([key, item]) => [key, withoutEmpties(item)])
+    .filter(([, item]) => item !== undefined);
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }

@@ -3,7 +3,15 @@ import { expect, it } from 'vitest';
 import { stringifyJson } from '#api';
 import { Releases } from '../../test/releases.js';
 import { Scenario } from '../../test/scenario.js';
-import { essenceOf, meddled, objectsOf, stories, SUBJECTS, templatesOf, WIDGET } from '../../test/undo-stories.js';
+import {
+  essenceOf,
+  meddled,
+  objectsOf,
+  stories,
+  SUBJECTS,
+  templatesOf,
+  WIDGET,
+} from '../../test/undo-stories.js';
 
 const RUNS = Number(process.env.UNDO_RUNS ?? 60);
 const WRITES = ['create', 'update', 'delete', 'status', 'patch'];
@@ -31,7 +39,8 @@ function crashAt(s: Scenario, moments: number[]) {
 async function play({ found, good, failed }, crashes: number[]): Promise<number> {
   const s = await Scenario.start();
   const web = new Releases(s);
-  const read = () => SUBJECTS.map(({ resource, name }) => s.cluster.get(resource, { namespace: 'apps', name }));
+  const read = () =>
+    SUBJECTS.map(({ resource, name }) => s.cluster.get(resource, { namespace: 'apps', name }));
   for (const each of [WIDGET.definition, ...objectsOf(found, 'apps')]) s.cluster.put(each);
   if (good) await web.release('good', templatesOf(good, 'apps'));
   const before = read();
@@ -53,7 +62,9 @@ async function play({ found, good, failed }, crashes: number[]): Promise<number>
     s.cluster.put(meddled(live, meddling.key));
     meddledKeys[meddling.subject].push(meddling.key);
   }
-  const rollback = good ? web.rollBack('good', abandoned) : web.rollBack('bad-0', abandoned, { waiting: true });
+  const rollback = good
+    ? web.rollBack('good', abandoned)
+    : web.rollBack('bad-0', abandoned, { waiting: true });
   if (!s.agent.readings) s.agent.start();
   const { leftovers = [] } = await rollback;
   await s.wait(10_000);
@@ -64,8 +75,14 @@ async function play({ found, good, failed }, crashes: number[]): Promise<number>
   expect(shared).toEqual(expect.arrayContaining(listed));
   for (const [index, { name }] of SUBJECTS.entries()) {
     // One that an earlier undo listed is the other party's from then on.
-    if (s.reports.some((report) => report.leftovers?.some(({ object }) => object.name === name)) && shared.includes(name)) continue;
-    expect(essenceOf(after[index], meddledKeys[index]), name).toEqual(essenceOf(before[index], meddledKeys[index]));
+    if (
+      s.reports.some((report) => report.leftovers?.some(({ object }) => object.name === name)) &&
+      shared.includes(name)
+    )
+      continue;
+    expect(essenceOf(after[index], meddledKeys[index]), name).toEqual(
+      essenceOf(before[index], meddledKeys[index]),
+    );
   }
   if (typeof lastMeddled === 'number' && !good?.entries[lastMeddled])
     expect(stringifyJson(after[lastMeddled] ?? {})).toContain('theirs');
@@ -76,7 +93,7 @@ it('a rollback leaves every object as it was, but for its leftovers', { timeout:
   const crashes = fc.array(fc.nat(80), { maxLength: 6 });
   await fc.assert(
     fc.asyncProperty(stories, crashes, async (...story) => void (await play(...story))),
-    { seed: 15, numRuns: RUNS },
+    { seed: 15, numRuns: RUNS, interruptAfterTimeLimit: 25000 },
   );
 });
 

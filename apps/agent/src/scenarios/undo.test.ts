@@ -255,8 +255,8 @@ describe('an undo leaves alone, and lists,', () => {
     accident();
     await (await s.restart()).wait();
     expect(leftoversOf(await web.rollBack('v1', ['v2']))).toEqual([
-      expect.stringMatching(/v1 is too old/),
       expect.stringMatching(/v2 is too old or too big/),
+      expect.stringMatching(/v1 is too old/),
     ]);
     expect(s.live('new')).toBeDefined();
   });

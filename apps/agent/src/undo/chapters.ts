@@ -31,6 +31,8 @@ export interface Intent {
   step: Step;
   /** The resourceVersion that an update replaces. */
   over?: string;
+  /** The UID of the object that a creation replaces. */
+  replaces?: string;
 }
 
 export interface Contents {

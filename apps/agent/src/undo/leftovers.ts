@@ -50,12 +50,16 @@ export function policyLeftover(policy: string, reason: string): ObjectDiff {
   );
 }
 
+export function short(revision: string): string {
+  return revision.slice(0, 8);
+}
+
 export function tooOld(revision: string): string {
-  return `Revision ${revision.slice(0, 8)} is too old to undo to: the journal on this cluster does not reach back to it. Check by hand what later revisions added.`;
+  return `Revision ${short(revision)} is too old to undo to: the journal on this cluster does not reach back to it. Check by hand what later revisions added.`;
 }
 
 export function incomplete(revision: string): string {
-  return `Revision ${revision.slice(0, 8)} is too old or too big to undo in full: the journal on this cluster lacks some of its writes. Check by hand what it added.`;
+  return `Revision ${short(revision)} is too old or too big to undo in full: the journal on this cluster lacks some of its writes. Check by hand what it added.`;
 }
 
 /** A report has to fit in a replica. The agent's log has them all. */

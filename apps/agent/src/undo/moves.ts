@@ -59,14 +59,13 @@ export async function moveFor(object: ObjectRef, steps: readonly Step[], terms: 
 }
 
 /** Throws anything but a refusal, and one that only means that the object has changed meanwhile. */
-export function refusedMove({ object, isSecret }: Move, error: unknown): Move {
+export function refusedMove(move: Move, error: unknown): Move {
   if (!isRefusal(error, 'BadRequest', 'Forbidden', 'Invalid', 'NotFound')) throw error;
-  return {
-    object,
-    carried: [],
-    uids: [],
-    leftover: refused(serverText(error, isSecret ? 'anywhere' : 'none')),
-  };
+  return unmade(move, refused(serverText(error, move.isSecret ? 'anywhere' : 'none')));
+}
+
+export function unmade({ object }: Move, leftover: string): Move {
+  return { object, carried: [], uids: [], leftover };
 }
 
 function caseOf(

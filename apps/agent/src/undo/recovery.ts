@@ -31,12 +31,12 @@ export async function recover(journal: Journal, reader: ClusterReader): Promise<
 }
 
 /** In doubt an update counts as made: one that was not leaves nothing for an undo to find. */
-async function outcomeOf({ step, over }: Intent, reader: ClusterReader): Promise<Step | undefined> {
+async function outcomeOf({ step, over, replaces }: Intent, reader: ClusterReader): Promise<Step | undefined> {
   const { resource, live } = (await lookUp(reader, step.object)) ?? {};
   const { uid, resourceVersion, deletionTimestamp } = live?.metadata ?? {};
   if (step.verb === 'delete') return uid === step.uid && !deletionTimestamp ? undefined : step;
   if (step.verb !== 'create') return over && resourceVersion === over ? undefined : step;
-  if (!resource || !live) return undefined;
+  if (!resource || !live || uid === replaces) return undefined;
 
   const managers = (await reader.managedFields(resource, live))
     .filter(({ manager = '', subresource }) => subresource !== 'status' && !CONTROL_PLANE.includes(manager))

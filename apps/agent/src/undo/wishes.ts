@@ -1,9 +1,26 @@
 import { isKind, KINDS, type ConfigurationPolicy, type KubeObject } from '#api';
-import { demandsOf, isMet, objectKey, type Case, type Demand, type ObjectRef } from '#compliance';
+import {
+  demandsOf,
+  isMet,
+  objectKey,
+  type Case,
+  type ClusterPort,
+  type SecretHolders,
+  type Demand,
+  type ObjectRef,
+} from '#compliance';
 import type { TemplatePlan } from '../assignments/plan.js';
 import { claimsOf, type Claimant } from '../pruning/claims.js';
 import type { EvaluatorTools } from '../templates/evaluator.js';
 import type { Holdings } from './chapters.js';
+
+/** Where a revision is applied: on the cluster, or in a rehearsal. */
+export interface Setting {
+  port: ClusterPort;
+  secretHolders: SecretHolders;
+  /** The templates that enforce. */
+  plans: TemplatePlan[];
+}
 
 interface Wish {
   demand: Demand;
@@ -19,19 +36,17 @@ export class Wishes {
 
   /** @param precedents Those that held before the steps which are to be reversed. */
   static async of(
-    tools: EvaluatorTools,
-    plans: readonly TemplatePlan[],
+    { clock, keyring }: EvaluatorTools,
+    { port, plans, secretHolders }: Setting,
     precedents: Holdings['precedents'] = [],
   ): Promise<Wishes> {
-    const { cluster, clock, keyring, secretHolders } = tools;
     const byObject = new Map<string, Wish[]>();
     const unrendered: Claimant[] = [];
-    await secretHolders.load();
     for (const plan of plans.filter(({ definition }) => isKind(definition, KINDS.ConfigurationPolicy))) {
       const { definition, name, fault } = plan;
       const { demands, isWhole } = fault
         ? { demands: [], isWhole: false }
-        : await demandsOf(definition as ConfigurationPolicy, cluster.objects, {
+        : await demandsOf(definition as ConfigurationPolicy, port, {
             now: () => new Date(clock.now()),
             decryptionKeys: () => keyring.keys({ fresh: true }),
             secretHolders,

@@ -51,8 +51,8 @@ export function undoOutcome(given: Case): UndoOutcome {
 }
 
 /** The object without what the steps added and the demands do not name. It neither comes nor goes. */
-export function withoutAdditions({ steps, live, demands, stays }: Case): KubeObject | undefined {
-  if (!live || (!stays && steps.some(({ verb }) => verb === 'create'))) return live;
+export function withoutAdditions({ steps, live, demands, stays }: Case & { live: KubeObject }): KubeObject {
+  if (!stays && steps.some(({ verb }) => verb === 'create')) return live;
   return withDemands(demands, rewind(steps, live, { keepsRemovals: true, stays: true }).object ?? live);
 }
 
