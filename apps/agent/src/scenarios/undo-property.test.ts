@@ -93,7 +93,7 @@ it('a rollback leaves every object as it was, but for its leftovers', { timeout:
   const crashes = fc.array(fc.nat(80), { maxLength: 6 });
   await fc.assert(
     fc.asyncProperty(stories, crashes, async (...story) => void (await play(...story))),
-    { seed: 15, numRuns: RUNS, interruptAfterTimeLimit: 25000 },
+    { seed: 15, numRuns: RUNS },
   );
 });
 
