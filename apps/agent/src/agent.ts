@@ -157,6 +157,7 @@ export class Agent {
     };
     const results = new Results(link, wake);
     const pruner = new Pruner(census, context);
+    const journals = new Journals({ ...census, tools, pruner });
     return {
       ...census,
       context,
@@ -164,8 +165,8 @@ export class Agent {
       wake,
       copies: new LocalCopies(context, link),
       pruner,
-      previewer: new Previewer({ ...census, context, tools, pruner, results, wake }),
-      journals: new Journals({ ...census, tools, pruner }),
+      previewer: new Previewer({ ...census, context, tools, pruner, journals, results, wake }),
+      journals,
       results,
       health: new HealthMonitors(
         { ...context, soaks: this.#soaks, secretHolders },

@@ -14,6 +14,7 @@ import type {
   Evaluated,
   EvaluationOptions,
   KnownPrecedent,
+  SecretHolders,
 } from '#compliance';
 import type { Assignment } from '#protocol';
 import { sleep } from '#scheduling';
@@ -23,7 +24,8 @@ import { unmetDependencies, unmetTiers, type DependencyServices } from '../polic
 import type { ConfigurationEvaluator } from '../templates/configuration-evaluator.js';
 import type { EvaluatorTools } from '../templates/evaluator.js';
 import { isNative } from '../templates/template-kinds.js';
-import { pending, templateError, type TemplateResult } from '../templates/template-result.js';
+import { pending, templateError, TemplateFault, type TemplateResult } from '../templates/template-result.js';
+import type { Journals, RehearsedUndo } from '../undo/journals.js';
 import { ScratchCluster } from './scratch-cluster.js';
 
 /** One template's write may change what another reads, or be what it waits for. */
@@ -31,6 +33,7 @@ const MAX_ROUNDS = 5;
 
 export interface RehearsalServices extends DependencyServices {
   tools: EvaluatorTools;
+  journals: Journals;
 }
 
 export interface Rehearsed extends TemplateResult {
@@ -44,10 +47,16 @@ export class DressRehearsal {
   readonly cluster: ScratchCluster;
   readonly plans: TemplatePlan[];
   readonly results = new Map<TemplatePlan, Rehearsed>();
+  /** What the release would begin with. `run` sets it. */
+  undone?: RehearsedUndo;
   /** What each template asks, by object. */
   readonly #demands = new Map<TemplatePlan, Map<string, Demand[]>>();
   /** The objects that would be given a secret. What is only rehearsed is not put on record. */
   readonly #holders = new Set<string>();
+  readonly #secretHolders: SecretHolders = {
+    has: (object) => this.#holdsSecret(object),
+    add: (object) => Promise.resolve(void this.#holders.add(objectKey(object))),
+  };
 
   /** @param isNew The assignment may have come before the key that decrypts it. */
   constructor(
@@ -63,6 +72,8 @@ export class DressRehearsal {
   /** Throws when the cluster does not answer. */
   async run(): Promise<void> {
     await this.services.tools.secretHolders.load();
+    const stage = { port: this.cluster.port, secretHolders: this.#secretHolders };
+    this.undone = await this.services.journals.rehearse(this.upcoming, stage);
     const progress = (): string =>
       `${this.cluster.count} ${[...this.results.values()].filter(({ held }) => held).length}`;
     for (let round = 0, before = ''; round < MAX_ROUNDS && before !== progress(); round++) {
@@ -129,6 +140,12 @@ export class DressRehearsal {
   async #enforce(plan: TemplatePlan): Promise<Rehearsed> {
     const demands = new Map<string, Demand[]>();
     this.cluster.template = plan.name;
+    try {
+      await this.undone?.pruneFields(plan);
+    } catch (error) {
+      if (!(error instanceof TemplateFault)) throw error;
+      return templateError(error.message);
+    }
     const options = { ...this.#options(plan), onDemand: collectInto(demands) };
     const result = evaluated(await evaluate(this.#policyOf(plan), this.cluster.port, options));
     this.#demands.set(plan, demands);
@@ -158,11 +175,11 @@ export class DressRehearsal {
       now: () => new Date(clock.now()),
       sleep: (durationMs) => sleep(clock, durationMs),
       handledSecrets: evaluator?.status.handledSecrets,
-      precedents: this.results.get(plan)?.precedents ?? evaluator?.precedents,
-      secretHolders: {
-        has: (object) => this.#holdsSecret(object),
-        add: (object) => Promise.resolve(void this.#holders.add(objectKey(object))),
-      },
+      precedents:
+        this.results.get(plan)?.precedents ??
+        this.undone?.undo.precedentsOf(plan.name) ??
+        evaluator?.precedents,
+      secretHolders: this.#secretHolders,
       decryptionKeys: () => {
         const fresh = this.isNew;
         this.isNew = false;

@@ -19,6 +19,7 @@ import { upcomingOf } from './upcoming.js';
 export interface Candidate {
   template: string;
   target: PruneTarget;
+  live: KubeObject;
 }
 
 export async function pruneCandidates(census: Census, rehearsal: DressRehearsal): Promise<Candidate[]> {
@@ -35,10 +36,11 @@ export async function pruneCandidates(census: Census, rehearsal: DressRehearsal)
   for (const template of census.store.ownedBy(upcoming.policy)) {
     const plan = plans.find(({ key }) => key === templateKey(template));
     for (const target of dueOf(census, rehearsal, template, plan).filter((each) => !isClaimed(each))) {
+      if (rehearsal.undone?.undo.staysInInventory({ ...target, metadata: target }) === false) continue;
       const resource = await cluster.port.resolve(target.apiVersion, target.kind);
       const live = resource && (await cluster.port.get(resource, target.name, target.namespace));
       if (live?.metadata.uid === target.uid && !live.metadata.deletionTimestamp)
-        candidates.set(objectKey(target), { template: template.metadata.name, target });
+        candidates.set(objectKey(target), { template: template.metadata.name, target, live });
     }
   }
   return [...candidates.values()];

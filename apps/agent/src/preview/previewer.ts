@@ -10,6 +10,7 @@ import { DressRehearsal, type RehearsalServices } from './dress-rehearsal.js';
 import { fitted, forecast } from './forecast.js';
 import { pruneCandidates, prunesOf, residuesOf, templateChanges, type Candidate } from './letting-go.js';
 import { doubtsOf, writesOf } from './outcomes.js';
+import { undoNotesOf } from './undo-notes.js';
 import { upcomingOf } from './upcoming.js';
 
 /** An object that changes all the time costs a rehearsal only this often. */
@@ -127,6 +128,7 @@ export class Previewer {
     const rehearsal = new DressRehearsal(services, upcomingOf(assignment) as Assignment, observer, !findings);
     const released = this.#releasedPlans(assignment);
     await rehearsal.run();
+    const candidates = await pruneCandidates(services, rehearsal);
     const residues = released
       ? await residuesOf(rehearsal, released)
       : [forecast('Stays', 'what the old revision leaves behind is not known: this agent no longer has it')];
@@ -135,9 +137,10 @@ export class Previewer {
         ...writesOf(rehearsal),
         ...templateChanges(services, rehearsal, released),
         ...doubtsOf(rehearsal),
+        ...undoNotesOf(rehearsal, candidates),
         ...residues,
       ],
-      candidates: await pruneCandidates(services, rehearsal),
+      candidates,
     };
   }
 

@@ -346,6 +346,44 @@ describe('the journal', () => {
   });
 });
 
+describe('a preview', () => {
+  async function preview(templates, abandoned?) {
+    const onRelease = { remediationAction: 'enforce', undo: abandoned && { abandoned } };
+    const { preview } = await web.release('next', templates, { waiting: true, onRelease });
+    return preview.forecasts.map(({ effect, object, reason }) => `${effect} ${object?.name}: ${reason}`);
+  }
+
+  it("lists the writes and the leftovers of the release's undo, and makes none", async () => {
+    await web.release('v1', making());
+    const made = [configMap('web', { extra: '1' }), configMap('new'), object(KINDS.Namespace, 'shop')];
+    await web.release('v2', [mustHave('web', made, { pruneObjectBehavior: 'DeleteAll' })]);
+    const journal = web.journal;
+    const rows = await preview([pruning('web', ['web'])], ['v2']);
+    expect(rows.slice(0, 2)).toEqual([
+      'Delete new: would be deleted, to undo an abandoned revision',
+      'Update web: would be changed, to undo an abandoned revision',
+    ]);
+    expect(rows).toContainEqual(expect.stringMatching(/^Stays shop: would be a leftover: .*may hold data/));
+    expect([data(), s.colour('new'), web.journal]).toEqual([{ colour: 'blue', extra: '1' }, 'blue', journal]);
+  });
+
+  it('lists what pruneFieldBehavior would take away', async () => {
+    await web.release('v1', having({ a: '1', b: '1' }));
+    const rows = await preview(having({ a: '1' }, { pruneFieldBehavior: 'DeleteIfAdded' }));
+    expect([rows, data()]).toEqual([['Update web: would be changed'], { a: '1', b: '1' }]);
+  });
+
+  it.each([
+    [1_000_000, /^Irreversible next: its change is too big for the journal/],
+    [500_000, /^Irreversible team.web: the journal would be full, and revision v1 could no longer be undone/],
+  ])('says that %d more bytes would not fit in the journal', async (bytes, warning) => {
+    s.cluster.put(configMap('first', { blob: noise(500_000) }));
+    s.cluster.put(configMap('next', { blob: noise(bytes) }));
+    await web.release('v1', forbidding(configMap('first')));
+    expect((await preview(forbidding(configMap('next'))))[0]).toMatch(warning);
+  });
+});
+
 describe('pruneFieldBehavior', () => {
   const PRUNES = { pruneFieldBehavior: 'DeleteIfAdded' };
   const { resource, definition } = crd('example.com', 'Widget');

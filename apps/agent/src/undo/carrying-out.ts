@@ -79,12 +79,11 @@ function chapterOf({ order: { assignment, reach } }: Undo, steps: Step[]): Chapt
 
 async function rewindTemplates({ store, evaluators }: UndoServices, undo: Undo): Promise<void> {
   const { assignment, reach } = undo.order;
-  const precedents = new Map(reach.run[0]?.holdings?.precedents);
   for (const template of reach.run.length > 0 ? store.ownedBy(assignment.policy) : []) {
     const evaluator = evaluators.configuration(template);
     if (!evaluator) continue;
     const rows = evaluator.inventory.objects.filter(({ object }) => undo.staysInInventory(object));
-    evaluator.rewind(reboundRows(rows, undo.uids), precedents.get(template.metadata.name) ?? []);
+    evaluator.rewind(reboundRows(rows, undo.uids), undo.precedentsOf(template.metadata.name) ?? []);
     await store.saveStatus(template, evaluator.status);
   }
 }

@@ -1,5 +1,5 @@
 import type { KubeObject, ObjectDiff } from '#api';
-import { objectKey, type ClusterPort, type ObjectRef, type Step } from '#compliance';
+import { objectKey, type KnownPrecedent, type ObjectRef, type Step } from '#compliance';
 import { isReserved, type Assignment } from '#protocol';
 import type { TemplatePlan } from '../assignments/plan.js';
 import { recordOf } from '../fields.js';
@@ -80,6 +80,12 @@ export class Undo {
     const { wishes, order } = this;
     if (order.reach.run.length === 0 || this.#held.has(objectKey(object))) return true;
     return wishes.namers(object).length > 0 || wishes.mayName(object);
+  }
+
+  /** What a template remembered before the abandoned revisions. Undefined if there were none. */
+  precedentsOf(template: string): KnownPrecedent[] | undefined {
+    const [first] = this.order.reach.run;
+    return first && (new Map(first.holdings?.precedents).get(template) ?? []);
   }
 
   /** Makes the moves. `onWrite` is given the server's reply. One that is refused becomes a leftover. */
