@@ -24,6 +24,7 @@ const kind = (apiVersion, name, plural, namespaced = true) => ({
 const BINDING = kind('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding', 'clusterrolebindings', false);
 const NETWORK_POLICY = kind('networking.k8s.io/v1', 'NetworkPolicy', 'networkpolicies');
 const QUOTA = kind('v1', 'ResourceQuota', 'resourcequotas');
+const JOB = kind('batch/v1', 'Job', 'jobs');
 const SERVICE = kind('v1', 'Service', 'services');
 const BACK = { revision: 'good', cause: 'Rollback', undo: ['bad'] };
 
@@ -50,7 +51,7 @@ describe('a rollback', () => {
   const quota = (hard) => inApps(QUOTA, 'quota', { spec: { hard } });
   const settings = (colour, more?) => ({ ...spoke.configMap('settings', { colour }), ...more });
   const job = (image) =>
-    inApps(KINDS.Job, 'job', {
+    inApps(JOB, 'job', {
       spec: { template: { spec: { restartPolicy: 'Never', containers: [{ name: 'main', image }] } } },
     });
   const service = () => inApps(SERVICE, 'old', { spec: { ports: [{ port: 80 }] } });
@@ -87,7 +88,7 @@ describe('a rollback', () => {
     const lastReplicated = await spoke.deliver('made', bad, { ...BACK, revision: 'bad', waiting: true });
     await spoke.agent.restart();
     expect((await spoke.reports('made', { lastReplicated })).leftovers).toBeUndefined();
-    expect((await read(KINDS.Job, job('one'))).spec.template.spec.containers[0].image).toBe('one');
+    expect((await read(JOB, job('one'))).spec.template.spec.containers[0].image).toBe('one');
     expect((await read(SERVICE, service())).spec).toEqual(spec);
   });
 

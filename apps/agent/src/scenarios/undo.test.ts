@@ -207,6 +207,18 @@ describe('an undo leaves alone, and lists,', () => {
     expect(s.live('new')).toBeDefined();
   });
 
+  it('an edit of a recreated object, which otherwise gets its old content', async () => {
+    s.cluster.put(configMap('made', { old: '1' }));
+    await web.release('v2', [
+      mustHave('web', [configMap('made', { new: '1' })], {}, { recreateOption: 'Always' }),
+    ]);
+    edit('made', { data: { theirs: '1' } });
+    expect(leftoversOf(await web.rollBack('v1', ['v2']))).toEqual([
+      expect.stringMatching(/changed data.theirs/),
+    ]);
+    expect(data('made')).toEqual({ old: '1', theirs: '1' });
+  });
+
   it('a Namespace, a CRD and a claim, and reverses only their labels', async () => {
     const claim = object({ apiVersion: 'v1', kind: 'PersistentVolumeClaim' }, 'apps/disk');
     const made = [object(KINDS.Namespace, 'shop'), crd('example.com', 'Widget').definition, claim];
