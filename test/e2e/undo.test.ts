@@ -9,7 +9,8 @@ import {
   templatesOf,
   WIDGET,
 } from '../../apps/agent/test/undo-stories.js';
-import { mustHave, object, unique, useWorld } from '../support/index.js';
+import { mustHave } from '../../apps/agent/test/scenario.js';
+import { object, unique, useWorld } from '../support/index.js';
 import { Spoke, SPOKE_USERS } from '../support/spoke.js';
 
 const world = useWorld({ users: SPOKE_USERS });

@@ -13,7 +13,7 @@ import {
   WIDGET,
 } from '../../test/undo-stories.js';
 
-const RUNS = Number(process.env.UNDO_RUNS ?? 60);
+const RUNS = Number(process.env.UNDO_RUNS ?? 150);
 const WRITES = ['create', 'update', 'delete', 'status', 'patch'];
 
 /** Kills the agent at these moments. Moment 2n is just before its nth write from now on, and 2n + 1 just after. */
@@ -98,7 +98,7 @@ it('a rollback leaves every object as it was, but for its leftovers', { timeout:
 });
 
 it('does so with the agent killed before and after each write in turn', { timeout: 600_000 }, async () => {
-  for (const story of fc.sample(stories, { seed: 15, numRuns: Math.ceil(RUNS / 60) })) {
+  for (const story of fc.sample(stories, { seed: 15, numRuns: Math.ceil(RUNS / 150) })) {
     const moments = await play(story, []);
     expect(moments).toBeGreaterThan(10);
     for (let moment = 0; moment < moments; moment++)

@@ -1,6 +1,6 @@
 // An undo that outlasts a crash. The journal keeps the abandoned chapters until it has ended, so it can begin again.
 import { digest, sameJson, type ObjectDiff } from '#api';
-import { createStep, deleteStep, objectKey, type Step } from '#compliance';
+import { createStep, deleteStep, objectKey, updateStep, type Step } from '#compliance';
 import { plansOf } from '../assignments/plan.js';
 import { waits } from '../assignments/version.js';
 import { isNative } from '../templates/template-kinds.js';
@@ -42,12 +42,12 @@ export async function carryOut(services: UndoServices, undo: Undo, journal: Jour
   await journal.save();
 }
 
-/** Stores what another attempt could not tell from the cluster: the new content's part, and what is made again. */
+/** The undo's own writes go into the journal too. Another attempt takes them back first, and so starts where this one did. */
 async function announce(undo: Undo, journal: Journal): Promise<void> {
   const intents = new Map<string, Intent>();
   const steps = undo.moves.flatMap((move) => {
-    const { write, carried } = move;
-    if (write?.verb === 'update') return carried;
+    const { write } = move;
+    if (write?.verb === 'update') return updateStep(write.live, write.stored);
     if (!write || write.verb === 'delete') return [];
     const old = write.verb === 'recreate' ? write.live : undefined;
     intents.set(idOf(move), { step: createStep(write.wanted), replaces: old?.metadata.uid });

@@ -10,7 +10,9 @@ import type { Wishes } from './wishes.js';
 
 export type UndoWrite = { resource: Resource } & (
   | { verb: 'create'; wanted: KubeObject }
-  | { verb: 'update' | 'recreate'; live: KubeObject; wanted: KubeObject }
+  | { verb: 'recreate'; live: KubeObject; wanted: KubeObject }
+  /** `stored` is the server's reply to a dry run. */
+  | { verb: 'update'; live: KubeObject; wanted: KubeObject; stored: KubeObject }
   | { verb: 'delete'; live: KubeObject }
 );
 
@@ -125,7 +127,7 @@ async function alteration(
     const stored = isAsWanted(update) ? live : await terms.port.dryRunUpdate(resource, update);
     const write = isAsWanted(stored)
       ? undefined
-      : ({ verb: 'update', resource, live, wanted: update } as const);
+      : ({ verb: 'update', resource, live, wanted: update, stored } as const);
     return { write, carried: carriedFrom(base, stored, given, wanted) };
   } catch (error) {
     if (!isRefusal(error, 'Invalid')) throw error;
