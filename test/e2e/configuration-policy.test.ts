@@ -401,6 +401,17 @@ describe('the dry run', () => {
   });
 });
 
+it('edits the last of two variables of one name, which is the one that the container gets', async () => {
+  const env = (...values) => values.map((value) => ({ name: 'MODE', value }));
+  const web = (...values) => deployment('web', '', `env: ${JSON.stringify(env(...values))}`);
+  await create(DEPLOYMENT, 'web', web('safe', 'open'));
+  for (const value of ['safe', 'strict']) {
+    await enforce([entry(define(DEPLOYMENT, 'web', web(value)))]);
+    expect((await read(DEPLOYMENT, 'web')).spec.template.spec.containers[0].env).toEqual(env('safe', value));
+  }
+  expect((await enforce([entry(define(DEPLOYMENT, 'web', web('safe', 'strict')))])).verbs).toEqual([]);
+});
+
 describe('an immutable field', () => {
   const change = (recreateOption, body = deployment('new')) => [
     entry(define(DEPLOYMENT, 'web', body), { recreateOption }),
@@ -472,6 +483,31 @@ describe('an immutable field', () => {
     };
     expect((await enforce(job('env: [{name: A}]'))).verbs).toEqual(['create']);
     expect((await enforce(job(''))).verbs).toEqual(['delete', 'create']);
+  });
+
+  describe('that mustonlyhave leaves out', () => {
+    const CLAIM = kind('v1', 'PersistentVolumeClaim', 'persistentvolumeclaims');
+    const claim = (rest) =>
+      `{spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, ${rest}}}`;
+    const only = (rest) => [
+      entry(define(CLAIM, 'data', claim(rest)), { ...ONLY, recreateOption: 'IfRequired' }),
+    ];
+    const createAs = (fieldManager) =>
+      world.client.create(CLAIM, define(CLAIM, 'data', claim('storageClassName: fast')), { fieldManager });
+
+    it('costs no object if another client set it, until the policy names it', async () => {
+      await createAs('helm');
+      expect(await run('enforce', only(''))).toMatchObject({
+        verbs: [],
+        message: expect.stringMatching(/leaves out a field that another client set.*spec is immutable/),
+      });
+      expect((await run('enforce', only('storageClassName: slow'))).verbs).toContain('delete');
+    });
+
+    it('is a reason to recreate if a policy set it', async () => {
+      await createAs('tranche');
+      expect((await run('enforce', only(''))).verbs).toContain('delete');
+    });
   });
 
   it('that the server alters in every new object costs one recreation at most', async () => {

@@ -46,6 +46,9 @@ it('names the field manager that undoes every repair, and never stops repairing'
     .watch(KINDS.ConfigMap, watch)
     .catch((error) => rival.signal.aborted || Promise.reject(error));
 
+  // Its maker stays the manager of `data` itself, and has no part in the fight.
+  const made = object(KINDS.ConfigMap, `${namespace}/contested`, { data: { owner: 'maker' } });
+  await managed.client.create(KINDS.ConfigMap, made, { fieldManager: 'maker' });
   await deploy('fight', template);
   const lost = async () => expect(await verdict('fight')).toMatch(/^NonCompliant; .*field manager "rival"/);
   await eventually(() => expect(repairs).toBeGreaterThanOrEqual(10));

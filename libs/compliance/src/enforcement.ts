@@ -37,6 +37,8 @@ const MAY_RECREATE =
   'recreate the object';
 const ALTERED_AT_CREATION =
   ', and is not recreated again: the cluster alters it as it is created, so the definition must state the result';
+const LEFT_OUT =
+  ', because the definition leaves out a field that another client set; state that field, or use musthave';
 
 /** Carries out remedies. Nothing else in this library holds a port that can write. */
 export class Enforcer {
@@ -171,6 +173,7 @@ function newObject({ definition }: Target): KubeObject {
 }
 
 function removalAdvice(target: Target, update: Rehearsal): string {
+  if (update.dropsOthersFields) return LEFT_OUT;
   const fields = obstacles(target, update);
   return fields.length > 0 ? `; to remove ${fields.join(' and ')}, set it to null in the definition` : '';
 }

@@ -9,20 +9,33 @@ export interface ManagedFields {
   fieldsV1?: unknown;
 }
 
+/** The field manager of every policy. */
+export const OWN_MANAGER = 'tranche';
+
 /** What these set is the cluster's own doing, as is what admission sets, which has no manager at all. */
 const CONTROL_PLANE = new Set(['kube-controller-manager', 'kube-scheduler', 'kubelet']);
 
 /** The managers that set something which differs between the two versions of an object. */
 export function managersOfChange(all: ManagedFields[], live: unknown, changed: unknown): string[] {
-  const owns = (tree: unknown, before: unknown, after: unknown): boolean => {
+  const owns = (tree: unknown, peers: unknown[], before: unknown, after: unknown): boolean => {
     const branches = branchesOf(tree);
-    if (branches.length === 0) return !sameJson(before, after);
-    return branches.some(([step, branch]) => owns(branch, follow(before, step), follow(after, step)));
+    if (branches.length > 0) {
+      return branches.some(([step, branch]) => {
+        const below = peers.flatMap((peer) => field(peer, step) ?? []);
+        return owns(branch, below, follow(before, step), follow(after, step));
+      });
+    }
+    // Whoever made a map keeps it after others have taken over all its keys, and has no part in their values.
+    const isShell = peers.some((peer) => branchesOf(peer).length > 0);
+    return isShell ? (before === undefined) !== (after === undefined) : !sameJson(before, after);
   };
   const writers = all.filter(({ subresource }) => subresource !== 'status');
+  const trees = writers.map(({ fieldsV1 }) => fieldsV1);
   return [
     ...new Set(
-      writers.flatMap(({ manager, fieldsV1 }) => (manager && owns(fieldsV1, live, changed) ? manager : [])),
+      writers.flatMap(({ manager, fieldsV1 }) =>
+        manager && owns(fieldsV1, trees, live, changed) ? manager : [],
+      ),
     ),
   ];
 }

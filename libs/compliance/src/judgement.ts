@@ -6,7 +6,6 @@ import {
   type Assessment,
   type Remedy,
 } from './assessment.js';
-import { matchesSearch } from './comparison/objects.js';
 import { contradictionFinding, contradicts, type Claim } from './contradictions.js';
 import type { Enforcer } from './enforcement.js';
 import type { Fights, Stake } from './fights.js';
@@ -17,7 +16,7 @@ import { keyOf } from './report/related.js';
 import { fightFinding, findRival } from './rivals.js';
 import { withoutServerText } from './secrecy.js';
 import { nothingSelected } from './targets/find.js';
-import { concerns, reread, withLive, type Scope, type Target } from './targets/target.js';
+import { concerns, finds, reread, withLive, type Scope, type Target } from './targets/target.js';
 
 const MAX_ATTEMPTS = 5;
 
@@ -158,7 +157,7 @@ async function untilCurrent(
 async function search(scope: Scope, target: Target): Promise<Finding[]> {
   const all = await scope.reader.list(target.resource, target.namespace);
   const hits = all
-    .filter((live) => matchesSearch(target, live))
+    .filter((live) => finds(target, live))
     .map((live) => ({ ...withLive(scope, target, live), name: live.metadata.name }));
 
   if (target.entry.type === 'mustnothave') {

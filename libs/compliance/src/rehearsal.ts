@@ -1,14 +1,16 @@
 import { isKind, isRecord, KINDS, sameJson, type KubeObject } from '#api';
 import { field, parsePath, valueAt, without, type FieldPath } from './comparison/fields.js';
 import { foldStringData, mergeObject } from './comparison/objects.js';
-import { withFilledIn } from './field-managers.js';
+import { managersOfChange, OWN_MANAGER, withFilledIn } from './field-managers.js';
 import { isRefusal, type ClusterReader, type Refusal } from './port.js';
 import type { Target } from './targets/target.js';
 
 /** An update, and the server's answer to a dry run of it: what it would store, or why it calls that invalid. */
-export type Rehearsal = { merged: KubeObject } & (
-  { reply: KubeObject; invalid?: undefined } | { reply?: undefined; invalid: Refusal }
-);
+export type Rehearsal = {
+  merged: KubeObject;
+  /** The server objects only to the removal of fields that another client set. */
+  dropsOthersFields?: boolean;
+} & ({ reply: KubeObject; invalid?: undefined } | { reply?: undefined; invalid: Refusal });
 
 /** How API servers, and the usual rule of a CRD, say that a field can never change. */
 const IMMUTABLE =
@@ -31,15 +33,23 @@ export async function rehearse(target: Target, live: KubeObject, reader: Cluster
   const paths = first.invalid.causes.map((cause) => reachable(cause.field, live, first.merged));
   // musthave leaves a map alone for a `null`, unless it is what the server objects to.
   let amended = paths.filter((path) => isNulled(target, first.merged, path)).reduce(without, first.merged);
-  if (target.exact && paths.length > 0) {
-    // mustonlyhave would take away what the server filled in, such as a Job's selector, and will not let go.
-    amended = withFilledIn(amended, live, await reader.managedFields(target.resource, live), paths);
-  }
-  return sameJson(amended, first.merged) ? first : attempt(amended);
+  const managers = target.exact && paths.length > 0 ? await reader.managedFields(target.resource, live) : [];
+  // mustonlyhave would take away what the server filled in, such as a Job's selector, and will not let go.
+  amended = withFilledIn(amended, live, managers, paths);
+  const last = sameJson(amended, first.merged) ? first : await attempt(amended);
+  if (!target.exact || !last.invalid?.causes.some((cause) => cause.field === 'spec')) return last;
+
+  // Of a claim, a StatefulSet or a Pod, the server blames the whole spec. Ask whether the named fields are to blame.
+  const named = await attempt(mergeObject({ ...target, exact: false }, live));
+  if (named.invalid) return last;
+  const setters = managersOfChange(managers, named.merged, last.merged);
+  return { ...last, dropsOthersFields: !sameJson(setters, [OWN_MANAGER]) };
 }
 
 /** Whether the server refuses because a field that the definition names, and changes, is immutable. */
-export function needsRecreation(target: Target, live: KubeObject, { merged, invalid }: Rehearsal): boolean {
+export function needsRecreation(target: Target, live: KubeObject, update: Rehearsal): boolean {
+  const { merged, invalid, dropsOthersFields } = update;
+  if (dropsOthersFields) return false;
   const definition = isKind(live, KINDS.Secret) ? foldStringData(target.definition) : target.definition;
   return (invalid?.causes ?? []).some((cause) => {
     if (!IMMUTABLE.test(cause.message.replace(QUOTED, ''))) return false;

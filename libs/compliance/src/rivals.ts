@@ -1,11 +1,8 @@
 import { findingFor, obstructed, type Remedy } from './assessment.js';
-import { managersOfChange } from './field-managers.js';
+import { managersOfChange, OWN_MANAGER } from './field-managers.js';
 import { describeSubject, type Finding } from './findings.js';
 import type { ClusterReader } from './port.js';
 import type { Target } from './targets/target.js';
-
-/** The field manager of every policy. */
-const OWN_MANAGER = 'tranche';
 
 /** Names whoever undid a repair. `policies` are those that wrote to the object since. */
 export async function findRival(

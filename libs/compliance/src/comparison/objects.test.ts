@@ -82,6 +82,24 @@ describe('a search', () => {
   });
 });
 
+describe('mustnothave with no name', () => {
+  const owned = '{metadata: {generateName: a-, finalizers: [a, b], ownerReferences: [{kind: Job, name: a}]}}';
+  const pods = [core('Pod', 'owned', owned), core('Pod', 'other')];
+
+  it.each([
+    ['{ownerReferences: [{kind: Job}]}', ['owned']],
+    ['{finalizers: [b]}', ['owned']],
+    ['{generateName: a-}', ['owned']],
+    ['{creationTimestamp: null}', ['other', 'owned']],
+  ])('finds only what has the metadata %s', async (metadata, names) => {
+    for (const selector of [{}, { objectSelector: {} }]) {
+      const fields = { complianceType: 'mustnothave', ...selector };
+      const { message } = await check([entry(core('Pod', '', `{metadata: ${metadata}}`), fields)], pods);
+      expect(message).toContain(`pods [${names.join(', ')}] found`);
+    }
+  });
+});
+
 describe('a diff', () => {
   const diffOf = async (kind, wanted, live, fields = {}) => {
     const result = await check([entry(core(kind, 'x', wanted), fields)], [core(kind, 'x', live)]);

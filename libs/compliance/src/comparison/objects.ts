@@ -129,6 +129,13 @@ export function matchesSearch({ definition, exact, place }: Wanted, live: KubeOb
   );
 }
 
+/** Whether the object has the metadata that no other comparison reads, such as owners and finalizers. */
+export function hasOtherMetadata({ definition, place }: Wanted, live: KubeObject): boolean {
+  const { name, namespace, labels, annotations, ...others } = (definition.metadata ?? {}) as Fields;
+  const stated = Object.fromEntries(Object.entries(others).filter(([, value]) => value != null));
+  return satisfies(stated, live.metadata, { exact: false, absent: 'zerosAndMaps' }, place.field('metadata'));
+}
+
 function hasSurplusSecretKeys(definition: Fields, live: KubeObject): boolean {
   const data = field(live, 'data');
   if (!isKind(live, KINDS.Secret) || !isRecord(definition.stringData) || !isRecord(data)) return false;

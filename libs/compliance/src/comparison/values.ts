@@ -1,6 +1,7 @@
 import { isRecord, parseQuantity } from '#api';
 import { field, type Fields } from './fields.js';
 import { allFit, pairItems, type Lists } from './pairing.js';
+import { nameOf } from './paths.js';
 import { Place } from './place.js';
 import { isScalar, meaningOf } from './scalars.js';
 
@@ -61,7 +62,20 @@ function satisfiesList(wanted: unknown[], live: unknown[], rules: Rules, place: 
 
 function listsOf(wanted: unknown[], live: unknown[], rules: Rules, place: Place): Lists {
   const { item } = place;
-  return { wanted, live, place, fits: (ours, theirs) => satisfies(ours, theirs, rules, item) };
+  // A search asks what is written, whether or not it takes effect.
+  const all = rules.exact || rules.absent === 'zerosAndMaps' || !place.path.endsWith('ontainers[].env');
+  const fits = (ours: unknown, theirs: unknown): boolean => satisfies(ours, theirs, rules, item);
+  return { wanted, live: all ? live : inEffect(live, wanted), place, fits };
+}
+
+/** A container gets the last variable of a name. Earlier ones are blanked, unless the definition repeats it too. */
+function inEffect(live: unknown[], wanted: unknown[]): unknown[] {
+  const last = new Map(live.map((item, position) => [nameOf(item), position]));
+  const counts = new Map<string | undefined, number>();
+  for (const name of wanted.map(nameOf)) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return live.map((item, position) =>
+    counts.get(nameOf(item)) === 1 && last.get(nameOf(item)) !== position ? null : item,
+  );
 }
 
 /** The value as it should be. Undefined means that its key should go. */

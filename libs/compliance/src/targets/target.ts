@@ -1,5 +1,5 @@
 import { isRecord, type KubeObject, type Resource } from '#api';
-import { matchesSearch, type Wanted } from '../comparison/objects.js';
+import { hasOtherMetadata, matchesSearch, type Wanted } from '../comparison/objects.js';
 import type { Place } from '../comparison/place.js';
 import { field, type Fields } from '../comparison/fields.js';
 import { text } from '../entries.js';
@@ -84,7 +84,14 @@ export function withLive({ renderer }: Scope, target: Target, live: KubeObject |
 /** With a selector and no name, not even a templated one, mustnothave needs the definition to match too. */
 export function concerns({ selection, entry }: Scope, target: Target): boolean {
   if (!selection || entry.name.templated || entry.type !== 'mustnothave') return true;
-  return target.live !== undefined && matchesSearch(target, target.live);
+  return target.live !== undefined && finds(target, target.live);
+}
+
+/** Whether a definition with no name describes the object. All that mustnothave states narrows what it deletes. */
+export function finds(target: Target, live: KubeObject): boolean {
+  return (
+    matchesSearch(target, live) && (target.entry.type !== 'mustnothave' || hasOtherMetadata(target, live))
+  );
 }
 
 function contextOf({ namespaced }: Resource, { name, namespace, live }: Slot): ObjectContext {
