@@ -397,6 +397,7 @@ spec:
                     - WaitingForPlacement
                     - OutsideWindow
                     - Frozen
+                    - Rendering
                     - NoClusters
                     - Disabled
                     - GovernedBySet

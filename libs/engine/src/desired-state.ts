@@ -24,6 +24,7 @@ export class DesiredState {
   readonly objects: HubObjects;
   readonly #shelves = new Map<string, Shelf>();
   readonly #dependents = new Map<string, Set<string>>();
+  readonly #finished = new WeakSet<Rendered>();
   #edition = 0;
 
   constructor(private readonly ports: Pick<Ports, 'desired' | 'rendering'>) {
@@ -81,6 +82,12 @@ export class DesiredState {
     return this.#render(policy);
   }
 
+  /** Whether one root's copies are at hand, so that asking for them takes no time. */
+  isRendered(namespace: string, name: string): boolean {
+    const rendered = this.#shelves.get(namespace)?.policies.get(name);
+    return rendered !== undefined && this.#finished.has(rendered);
+  }
+
   /** The keys of rollouts that have delivered or depended on a policy, which is named `namespace/name`. */
   rolloutsUsing(policy: string): Iterable<string> {
     return this.#dependents.get(policy) ?? [];
@@ -134,8 +141,12 @@ export class DesiredState {
         ? renderPolicy(targeting, this.ports.rendering.sourceOf(root), this.ports.rendering)
         : Promise.resolve(undefined);
       policies.set(name, rendered);
-      // A look-up that failed for now is tried again by the next pass.
-      rendered.catch(() => policies.get(name) === rendered && policies.delete(name));
+      const started = rendered;
+      started.then(
+        () => this.#finished.add(started),
+        // A look-up that failed for now is tried again by the next pass.
+        () => policies.get(name) === started && policies.delete(name),
+      );
     }
     return rendered;
   }

@@ -16,6 +16,14 @@ const INTERVAL_MS_PER_CLUSTER = 5;
 const LONGEST_INTERVAL_MS = 5000;
 /** Rollouts that are written at once take turns at that rate, up to this many. */
 const MAX_TURNS = 6;
+/** Most renderings end sooner than this, and are not worth a write. */
+const SLOW_RENDERING_MS = 2000;
+
+const RENDERING: Headline = {
+  rolloutStatus: 'Progressing',
+  reason: 'Rendering',
+  message: 'Clusters are placed, and the hub is still rendering their copies',
+};
 
 const IN_CLUSTER_NAMESPACE: Headline = {
   rolloutStatus: 'Failed',
@@ -30,6 +38,8 @@ export class RootStatus {
   readonly #writtenAtMs = new Map<string, number>();
   /** When this hub last worked each one out. */
   readonly #checkedAtMs = new Map<string, number>();
+  /** When each rollout that has no clusters yet began to wait for a pass. */
+  readonly #expectedAtMs = new Map<string, number>();
 
   constructor(
     private readonly ports: Ports,
@@ -62,6 +72,49 @@ export class RootStatus {
     for (const { metadata } of around) this.#schedule(rolloutKey(namespace, 'PolicySet', metadata.name));
   }
 
+  /** A pass waits for its copies, and until it ends the record would go on saying that no cluster is placed. */
+  expectPass(key: string): void {
+    if (this.#expectedAtMs.has(key) || !this.#root(key) || !this.#hasNoClustersYet(key)) return;
+    const nowMs = this.ports.clock.now();
+    this.#expectedAtMs.set(key, nowMs);
+    this.ports.queue.enqueueAt(STATUS_WORK, key, nowMs + SLOW_RENDERING_MS);
+  }
+
+  #hasNoClustersYet(key: string): boolean {
+    const reason = this.ports.records.get(key)?.status?.reason;
+    return reason === undefined || reason === 'NoClusters' || reason === 'Rendering';
+  }
+
+  #awaitsFirstCopies(key: string, root: Root): boolean {
+    const { namespace = '' } = root.metadata;
+    const targeting = this.desiredState.targeting(namespace);
+    const isAwaited = (policy: string): boolean =>
+      targeting.root(policy)?.spec.disabled === false &&
+      !this.desiredState.isRendered(namespace, policy) &&
+      targeting.reach(policy).clusters.size > 0;
+    // A set with no strategy never has a record of its own.
+    const keys = policiesOf(root).map((policy) => rolloutKey(namespace, 'Policy', policy));
+    const own = isSet(root) && !root.spec.rolloutStrategy ? keys : [key];
+    return (
+      !targeting.isClusterNamespace &&
+      own.every((each) => this.#hasNoClustersYet(each)) &&
+      policiesOf(root).some(isAwaited)
+    );
+  }
+
+  /** Only the words change, and the pass replaces them. */
+  async #sayRendering(key: string, root: Root, signal: AbortSignal): Promise<{ wakeAtMs: number } | void> {
+    const nowMs = this.ports.clock.now();
+    const wakeAtMs = (this.#expectedAtMs.get(key) ?? 0) + SLOW_RENDERING_MS;
+    if (wakeAtMs > nowMs) return { wakeAtMs };
+    const record = this.ports.records.get(key);
+    if (record?.status?.reason === 'NoClusters')
+      await this.ports.records.saveStatus({ ...record, status: { ...record.status, ...RENDERING } }, signal);
+    const status = { ...root.status, ...progressStatus(root, [], RENDERING, nowMs) };
+    if (!sameJson(status, root.status))
+      await this.ports.roots.saveStatus({ ...root, status } as Root, signal);
+  }
+
   #schedule(key: string): void {
     const dueAtMs = this.#dueAtMs(key);
     if (dueAtMs > this.ports.clock.now()) this.ports.queue.enqueueAt(STATUS_WORK, key, dueAtMs);
@@ -86,6 +139,7 @@ export class RootStatus {
       const key = rolloutKey(namespace, kind, name);
       if (!next) {
         this.#writtenAtMs.delete(key);
+        this.#expectedAtMs.delete(key);
         this.#checkedAtMs.delete(key);
       } else if (previous && next.metadata.generation !== previous.metadata.generation) {
         this.#checkedAtMs.delete(key);
@@ -107,12 +161,13 @@ export class RootStatus {
     if (!root || root.metadata.annotations?.[SEAL_ANNOTATION]) return;
     const wakeAtMs = this.#dueAtMs(key);
     if (wakeAtMs > this.ports.clock.now()) return { wakeAtMs };
+    if (this.#awaitsFirstCopies(key, root)) return this.#sayRendering(key, root, signal);
+    this.#expectedAtMs.delete(key);
     const progress = await this.#statusOf(root);
     if (!progress) return;
     const nowMs = this.ports.clock.now();
     this.#checkedAtMs.set(key, nowMs);
-    const names = isSet(root) ? root.spec.policies : [root.metadata.name];
-    const policies = names.map((name) => `${root.metadata.namespace}/${name}`);
+    const policies = policiesOf(root).map((name) => `${root.metadata.namespace}/${name}`);
     const { conditions, expiresAtMs } = withAgentCondition(
       progress.conditions,
       policies,
@@ -184,6 +239,10 @@ const NO_MEMBERS: Headline = {
   reason: 'NoClusters',
   message: 'No member of the set exists',
 };
+
+function policiesOf(root: Root): string[] {
+  return isSet(root) ? root.spec.policies : [root.metadata.name];
+}
 
 function isSet(root: Root): root is PolicySet {
   return root.kind === KINDS.PolicySet.kind;

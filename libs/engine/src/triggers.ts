@@ -296,7 +296,10 @@ export class Triggers {
       ...this.#setKeys(namespace, name),
       ...this.desiredState.rolloutsUsing(`${namespace}/${name}`),
     ]);
-    for (const key of new Set(keys)) this.#call(key, urgency);
+    for (const key of new Set(keys)) {
+      this.#call(key, urgency);
+      this.rootStatus.expectPass(key);
+    }
     // An agent waits only a moment before it prunes, so what these are to take over is reserved at once.
     const roots = policies.flatMap((name) => this.desiredState.objects.policy(namespace, name) ?? []);
     for (const giver of roots.flatMap((root) => this.reservations.affectedBy(root)).map(splitKey)) {

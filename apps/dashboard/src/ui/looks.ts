@@ -22,6 +22,7 @@ const REASONS: Record<Rollout['reason'], Look> = {
   WaitingForDependency: look('Waiting for dependency', 'busy', 'layers'),
   WaitingForPlacement: look('Waiting for placement', 'busy', 'clock'),
   OutsideWindow: look('Outside window', 'busy', 'calendar'),
+  Rendering: look('Rendering', 'busy', 'clock'),
   NoClusters: look('No clusters', 'idle', 'none'),
   Disabled: look('Disabled', 'idle', 'none'),
   GovernedBySet: look('Governed by set', 'idle', 'layers'),

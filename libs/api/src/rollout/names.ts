@@ -41,6 +41,7 @@ export const ROLLOUT_REASONS = {
   WaitingForPlacement: { needsPerson: false },
   OutsideWindow: { needsPerson: false },
   Frozen: { needsPerson: false },
+  Rendering: { needsPerson: false },
   NoClusters: { needsPerson: false },
   Disabled: { needsPerson: false },
   GovernedBySet: { needsPerson: false },
