@@ -89,7 +89,7 @@ export function prunesOf(
     const object = { ...target, metadata: target };
     const reason = withContents('would be pruned', object);
     // Another policy's claim or reservation may end at any time, and then the object goes.
-    return isWantedNow(target) || services.pruner.isReserved(target)
+    return isWantedNow(target) || services.pruner.isReserved(policy, target)
       ? forecast('Unknown', `${reason}, once no other policy holds on to it`, {
           template,
           object,

@@ -87,16 +87,21 @@ export class Pruner {
 
   #targets({ template, rows, behavior }: PruneOrder): PruneTarget[] {
     const own = this.census.evaluators.configuration(template)?.inventory.pruneObjectBehavior;
-    return duePruning(behavior ?? own, rows).filter((target) => !this.isReserved(target));
+    const policy = this.census.store.ownerOf(template);
+    return duePruning(behavior ?? own, rows).filter((target) => !this.isReserved(policy, target));
   }
 
-  /** Any word of the hub counts, confirmed or not: a reservation can only spare an object. */
-  isReserved(target: PruneTarget): boolean {
+  /**
+   * Any word of the hub on this policy counts, confirmed or not. Its word on another does not: that may reserve a
+   * namesake of the object which the other let go of, for the very policy that now prunes it.
+   */
+  isReserved(policy: string | undefined, target: PruneTarget): boolean {
+    if (policy === undefined) return false;
     const { deliveries } = this.census;
-    return deliveries
-      .list()
-      .flatMap(({ name, assignment, removal }) => [removal ?? assignment, deliveries.offered(name)])
-      .some((assignment) => isReserved(assignment?.reserved, target));
+    const { removal, assignment } = deliveries.get(policy) ?? {};
+    return [removal ?? assignment, deliveries.offered(policy)].some((each) =>
+      isReserved(each?.reserved, target),
+    );
   }
 
   #waitedMs(evaluator: ConfigurationEvaluator, version: string | undefined): number {
@@ -120,7 +125,7 @@ export class Pruner {
       const live = await port.get(resource, target.name, target.namespace);
       if (live?.metadata.uid !== target.uid) return true;
       if (live.metadata.deletionTimestamp) return false;
-      if (this.isReserved(target)) return false;
+      if (this.isReserved(this.census.store.ownerOf(order.template), target)) return false;
       await port.delete(resource, live);
       count('prunes');
       log.info(describe(order, target), 'pruned');

@@ -257,6 +257,16 @@ describe('an object on its way to another policy', () => {
     await stays();
   });
 
+  it.each([
+    ['an edit', () => s.evaluate('web', [pruning('web', [])])],
+    ['a removal', () => s.remove('web')],
+  ])('is pruned by %s, though it is reserved against a policy that dropped a namesake', async (_, letGo) => {
+    await s.evaluate('other', [], { reserved: RESERVED });
+    await letGo();
+    await s.wait();
+    expect(s.live('web')).toBeUndefined();
+  });
+
   it('is pruned once its reservation is lifted with no taker', async () => {
     await s.evaluate('web', [pruning('web', [])], { reserved: RESERVED });
     await stays();

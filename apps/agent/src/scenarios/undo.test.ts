@@ -188,20 +188,18 @@ describe('an undo leaves alone, and lists,', () => {
   it.each([
     ['someone has added to', () => edit('new', { data: { theirs: '1' } }), /someone else has changed it/],
     ['another policy wants', () => s.evaluate('other', [painted('new', 'blue')]), /another policy wants it/],
-    [
-      'is reserved',
-      () => s.evaluate('other', [], { reserved: ['/ConfigMap/apps/new'] }),
-      /another policy wants it/,
-    ],
+    ['is reserved', () => undefined, /another policy wants it/, ['/ConfigMap/apps/new']],
     [
       'it may not delete',
       () => s.forbid(({ verb, name }) => verb === 'delete' && name === 'new'),
       /refused: delete is forbidden here/,
     ],
-  ])('a created object that %s, and does not prune it either', async (_, happen, reason) => {
+  ])('a created object that %s, and does not prune it either', async (_, happen, reason, reserved?) => {
     await web.release('v2', [...making(), pruning('more', ['new'])]);
     await happen();
-    expect(leftoversOf(await web.rollBack('v1', ['v2']))).toEqual([expect.stringMatching(reason)]);
+    expect(leftoversOf(await web.rollBack('v1', ['v2'], { reserved }))).toEqual([
+      expect.stringMatching(reason),
+    ]);
     s.cluster.intercept = undefined;
     await s.wait();
     expect(s.live('new')).toBeDefined();

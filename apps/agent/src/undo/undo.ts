@@ -125,7 +125,9 @@ export class Undo {
     const isClaimed = claimsOf(findRivals(this.services, policy));
     return ({ apiVersion, kind, metadata }) => {
       const target = { apiVersion, kind, ...metadata, uid: '' };
-      return isClaimed(target) || isReserved(reserved, target) || this.services.pruner.isReserved(target);
+      return (
+        isClaimed(target) || isReserved(reserved, target) || this.services.pruner.isReserved(policy, target)
+      );
     };
   }
 
