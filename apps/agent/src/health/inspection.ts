@@ -3,6 +3,7 @@ import { isRefusal, manages, objectKey, refusalFor } from '#compliance';
 import type { ObjectRef, RelatedObject, SecretHolders } from '#compliance';
 import { degraded, hasHealth, progressing, type Finding, type Restarts } from '#health';
 import { KubeError } from '#kube';
+import type { Report } from '#protocol';
 import { againstBaseline } from './baseline.js';
 import type { HealthRecord } from './record.js';
 import type { Sighting, Survey } from './survey.js';
@@ -16,6 +17,8 @@ export interface Enforced {
 export interface InspectionTerms {
   settings: HealthSettings;
   secretHolders: Pick<SecretHolders, 'has'>;
+  /** The health last reported on this stamp. */
+  reported: Report['health'];
   /** Reads the record if need be. */
   record: () => Promise<HealthRecord>;
   /** Whether the pods of Healthy workloads are to be read too. */
@@ -70,6 +73,14 @@ export class Inspection {
     }
   }
 
+  /** Whoever scales a broken workload to zero has stopped it, and shown nothing about the change. */
+  #unlessSilenced(subject: string, { isIdle }: Sighting, finding: Finding): Finding {
+    const { state, message = '' } = this.terms.reported ?? {};
+    return isIdle && state === 'Degraded' && message.startsWith(`${subject} `)
+      ? degraded('was scaled to 0 while it was Degraded. Scale it up, or fix the policy')
+      : finding;
+  }
+
   async #inspectWatched(templates: readonly Enforced[]): Promise<void> {
     const { baseline, soaked } = await this.terms.record();
     const own = new Set(templates.flatMap(({ related }) => related.map(({ object }) => objectKey(object))));
@@ -92,7 +103,7 @@ export class Inspection {
     const sighting = needsPods ? await this.survey.withPods(given) : given;
     for (const each of sighting.restarts ?? [])
       this.restarts.push({ ...each, cause: `${subject} ${each.cause}` });
-    const { state, cause, detail } = findingOf(sighting);
+    const { state, cause, detail } = this.#unlessSilenced(subject, sighting, findingOf(sighting));
     if (state === 'Healthy') return;
     const isShown = detail && given.object.kind !== 'Secret' && !this.terms.secretHolders.has(given.object);
     this.findings.push({ state, cause: `${subject} ${cause}${isShown ? `: ${detail}` : ''}` });

@@ -126,6 +126,7 @@ export class HealthMonitor {
     const inspection = new Inspection(this.#survey, {
       settings: this.settings,
       secretHolders: this.tools.secretHolders,
+      reported: situation.reported?.health,
       record: () => this.#record(assignment),
       isSoaking: async () => soakMs(assignment) > 0 && !hasSoaked(await this.#record(assignment), situation),
     });

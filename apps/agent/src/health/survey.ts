@@ -1,9 +1,10 @@
 import { groupOf, isKind, KINDS, matchesSelector, selectorText } from '#api';
-import type { HealthRule, HealthWatch, KubeObject, LabelSelector, Resource } from '#api';
+import type { HealthRule, HealthWatch, KubeObject, LabelSelector, Resource, Unstructured } from '#api';
 import { objectKey, type ObjectRef } from '#compliance';
 import { broodOf, judge, judgeBrood, needsDefinition, restartsIn, ruleFor, withPods } from '#health';
 import type { Brood, Finding, Restarts } from '#health';
 import type { ClusterView } from '../cluster/port.js';
+import { recordOf } from '../fields.js';
 import { Lookout, type Source } from './lookout.js';
 
 const WATCHED_KINDS = [KINDS.Deployment, KINDS.StatefulSet, KINDS.DaemonSet];
@@ -15,6 +16,8 @@ export interface Sighting {
   generation: number;
   version?: string;
   finding: Finding;
+  /** Its spec asks for no pods. */
+  isIdle: boolean;
   brood?: Brood;
   /** Of a pod, and of a workload whose pods were read. */
   restarts?: Restarts[];
@@ -95,6 +98,7 @@ export class Survey {
       generation: live.metadata.generation ?? 1,
       version: live.metadata.resourceVersion,
       finding: judge(live, this.rules, definition),
+      isIdle: recordOf((live as Unstructured).spec).replicas === 0,
       brood: broodOf(live),
       restarts: isKind(live, KINDS.Pod) ? restartsIn(live) : undefined,
     };

@@ -81,6 +81,27 @@ describe('an enforced workload', () => {
     expect([c1.health, c1.report('web').rolloutStatus]).toEqual(['Healthy', 'Succeeded']);
   });
 
+  it('is not mended by being scaled to zero, unless the policy asks for that', async () => {
+    const c1 = await Cluster.running();
+    const scaled = (replicas) => {
+      const deployment = deploymentOf('apps', 'web', 'web:2');
+      return { ...deployment, spec: { ...deployment.spec, replicas } };
+    };
+    await c1.evaluate('web', web('web:2'), terms());
+    await c1.run('apps/web', NO_IMAGE);
+    const scale = async (replicas) => {
+      const ref = { namespace: 'apps', name: 'web' };
+      c1.cluster.mergePatch(KINDS.Deployment, ref, { spec: { replicas } });
+      await c1.run('apps/web', READY);
+    };
+    await scale(0);
+    await (await c1.restart()).wait();
+    expect(c1.health).toContain('Degraded: template app: Deployment apps/web was scaled to 0');
+    await c1.evaluate('web', [mustHave('app', [scaled(0)])], terms());
+    await scale(0);
+    expect(c1.health).toBe('Healthy');
+  });
+
   it('is not Healthy under a new stamp on the word of a silent watch', async () => {
     const c1 = await Cluster.running();
     c1.cluster.silent = true;
@@ -246,6 +267,17 @@ describe('a watched workload', () => {
     await c1.evaluate('web', settings('red'), terms(WATCH, '5m', { cause }));
     expect(c1.health).toBe(health);
   });
+
+  it.each(['Disabled', 'Left'])(
+    'still counts when its policy returns after a removal as %s',
+    async (cause) => {
+      const c1 = await Cluster.watching();
+      await c1.run('shop/cart', UNREADY);
+      await c1.remove('web', { cause });
+      await c1.evaluate('web', settings(), terms(WATCH, '5m'));
+      expect(c1.health).toBe(BROKEN);
+    },
+  );
 
   it('still counts when the record is lost', async () => {
     const c1 = await Cluster.watching();
