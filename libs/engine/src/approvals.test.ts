@@ -102,3 +102,14 @@ describe('a wave that is all offline', () => {
     expect([stage.record().reason, ...stage.holds]).toEqual(['RollingBack', 'Release v2', 'Release v1']);
   });
 });
+
+it('asks for the approval of a group whose clusters have all fallen out of it', async () => {
+  const stage = new Stage();
+  await stage.apply(web('v1', perGroup({}, { requireApproval: ['prod'] })));
+  await stage.report('canary');
+  await stage.apply(cluster('prod', 'prd'));
+  expect(stage.holds).toEqual(['Release v1', 'Wait v1']);
+  expect(stage.record().message).toContain('(ungrouped) waits for approval, in place of group prod');
+  await stage.approve('ungrouped');
+  expect(stage.holds).toEqual(['Release v1', 'Release v1']);
+});

@@ -54,6 +54,16 @@ describe('a canary that is Compliant', () => {
   });
 });
 
+it('asks for no approval while a rule does not compile, since none would help', async () => {
+  const rules = [{ apiVersion: 'apps/v1', kind: 'Deployment', current: 'self.' }];
+  const { reason, waves } = (await released(perGroup({}, { health: { rules } }))).record();
+  expect([reason, ...waves.map(({ approval }) => approval)]).toEqual([
+    'InvalidStrategy',
+    undefined,
+    undefined,
+  ]);
+});
+
 it('names the policy and the template that is at fault', async () => {
   const stage = await released(perGroup());
   const detail = (name, compliant) => ({

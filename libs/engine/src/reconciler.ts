@@ -136,7 +136,11 @@ export class RolloutReconciler {
     if (!stored || isAnothers) {
       if (isAnothers && !(await this.parts.freshness.isContentLive(entry, signal))) return undefined;
       if (stored) await this.parts.cleanup.deleteRecord(stored, signal);
-      await this.parts.records.create(content.rollout, stored, signal);
+      await this.parts.records.create(content.rollout, stored, signal).catch((error: unknown) => {
+        // A pass that fails asks for no status, and with no record the root is the only place to say anything.
+        this.parts.rootStatus.request(key);
+        throw error;
+      });
     }
     return this.parts.records.latest(key);
   }

@@ -1,4 +1,11 @@
-import { KINDS, rolloutOwner, sameJson, type PolicySet, type RolloutOwnerKind } from '#api';
+import {
+  KINDS,
+  rolloutOwner,
+  sameJson,
+  STAGED_REMOVAL_FINALIZER,
+  type PolicySet,
+  type RolloutOwnerKind,
+} from '#api';
 import type { FleetProgress } from '#planner';
 import { SEAL_ANNOTATION } from '#protocol';
 import { policySetStatus, policyStatus, progressStatus, rowsOf, worstHeadline } from '#targeting';
@@ -30,6 +37,14 @@ const IN_CLUSTER_NAMESPACE: Headline = {
   reason: 'InClusterNamespace',
   message:
     "This namespace is a managed cluster's, so nothing in it is delivered. Move this to another namespace",
+};
+
+const REMOVAL_STRANDED: Headline = {
+  rolloutStatus: 'Failed',
+  reason: 'RemovalHeld',
+  message:
+    'The policy is deleted, and no cluster loses it while it has no PolicyRollout. None can be made in a namespace ' +
+    `that is being deleted. There, take off the finalizer ${STAGED_REMOVAL_FINALIZER} to remove it everywhere at once`,
 };
 
 /** Writes the status of root Policies and PolicySets. It has its own lane, so no gate waits for it. */
@@ -186,6 +201,7 @@ export class RootStatus {
     const targeting = this.desiredState.targeting(namespace);
     if (targeting.isClusterNamespace)
       return progressStatus(root, [], IN_CLUSTER_NAMESPACE, this.ports.clock.now());
+    if (this.#isStranded(root)) return progressStatus(root, [], REMOVAL_STRANDED, this.ports.clock.now());
 
     const policies = isSet(root) ? root.spec.policies.filter((policy) => targeting.root(policy)) : [name];
     const shown = new Map<string, { rows: Row[]; headlines: Headline[] }>();
@@ -219,6 +235,11 @@ export class RootStatus {
       headline &&
       policyStatus(root, targeting.reach(name), rowsOfMember(name), headline, this.ports.clock.now())
     );
+  }
+
+  #isStranded({ metadata: { namespace = '', name, deletionTimestamp, finalizers } }: Root): boolean {
+    const isKept = deletionTimestamp !== undefined && finalizers?.includes(STAGED_REMOVAL_FINALIZER) === true;
+    return isKept && !this.ports.records.get(rolloutKey(namespace, 'Policy', name));
   }
 
   /** The words come from the stored record, so a root never claims what a restart could take back. */

@@ -102,6 +102,39 @@ describe('a staged removal', () => {
     expect(stage.holds).toEqual(['Remove v1', 'Remove v1']);
   });
 
+  it.each([
+    [undefined, 'Release v1'],
+    ['Immediate', 'Remove v1'],
+  ])('that one edit orders with removal: %s leaves %s', async (removal, held) => {
+    const stage = await deployed();
+    await stage.apply(web('v1', { ...staged({ removal }), disabled: true }));
+    await stage.wait(60);
+    expect(stage.holds).toEqual([held, held]);
+  });
+
+  it('says that it prunes, in a pause and in a wave', async () => {
+    const stage = await deployed();
+    await stage.order({ paused: true });
+    stage.store.delete('Policy', 'team/web');
+    await stage.wait();
+    expect(stage.record().message).toContain("Resume to prune the policy's objects on canary and prod");
+    await stage.order({ paused: false });
+    expect(stage.record().message).toContain('Wave 1 of 2 (canary) of a removal waits for canary');
+  });
+
+  it('says that it is stuck when its namespace is deleted, which takes the record for good', async () => {
+    const stage = await deployed();
+    stage.fault = ({ verb, kind }) => (verb === 'create' && kind === 'PolicyRollout' ? 'Refused' : undefined);
+    stage.store.delete('PolicyRollout', 'team/policy-web');
+    stage.store.delete('Policy', 'team/web');
+    await stage.wait(60);
+    expect(stage.holds).toEqual(['Release v1', 'Release v1']);
+    expect(stage.root().status.conditions[0]).toMatchObject({
+      reason: 'RemovalHeld',
+      message: expect.stringContaining('tranche.dev/staged-removal'),
+    });
+  });
+
   it("follows a set's waves for its member", async () => {
     const stage = new Stage();
     const set = object(KINDS.PolicySet, 'team/shop', { spec: { policies: ['web'], ...staged() } });

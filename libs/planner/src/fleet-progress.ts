@@ -1,7 +1,7 @@
 import type { WaveStatus } from '#api';
 import { isFailing, progressOfCluster, wasRecalled } from './cluster-progress.js';
 import type { ClusterProgress, ProgressContext } from './cluster-progress.js';
-import { pacingOf, type Pacing } from './pacing.js';
+import { emptyGroups, pacingAmong, type Pacing } from './pacing.js';
 import { bypassedStage } from './scout.js';
 import { everyCluster } from './slots.js';
 import type { Blocker, Fleet, WaveName } from './snapshot.js';
@@ -40,9 +40,10 @@ export function progressOfFleet(fleet: Fleet, given: Omit<ProgressContext, 'pace
     ...given,
     pace: { name, ...pacing },
   });
+  const empty = emptyGroups(fleet.waves);
   const rows = fleet.waves.map((wave) => {
     const { name, group, part, mandatory } = wave;
-    const pacing = pacingOf(wave, strategy);
+    const pacing = pacingAmong(wave, empty, strategy);
     const within = contextOf(name, pacing);
     const clusters = wave.clusters.map((cluster) => progressOfCluster(cluster, within));
     return { name, group, part, mandatory, pacing, clusters, away: [] as ClusterProgress[] };

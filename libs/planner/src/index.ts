@@ -13,7 +13,7 @@ export {
   type WaveProgress,
 } from './fleet-progress.js';
 export { isRolledBack } from './orders.js';
-export { needsApproval, pacingOf, somewhere } from './pacing.js';
+export { emptyGroups, needsApproval, pacingAmong, pacingOf, somewhere } from './pacing.js';
 export { Past } from './past.js';
 export { plan, type Plan } from './plan.js';
 export { clustersInFlight } from './progress-rows.js';

@@ -16,6 +16,8 @@ export interface Headline {
 export const namesOf = (clusters: readonly ClusterProgress[]): string =>
   listOf(clusters.map(({ cluster }) => cluster.name));
 
+const isLeaving = ({ cluster }: ClusterProgress): boolean => cluster.slots.some(({ removes }) => removes);
+
 /** Rounded up, so that the time shown is never before the real one. */
 const clock = (ms: number): string => kubeTime(Math.ceil(ms / 1000) * 1000);
 
@@ -52,20 +54,23 @@ export function describeWait(
       const aside = isAlone
         ? `. The change reaches no cluster of stage ${fleet.bypassedStage}, so one goes alone first`
         : '';
-      return { reason, message: `${title} ${message}${aside}` };
+      const removal = wave.clusters.length > 0 && wave.clusters.every(isLeaving) ? ' of a removal' : '';
+      return { reason, message: `${title}${removal} ${message}${aside}` };
     }
   }
 }
 
 function asideOnApproval(wave: WaveProgress): string {
-  const { approvals } = wave.pacing;
-  return `${approvals > 1 ? ` by ${approvals} different people` : ''}${objectOfApproval(wave)}`;
+  const { approvals, inPlaceOf } = wave.pacing;
+  const people = approvals > 1 ? ` by ${approvals} different people` : '';
+  const why = inPlaceOf ? `, in place of group ${inPlaceOf}, which has no clusters. Check its selector` : '';
+  return `${people}${objectOfApproval(wave)}${why}`;
 }
 
 function objectOfApproval({ clusters, away }: WaveProgress): string {
   const waiting = clusters.filter(({ held }) => held);
   if (waiting.length === 0) return ` for ${namesOf(away)}, offline at present`;
-  const leaving = waiting.filter(({ cluster }) => cluster.slots.some(({ removes }) => removes));
+  const leaving = waiting.filter(isLeaving);
   return leaving.length > 0 ? ` to prune the policy's objects on ${namesOf(leaving)}` : '';
 }
 
@@ -172,7 +177,13 @@ export function describePause(
     ? ', because its record was deleted or restored while a change was unfinished, paused, halted or rolled back. ' +
       'Check that the policy is the one that you want'
     : by && ` by ${by}`;
-  const next = waiting.length > 0 ? `release ${namesOf(waiting)}` : 'go on';
+  const leaving = waiting.filter(isLeaving);
+  const staying = waiting.filter((progress) => !isLeaving(progress));
+  const steps = [
+    staying.length > 0 && `release ${namesOf(staying)}`,
+    leaving.length > 0 && `prune the policy's objects on ${namesOf(leaving)}`,
+  ];
+  const next = steps.filter(Boolean).join(', and to ') || 'go on';
   return { reason: 'Paused', message: `Paused${why ?? ''}. Resume to ${next}` };
 }
 

@@ -2,7 +2,7 @@ import { digest, STRATEGY_BLOCKS, type RolloutStrategy } from '#api';
 import { leastOf, resolveCount, type Count } from './count.js';
 import type { WaveName } from './snapshot.js';
 import type { GroupSetting, Strategy } from './strategy.js';
-import { covers } from './waves.js';
+import { covers, UNGROUPED } from './waves.js';
 
 /** What a strategy asks of one wave. */
 export interface Pacing {
@@ -17,6 +17,8 @@ export interface Pacing {
   maxConcurrency: Count | undefined;
   /** How many different people must approve it. */
   approvals: number;
+  /** The empty group whose approval it needs. */
+  inPlaceOf?: string;
 }
 
 const NONE: Count = { clusters: 0 };
@@ -40,6 +42,28 @@ export function pacingOf(wave: WaveName, strategy: Strategy): Pacing {
     maxConcurrency: leastOf(inFlight, own.maxConcurrency),
     approvals: Math.max(Number(isToBeApproved(wave, strategy)), given.approvals ?? 0, own.approvals ?? 0),
   };
+}
+
+/** The waves of the groups that have no clusters, not even offline. */
+export function emptyGroups(
+  waves: readonly (WaveName & { clusters: readonly unknown[]; offline?: readonly unknown[] })[],
+): WaveName[] {
+  const filled = new Set(
+    waves
+      .filter(({ clusters, offline = [] }) => clusters.length + offline.length > 0)
+      .map(({ group }) => group),
+  );
+  return waves.filter(({ group }) => !filled.has(group));
+}
+
+/** A mistake in a group's selector empties it into `ungrouped`, which must not be a way around its approval. */
+export function pacingAmong(wave: WaveName, empty: readonly WaveName[], strategy: Strategy): Pacing {
+  let pacing = pacingOf(wave, strategy);
+  for (const other of wave.group === UNGROUPED ? empty : []) {
+    const { approvals } = pacingOf(other, strategy);
+    if (approvals > pacing.approvals) pacing = { ...pacing, approvals, inPlaceOf: other.group };
+  }
+  return pacing;
 }
 
 function isToBeApproved(wave: WaveName, { type, approvesAllBut, requireApproval }: Strategy): boolean {

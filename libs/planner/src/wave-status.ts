@@ -52,7 +52,8 @@ function statusOf(wave: WaveProgress, context: WaveContext): WaveStatus {
     if (progress.status !== 'Succeeded')
       deadlineAtMs = Math.min(deadlineAtMs, progress.deadlineAtMs ?? Infinity);
   }
-  const approval = approvalOf(wave, record);
+  // A strategy that makes no sense is closed as if every wave needed an approval, but none would open it.
+  const approval = context.strategy.problem ? undefined : approvalOf(wave, record);
   const nothingToApprove = approval === 'Required' && away.length === 0 && !clusters.some(({ held }) => held);
   return {
     name,

@@ -65,7 +65,9 @@ function candidates(record: RolloutRecord): Candidate[] {
       says: 'Takes the policy off %s, and deletes what it prunes there.',
     });
   }
-  return all;
+  // A retry clears a halt. It does nothing for a strategy that must be edited.
+  const isFutile = record.reason === 'InvalidStrategy' && !record.halt;
+  return isFutile ? all.filter(({ order }) => order.order !== 'retry') : all;
 }
 
 function wouldBeStored(rollout: PolicyRollout, order: Order): boolean {

@@ -208,6 +208,11 @@ it.each([
     ['pause 0', 'confirm-removal 40'],
   ],
   ['governed by a set', rollout(governed), []],
+  [
+    'refused for its strategy',
+    rollout({ ...halted, reason: 'InvalidStrategy', waves: [] }),
+    ['pause 4', 'rollback 6'],
+  ],
 ])('offers what has an effect on a rollout that is %s, with its clusters', (_, state, offers) => {
   expect(
     offersFor(state).map(({ order, group, clusters }) =>

@@ -162,9 +162,9 @@ function doubtAbout(
   const { release, stampMs } = replica;
   if (!release) return undefined;
   const { strategy } = context.content.rollout;
-  const unstated = !strategy.given || release.record !== context.stored.metadata.uid;
+  const unstated = !strategy.written?.removal || release.record !== context.stored.metadata.uid;
   if (release.stagedRemoval && !strategy.stagedRemoval && unstated && needsTurn(root, replica, context))
-    return 'it was to be staged, and the strategy that said so is gone';
+    return 'it was to be staged, and the strategy no longer says so';
   if (cause !== 'Left') return undefined;
   const uid = context.targeting.objects.cluster(replica.cluster)?.metadata.uid;
   if (uid !== undefined && uid !== release.cluster)

@@ -1,5 +1,5 @@
 import { matchesSelector, type StrategyType } from '#api';
-import { covers, openingFor, pacingOf, shortestDurationMs } from '#planner';
+import { covers, emptyGroups, openingFor, pacingAmong, shortestDurationMs } from '#planner';
 import type { Strategy, WaveCut } from '#planner';
 import { Restraints, type HubObjects, type RolloutContent } from '#targeting';
 import { obstacles, risks, type Finding } from './findings.js';
@@ -75,7 +75,7 @@ export async function outline(
     strategy: strategy.type,
     fleetStrategy: strategy.fleet,
     waves: waves.map((wave) => {
-      const { soakMs, approvals } = pacingOf(wave, strategy);
+      const { soakMs, approvals } = pacingAmong(wave, emptyGroups(all), strategy);
       const isGated = enforced.some((each) => each.name === wave.name);
       const isExcepted = wave.clusters.every((cluster) =>
         members.every(([policy]) => restraints.exceptionOn(policy, cluster)),
@@ -87,7 +87,9 @@ export async function outline(
         mandatory: wave.mandatory,
         soakSeconds: soakMs / 1000,
         approvals: isGated ? approvals : 0,
-        gates: isGated ? gatesOf(wave, strategy, startMs) : [isExcepted ? 'excepted' : 'informs at once'],
+        gates: isGated
+          ? gatesOf(wave, approvals, strategy, startMs)
+          : [isExcepted ? 'excepted' : 'informs at once'],
       };
     }),
     alone,
@@ -128,11 +130,10 @@ function splitOff(alone: string | undefined, waves: readonly WaveCut[]): readonl
   ];
 }
 
-function gatesOf(wave: WaveCut, strategy: Strategy, startMs: number): string[] {
+function gatesOf(wave: WaveCut, approvals: number, strategy: Strategy, startMs: number): string[] {
   const covering = <T extends { groups?: readonly string[] }>(gates: readonly T[]): T[] =>
     gates.filter(({ groups }) => covers(groups, wave));
   const { open, certain, untilMs } = openingFor(wave, strategy, startMs);
-  const { approvals } = pacingOf(wave, strategy);
   const windows = covering([...strategy.windows, ...strategy.ownWindows]);
   return [
     ...(wave.mandatory ? ['mandatory'] : []),

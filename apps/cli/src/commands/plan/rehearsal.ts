@@ -1,7 +1,7 @@
 import type { Policy, PolicyRollout, PolicySet, RolloutEvent, RolloutRecord } from '#api';
 import { keyOf, rolloutKey, type Step } from '#engine';
 import { MemoryHub } from '#engine/in-memory';
-import { pacingOf } from '#planner';
+import { emptyGroups, pacingAmong } from '#planner';
 import type { RolloutContent } from '#targeting';
 import type { LocalCopies } from '../../copies.js';
 import { StandInAgents, type Mishaps } from './stand-in-agents.js';
@@ -131,7 +131,10 @@ function approve(
 ): void {
   const stored = store.get<PolicyRollout>('PolicyRollout', key);
   const wave = content?.rollout.waves.find(({ name }) => name === group);
-  const length = content && wave ? pacingOf(wave, content.rollout.strategy).approvals : 1;
+  const length =
+    content && wave
+      ? pacingAmong(wave, emptyGroups(content.rollout.waves), content.rollout.strategy).approvals
+      : 1;
   const given = Array.from({ length }, (_, index) => ({
     group,
     rolloutUID,
