@@ -1,6 +1,6 @@
 import { digest, enforces, judgesHealth } from '#api';
 import { objectKey } from '#compliance';
-import type { Assignment, Cause } from '#protocol';
+import type { Assignment } from '#protocol';
 import type { TemplatePlan } from '../assignments/plan.js';
 import { versionOf, waits } from '../assignments/version.js';
 import type { Results } from '../policies/results.js';
@@ -73,10 +73,11 @@ export class HealthMonitors {
    * For a policy that has been removed. One that may return keeps a baseline that it never soaked against, or it
    * would then pass for having broken what it watches. An agent that may not have records has none to delete.
    */
-  async erase(policy: string, cause: Cause | undefined): Promise<void> {
+  async erase(policy: string, removal: Assignment | undefined): Promise<void> {
     const stored = new StoredRecord(this.tools, policy);
     try {
-      const record = cause === 'Disabled' || cause === 'Left' ? await stored.load() : undefined;
+      const mayReturn = removal?.cause === 'Disabled' || removal?.cause === 'Left';
+      const record = mayReturn ? await stored.load() : undefined;
       if (!record?.baseline || record.soaked) await stored.delete();
     } catch (error) {
       if (!isRefused(error)) throw error;

@@ -56,7 +56,7 @@ export async function remove(services: Services, delivery: Delivery): Promise<nu
     for (const { definition, name: template } of plans) {
       if (!store.get(definition, template)) evaluators.drop(definition);
     }
-    if (assignment) await services.health.erase(name, removal?.cause);
+    if (assignment) await services.health.erase(name, removal);
     if (assignment) await services.journals.erase(name);
     await copies.remove(name);
     if (assignment) context.log.info({ policy: name }, 'removed');
