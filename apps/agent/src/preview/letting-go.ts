@@ -7,7 +7,6 @@ import { keyOf } from '../cluster/objects.js';
 import { recordOf } from '../fields.js';
 import { findRivals, type Census } from '../pruning/claimants.js';
 import { claimsOf, type Claimant } from '../pruning/claims.js';
-import type { Pruner } from '../pruning/pruner.js';
 import { leftovers, pruneBehaviorOf } from '../templates/inventory.js';
 import { isNative } from '../templates/template-kinds.js';
 import { wasApplied } from '../templates/template-store.js';
@@ -66,7 +65,7 @@ function dueOf(
 
 /** It reads nothing, so it can be asked again whenever another policy has changed. */
 export function prunesOf(
-  services: Census & { pruner: Pruner },
+  services: Census,
   { policy, reserved }: DressRehearsal['upcoming'],
   candidates: readonly Candidate[],
 ): Forecast[] {
@@ -88,8 +87,8 @@ export function prunesOf(
     if (isWantedLater(target) || isReserved(reserved, target)) return [];
     const object = { ...target, metadata: target };
     const reason = withContents('would be pruned', object);
-    // Another policy's claim or reservation may end at any time, and then the object goes.
-    return isWantedNow(target) || services.pruner.isReserved(policy, target)
+    // Another policy's claim may end at any time, and then the object goes.
+    return isWantedNow(target)
       ? forecast('Unknown', `${reason}, once no other policy holds on to it`, {
           template,
           object,

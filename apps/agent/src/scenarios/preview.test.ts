@@ -116,10 +116,10 @@ describe.each(['Inform', 'Preview'])('under %s', (mode) => {
     expect(outline(previewOf())).toEqual(['Prune shared']);
   });
 
-  it('warns of a prune that only the reservation of another policy puts off', async () => {
+  it('has a prune, whatever is reserved against another policy', async () => {
     await s.evaluate('web', [pruning('web', ['web'])]);
     await s.evaluate('other', [], { reserved: ['/ConfigMap/apps/web'] });
-    expect(outline(await preview([pruning('web', [])]))).toEqual(['Unknown web']);
+    expect(outline(await preview([pruning('web', [])]))).toEqual(['Prune web']);
   });
 
   it('says what musthave would leave behind, also after a restart', async () => {
