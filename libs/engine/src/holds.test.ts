@@ -203,3 +203,14 @@ describe('a ConstraintTemplate', () => {
     expect(stage.holds).toEqual(['Release v1', 'Release v1']);
   });
 });
+
+it('credits a bare pause or resume to nobody', async () => {
+  const stage = new Stage();
+  await stage.apply(web('v1'));
+  await stage.order({ paused: true, pauseOrder: { by: 'alice', reason: 'lunch' } });
+  await stage.order({ paused: false });
+  await stage.order({ paused: true });
+  const told = stage.record().timeline.filter(({ type }) => type === 'Paused' || type === 'Resumed');
+  expect(told.map(({ by, reason }) => by ?? reason)).toEqual(['alice', undefined, undefined]);
+  expect(stage.record().message).not.toContain('alice');
+});

@@ -10,6 +10,7 @@ import {
   describeWait,
 } from './messages.js';
 import type { Headline } from './messages.js';
+import { pausedBy } from './orders.js';
 import { storeLeftBehind, type LeftBehind } from './past.js';
 import { findRestraints } from './restraints.js';
 import { withRevision } from './revisions.js';
@@ -100,10 +101,10 @@ function whyNotDone(snapshot: Snapshot, decided: Decided, nowMs: number): Headli
 }
 
 /** After a record was lost, the change does not become the last good one either before someone has looked. */
-function whyPaused({ orders }: Snapshot, { clusters, holds }: Decided): Headline | undefined {
+function whyPaused({ orders }: Snapshot, { record, clusters, holds }: Decided): Headline | undefined {
   const waiting = orders.paused || holds.recovering ? clusters.filter(({ held }) => held) : [];
   if (waiting.length === 0 && !holds.recovering) return undefined;
-  return describePause(waiting, holds.recovering ? { lostRecord: true } : { by: orders.pauseOrder?.by });
+  return describePause(waiting, holds.recovering ? { lostRecord: true } : pausedBy(record));
 }
 
 function whyNonePassed({ clusters }: Decided): Headline | undefined {

@@ -14,17 +14,19 @@ function notePause(
   { paused = false, pauseOrder }: RolloutOrders,
   nowMs: number,
 ): RolloutRecord {
-  if (paused === (record.bookkeeping.paused ?? false)) return record;
+  // A bare patch of `paused` leaves the signature of the order before it in place.
+  const signed = pauseOrder && digest(pauseOrder).slice(0, 8);
+  const { by, reason } = (signed !== record.bookkeeping.pauseOrder && pauseOrder) || {};
+  const seen = booked(record, { paused: paused || undefined, pauseOrder: signed });
+  if (paused === (record.bookkeeping.paused ?? false)) return seen;
   const type = paused ? 'Paused' : 'Resumed';
-  // A bare patch of `paused` leaves the last signature in place, and its signer had no part in this.
-  const signature = pauseOrder && digest([pauseOrder]).slice(0, 8);
-  const signed = signature === record.bookkeeping.pauseOrder ? undefined : pauseOrder;
-  return noted(booked(record, { paused: paused || undefined, pauseOrder: signature }), nowMs, {
-    type,
-    message: type,
-    by: signed?.by,
-    reason: signed?.reason,
-  });
+  return noted(seen, nowMs, { type, message: type, by, reason });
+}
+
+/** Who gave the latest pause, and why, as far as that is known. */
+export function pausedBy({ timeline }: RolloutRecord): { by?: string; reason?: string } {
+  const latest = timeline?.findLast(({ type }) => type === 'Paused' || type === 'Resumed');
+  return latest?.type === 'Paused' ? { by: latest.by, reason: latest.reason } : {};
 }
 
 /** Whether an order is for this rollout, and not yet carried out. */

@@ -5,6 +5,9 @@ export type RefusalCode =
   | 'stale-rollout'
   | 'stale-removal'
   | 'unknown-group'
+  | 'unknown-revision'
+  | 'unknown-cluster'
+  | 'too-many-skips'
   | 'governed-by-set'
   | 'bad-continue'
   | 'busy';
@@ -14,7 +17,7 @@ export class SteeringError extends Error {
   constructor(
     readonly code: RefusalCode,
     message: string,
-    readonly facts: Pick<Problem, 'rolloutUID' | 'groups' | 'governedBy'> = {},
+    readonly facts: Pick<Problem, 'rolloutUID' | 'groups' | 'revisions' | 'governedBy'> = {},
   ) {
     super(message);
   }

@@ -7,6 +7,7 @@ export * from './errors.js';
 export * from './grid.js';
 export * from './groups.js';
 export { isPending } from '#planner/orders';
+export * from './order.js';
 export * from './orders.js';
 export * from './paging.js';
 export * from './policy-views.js';

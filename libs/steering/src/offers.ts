@@ -1,78 +1,121 @@
 import type { PolicyRollout, RolloutRecord } from '#api';
 import { isRolledBack, whyNoRollback } from '#planner/orders';
-import { plural } from '#planner/words';
+import { earlierRevisions } from '#planner/revisions';
+import { wayOf } from '#planner/rollback';
+import { listOf, plural } from '#planner/words';
+import { consequenceOfApproval } from './approval-orders.js';
 import { SteeringError } from './errors.js';
-import { decideOrder, leftToSets, type Order } from './orders.js';
+import { leftToSets, type Order } from './order.js';
+import { decideOrder } from './orders.js';
 import type { Offer } from './rest.js';
+import { shortRevision } from './vocabulary.js';
+
+/** An offer to skip names no more than this, so that it fits in a request. */
+const MOST_SKIPPED = 50;
 
 /** The orders that would have an effect now. `decideOrder` is the judge, so the two never disagree. */
 export function offersFor(rollout: PolicyRollout): Offer[] {
-  if (rollout.status === undefined) return [];
-  return candidates(rollout.status)
-    .filter(({ order }) => wouldBeStored(rollout, order))
-    .map(({ order, clusters, says }) => ({
-      order: order.order,
-      ...(order.order === 'approve' && { group: order.group }),
-      clusters,
-      consequence: says.replace('%s', plural(clusters, 'cluster')),
-    }));
+  const { status: record } = rollout;
+  if (record?.summary === undefined) return [];
+  const { summary } = record;
+  return [
+    ...approvals(record),
+    ...controls(record, summary),
+    ...rollbacks(record, summary),
+    ...incidents(record, summary),
+    ...removals(record),
+  ].filter((offer) => wouldBeStored(rollout, offer));
 }
 
-interface Candidate {
-  order: Order;
-  clusters: number;
-  says: string;
-}
+type Summary = NonNullable<RolloutRecord['summary']>;
 
-function candidates(record: RolloutRecord): Candidate[] {
-  const { summary, waves, removal } = record;
-  if (summary === undefined) return [];
-  const refusal = whyNoRollback(record);
-  const failed = isRolledBack(record) ? summary.clusters : summary.failed + summary.timeOut;
-  const all: Candidate[] = waves
+const some = (clusters: number): string => plural(clusters, 'cluster');
+
+function approvals(record: RolloutRecord): Offer[] {
+  return record.waves
     .filter((wave) => wave.approval === 'Required')
     .map((wave) => ({
-      order: { order: 'approve', group: wave.name },
+      order: 'approve',
+      group: wave.name,
       clusters: wave.summary.toApply,
-      says: 'Lets the change go to %s when their wave is due.',
+      consequence: consequenceOfApproval(record, wave),
     }));
-  all.push(
-    {
-      order: { order: 'pause' },
-      clusters: summary.toApply,
-      says: `Holds back %s, and any later revision, until someone resumes. Deadlines run on.${leftToSets(record)}`,
-    },
-    { order: { order: 'resume' }, clusters: summary.toApply, says: 'Lets the rollout go on to %s.' },
-    {
-      order: { order: 'retry' },
-      clusters: failed || summary.toApply,
-      says: failed
-        ? 'Clears the halt and tries the change again on %s, with a new deadline.'
-        : 'Clears the halt, starts any checks over, and lets the rollout go on to %s.',
-    },
-    {
-      order: { order: 'rollback' },
-      clusters: summary.clusters,
-      says: refusal
-        ? `Halts the rollout and leaves %s as they are: ${refusal}.`
-        : `Returns %s to the last Succeeded rollout, all at once.${leftToSets(record)}`,
-    },
-  );
-  if (removal) {
-    all.push({
-      order: { order: 'confirm-removal', token: removal.token },
-      clusters: removal.clusters,
-      says: 'Takes the policy off %s, and deletes what it prunes there.',
-    });
-  }
-  // A retry clears a halt. It does nothing for a strategy that must be edited.
-  const isFutile = record.reason === 'InvalidStrategy' && !record.halt;
-  return isFutile ? all.filter(({ order }) => order.order !== 'retry') : all;
 }
 
-function wouldBeStored(rollout: PolicyRollout, order: Order): boolean {
+function controls(record: RolloutRecord, { clusters, toApply, failed, timeOut }: Summary): Offer[] {
+  const again = isRolledBack(record) ? clusters : failed + timeOut;
+  const offers: Offer[] = [
+    {
+      order: 'pause',
+      clusters: toApply,
+      consequence: `Holds back ${some(toApply)}, and any later revision, until someone resumes. Deadlines run on.${leftToSets(record)}`,
+    },
+    { order: 'resume', clusters: toApply, consequence: `Lets the rollout go on to ${some(toApply)}.` },
+    {
+      order: 'retry',
+      clusters: again || toApply,
+      consequence: again
+        ? `Clears the halt and tries the change again on ${some(again)}, with a new deadline.`
+        : `Clears the halt, starts any checks over, and lets the rollout go on to ${some(toApply)}.`,
+    },
+  ];
+  // A retry clears a halt. It does nothing for a strategy that must be edited.
+  const isFutile = record.reason === 'InvalidStrategy' && !record.halt;
+  return isFutile ? offers.filter(({ order }) => order !== 'retry') : offers;
+}
+
+/** One that could only halt the rollout is not offered. */
+function rollbacks(record: RolloutRecord, { clusters, toApply }: Summary): Offer[] {
+  if (clusters === 0) return [];
+  const aside = leftToSets(record);
+  const chosen = earlierRevisions(record).map(({ revision }): Offer => ({
+    order: 'rollback',
+    to: revision,
+    clusters,
+    consequence: `Rolls ${some(clusters)} back to revision ${shortRevision(revision)}, all at once. One that never had it stays as it is.${aside}`,
+  }));
+  if (whyNoRollback(record)) return chosen;
+  const released = clusters - toApply;
+  const plain: Offer = record.lastSucceeded
+    ? {
+        order: 'rollback',
+        clusters,
+        consequence: `Rolls back ${wayOf(record)}, on ${some(clusters)} at once.${aside}`,
+      }
+    : {
+        order: 'rollback',
+        undoes: true,
+        clusters: released,
+        consequence: `Undoes what this first rollout did on ${some(released)}, all at once. The policy then only informs.${aside}`,
+      };
+  return [plain, ...chosen];
+}
+
+function incidents(record: RolloutRecord, { toApply }: Summary): Offer[] {
+  const offers: Offer[] = [];
+  const skips = record.rollback ? [] : (record.halt?.clusters ?? []);
+  if (skips.length > 0 && skips.length <= MOST_SKIPPED) {
+    const consequence = `Stops counting ${listOf(skips)}. That clears the halt unless others have failed, and the change goes on to ${some(toApply)}.`;
+    offers.push({ order: 'skip', skips, clusters: skips.length, consequence });
+  }
+  if (toApply > 0) {
+    const consequence = `Takes the change to ${some(toApply)} with no soak, approval, window or freeze. Its order, health and halts still count.`;
+    offers.push({ order: 'expedite', clusters: toApply, consequence });
+  }
+  return offers;
+}
+
+function removals({ removal }: RolloutRecord): Offer[] {
+  if (!removal) return [];
+  const consequence = `Takes the policy off ${some(removal.clusters)}, and deletes what it prunes there.`;
+  return [{ order: 'confirm-removal', clusters: removal.clusters, consequence }];
+}
+
+function wouldBeStored(rollout: PolicyRollout, { order, group = '', to, skips = [] }: Offer): boolean {
+  const token = rollout.status?.removal?.token ?? '';
+  const given: Order = { order, group, to, token, clusters: skips, reason: '' };
   try {
-    return decideOrder(rollout, order, { by: '', at: '' }).outcome === 'Stored';
+    return decideOrder(rollout, given, { by: '', at: '' }).outcome === 'Stored';
   } catch (error) {
     if (error instanceof SteeringError) return false;
     throw error;

@@ -20,6 +20,17 @@ const carriedOut = (name) => ({ bookkeeping: { [name]: orderKey(earlier) } });
 const approve = (group) => ({ order: 'approve', group });
 const confirm = (token) => ({ order: 'confirm-removal', token });
 const [pause, resume, retry, rollback] = ['pause', 'resume', 'retry', 'rollback'].map((order) => ({ order }));
+const rollbackTo = (to) => ({ order: 'rollback', to });
+const skip = (...clusters) => ({ order: 'skip', clusters, reason: 'why' });
+const expedite = { order: 'expedite', reason: 'why' };
+const skipped = { ...earlier, clusters: ['a'], reason: 'down' };
+const revisions = ['bbbb2222', 'aaaa1111'].map((revision) => ({ revision, rolloutUID: `of-${revision}` }));
+const kept = { revisions, lastSucceeded: revisions[0] };
+const byTwo = (...by) =>
+  rollout(
+    { waves: [{ ...rollout().status.waves[1], approvals: { needed: 2, by } }] },
+    { approvals: by.map((person) => ({ ...earlier, group: 'prod', by: person })) },
+  );
 
 describe('an order', () => {
   it.each([
@@ -84,6 +95,43 @@ describe('an order', () => {
       retry,
       { retry: given, rollback: null },
     ],
+    [
+      'keeps its reason',
+      rollout(halted),
+      { ...retry, reason: 'why' },
+      { retry: { ...given, reason: 'why' } },
+    ],
+    [
+      'rolls a success back',
+      rollout({ ...succeeded, ...kept }),
+      rollbackTo('previous'),
+      { rollback: { ...given, to: 'bbbb2222' } },
+    ],
+    [
+      'rolls further back',
+      rollout({ ...rolledBack, ...kept }),
+      rollbackTo('aaaa'),
+      { rollback: { ...given, to: 'aaaa1111' } },
+    ],
+    [
+      'replaces a waiting rollback to another revision',
+      rollout(kept, { rollback: { ...earlier, to: 'previous' } }),
+      rollbackTo('aaaa'),
+      { rollback: { ...given, to: 'aaaa1111' } },
+    ],
+    [
+      "adds a second person's approval",
+      byTwo('bob'),
+      approve('prod'),
+      { approvals: [expect.anything(), { group: 'prod', ...given }] },
+    ],
+    [
+      'skips who is not yet skipped, and prunes past skips',
+      rollout(halted, { skips: [{ ...skipped, rolloutUID: 'r1' }, skipped] }),
+      skip('a', 'b', 'b'),
+      { skips: [skipped, { ...given, clusters: ['b'], reason: 'why' }] },
+    ],
+    ['expedites', rollout(), expedite, { expedite: { ...given, reason: 'why' } }],
     ['confirms a removal', rollout(held), confirm('t1'), { confirmRemoval: { token: 't1', ...SIGNATURE } }],
   ])('%s', (_, before, order, patch) => {
     expect(decideOrder(before, order, SIGNATURE)).toEqual({
@@ -115,6 +163,24 @@ describe('an order', () => {
       confirm('t1'),
       'AlreadyStored',
     ],
+    ["the same person's second approval", byTwo('alice'), approve('prod'), 'AlreadyStored'],
+    ["a third person's approval", byTwo('bob', 'carol'), approve('prod'), 'AlreadyStored'],
+    [
+      'a waiting rollback to that revision',
+      rollout(kept, { rollback: { ...earlier, to: 'previous' } }),
+      rollbackTo('bbbb'),
+      'AlreadyStored',
+    ],
+    [
+      'a rollback to where it is',
+      rollout({ ...rolledBack, ...kept }),
+      rollbackTo('previous'),
+      'AlreadyStored',
+    ],
+    ['a repeated skip', rollout(halted, { skips: [skipped] }), skip('a'), 'AlreadyStored'],
+    ['a repeated expedite', rollout({ expedited: earlier }), expedite, 'AlreadyStored'],
+    ['a skip after success', rollout(succeeded), skip('a'), 'NoEffect'],
+    ['an expedite after success', rollout(succeeded), expedite, 'NoEffect'],
     ['a resume with no pause', rollout(), resume, 'NoEffect'],
     ['a retry with no failure', rollout(), retry, 'NoEffect'],
     ['a rollback after success', rollout(succeeded), rollback, 'NoEffect'],
@@ -144,6 +210,18 @@ describe('an order', () => {
       approve('prd'),
       { code: 'unknown-group', facts: { groups: ['canary', 'prod', 'prod-1', 'prod-2'] } },
     ],
+    [
+      'an unknown revision',
+      rollout(kept),
+      rollbackTo('cccc'),
+      { code: 'unknown-revision', message: expect.stringContaining('bbbb2222, aaaa1111') },
+    ],
+    [
+      'a previous revision where there is none',
+      rollout(succeeded),
+      rollbackTo('previous'),
+      { code: 'unknown-revision', facts: { revisions: [] } },
+    ],
     ['another removal', rollout(held), confirm('t0'), { code: 'stale-removal' }],
     [
       'a policy that a set governs',
@@ -163,6 +241,7 @@ describe('storing an order', () => {
     let version = -1;
     return {
       written,
+      clusters: async () => new Set(['a', 'b']),
       read: async () => ({ ...states[++version], metadata: { resourceVersion: String(version) } }),
       write: async (patch) =>
         patch.metadata.resourceVersion === String(states.length - 1) && written.push(patch) > 0,
@@ -188,6 +267,20 @@ describe('storing an order', () => {
     expect(await storeOrder(store, pause, SIGNATURE)).toMatchObject({ outcome: 'Stored', rolloutUID: 'r3' });
   });
 
+  it('leaves nothing of the order that it replaces', async () => {
+    const old = { ...earlier, rolloutUID: 'r1', to: 'aaaa1111', reason: 'last week' };
+    const store = changing(rollout(kept, { rollback: old }));
+    await storeOrder(store, rollback, SIGNATURE);
+    expect(store.written[0].spec.rollback).toStrictEqual({ ...given, to: null, reason: null });
+  });
+
+  it('skips no cluster that the rollout does not have', async () => {
+    await expect(storeOrder(changing(rollout()), skip('a', 'c'), SIGNATURE)).rejects.toMatchObject({
+      code: 'unknown-cluster',
+      message: 'This rollout does not reach c.',
+    });
+  });
+
   it('gives up, and says so, if every write conflicts', async () => {
     const store = { read: async () => rollout(), write: async () => false };
     await expect(storeOrder(store, pause, SIGNATURE)).rejects.toMatchObject({ code: 'busy' });
@@ -195,17 +288,30 @@ describe('storing an order', () => {
 });
 
 it.each([
-  ['awaiting approval', rollout(), ['approve prod-1 3', 'approve prod-2 2', 'pause 5', 'rollback 6']],
+  ['awaiting approval', rollout(), ['approve prod-1 3', 'approve prod-2 2', 'pause 5', 'expedite 5']],
   [
     'halted and paused',
-    rollout({ ...halted, waves: [] }, { paused: true }),
-    ['resume 4', 'retry 2', 'rollback 6'],
+    rollout({ ...halted, ...kept, halt: { clusters: ['a'] }, waves: [] }, { paused: true }),
+    [
+      'resume 4',
+      'retry 2',
+      'rollback 6',
+      'rollback bbbb2222 6',
+      'rollback aaaa1111 6',
+      'skip 1',
+      'expedite 4',
+    ],
   ],
   ['rolled back', rollout({ ...rolledBack, waves: [] }), ['pause 4', 'retry 6']],
   [
     'holding a removal',
     rollout({ ...succeeded, ...held, summary: summary({ succeeded: 2 }) }),
     ['pause 0', 'confirm-removal 40'],
+  ],
+  [
+    'Succeeded',
+    rollout({ ...succeeded, ...kept, summary: summary({ succeeded: 2 }) }),
+    ['pause 0', 'rollback bbbb2222 2', 'rollback aaaa1111 2'],
   ],
   ['governed by a set', rollout(governed), []],
   [
@@ -215,27 +321,39 @@ it.each([
   ],
 ])('offers what has an effect on a rollout that is %s, with its clusters', (_, state, offers) => {
   expect(
-    offersFor(state).map(({ order, group, clusters }) =>
-      [order, group, clusters].filter((word) => word !== undefined).join(' '),
+    offersFor(state).map(({ order, group, to, clusters }) =>
+      [order, group, to, clusters].filter((word) => word !== undefined).join(' '),
     ),
   ).toEqual(offers);
 });
 
 it.each([
   [
-    'a rollback after a change of inputs',
-    { revision: 'a', lastSucceeded: { revision: 'a' } },
-    rollback,
-    'undo any change to what templates read',
-  ],
-  [
     'a pause where a set has some clusters',
-    { governedBy: ['policyset-base'] },
+    rollout({ governedBy: ['policyset-base'] }),
     pause,
-    'does not reach the clusters of policyset-base',
+    /does not reach the clusters of policyset-base/,
   ],
-])('promises no more than the hub will do for %s', (_, record, order, words) => {
-  const state = rollout(record);
-  expect(decideOrder(state, order, SIGNATURE).message).toContain(words);
-  expect(offersFor(state).find((offer) => offer.order === order.order).consequence).toContain(words);
+  ['the undo of a first rollout', rollout({ bookkeeping: { undoable: true } }), rollback, /^Undo/],
+  ['an approval out of order', rollout({ strategy: 'ManualPerGroup' }), approve('prod-2'), /AHEAD of prod-1/],
+  [
+    'an early approval',
+    rollout({ strategy: 'ProgressivePerGroup' }),
+    approve('prod-2'),
+    /still waits for prod-1/,
+  ],
+  ['the first of two approvals', byTwo(), approve('prod-1'), /needs one more person|one of the 2 approvals/],
+  ['the second of two', byTwo('bob'), approve('prod-1'), /So has bob|approved by bob/],
+])('promises no more than the hub will do for %s', (_, state, order, words) => {
+  expect(decideOrder(state, order, SIGNATURE).message).toMatch(words);
+  const offer = offersFor(state).find((each) => each.order === order.order && each.group === order.group);
+  expect(offer.consequence).toMatch(words);
+});
+
+it.each([
+  ['could only halt', rollout(), /only halts this rollout: no earlier rollout/],
+  ['has failed', rollout({ ...rolledBack, ...kept, reason: 'RollbackFailed' }), /bbbb2222 has failed/],
+  ['is under way', rollout({ ...rolledBack, ...kept, reason: 'RollingBack' }), /under way/],
+])('says of a rollback that it %s', (_, state, words) => {
+  expect(decideOrder(state, rollback, SIGNATURE).message).toMatch(words);
 });

@@ -28,6 +28,7 @@ export type RolloutHistory = z.infer<typeof schemas.rolloutHistorySchema>;
 export type Wave = Rollout['waves'][number];
 export type Summary = Rollout['summary'];
 export type Offer = z.infer<typeof schemas.offerSchema>;
+export type Revision = z.infer<typeof schemas.revisionSchema>;
 export type OrderResult = z.infer<typeof schemas.orderResultSchema>;
 
 export type RolloutCluster = z.infer<typeof schemas.rolloutClusterSchema>;
@@ -51,6 +52,9 @@ export type TriggerResult = z.infer<typeof schemas.triggerResultSchema>;
 
 export type OrderBody = z.infer<typeof schemas.orderBodySchema>;
 export type ApproveBody = z.infer<typeof schemas.approveBodySchema>;
+export type RollbackBody = z.infer<typeof schemas.rollbackBodySchema>;
+export type SkipBody = z.infer<typeof schemas.skipBodySchema>;
+export type ExpediteBody = z.infer<typeof schemas.expediteBodySchema>;
 export type ConfirmRemovalBody = z.infer<typeof schemas.confirmRemovalBodySchema>;
 export type PageQuery = z.infer<typeof schemas.pageQuerySchema>;
 export type RolloutQuery = z.infer<typeof schemas.rolloutQuerySchema>;

@@ -1,6 +1,10 @@
 import { ROLLOUT_REASONS, rolloutOwner, type PolicyRollout } from '#api';
+import { skipsFor } from '#planner/incidents';
+import { pausedBy } from '#planner/orders';
+import { earlierRevisions, keptRevisions } from '#planner/revisions';
 import { offersFor } from './offers.js';
-import type { Rollout, RolloutDetail } from './rest.js';
+import type { Revision, Rollout, RolloutDetail } from './rest.js';
+import { restoredRevision } from './rollback-orders.js';
 
 const NOT_STARTED = {
   rolloutUID: '',
@@ -20,7 +24,10 @@ export function rolloutView({ metadata, spec, status }: PolicyRollout): Rollout 
     ...identity,
     rolloutUID: status.rolloutUID,
     revision: status.revision,
+    restoredRevision: restoredRevision(status),
     strategy: status.strategy,
+    heldBy: status.heldBy,
+    expedited: status.expedited,
     rolloutStatus: status.rolloutStatus ?? 'Progressing',
     reason: status.reason,
     message: status.message,
@@ -41,6 +48,7 @@ export function rolloutView({ metadata, spec, status }: PolicyRollout): Rollout 
 }
 
 export function rolloutDetail(rollout: PolicyRollout, now: Date): RolloutDetail {
+  const { spec: orders = {}, status: record } = rollout;
   const {
     checks = [],
     timeline = [],
@@ -49,21 +57,39 @@ export function rolloutDetail(rollout: PolicyRollout, now: Date): RolloutDetail 
     rollback,
     removal,
     lastSucceeded: last,
-  } = rollout.status ?? {};
+  } = record ?? {};
   return {
     ...rolloutView(rollout),
     policies: policiesOf(rollout),
     checks,
+    fleetStrategy: record?.fleetStrategy,
+    pausedBy: record && orders.paused ? pausedBy(record) : undefined,
+    skips: record ? skipsFor(orders, record) : [],
+    revisions: revisionsOf(rollout),
     halt,
     rollback,
     removal,
     lastSucceeded: last && { rolloutUID: last.rolloutUID, revision: last.revision, at: last.at },
-    orders: rollout.spec ?? {},
+    orders,
     offers: offersFor(rollout),
     timeline,
     history,
     now: now.toISOString(),
   };
+}
+
+export function revisionsOf({ status: record }: PolicyRollout): Revision[] {
+  if (record === undefined) return [];
+  const own = keptRevisions(record).find(({ rolloutUID }) => rolloutUID === record.rolloutUID);
+  return [{ ...record, at: own?.at }, ...earlierRevisions(record)].map(
+    ({ revision, rolloutUID, at }, index) => ({
+      revision,
+      rolloutUID,
+      succeededAt: at,
+      current: index === 0,
+      restored: revision === restoredRevision(record),
+    }),
+  );
 }
 
 /** The names of the policies that a rollout carries: one, or a set's members. */

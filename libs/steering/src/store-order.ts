@@ -1,11 +1,12 @@
-import type { PolicyRollout } from '#api';
+import { isRecord, type PolicyRollout, type RolloutOrders } from '#api';
 import { SteeringError } from './errors.js';
-import { decideOrder, type Order, type OrdersPatch, type Signature } from './orders.js';
+import type { Order, OrdersPatch, Signature } from './order.js';
+import { decideOrder } from './orders.js';
 import type { OrderResult } from './rest.js';
 
 export interface OrderPatch {
   metadata: { resourceVersion?: string };
-  spec: OrdersPatch;
+  spec: Record<string, unknown>;
 }
 
 /** One PolicyRollout on the API server. */
@@ -14,6 +15,8 @@ export interface OrderStore {
   read(): Promise<PolicyRollout>;
   /** Sends a merge patch. False if its resourceVersion no longer holds. */
   write(patch: OrderPatch): Promise<boolean>;
+  /** The names of its clusters. Undefined if they cannot be read. */
+  clusters(): Promise<ReadonlySet<string> | undefined>;
 }
 
 /** The hub writes the same object, often while a wave is in flight, so a few conflicts in a row are normal. */
@@ -29,9 +32,13 @@ export async function storeOrder(
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const rollout = await store.read();
     const rolloutUID = rollout.status?.rolloutUID;
-    const decision = decideOrder(rollout, order, signature);
+    const clusters = order.order === 'skip' ? await store.clusters() : undefined;
+    const decision = decideOrder(rollout, order, signature, clusters);
     const metadata = { resourceVersion: rollout.metadata.resourceVersion };
-    if (decision.outcome !== 'Stored' || (await store.write({ metadata, spec: decision.patch }))) {
+    if (
+      decision.outcome !== 'Stored' ||
+      (await store.write({ metadata, spec: replacing(rollout.spec, decision.patch) }))
+    ) {
       const { outcome, message } = decision;
       return { order: order.order, rolloutUID: rolloutUID ?? '', outcome, message };
     }
@@ -39,4 +46,17 @@ export async function storeOrder(
     if (order.order !== 'pause' && order.order !== 'resume') order = { ...order, rolloutUID };
   }
   throw new SteeringError('busy', 'The rollout kept changing, and the order was not stored. Give it again.');
+}
+
+/** A merge patch keeps what it does not name, so a new order would inherit the old one's reason or target. */
+function replacing(before: RolloutOrders = {}, patch: OrdersPatch): OrderPatch['spec'] {
+  return Object.fromEntries(
+    Object.entries(patch).map(([field, order]) => {
+      const old: unknown = before[field as keyof RolloutOrders];
+      if (!isRecord(order) || !isRecord(old)) return [field, order];
+      const given: Record<string, unknown> = order;
+      const keys = Object.keys({ ...old, ...given });
+      return [field, Object.fromEntries(keys.map((key) => [key, given[key] ?? null]))];
+    }),
+  );
 }

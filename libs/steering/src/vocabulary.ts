@@ -1,7 +1,23 @@
 // This file imports nothing, so a browser can load it.
 
-export const ORDER_NAMES = ['approve', 'pause', 'resume', 'retry', 'rollback', 'confirm-removal'] as const;
+export const ORDER_NAMES = [
+  'approve',
+  'pause',
+  'resume',
+  'retry',
+  'rollback',
+  'skip',
+  'expedite',
+  'confirm-removal',
+] as const;
 export type OrderName = (typeof ORDER_NAMES)[number];
+
+export const ORDER_LIMITS = { reasonLength: 512, clustersPerSkip: 1000, skips: 100 } as const;
+
+/** A revision as people are shown it, and as they may type it. */
+export function shortRevision(revision: string): string {
+  return revision.slice(0, 8);
+}
 
 /** The letters of a grid's `states`. Soaking and Passed are both Succeeded. */
 export const CELL_STATES = {

@@ -22,10 +22,8 @@ function stepsFor(rollout: RolloutDetail): string[][] {
   }
   if (offered.has('resume')) steps.push(['resume', name]);
   if (offered.has('retry')) steps.push(['retry', name, ...bound]);
-  const hasWayBack = (rollout.lastSucceeded?.revision ?? rollout.revision) !== rollout.revision;
-  if (offered.has('rollback') && rollout.rolloutStatus === 'Failed' && hasWayBack) {
-    steps.push(['rollback', name, ...bound]);
-  }
+  const goesBack = rollout.offers.some(({ order, to }) => order === 'rollback' && to === undefined);
+  if (goesBack && rollout.rolloutStatus === 'Failed') steps.push(['rollback', name, ...bound]);
   if (rollout.removal) steps.push(['confirm-removal', name, rollout.removal.token]);
   return steps;
 }

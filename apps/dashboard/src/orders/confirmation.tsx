@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
-import { useEffect, useId, useRef, type ReactNode } from 'react';
+import { useEffect, useId, useRef, useState, type ReactNode } from 'react';
 import type { OrderResult, RolloutDetail } from '#steering/rest';
+import { ORDER_LIMITS } from '#steering/vocabulary';
 import { ask, rolloutPath } from '../hub/client.js';
 import { statusOf } from '../hub/errors.js';
 import { Emblem } from '../ui/badge.js';
@@ -8,7 +9,7 @@ import { counted, short } from '../ui/format.js';
 import { Notice } from '../ui/states.js';
 import { review, type PendingOrder } from './draft.js';
 import { Preview } from './preview.js';
-import { labelOf, ORDERS } from './wording.js';
+import { labelOf, ORDERS, verbOf } from './wording.js';
 
 interface ConfirmationProps {
   draft: PendingOrder;
@@ -30,9 +31,11 @@ export function Confirmation({ draft, rollout, stale, onResult, onClose }: Confi
   }, []);
 
   const { offer, lapsed } = review(draft, rollout);
-  const { verb, icon, drastic } = ORDERS[offer.order];
+  const { icon, drastic, needsReason } = ORDERS[offer.order];
+  const [typed, setTyped] = useState('');
+  const reason = typed.trim() || undefined;
   const order = useMutation({
-    mutationFn: () => ask<OrderResult>(`${rolloutPath(rollout)}/${offer.order}`, draft.body),
+    mutationFn: () => ask<OrderResult>(`${rolloutPath(rollout)}/${offer.order}`, { ...draft.body, reason }),
     onSuccess: (result) => {
       onResult(result);
       close();
@@ -59,6 +62,15 @@ export function Confirmation({ draft, rollout, stale, onResult, onClose }: Confi
         </div>
       )}
       <footer>
+        <label className="reason">
+          Reason{needsReason ? '' : ' (optional)'}
+          <input
+            value={typed}
+            maxLength={ORDER_LIMITS.reasonLength}
+            required={needsReason}
+            onChange={(event) => setTyped(event.target.value)}
+          />
+        </label>
         {lapsed && !isSent && <Notice tone="warn">{lapsed}</Notice>}
         {stale && <Notice tone="warn">This view is stale, so the count may be out of date.</Notice>}
         {order.error && (
@@ -72,10 +84,10 @@ export function Confirmation({ draft, rollout, stale, onResult, onClose }: Confi
         </button>
         <button
           className={drastic ? 'button danger' : 'button primary'}
-          disabled={lapsed !== undefined || isSent}
+          disabled={lapsed !== undefined || isSent || (needsReason && !reason)}
           onClick={() => order.mutate()}
         >
-          {verb} for {counted(offer.clusters, 'cluster')}
+          {verbOf(offer)} for {counted(offer.clusters, 'cluster')}
         </button>
       </footer>
     </dialog>

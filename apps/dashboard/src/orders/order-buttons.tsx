@@ -6,7 +6,7 @@ import { Notice } from '../ui/states.js';
 import { DeskContext } from './desk.js';
 import { labelOf, ORDERS } from './wording.js';
 
-function OrderButton({ offer, primary }: { offer: Offer; primary?: boolean }): ReactNode {
+export function OrderButton({ offer, primary }: { offer: Offer; primary?: boolean }): ReactNode {
   const { allowed, propose } = use(DeskContext);
   return (
     <button
@@ -24,7 +24,11 @@ function OrderButton({ offer, primary }: { offer: Offer; primary?: boolean }): R
 export function OrderButtons({ rollout: { offers, reason } }: { rollout: RolloutDetail }): ReactNode {
   const awaited =
     reason === 'WaitingForApproval' ? offers.find(({ order }) => order === 'approve') : undefined;
-  const shown = offers.filter((offer) => offer.order !== 'approve' || offer === awaited);
+  const { allowed } = use(DeskContext);
+  // Few may expedite, so the others are spared a button that they can never press.
+  const shown = offers
+    .filter(({ order }) => order !== 'expedite' || allowed?.includes(order))
+    .filter((offer) => (offer.order === 'approve' ? offer === awaited : offer.to === undefined));
   const primary = shown.find(({ order }) => order !== 'pause' && !ORDERS[order].drastic);
   return (
     <div className="inline" role="group" aria-label="Orders">

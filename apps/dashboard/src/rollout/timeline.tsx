@@ -34,7 +34,7 @@ const LOOKS: Record<RolloutEvent['type'], Omit<Look, 'label'>> = {
 export function Timeline({ events }: { events: RolloutEvent[] }): ReactNode {
   return (
     <ol className="timeline">
-      {events.toReversed().map(({ id, at, type, message, by }) => (
+      {events.toReversed().map(({ id, at, type, message, by, reason }) => (
         <li key={id}>
           <Emblem look={LOOKS[type] ?? LOOKS.Started} />
           <p>
@@ -46,6 +46,7 @@ export function Timeline({ events }: { events: RolloutEvent[] }): ReactNode {
                 <b>{by}</b>
               </>
             )}
+            {reason && <span className="muted">: {reason}</span>}
           </p>
           <span className="muted small">
             <Clock at={at} />

@@ -33,6 +33,7 @@ export const problemSchema = z
     detail: z.string().describe('What went wrong, and the remedy.'),
     rolloutUID: z.string().optional().describe('With stale-rollout: the current one.'),
     groups: z.array(z.string()).optional().describe('With unknown-group: the known groups and waves.'),
+    revisions: z.array(z.string()).optional().describe('With unknown-revision: the kept ones, newest first.'),
     governedBy: z.array(z.string()).optional().describe('With governed-by-set: the rollouts to steer.'),
   })
   .meta({ id: 'Problem', description: 'An RFC 9457 problem document.' });

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { CLUSTER_ROLLOUT_STATUSES, ROLLOUT_STATUSES } from '#api/rollout/names';
-import { REST_LIMITS } from '../vocabulary.js';
+import { ORDER_LIMITS, REST_LIMITS } from '../vocabulary.js';
 import { COMPLIANCE_STATES, health } from './common.js';
 
 export const namespaceSchema = z
@@ -14,12 +14,35 @@ export const nameSchema = z
 const group = z.string().max(512).describe("A group's or a wave's name.");
 const rolloutUID = z.string().min(1).max(64).describe('The order is refused unless this rollout is current.');
 
+const reason = z
+  .string()
+  .trim()
+  .min(1)
+  .max(ORDER_LIMITS.reasonLength)
+  .describe('Why. It is kept with the order.');
+const revision = z.string().min(1).max(64);
+const to = revision
+  .optional()
+  .describe('A kept revision or its beginning, or `previous`. Default: the last good one.');
+
 // Bodies and queries are strict: a misspelt rolloutUID must not turn into an unbound order.
-export const orderBodySchema = z.strictObject({ rolloutUID: rolloutUID.optional() }).default({});
-export const approveBodySchema = z.strictObject({ group, rolloutUID });
-export const confirmRemovalBodySchema = z.strictObject({
+const anyOrder = z.strictObject({ rolloutUID: rolloutUID.optional(), reason: reason.optional() });
+export const orderBodySchema = anyOrder.default({});
+export const approveBodySchema = anyOrder.extend({ group, rolloutUID });
+export const rollbackBodySchema = anyOrder.extend({ to }).default({});
+export const skipBodySchema = anyOrder.extend({
+  clusters: z.array(nameSchema).min(1).max(ORDER_LIMITS.clustersPerSkip),
+  reason,
+});
+export const expediteBodySchema = anyOrder.extend({ reason });
+export const confirmRemovalBodySchema = anyOrder.extend({
   token: z.string().min(1).max(64).describe("The rollout's removal.token."),
-  rolloutUID: rolloutUID.optional(),
+});
+
+export const rollbackQuerySchema = z.strictObject({ to });
+export const revisionDiffQuerySchema = z.strictObject({
+  from: revision.default('previous').describe('A kept revision or its beginning, `previous` or `current`.'),
+  to: revision.default('current').describe('The same.'),
 });
 
 export const pageQuerySchema = z.strictObject({

@@ -7,6 +7,8 @@ import { compliant, health, now, pageOf, time } from './common.js';
 
 const record = policyRolloutSchema.shape.status.unwrap().shape;
 
+const orders = policyRolloutSchema.shape.spec.unwrap();
+
 const summary = summarySchema.meta({ id: 'Summary' });
 const wave = record.waves.element.extend({ summary }).meta({ id: 'Wave' });
 const timeline = z.array(record.timeline.unwrap().element.meta({ id: 'RolloutEvent' }));
@@ -19,7 +21,10 @@ export const rolloutSchema = z
     owner: z.object({ kind: z.enum(['Policy', 'PolicySet']), name: z.string() }),
     rolloutUID: z.string().describe('Orders are bound to it. Empty while the reason is Starting.'),
     revision: z.string().optional(),
+    restoredRevision: z.string().optional().describe('What a rollback puts in its place.'),
     strategy: record.strategy,
+    heldBy: record.heldBy,
+    expedited: record.expedited,
     rolloutStatus: z.enum(ROLLOUT_STATUSES),
     reason: z
       .enum(['Starting', ...(Object.keys(ROLLOUT_REASONS) as RolloutReason[])])
@@ -44,15 +49,34 @@ export const offerSchema = z
   .object({
     order: z.enum(ORDER_NAMES),
     group: z.string().optional().describe('With approve: the wave.'),
+    to: z.string().optional().describe('With rollback: a kept revision. Absent for the last good one.'),
+    undoes: z.boolean().optional().describe('With rollback: there is no earlier revision, only an undo.'),
+    skips: z.array(z.string()).optional().describe('With skip: the clusters that caused the halt.'),
     clusters: z.int().describe('How many clusters it would affect.'),
     consequence: z.string().describe('What it would do, as a sentence to confirm.'),
   })
   .meta({ id: 'Offer' });
 
+export const revisionSchema = z
+  .object({
+    revision: z.string(),
+    rolloutUID: z.string(),
+    succeededAt: time.optional().describe('Absent for one that has not Succeeded.'),
+    current: z.boolean().describe('It is what the hub holds now.'),
+    restored: z.boolean().describe('A rollback puts it in place of the current one.'),
+  })
+  .meta({ id: 'Revision' });
+
 export const rolloutDetailSchema = rolloutSchema
   .extend({
     policies: z.array(z.string()).describe('The policies that it rolls out.'),
     checks: record.checks.unwrap(),
+    fleetStrategy: record.fleetStrategy,
+    pausedBy: z.object({ by: z.string().optional(), reason: z.string().optional() }).optional(),
+    skips: orders.shape.skips.unwrap().describe('The skip orders that count for this rollout.'),
+    revisions: z
+      .array(revisionSchema)
+      .describe("This rollout's own, then the other kept ones, newest first."),
     halt: record.halt,
     rollback: record.rollback,
     removal: record.removal,
@@ -60,7 +84,7 @@ export const rolloutDetailSchema = rolloutSchema
       .object({ rolloutUID: z.string(), revision: z.string(), at: time })
       .optional()
       .describe('What a rollback returns to.'),
-    orders: policyRolloutSchema.shape.spec.unwrap(),
+    orders,
     offers: z.array(offerSchema).describe('The orders that would have an effect now, whoever gives them.'),
     timeline: timeline.describe('Oldest first, across rollouts.'),
     history: history.describe('Past rollouts, newest first.'),
@@ -69,6 +93,8 @@ export const rolloutDetailSchema = rolloutSchema
   .meta({ id: 'RolloutDetail' });
 
 export const rolloutHistorySchema = rolloutDetailSchema.pick({ timeline: true, history: true });
+
+export const revisionListSchema = z.object({ items: rolloutDetailSchema.shape.revisions });
 
 export const accessSchema = z.object({
   orders: z.array(z.enum(ORDER_NAMES)).describe('The orders that RBAC lets the caller give.'),
@@ -96,6 +122,7 @@ export const rolloutClusterSchema = z
     releasedAt: time.optional(),
     soakEndsAt: time.optional(),
     deadlineAt: time.optional(),
+    heldBy: record.heldBy.unwrap().element.omit({ clusters: true }).optional(),
     message: z.string().optional(),
   })
   .meta({ id: 'RolloutCluster' });

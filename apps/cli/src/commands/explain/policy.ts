@@ -18,6 +18,7 @@ import { formatName, type Subject } from '../../names.js';
 import { indent, warn } from '../../output.js';
 import { nextSteps } from '../../steering/next-steps.js';
 import { nameOfRollout } from '../../steering/rollouts.js';
+import { describeRules } from '../../steering/rules-text.js';
 import { table, type Cell } from '../../table.js';
 
 export interface PolicyExplanation extends Subject {
@@ -128,6 +129,7 @@ export function describePolicy(explanation: PolicyExplanation): string {
   return [
     `${paint('strong', `${formatName(explanation)} in ${namespace}`)}\n${describeReach(explanation)}`,
     rollouts.map(describeRollout).join('\n') || 'It has no rollout. Is a hub running?',
+    ...rollouts.map(describeRules),
     routes.length > 0
       ? table(['BINDING', 'THROUGH SET', 'PLACEMENT', 'CLUSTERS', ''], routeRows)
       : 'No PlacementBinding names it.',

@@ -1,29 +1,129 @@
-import { KINDS, printable, type PolicyRollout } from '#api';
+import { groupOf, KINDS, printable, type PolicyRollout } from '#api';
 import { isConflict, isNotFound, KubeError } from '#kube';
-import { SteeringError, storeOrder, type Order, type OrderPatch, type OrderStore } from '#steering';
+import {
+  SteeringError,
+  storeOrder,
+  type Order,
+  type OrderPatch,
+  type OrderResult,
+  type OrderStore,
+  type RefusalCode,
+} from '#steering';
+import { hubObjectsFrom, Targeting } from '#targeting';
 import { connected, type Connection } from '../../connection.js';
 import { CliError, EXIT_BAD_INPUT, EXIT_FAILED } from '../../errors.js';
-import { formatName, parseName, type Subject } from '../../names.js';
-import { print } from '../../output.js';
+import { ifAllowed, readPlacingObjects } from '../../live-objects.js';
+import { formatName, type Subject } from '../../names.js';
+import { print, warn } from '../../output.js';
 import type { SteeringOptions } from '../../steering/declare.js';
-import { nameOfRollout, noRollout, rolloutRef } from '../../steering/rollouts.js';
+import { clusterRows, nameOfRollout, noRollout, rolloutRef } from '../../steering/rollouts.js';
+import { findAddressees, isSearch, type Addressee, type Choice } from './addressees.js';
 
-export interface OrderOptions extends SteeringOptions {
+export interface OrderOptions extends SteeringOptions, Choice {
   rolloutUid?: string;
+  reason?: string;
 }
 
-export function run(name: string, order: Order, options: OrderOptions): Promise<void> {
-  const subject = parseName(name);
+/** Among the rollouts that a search finds, some are bound to lack the group, the cluster or the revision. */
+const DOES_NOT_APPLY: readonly RefusalCode[] = [
+  'governed-by-set',
+  'unknown-group',
+  'unknown-cluster',
+  'unknown-revision',
+];
+
+class Refusal extends CliError {
+  readonly doesNotApply: boolean;
+
+  constructor({ code, message, facts: { governedBy = [] } }: SteeringError) {
+    const reworded = governedBy.reduce((text, set) => text.replace(set, nameOfRollout(set)), message);
+    super(reworded, code.startsWith('unknown-') ? EXIT_BAD_INPUT : EXIT_FAILED);
+    this.doesNotApply = DOES_NOT_APPLY.includes(code);
+  }
+}
+
+export function run(names: string[], order: Order, options: OrderOptions): Promise<void> {
+  if (names.length === 0 && !isSearch(options)) {
+    const then = order.order === 'approve' ? ', and then the group' : '';
+    throw new CliError(`Say whom the order is for, with a NAME, -l or -A${then}.`);
+  }
+  const isSingle = names.length === 1 && !isSearch(options);
+  if (!isSingle && order.rolloutUID !== undefined)
+    throw new CliError('--rollout-uid names one rollout, so it takes one NAME, and no -l or -A.');
   return connected(options, async (connection) => {
-    const signature = { by: await username(connection), at: new Date().toISOString() };
-    try {
-      const result = await storeOrder(storeFor(connection, subject), order, signature);
-      await print(options, result, () => printable(`${formatName(subject)}: ${result.message}`));
-    } catch (error) {
-      if (isNotFound(error)) throw noRollout(connection, subject);
-      throw error instanceof SteeringError ? refusal(error) : error;
-    }
+    const addressees = await findAddressees(connection, names, options);
+    const by = await username(connection);
+    const give = (to: Addressee): Promise<OrderResult> =>
+      giveOrder({ ...connection, namespace: to.namespace }, to, order, by);
+    const [only] = addressees;
+    if (!isSingle || !only) return giveEach(addressees, give, options);
+    const result = await give(only);
+    await print(options, result, () => printable(`${formatName(only)}: ${result.message}`));
   });
+}
+
+/** One that fails does not keep the order from the others. */
+async function giveEach(
+  addressees: readonly Addressee[],
+  give: (to: Addressee) => Promise<OrderResult>,
+  options: OrderOptions,
+): Promise<void> {
+  const items: { namespace: string; name: string; outcome: string; message: string }[] = [];
+  const errors: Error[] = [];
+  for (const to of addressees) {
+    const result = await give(to).catch((error: unknown) => {
+      if (!(error instanceof CliError || error instanceof KubeError)) throw error;
+      errors.push(error);
+      return { outcome: 'Refused', message: error.message };
+    });
+    items.push({ namespace: to.namespace, name: formatName(to), ...result });
+  }
+  const lines = items.map(({ namespace, name, outcome, message }) => {
+    const subject = options.allNamespaces ? `${name} in ${namespace}` : name;
+    return `${subject}: ${outcome === 'Refused' ? 'Not given. ' : ''}${message}`;
+  });
+  await print(options, { items }, () => printable(lines.join('\n')));
+  const forgives = isSearch(options) && errors.length < items.length;
+  const faults = errors.filter((error) => !(forgives && error instanceof Refusal && error.doesNotApply));
+  if (faults.length === 0) return;
+  const codes = faults.map((error) => (error instanceof CliError ? error.exitCode : EXIT_BAD_INPUT));
+  throw new CliError(`${errors.length} of ${items.length} did not take the order.`, Math.max(...codes));
+}
+
+async function giveOrder(
+  connection: Connection,
+  subject: Subject,
+  order: Order,
+  by: string,
+): Promise<OrderResult> {
+  if (order.order === 'expedite') await requireExpedite(connection, subject, by);
+  try {
+    return await storeOrder(storeFor(connection, subject), order, { by, at: new Date().toISOString() });
+  } catch (error) {
+    if (isNotFound(error)) throw noRollout(connection, subject);
+    throw error instanceof SteeringError ? new Refusal(error) : error;
+  }
+}
+
+/** The chart's admission policy enforces this. Asking first also serves a hub that runs without it. */
+async function requireExpedite(connection: Connection, subject: Subject, user: string): Promise<void> {
+  const apiVersion = 'authorization.k8s.io/v1';
+  const { apiVersion: version, plural: resource } = KINDS.PolicyRollout;
+  const resourceAttributes = {
+    verb: 'expedite',
+    group: groupOf(version),
+    resource,
+    ...rolloutRef(connection, subject),
+  };
+  const review = await connection.client.request<{ status?: { allowed?: boolean } }>({
+    method: 'POST',
+    path: `/apis/${apiVersion}/selfsubjectaccessreviews`,
+    body: { apiVersion, kind: 'SelfSubjectAccessReview', spec: { resourceAttributes } },
+  });
+  if (!review.status?.allowed)
+    throw new CliError(
+      `${user} lacks the verb expedite on ${resource} in namespace ${connection.namespace}.`,
+    );
 }
 
 function storeFor(connection: Connection, subject: Subject): OrderStore {
@@ -40,7 +140,24 @@ function storeFor(connection: Connection, subject: Subject): OrderStore {
           throw error;
         },
       ),
+    clusters: () => clustersOf(connection, subject),
   };
+}
+
+async function clustersOf(connection: Connection, subject: Subject): Promise<Set<string> | undefined> {
+  const { namespace, name } = rolloutRef(connection, subject);
+  const objects = await ifAllowed(readPlacingObjects(connection.client, namespace));
+  if (objects === undefined)
+    warn('you may not read the placements, so the names of the clusters are not checked');
+  const targeting = objects && new Targeting(hubObjectsFrom(objects), namespace);
+  const members = targeting?.rollout(name)?.members;
+  if (members === undefined) return undefined;
+  // A staged removal waits for clusters that no placement names any more.
+  const rows = members.flatMap(({ root }) => clusterRows(root).map(({ clustername }) => clustername));
+  return new Set([
+    ...members.flatMap(({ reach }) => [...reach.clusters.keys(), ...reach.offline.keys()]),
+    ...rows,
+  ]);
 }
 
 async function username({ client, userEntry }: Connection): Promise<string> {
@@ -57,9 +174,4 @@ async function username({ client, userEntry }: Connection): Promise<string> {
     if (error instanceof KubeError && [403, 404].includes(error.status)) return userEntry;
     throw error;
   }
-}
-
-function refusal({ code, message, facts: { governedBy = [] } }: SteeringError): CliError {
-  const reworded = governedBy.reduce((text, set) => text.replace(set, nameOfRollout(set)), message);
-  return new CliError(reworded, code === 'unknown-group' ? EXIT_BAD_INPUT : EXIT_FAILED);
 }

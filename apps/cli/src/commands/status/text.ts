@@ -1,9 +1,11 @@
 import { printable } from '#api';
-import type { RolloutDetail, Wave } from '#steering';
+import { listOf } from '#planner/words';
+import { shortRevision, type RolloutDetail, type Wave } from '#steering';
 import { paint, toneOf } from '../../colour.js';
 import { formatName } from '../../names.js';
 import { progressBar } from '../../steering/bar.js';
 import { nextSteps } from '../../steering/next-steps.js';
+import { describeRules } from '../../steering/rules-text.js';
 import { relativeTime } from '../../steering/times.js';
 import { statusCell, table, type Cell } from '../../table.js';
 
@@ -27,6 +29,7 @@ export function describeStatus(rollout: RolloutStatus): string {
       ),
     describeHealth(rollout),
     checks.length > 0 && table(['CHECK', 'WAVE', 'RESULT', 'MESSAGE'], checkRows),
+    describeRules(rollout),
     rollout.agents && paint('warning', printable(rollout.agents)),
     nextSteps(rollout),
   ]
@@ -35,15 +38,15 @@ export function describeStatus(rollout: RolloutStatus): string {
 }
 
 function heading(rollout: RolloutDetail, now: Date): string {
-  const { owner, namespace, rolloutStatus, reason, summary, orders } = rollout;
+  const { owner, namespace, rolloutStatus, reason, pausedBy } = rollout;
   const facts = [
     rollout.rolloutUID && `Rollout ${rollout.rolloutUID}`,
     rollout.strategy,
-    `${summary.succeeded}/${summary.clusters} succeeded`,
+    describeProgress(rollout),
     rollout.startedAt && `started ${relativeTime(rollout.startedAt, now)}`,
     rollout.finishedAt && `finished ${relativeTime(rollout.finishedAt, now)}`,
     rollout.nextWindowAt && `next window ${relativeTime(rollout.nextWindowAt, now)}`,
-    rollout.paused && (orders.pauseOrder?.by ? `paused by ${orders.pauseOrder.by}` : 'paused'),
+    rollout.paused && (pausedBy?.by ? `paused by ${pausedBy.by}` : 'paused'),
   ];
   const state = reason === rolloutStatus ? reason : `${rolloutStatus} (${reason})`;
   return [
@@ -51,6 +54,16 @@ function heading(rollout: RolloutDetail, now: Date): string {
     paint(rollout.needsPerson ? 'warning' : undefined, rollout.message),
     paint('faint', facts.filter(Boolean).join(', ')),
   ].join('\n');
+}
+
+/** Under a rollback the counts are of the way back, and say nothing for the rollout's own revision. */
+function describeProgress({ summary, revision = '', restoredRevision, rollback }: RolloutDetail): string {
+  const count = `${summary.succeeded}/${summary.clusters}`;
+  if (!rollback || rollback.refusal) return `${count} succeeded`;
+  const given = `revision ${shortRevision(revision)} given up`;
+  return restoredRevision
+    ? `${given} for ${shortRevision(restoredRevision)}, ${count} succeeded since`
+    : given;
 }
 
 function describeHealth({ health }: RolloutDetail): string | undefined {
@@ -65,12 +78,14 @@ function describeHealth({ health }: RolloutDetail): string | undefined {
 }
 
 function waveRow(
-  { name, state, summary, mandatory, approval, soakEndsAt, deadlineAt }: Wave,
+  { name, state, summary, mandatory, approval, approvals, soakEndsAt, deadlineAt }: Wave,
   now: Date,
 ): Cell[] {
   const notes = [
     mandatory && 'mandatory',
     approval && (approval === 'Given' ? 'approved' : 'needs approval'),
+    approvals &&
+      `${approvals.by.length} of ${approvals.needed} approvals${approvals.by.length > 0 ? ` (${listOf(approvals.by)})` : ''}`,
     summary.failed > 0 && `${summary.failed} failed`,
     summary.timeOut > 0 && `${summary.timeOut} timed out`,
     summary.skipped > 0 && `${summary.skipped} skipped`,

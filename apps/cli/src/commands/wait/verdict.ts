@@ -5,8 +5,11 @@ import {
   type PolicyRollout,
   type PolicySet,
   type RolloutInput,
+  type RolloutOrders,
   type RolloutReason,
+  type RolloutRecord,
 } from '#api';
+import { skipsFor } from '#planner/incidents';
 import { isPending } from '#steering';
 import { formatName, type Subject } from '../../names.js';
 
@@ -109,11 +112,17 @@ async function ofRollout(hub: HubReader, subject: Subject, live: Live): Promise<
   let own = waiting(message);
   if (record.rolloutStatus === 'Succeeded' || governed) own = { state: 'done', message };
   if (FINAL.has(record.reason)) own = { state: 'failed', message };
-  if (isPending({ orders, record }, 'retry')) return behind;
+  if (awaitsOrder(orders, record)) return behind;
   if (own.state !== 'waiting' && !(await hub.inputsAreCurrent(record.inputs ?? []))) return behind;
 
   const sets = await Promise.all((record.governedBy ?? []).map((set) => ofGoverningSet(hub, set)));
   return worst([own, ...sets]) ?? (governed ? sets[0] : undefined) ?? own;
+}
+
+/** A retry or a skip may clear a halt, and a rollback ends a success. */
+function awaitsOrder(orders: RolloutOrders, record: RolloutRecord): boolean {
+  if (isPending({ orders, record }, 'retry') || isPending({ orders, record }, 'rollback')) return true;
+  return record.reason === 'Halted' && skipsFor(orders, record).length > (record.bookkeeping.skips ?? 0);
 }
 
 async function ofGoverningSet(hub: HubReader, rollout: string): Promise<Verdict> {

@@ -35,7 +35,7 @@ export class AccessGuard implements CanActivate {
 
     const response = context.switchToHttp().getResponse<Response>();
     response.set({ 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff' });
-    if (request.method === 'POST' && isCrossOrigin(request)) {
+    if (!['GET', 'HEAD'].includes(request.method) && isCrossOrigin(request)) {
       throw new ForbiddenException("A browser may give orders only from the hub's own pages.");
     }
     const caller = (request.caller = await this.authentication.callerOf(request));

@@ -7,7 +7,7 @@ import { nameSchema, namespaceSchema } from '#steering/schemas';
 import { parsed } from '../http/validation.js';
 
 export interface Right {
-  verb: 'get' | 'list' | 'patch';
+  verb: 'get' | 'list' | 'patch' | 'create' | 'update' | 'delete' | 'expedite';
   resource: Resource;
 }
 

@@ -10,6 +10,9 @@ import { LOGGER, throttledWarning } from '../../logging.js';
 const REFUSAL_STATUSES: Record<RefusalCode, number> = {
   'bad-continue': 400,
   'unknown-group': 400,
+  'unknown-revision': 400,
+  'unknown-cluster': 400,
+  'too-many-skips': 409,
   'not-found': 404,
   'stale-rollout': 409,
   'stale-removal': 409,

@@ -1,5 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { KINDS, type PolicyRollout } from '#api';
+import { RolloutViews } from '#engine';
 import { isConflict, isNotFound, KubeClient } from '#kube';
 import { storeOrder, type Order, type OrderPatch, type OrderResult } from '#steering';
 import type { Logger } from '#telemetry';
@@ -14,6 +15,7 @@ export class OrderDesk {
   constructor(
     private readonly client: KubeClient,
     private readonly cache: HubCache,
+    private readonly views: RolloutViews,
     @Inject(LOGGER) private readonly log: Logger,
   ) {}
 
@@ -21,6 +23,10 @@ export class OrderDesk {
     const store = {
       read: () => this.#read(target),
       write: (patch: OrderPatch) => this.#write(target, patch),
+      clusters: async () => {
+        const clusters = await this.views.clusters(target.namespace, target.name);
+        return clusters && new Set(clusters.map(({ name }) => name));
+      },
     };
     const result = await storeOrder(store, order, { by: username, at: new Date().toISOString() });
     // The API server's audit log shows only the hub, so this line is the record of who it was.

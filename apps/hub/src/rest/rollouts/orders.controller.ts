@@ -6,15 +6,21 @@ import {
   type Access,
   type ApproveBody,
   type ConfirmRemovalBody,
+  type ExpediteBody,
   type OrderBody,
   type OrderResult,
+  type RollbackBody,
+  type SkipBody,
 } from '#steering';
 import {
   accessSchema,
   approveBodySchema,
   confirmRemovalBodySchema,
+  expediteBodySchema,
   orderBodySchema,
   orderResultSchema,
+  rollbackBodySchema,
+  skipBodySchema,
 } from '#steering/schemas';
 import { Authorization } from '../access/authorization.js';
 import { CurrentCaller, Needs, type Caller } from '../access/permission.js';
@@ -23,6 +29,7 @@ import { PathTarget, type ObjectName } from '../http/targets.js';
 import { OrderDesk } from './order-desk.js';
 
 const GIVE_ORDERS = { verb: 'patch', resource: KINDS.PolicyRollout } as const;
+const EXPEDITE = { verb: 'expedite', resource: KINDS.PolicyRollout } as const;
 
 @ApiTags('orders')
 @Controller('api/v1/namespaces/:namespace/rollouts/:name')
@@ -36,7 +43,9 @@ export class OrdersController {
   @Needs('token')
   @Answers('The orders that the caller may give', accessSchema)
   async getRolloutAccess(@PathTarget() target: ObjectName, @CurrentCaller() caller: Caller): Promise<Access> {
-    return { orders: (await this.authorization.may(caller, GIVE_ORDERS, target)) ? [...ORDER_NAMES] : [] };
+    if (!(await this.authorization.may(caller, GIVE_ORDERS, target))) return { orders: [] };
+    const expedites = await this.authorization.may(caller, EXPEDITE, target);
+    return { orders: ORDER_NAMES.filter((order) => expedites || order !== 'expedite') };
   }
 
   @Post('approve')
@@ -85,13 +94,45 @@ export class OrdersController {
 
   @Post('rollback')
   @Needs(GIVE_ORDERS)
-  @Answers('Return every cluster to the last Succeeded rollout, at once', orderResultSchema)
+  @Answers(
+    'Return every cluster to the last Succeeded rollout or a kept revision, at once',
+    orderResultSchema,
+  )
   rollback(
     @PathTarget() target: ObjectName,
-    @Body({ schema: orderBodySchema }) body: OrderBody,
+    @Body({ schema: rollbackBodySchema }) body: RollbackBody,
     @CurrentCaller() caller: Caller,
   ): Promise<OrderResult> {
     return this.desk.give(target, { order: 'rollback', ...body }, caller);
+  }
+
+  @Post('skip')
+  @Needs(GIVE_ORDERS)
+  @Answers(
+    'Stop waiting for some clusters and counting them, and clear a halt that they caused',
+    orderResultSchema,
+  )
+  skip(
+    @PathTarget() target: ObjectName,
+    @Body({ schema: skipBodySchema }) body: SkipBody,
+    @CurrentCaller() caller: Caller,
+  ): Promise<OrderResult> {
+    return this.desk.give(target, { order: 'skip', ...body }, caller);
+  }
+
+  @Post('expedite')
+  @Needs(EXPEDITE)
+  @Answers(
+    'Ignore soaks, approvals, windows and freezes. Like any order, it also needs patch',
+    orderResultSchema,
+  )
+  async expedite(
+    @PathTarget() target: ObjectName,
+    @Body({ schema: expediteBodySchema }) body: ExpediteBody,
+    @CurrentCaller() caller: Caller,
+  ): Promise<OrderResult> {
+    await this.authorization.require(caller, GIVE_ORDERS, target);
+    return this.desk.give(target, { order: 'expedite', ...body }, caller);
   }
 
   @Post('confirm-removal')
