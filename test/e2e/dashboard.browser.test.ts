@@ -123,13 +123,27 @@ describe('orders', () => {
     expect(await confirmation(page, 'Approve for 3 clusters').isDisabled()).toBe(true);
     await page.keyboard.press('Escape');
 
-    await order(page, 'Roll back').click();
-    const sent = page.waitForRequest(/\/rollback$/);
-    await confirmation(page, 'Roll back for 4 clusters').click();
+    await order(page, 'Expedite').click();
+    expect(await confirmation(page, 'Expedite for 3 clusters').isDisabled()).toBe(true);
+    await page.getByLabel('Reason').fill('a fix');
+    const sent = page.waitForRequest(/\/expedite$/);
+    await confirmation(page, 'Expedite for 3 clusters').click();
     expect((await sent).postDataJSON()).toEqual({
       rolloutUID: (await fleet.rollout('web')).status.rolloutUID,
+      reason: 'a fix',
     });
-    await headline(page, /^Rolled back/);
+    await eventually(async () => (await fleet.rollout('web')).status.reason === 'Succeeded');
+
+    await deploy('pink');
+    await page.getByRole('link', { name: 'Revisions' }).click();
+    await page.getByRole('region', { name: 'Difference' }).getByText('colour: pink').waitFor();
+    await page.getByRole('button', { name: /^Roll back to / }).click();
+    await page
+      .getByRole('dialog')
+      .getByText(/would go to revision/)
+      .waitFor();
+    await confirmation(page, 'Roll back for 4 clusters').click();
+    await headline(page, /^Rolled back to revision/);
   });
 
   it('are disabled for a read-only user, and refused if the right goes while the dialog is open', async () => {
@@ -147,8 +161,7 @@ describe('orders', () => {
     await page.getByRole('dialog').getByRole('alert').filter({ hasText: /patch/ }).waitFor();
     await page.keyboard.press('Escape');
 
-    for (const name of ['Approve prod', 'Pause', 'Roll back'])
-      expect(await order(page, name).isDisabled()).toBe(true);
+    for (const name of ['Approve prod', 'Pause']) expect(await order(page, name).isDisabled()).toBe(true);
     expect((await fleet.rollout('web')).spec?.approvals).toBeUndefined();
     await page.getByRole('navigation', { name: 'Main' }).getByRole('link', { name: 'Clusters' }).click();
     await page.getByText('You may not see this').waitFor();

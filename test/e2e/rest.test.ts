@@ -15,7 +15,17 @@ import {
   useHub,
 } from '../support/index.js';
 
-const USERS = ['reader', 'approver', 'stranger', 'tenant', 'named', 'watcher', 'greedy', 'listener'];
+const USERS = [
+  'reader',
+  'approver',
+  'stranger',
+  'tenant',
+  'named',
+  'watcher',
+  'greedy',
+  'listener',
+  'oncall',
+];
 const world = useHub({ users: Object.fromEntries(USERS.map((user) => [user, []])) });
 const as = (user) => restAs(world, world.api.token(user));
 
@@ -129,6 +139,124 @@ describe('orders', () => {
     expectProblem(await as('admin').post(`${path}/confirm-removal`, { token: 'another' }), 409);
     await as('admin').post(`${path}/confirm-removal`, { token: held.token }).expect(200);
     await eventually(async () => (await fleet.rollout('web')).status.removal === undefined);
+  });
+});
+
+describe('the way back', () => {
+  it('restores what templates read, keeps a Secret out of sight, and lists leftovers', async () => {
+    const fleet = await world.fleet({ prod: 2 });
+    const { namespace } = fleet;
+    const path = `/namespaces/${namespace}/rollouts/policy-web`;
+    const shows = (expected) =>
+      eventually(async () => expect((await as('admin').get(path)).body).toMatchObject(expected));
+    const input = (colour) => fleet.apply(object(KINDS.ConfigMap, 'input', { data: { colour } }));
+    await input('blue');
+    await fleet.apply(object(KINDS.Secret, 'db', { stringData: { password: 'hunter2' } }));
+    await fleet.deployConfigMap('web', {
+      colour: '{{hub fromConfigMap "" "input" "colour" hub}}',
+      password: '{{hub fromSecret "" "db" "password" hub}}',
+    });
+    await shows({ reason: 'Succeeded' });
+    await input('pink');
+    await shows({ reason: 'Succeeded', revisions: [{ current: true }, { current: false }] });
+    const { revision } = (await as('admin').get(`${path}/revisions`)).body.items[1];
+    await world.hub.service.restart();
+    await shows({ reason: 'Succeeded' });
+
+    await grant(world, 'oncall', { verbs: ['get', 'patch'], namespace });
+    const effect = schemas.rollbackEffectSchema.parse(
+      (await as('admin').get(`${path}/rollback?to=previous`)).body,
+    );
+    expect(effect).toMatchObject({
+      revision,
+      groups: [{ effect: 'Return', clusters: fleet.all }],
+      diff: {
+        changes: [
+          { object: `ConfigMap ${namespace}/input`, diff: expect.stringContaining('+  colour: blue') },
+        ],
+      },
+    });
+    expect((await as('oncall').get(`${path}/revisions/diff`)).body).toMatchObject({
+      changes: [],
+      notes: [expect.stringContaining('may not read')],
+    });
+    const unknown = await as('oncall').post(`${path}/rollback`, { to: 'yesterday' });
+    expectProblem(unknown, 400);
+    expect(unknown.body.revisions).toEqual([revision]);
+
+    await as('oncall').post(`${path}/rollback`, { to: 'previous' }).expect(200);
+    await shows({ reason: 'RolledBack', restoredRevision: revision });
+    expect(JSON.stringify((await fleet.replica('web', fleet.all[0])).spec)).toContain('"colour":"blue"');
+    expect((await as('oncall').post(`${path}/rollback`, { to: 'previous' })).body.outcome).toBe(
+      'AlreadyStored',
+    );
+    const stored = JSON.stringify(await world.client.list(KINDS.ControllerRevision));
+    expect(stored).toContain('tranche-inputs-');
+    expect(stored).not.toMatch(new RegExp(`hunter2|${btoa('hunter2')}`));
+
+    const leftovers = [{ object: { apiVersion: 'v1', kind: 'Namespace', name: 'shop' }, reason: 'kept' }];
+    const replica = { namespace: fleet.all[1], name: `${namespace}.web` };
+    await world.client.patchStatus(KINDS.Policy, replica, { status: { leftovers } });
+    await eventually(async () =>
+      expect((await as('oncall').get(`${path}/leftovers`)).body.clusters).toEqual([
+        { name: fleet.all[1], leftovers: [{ policy: 'web', object: 'Namespace shop', reason: 'kept' }] },
+      ]),
+    );
+  });
+});
+
+describe("the fleet's rules", () => {
+  it("are written with the caller's own rights, show where they hold, and yield to the verb expedite", async () => {
+    const { fleet, path, reaches, rolloutUID } = await awaitingApproval({ canary: 1, prod: 1 });
+    const { namespace } = fleet;
+    const labels = { frozen: namespace };
+    await world.client.patch(
+      KINDS.ManagedCluster,
+      { name: fleet.clusters.prod[0] },
+      { metadata: { labels } },
+    );
+    const spec = { clusterSelector: { matchLabels: labels }, reason: 'sale' };
+    expectProblem(
+      await as('admin').post('/freezes', { name: 'sale', spec: { selector: {} } }),
+      400,
+      /selector/,
+    );
+    await as('admin').post('/freezes', { name: 'sale', spec }).expect(200);
+    await as('admin')
+      .put('/freezes/sale', { spec: { ...spec, reason: 'the sale' } })
+      .expect(200);
+    expect((await as('admin').get('/freezes')).body.items).toMatchObject([
+      { name: 'sale', state: 'InForce' },
+    ]);
+    expectProblem(
+      await as('admin').post(`/namespaces/${namespace}/exceptions`, { name: 'x', spec: {} }),
+      422,
+      /until/,
+    );
+    await grant(world, 'oncall', { verbs: ['get', 'patch'], namespace });
+    await as('oncall').post(`${path}/approve`, { group: 'prod', rolloutUID }).expect(200);
+    await eventually(async () =>
+      expect((await reaches('Frozen')).heldBy).toMatchObject([
+        { name: 'sale', reason: 'the sale', clusters: 1 },
+      ]),
+    );
+    expect(await (await fetch(`${world.hub.url}/metrics`)).text()).toContain(
+      `tranche_rollout_held_clusters{namespace="${namespace}",rollout="policy-web",kind="ChangeFreeze",name="sale"} 1`,
+    );
+
+    expectProblem(await as('oncall').post(`${path}/expedite`, { reason: 'CVE' }), 403, /expedite/);
+    expectProblem(await as('admin').post(`${path}/expedite`, {}), 400, /reason/);
+    expectProblem(
+      await as('oncall').post(`${path}/skip`, { clusters: ['mars'], reason: 'far' }),
+      400,
+      /mars/,
+    );
+    await as('admin').post(`${path}/expedite`, { reason: 'CVE' }).expect(200);
+    expect((await reaches('Succeeded')).timeline).toContainEqual(
+      expect.objectContaining({ type: 'Expedited', reason: 'CVE' }),
+    );
+    await as('admin').delete('/freezes/sale').expect(200);
+    expectProblem(await as('admin').get('/freezes/sale'), 404);
   });
 });
 

@@ -136,6 +136,92 @@ describe('steering', () => {
     );
   });
 
+  it('rolls a success back to a revision that it has listed, compared and rehearsed', async () => {
+    const fleet = await world.fleet({ prod: 2 });
+    const cli = commandsIn(fleet.namespace);
+    for (const colour of ['blue', 'green']) {
+      await fleet.deployConfigMap('web', { colour });
+      expect((await cli('wait web')).code).toBe(0);
+    }
+    const good = (await fleet.rollout('web')).status.revisions[1].revision.slice(0, 8);
+    const [list, diff, rehearsal, unknown] = await Promise.all(
+      [
+        'revisions web',
+        'revisions web previous',
+        'rollback web --to previous --dry-run',
+        'rollback web --to yesterday',
+      ].map(cli),
+    );
+    expect(list.stdout).toMatch(new RegExp(`current\\n${good} .* previous`));
+    expect(diff.stdout).toMatch(/- +colour: blue\n +\+ +colour: green/);
+    expect(rehearsal.stdout).toMatch(
+      new RegExp(`2 clusters: would go to revision ${good}.*\\+ +colour: blue`, 's'),
+    );
+    expect(unknown).toMatchObject({ code: 2, stderr: expect.stringContaining(good) });
+    expect((await fleet.rollout('web')).spec?.rollback).toBeUndefined();
+
+    expect((await cli(`rollback web --to ${good} --reason INC-1`)).code).toBe(0);
+    await reaches(fleet, 'RolledBack');
+    const [status, wait, leftovers] = await Promise.all(['status web', 'wait web', 'leftovers web'].map(cli));
+    expect(status.stdout).toMatch(new RegExp(`Rolled back to revision ${good}.*by admin: INC-1`, 's'));
+    expect([wait.code, leftovers.stdout]).toEqual([1, 'No cluster reports a leftover.\n']);
+  });
+
+  it("shows the fleet's rules where they hold, and gives an order to many", async () => {
+    const fleet = await world.fleet({ canary: 1, prod: 2 });
+    const { namespace, clusters } = fleet;
+    const cli = commandsIn(namespace);
+    const everywhere = (line) => tranche([...line.split(' '), '--kubeconfig', world.api.kubeconfig()]);
+    const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': namespace } };
+    const { rolloutStrategy } = perGroup(
+      {},
+      { requireApproval: ['prod'], groupSettings: [{ name: 'prod', approvals: 2 }] },
+    );
+    await world.apply(
+      object(KINDS.FleetStrategy, namespace, {
+        spec: { mode: 'Required', namespaceSelector, rolloutStrategy },
+      }),
+    );
+    await grant(world, 'approver', { verbs: ['patch'], namespace });
+    for (const name of ['web', 'db']) await fleet.deployConfigMap(name, { colour: 'blue' });
+    for (const name of ['web', 'db']) await reaches(fleet, 'WaitingForApproval', name);
+    await world.client.patch(
+      KINDS.Policy,
+      { namespace, name: 'web' },
+      { metadata: { labels: { team: namespace } } },
+    );
+    await world.client.patch(
+      KINDS.ManagedCluster,
+      { name: clusters.prod[0] },
+      { metadata: { labels: { frozen: namespace } } },
+    );
+
+    const [frozen, excepted, first, skipped, expedited] = await Promise.all([
+      everywhere(`freeze sale -l frozen=${namespace} --until 1h --reason sale`),
+      cli(`except web --cluster ${clusters.prod[1]} --until 1h --reason INC-2`),
+      cli('approve web db prod'),
+      cli(`skip db --cluster ${clusters.prod[1]} --reason dead`),
+      commandsIn(namespace, 'approver')('expedite web --reason hurry'),
+    ]);
+    expect(frozen.stdout).toContain(`(now ${clusters.prod[0]})`);
+    expect([excepted.code, skipped.code, expedited.code]).toEqual([0, 0, 2]);
+    expect(first.stdout).toMatch(/^web: Approved.*one more person.\ndb: Approved/);
+    await eventually(async () => (await fleet.rollout('web')).status.heldBy?.length === 2);
+    const [web, db, again] = await Promise.all(
+      ['status web', 'explain db', `approve -A -l team=${namespace} prod`].map(cli),
+    );
+    expect(web.stdout).toMatch(
+      /1 of 2 approvals \(admin\).*ChangeFreeze sale +1 cluster .* sale.*INC-2.*requireApproval +FleetStrategy/s,
+    );
+    expect(db.stdout).toContain(`Skips ${clusters.prod[1]}, as ordered by admin: dead`);
+    expect(again.stdout).toMatch(
+      new RegExp(`^web in ${namespace}: You have already approved prod[^\\n]*\\n$`),
+    );
+
+    await Promise.all([commandsIn(namespace, 'approver')('approve web prod'), everywhere('unfreeze sale')]);
+    await reaches(fleet, 'Succeeded');
+  });
+
   it('runs as a kubectl plugin', async () => {
     const folder = mkdtempSync(join(tmpdir(), 'tranche-plugin-'));
     onTestFinished(() => rmSync(folder, { recursive: true }));

@@ -57,6 +57,9 @@ export function restAs(world: World, token?: string) {
     get: (path: string) => request(world.hub.url).get(`/api/v1${path}`).set(headers),
     post: (path: string, body?: object | string) =>
       request(world.hub.url).post(`/api/v1${path}`).set(headers).send(body),
+    put: (path: string, body?: object) =>
+      request(world.hub.url).put(`/api/v1${path}`).set(headers).send(body),
+    delete: (path: string) => request(world.hub.url).delete(`/api/v1${path}`).set(headers),
     follow: (path: string) => follow(`${world.hub.url}/api/v1${path}`, headers),
   };
 }

@@ -24,6 +24,7 @@ import { WriteSlices } from './write-slices.js';
 export class Engine {
   readonly desiredState: DesiredState;
   readonly views: RolloutViews;
+  readonly lastGood: LastGood;
   readonly #triggers: Triggers;
   readonly #checks: CheckRunner;
 
@@ -33,7 +34,7 @@ export class Engine {
     const desiredState = (this.desiredState = new DesiredState(ports));
     const pacer = new Pacer(ports, memories);
     const records = new Records(ports, memories);
-    const lastGood = new LastGood(ports, memories);
+    const lastGood = (this.lastGood = new LastGood(ports, memories));
     const slices = new WriteSlices(ports);
     const reservations = new Reservations(ports, desiredState);
     const removals = new Removals(ports, desiredState, reservations, slices);

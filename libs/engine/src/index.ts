@@ -8,3 +8,4 @@ export { RolloutViews } from './rollout-views.js';
 export * from './store-error.js';
 export * from './stored-revisions.js';
 export * from './transport.js';
+export { LastGood } from './last-good.js';

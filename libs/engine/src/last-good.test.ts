@@ -56,3 +56,21 @@ it.each([
   expect([stage.record().reason, ...stage.holds]).toEqual(['Halted', 'Release v2', 'Release v1']);
   expect(stage.steps).not.toContain('RolledBack');
 });
+
+it('rolls back a change of what a template read, from a copy that is stored apart', async () => {
+  const stage = new Stage();
+  const input = (colour) => ({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { namespace: 'team', name: 'input' },
+    data: { colour },
+  });
+  await stage.apply(input('blue'));
+  await stage.rollOut(web('{{hub fromConfigMap "" "input" "colour" hub}}'));
+  await stage.apply(input('pink'));
+  expect(stage.holds[0]).toBe('Release pink');
+  await stage.restart();
+  await rollBack(stage);
+  expect(stage.holds).toEqual(['Release blue', 'Release blue']);
+  expect(JSON.stringify(stored(stage))).not.toContain('blue');
+});

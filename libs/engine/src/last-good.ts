@@ -7,7 +7,7 @@ import type { Memories } from './memory.js';
 import type { Ports, StoredMember } from './ports.js';
 import { failedAs } from './store-error.js';
 
-/** Keeps the members of Succeeded rollouts, with their overrides, for a rollback. */
+/** Keeps the members of Succeeded rollouts, with their overrides and what their templates read, for a rollback. */
 export class LastGood {
   readonly #restored = new WeakMap<Entry['content'], { since: string; copies: RestoredCopies }>();
 
@@ -32,10 +32,11 @@ export class LastGood {
     const occasion = `${stored.metadata.uid} ${record.rolloutUID} ${revision}`;
     if (memory.goodKeptFor === occasion) return;
     if (revision === record.revision) {
-      memory.good = [...content.members.values()].map(({ source: { root, overrides } }) => ({
+      memory.good = [...content.members.values()].map(({ source: { root, overrides }, lookups }) => ({
         revision,
         round,
         source: { root: essentials(root), overrides: overrides.map(essentials) },
+        lookups: lookups?.(),
       }));
     }
     const members = memory.good.filter((member) => member.revision === revision);
@@ -56,12 +57,14 @@ export class LastGood {
   }
 
   /** What there is to go back to, newest first. A store that refuses to be read holds nothing. */
-  async #kept(stored: PolicyRollout): Promise<StoredMember[]> {
+  async kept(stored: PolicyRollout): Promise<StoredMember[]> {
     const found = await this.ports.revisions.read(stored).catch((error: unknown) => {
       if (failedAs(error, 'Refused')) return [];
       throw error;
     });
-    const all = [...found, ...this.memories.of(keyOf(stored)).good];
+    // What was stored at the success counts before what this hub has read since.
+    const remembered = this.memories.of(keyOf(stored)).good;
+    const all = [...found, ...remembered, ...found.filter(({ lookups }) => lookups)];
     const unique = new Map(
       all.map((member) => [`${member.revision} ${member.source.root.metadata.name}`, member]),
     );
@@ -74,7 +77,7 @@ export class LastGood {
     const since = `${stored.metadata.uid} ${rollback?.at} ${rollback?.to}`;
     const known = this.#restored.get(entry.content);
     if (known?.since === since) return known.copies;
-    const kept = await this.#kept(stored);
+    const kept = await this.kept(stored);
     const render = (revision: string | undefined): Promise<ReadonlyMap<string, PolicyContent>> =>
       this.#render(
         kept.filter((member) => member.revision === revision),
@@ -96,10 +99,10 @@ export class LastGood {
     { targeting, content }: Entry,
   ): Promise<Map<string, PolicyContent>> {
     const members = new Map<string, PolicyContent>();
-    for (const { source } of kept) {
+    for (const { source, lookups } of kept) {
       const { name, uid } = source.root.metadata;
       if (content.members.get(name)?.source.root.metadata.uid !== uid) continue;
-      members.set(name, await renderPolicy(targeting, source, this.ports.rendering));
+      members.set(name, await renderPolicy(targeting, source, this.ports.rendering, lookups));
     }
     return members;
   }

@@ -20,7 +20,7 @@ import type {
   RolloutInput,
   RolloutOrders,
 } from '#api';
-import type { CopySource } from '#replica';
+import type { CopySource, Lookups } from '#replica';
 import type { Clock } from '#scheduling';
 import type { Rendering, Rollout } from '#targeting';
 import type { ChangeListener, ReplicaTransport } from './transport.js';
@@ -117,6 +117,8 @@ export interface StoredMember {
   revision: string;
   round: number;
   source: CopySource;
+  /** It is never stored with the rest, since it may hold Secrets. Absent if it is not known. */
+  lookups?: Lookups;
 }
 
 /** Where a `StoredMember` is kept. */
@@ -124,6 +126,8 @@ export interface RevisionEntry {
   name: string;
   revision: string;
   round: number;
+  /** Its templates looked something up, which is stored apart under the same name. */
+  looksUp: boolean;
 }
 
 /** What Succeeded rollouts were made from. It lasts as long as their PolicyRollout. */

@@ -4,6 +4,7 @@ export { InputChecker, inputOf } from './input-checker.js';
 export { inputVersion, liveInputReader, nameSelector } from './inputs.js';
 export type { InputReader, InputTarget } from './inputs.js';
 export { keyFingerprint, newClusterKey, throwawayKeys } from './keys.js';
+export { LookupLog } from './lookups.js';
 export { clusterLabels, COPY_ANNOTATIONS } from './metadata.js';
 export { overrideProblem } from './overrides/rule.js';
 export { copySource } from './overrides/stage.js';

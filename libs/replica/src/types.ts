@@ -7,6 +7,9 @@ export interface CopySource {
   overrides: readonly PolicyOverride[];
 }
 
+/** What a policy's hub templates were told, by what they asked for. It may hold Secrets. */
+export type Lookups = Readonly<Record<string, readonly KubeObject[]>>;
+
 export interface CopyRequest {
   cluster: ManagedCluster;
   /** A binding overrides the remediation on this cluster. */

@@ -6,6 +6,8 @@
  * | `GET [/namespaces/{namespace}]/rollouts`       | Page<Rollout>                          |
  * | `GET R`, `R/history`, `R/access`               | RolloutDetail, RolloutHistory, Access  |
  * | `GET R/clusters`, `R/grid`, `R/diff`           | Page<RolloutCluster>, Grid, GroupedDiff|
+ * | `GET R/revisions/diff`, `R/leftovers`          | RevisionDiff, Leftovers                |
+ * | `GET R/rollback`                               | RollbackEffect                         |
  * | `POST R/{order}`                               | OrderResult                            |
  * | `GET /events`, `R/events`                      | RolloutListEvents, RolloutEvents       |
  * | `GET /clusters`, `/clusters/{name}`            | Page<Cluster>, ClusterDetail           |
@@ -30,6 +32,11 @@ export type Summary = Rollout['summary'];
 export type Offer = z.infer<typeof schemas.offerSchema>;
 export type Revision = z.infer<typeof schemas.revisionSchema>;
 export type OrderResult = z.infer<typeof schemas.orderResultSchema>;
+
+export type RevisionDiff = z.infer<typeof schemas.revisionDiffSchema>;
+export type RollbackEffect = z.infer<typeof schemas.rollbackEffectSchema>;
+export type Leftovers = z.infer<typeof schemas.leftoversSchema>;
+export type Rule = z.infer<typeof schemas.ruleSchema>;
 
 export type RolloutCluster = z.infer<typeof schemas.rolloutClusterSchema>;
 export type Grid = z.infer<typeof schemas.gridSchema>;

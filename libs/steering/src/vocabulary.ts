@@ -39,6 +39,7 @@ export const REST_LIMITS = {
   defaultPageSize: 500,
   maxPageSize: 5000,
   diffGroups: 100,
+  leftoverClusters: 100,
   /** Each user may spend this many requests at once, and earns `requestsPerSecond` back. */
   requestBurst: 500,
   requestsPerSecond: 100,

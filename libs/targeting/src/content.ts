@@ -1,16 +1,28 @@
 import { digest, ROLLOUT_LIMITS, type Bookkeeping, type Policy, type RolloutInput } from '#api';
 import { FleetChecksums } from '#planner';
-import { emptiedCopy, sourceDigest, type Copy, type CopyRequest, type CopySource } from '#replica';
+import {
+  emptiedCopy,
+  sourceDigest,
+  type Copy,
+  type CopyRequest,
+  type CopySource,
+  type Lookups,
+} from '#replica';
 import { findGroupCycle } from './cycles.js';
 import { withdrawalOf, type Rollout, type Targeting } from './targeting.js';
 
 /** What makes copies: the hub's rendering service, or the same from files. */
 export interface Rendering {
   sourceOf(root: Policy): CopySource;
-  render(
-    source: CopySource,
-    requests: readonly CopyRequest[],
-  ): Promise<{ copies: Copy[]; inputs: RolloutInput[] }>;
+  /** Templates are told `kept`, where it has an answer. */
+  render(source: CopySource, requests: readonly CopyRequest[], kept?: Lookups): Promise<Rendered>;
+}
+
+export interface Rendered {
+  copies: Copy[];
+  inputs: RolloutInput[];
+  /** What the templates read. Undefined if that is too big to keep. */
+  lookups?: () => Lookups | undefined;
 }
 
 /** One policy's copy for each cluster that it reaches, or that dropped out offline. */
@@ -20,6 +32,7 @@ export interface PolicyContent {
   /** What a staged removal releases. */
   emptied: Copy;
   inputs: readonly RolloutInput[];
+  lookups?: Rendered['lookups'];
   /** The root policies that it depends on anywhere, as `namespace/name`. */
   dependsOn: readonly string[];
 }
@@ -39,7 +52,8 @@ export interface RolloutContent {
 export async function renderPolicy(
   targeting: Targeting,
   source: CopySource,
-  rendering: Rendering,
+  rendering: Pick<Rendering, 'render'>,
+  kept?: Lookups,
 ): Promise<PolicyContent> {
   const { name } = source.root.metadata;
   const reach = targeting.reach(name);
@@ -49,10 +63,11 @@ export async function renderPolicy(
     const after = ordered ? targeting.predecessor(name, clusterName) : undefined;
     return cluster ? { cluster, enforce: reach.enforced.has(clusterName), after } : [];
   });
-  const { copies, inputs } = await rendering.render(source, requests);
+  const { copies, inputs, lookups } = await rendering.render(source, requests, kept);
   return {
     source,
     inputs,
+    lookups,
     emptied: emptiedCopy(source.root),
     copies: new Map(copies.map((copy, index) => [requests[index]?.cluster.metadata.name ?? '', copy])),
     dependsOn: [...new Set([...new Set(copies)].flatMap(({ dependsOn }) => dependsOn))],

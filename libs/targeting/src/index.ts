@@ -2,6 +2,7 @@ export { isReachable } from './availability.js';
 export * from './content.js';
 export type { Grace } from './departures.js';
 export { copyOf, type Observed } from './fleet.js';
+export { governingStrategy } from './fleet-strategies.js';
 export { hubObjectsFrom, type HubObjects } from './hub-objects.js';
 export { delivers, type Reach, type Route } from './reach.js';
 export * from './replica-state.js';

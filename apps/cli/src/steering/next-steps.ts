@@ -24,6 +24,7 @@ function stepsFor(rollout: RolloutDetail): string[][] {
   if (offered.has('retry')) steps.push(['retry', name, ...bound]);
   const goesBack = rollout.offers.some(({ order, to }) => order === 'rollback' && to === undefined);
   if (goesBack && rollout.rolloutStatus === 'Failed') steps.push(['rollback', name, ...bound]);
+  if (rollout.reason === 'RolledBack' || rollout.reason === 'RollbackFailed') steps.push(['leftovers', name]);
   if (rollout.removal) steps.push(['confirm-removal', name, rollout.removal.token]);
   return steps;
 }

@@ -9,6 +9,7 @@ import { counted, short } from '../ui/format.js';
 import { Notice } from '../ui/states.js';
 import { review, type PendingOrder } from './draft.js';
 import { Preview } from './preview.js';
+import { Effect } from './rollback-effect.js';
 import { labelOf, ORDERS, verbOf } from './wording.js';
 
 interface ConfirmationProps {
@@ -59,6 +60,11 @@ export function Confirmation({ draft, rollout, stale, onResult, onClose }: Confi
       {offer.order === 'approve' && (isSent || !lapsed) && (
         <div className="confirmation-preview" tabIndex={0} role="group" aria-label="What will change">
           <Preview rollout={rollout} wave={offer.group} />
+        </div>
+      )}
+      {offer.order === 'rollback' && (isSent || !lapsed) && (
+        <div className="confirmation-preview" tabIndex={0} role="group" aria-label="What will change">
+          <Effect rollout={rollout} to={offer.to} />
         </div>
       )}
       <footer>

@@ -70,6 +70,9 @@ function Facts({ rollout }: { rollout: RolloutDetail }): ReactNode {
     Strategy: strategy,
     Health: rollout.health && healthInWords(rollout.health),
     Revision: revision && <code title={revision}>{short(revision)}</code>,
+    'Rollback to': rollout.restoredRevision && (
+      <code title={rollout.restoredRevision}>{short(rollout.restoredRevision)}</code>
+    ),
     Rollout: rolloutUID && <code title={rolloutUID}>{short(rolloutUID)}</code>,
     Started: startedAt && <Ago at={startedAt} />,
     Finished: finishedAt && <Ago at={finishedAt} />,

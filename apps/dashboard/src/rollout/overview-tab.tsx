@@ -11,6 +11,8 @@ import { CHECK_LOOKS, CLUSTER_LOOKS } from '../ui/looks.js';
 import { SUMMARY_FIELDS } from '../ui/progress.js';
 import { Ago } from '../ui/time.js';
 import { Waves } from '../waves/waves.js';
+import { Panel } from './panel.js';
+import { HeldByPanel, LeftoversPanel, SetAsidePanel, StrategyPanel } from './rule-panels.js';
 import { Timeline } from './timeline.js';
 
 const UNSETTLED = ['Failed', 'TimeOut', 'Progressing'] as const;
@@ -24,6 +26,9 @@ export function OverviewTab({ rollout, grid }: RolloutState): ReactNode {
     <>
       <Waves rollout={rollout} grid={grid} />
       <div className="panels">
+        <LeftoversPanel rollout={rollout} />
+        <HeldByPanel rollout={rollout} />
+        <SetAsidePanel rollout={rollout} />
         {unsettled.length > 0 && (
           <Panel title="Clusters to look at">
             <ul className="rows findings">
@@ -43,28 +48,9 @@ export function OverviewTab({ rollout, grid }: RolloutState): ReactNode {
             <Timeline events={events.slice(-EVENTS_SHOWN)} />
           </Panel>
         )}
+        <StrategyPanel rollout={rollout} />
       </div>
     </>
-  );
-}
-
-function Panel({
-  title,
-  more,
-  children,
-}: {
-  title: string;
-  more?: ReactNode;
-  children: ReactNode;
-}): ReactNode {
-  return (
-    <section className="card" aria-label={title}>
-      <header className="card-header">
-        <h2>{title}</h2>
-        {more}
-      </header>
-      {children}
-    </section>
   );
 }
 

@@ -14,11 +14,13 @@ import { ClustersTab } from './clusters-tab.js';
 import { Headline } from './headline.js';
 import { HistoryTab } from './history-tab.js';
 import { OverviewTab } from './overview-tab.js';
+import { RevisionsTab } from './revisions-tab.js';
 
 const TABS = [
   { path: '', label: 'Overview', View: OverviewTab },
   { path: 'clusters', label: 'Clusters', View: ClustersTab },
   { path: 'changes', label: 'Changes', View: ChangesTab },
+  { path: 'revisions', label: 'Revisions', View: RevisionsTab },
   { path: 'history', label: 'History', View: HistoryTab },
 ];
 

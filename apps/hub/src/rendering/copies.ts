@@ -8,11 +8,12 @@ import {
   inputOf,
   liveInputReader,
   lookupUser,
-  type Copy,
   type CopyRequest,
   type CopySource,
   type InputReader,
+  type Lookups,
 } from '#replica';
+import type { Rendered } from '#targeting';
 import { BY_NAMESPACE, HubCache } from '../cache/hub-cache.js';
 import { TimeSlices } from '../queue/time-slices.js';
 import { EncryptionKeys } from './encryption-keys.js';
@@ -20,8 +21,9 @@ import { ObjectWatches } from './object-watches.js';
 import { RenderSession } from './render-session.js';
 import { TRANSPORT } from '../transport/transport.module.js';
 
-/** The root as it is now, and the one that a rollback has restored. */
+/** For the root as the hub holds it, and as many again for stored revisions. */
 const SESSIONS_PER_POLICY = 2;
+const STORED = 'stored ';
 
 type Listener = (namespace: string, policyName: string) => void;
 
@@ -74,18 +76,29 @@ export class Copies implements CopyRendering, OnModuleDestroy {
   }
 
   /** A copy for each request, in order. Cheap when nothing has changed. Rejects on a transient failure. */
-  async render(
-    source: CopySource,
-    requests: readonly CopyRequest[],
-  ): Promise<{ copies: Copy[]; inputs: RolloutInput[] }> {
+  async render(source: CopySource, requests: readonly CopyRequest[], kept?: Lookups): Promise<Rendered> {
     const overrides = this.#overridesSeen.get(source) ?? this.#overridesInput(source.root);
-    const { session, retired } = this.#sessionFor(source);
+    const { session, retired } = this.#sessionFor(source, kept);
     try {
       const copies = await session.render(requests);
-      return { copies, inputs: [overrides, ...session.inputs].slice(0, ROLLOUT_LIMITS.inputs) };
+      return {
+        copies,
+        inputs: [overrides, ...session.inputs].slice(0, ROLLOUT_LIMITS.inputs),
+        lookups: () => session.log.lookups(),
+      };
     } finally {
       // Only now, so that a watch which both need is never interrupted.
       for (const each of retired) each.close();
+    }
+  }
+
+  /** The same for someone who only looks. It leaves no watch behind, and displaces none. */
+  async glance(source: CopySource, requests: readonly CopyRequest[], kept?: Lookups): Promise<Rendered> {
+    const session = this.#open(source, () => undefined, kept);
+    try {
+      return { copies: await session.render(requests), inputs: session.inputs };
+    } finally {
+      session.close();
     }
   }
 
@@ -128,24 +141,30 @@ export class Copies implements CopyRendering, OnModuleDestroy {
     return async (target) => (await readAs(undefined)(target)) ?? (user ? readAs(user)(target) : undefined);
   }
 
-  #sessionFor(source: CopySource): { session: RenderSession; retired: RenderSession[] } {
+  #sessionFor(source: CopySource, kept?: Lookups): { session: RenderSession; retired: RenderSession[] } {
     const { root } = source;
     const sessions = this.#sessions.get(objectKey(root.metadata)) ?? new Map<string, RenderSession>();
     this.#sessions.set(objectKey(root.metadata), sessions);
-    const key = sourceKey(source);
+    const isLive = this.#overridesSeen.has(source);
+    const key = isLive ? sourceKey(source) : `${STORED}${sourceKey(source)} ${digest(kept ?? {})}`;
     const known = sessions.get(key);
-    const { transport, discovery, watches, keys, slices, cache } = this;
-    const surroundings = { transport, discovery, watches, keys, slices, policySets: cache.policySets };
-    const session =
-      known && !known.stale ? known : new RenderSession(source, surroundings, () => this.#notify(root));
+    const session = known && !known.stale ? known : this.#open(source, () => this.#notify(root), kept);
     const retired = known?.stale ? [known] : [];
     sessions.delete(key);
     sessions.set(key, session);
-    for (const [oldKey, old] of [...sessions].slice(0, -SESSIONS_PER_POLICY)) {
+    // However many stored revisions a rollback reads, the root as it is now must keep its watches.
+    const alike = [...sessions].filter(([other]) => other.startsWith(STORED) !== isLive);
+    for (const [oldKey, old] of alike.slice(0, -SESSIONS_PER_POLICY)) {
       sessions.delete(oldKey);
       retired.push(old);
     }
     return { session, retired };
+  }
+
+  #open(source: CopySource, onChange: () => void, kept?: Lookups): RenderSession {
+    const { transport, discovery, watches, keys, slices, cache } = this;
+    const surroundings = { transport, discovery, watches, keys, slices, policySets: cache.policySets };
+    return new RenderSession(source, surroundings, onChange, kept);
   }
 
   #overridesInput({ metadata: { namespace = '' } }: Policy): RolloutInput {

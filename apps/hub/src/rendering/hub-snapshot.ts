@@ -9,6 +9,9 @@ const NARROW_WATCHES_PER_KIND = 12;
 const MAX_WATCHES = 500;
 const UNSERVED_RETRY_MS = 5000;
 
+/** Marks what is kept of other policies' inputs, which no template may read. */
+export const KEPT_LOOKUPS_LABEL = 'tranche.dev/inputs-of';
+
 type Frozen = { objects: Map<string, KubeObject> } | { refusal: string };
 
 interface Reading {
@@ -153,7 +156,8 @@ export class HubSnapshot implements HubObjects {
           targetOf(scope),
           state.objects.map(({ metadata }) => metadata),
         );
-        return { objects: new Map(state.objects.map((object) => [objectKey(object.metadata), object])) };
+        const visible = state.objects.filter(({ metadata }) => !metadata.labels?.[KEPT_LOOKUPS_LABEL]);
+        return { objects: new Map(visible.map((object) => [objectKey(object.metadata), object])) };
       },
       (error: unknown) => {
         subscription.close();

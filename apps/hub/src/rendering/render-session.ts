@@ -3,10 +3,12 @@ import type { ReplicaTransport } from '#engine';
 import { objectKey, type Discovery, type Informer } from '#kube';
 import {
   createRenderer,
+  LookupLog,
   type ClusterKeys,
   type Copy,
   type CopyRequest,
   type CopySource,
+  type Lookups,
   type Renderer,
 } from '#replica';
 import type { TimeSlices } from '../queue/time-slices.js';
@@ -24,6 +26,7 @@ export interface SessionSurroundings {
 
 /** The copies of one source, for as long as nothing that they were made from changes. */
 export class RenderSession {
+  readonly log: LookupLog;
   readonly #renderer: Renderer;
   readonly #snapshot: HubSnapshot;
   readonly #sets = new Map<string, readonly string[] | undefined>();
@@ -36,11 +39,13 @@ export class RenderSession {
     source: CopySource,
     { transport, keys, policySets, slices, ...server }: SessionSurroundings,
     private readonly onChange: () => void,
+    kept?: Lookups,
   ) {
     this.#giveWay = () => slices.giveWay(source.root.metadata.namespace ?? '', this.#copyBeganMs);
     this.#snapshot = new HubSnapshot(source.root, server, () => this.#expire());
+    this.log = new LookupLog(this.#snapshot, kept);
     this.#renderer = createRenderer(source, {
-      objects: this.#snapshot,
+      objects: this.log,
       giveWay: this.#giveWay,
       now: Date.now,
       replicaAnnotations: async (cluster) =>

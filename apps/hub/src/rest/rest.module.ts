@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import { REST_LIMITS } from '#steering';
+import { RenderingModule } from '../rendering/rendering.module.js';
 import { RolloutsModule } from '../rollouts/rollouts.module.js';
 import { AccessGuard } from './access/access.guard.js';
 import { Authentication } from './access/authentication.js';
@@ -16,19 +17,25 @@ import { PoliciesController } from './policies/policies.controller.js';
 import { PolicySetsController } from './policies/policy-sets.controller.js';
 import { OrderDesk } from './rollouts/order-desk.js';
 import { OrdersController } from './rollouts/orders.controller.js';
+import { RevisionReader } from './rollouts/revision-reader.js';
+import { RevisionsController } from './rollouts/revisions.controller.js';
 import { RolloutListsController } from './rollouts/rollout-lists.controller.js';
 import { RolloutReader } from './rollouts/rollout-reader.js';
 import { RolloutController } from './rollouts/rollout.controller.js';
+import { RuleDesk } from './rules/rule-desk.js';
+import { RULE_CONTROLLERS } from './rules/rules.controller.js';
 import { EventStreams } from './streams/event-streams.js';
 import { Feeds } from './streams/feeds.js';
 import { StreamsController } from './streams/streams.controller.js';
 
 @Module({
-  imports: [RolloutsModule],
+  imports: [RenderingModule, RolloutsModule],
   controllers: [
     RolloutListsController,
     RolloutController,
     OrdersController,
+    RevisionsController,
+    ...RULE_CONTROLLERS,
     StreamsController,
     PoliciesController,
     PolicySetsController,
@@ -45,7 +52,9 @@ import { StreamsController } from './streams/streams.controller.js';
     Feeds,
     OrderDesk,
     Problems,
+    RevisionReader,
     RolloutReader,
+    RuleDesk,
     { provide: APP_FILTER, useExisting: Problems },
     { provide: APP_GUARD, useClass: AccessGuard },
     { provide: APP_PIPE, useClass: SchemaPipe },

@@ -12,6 +12,7 @@ import { WorkQueue } from '../queue/work-queue.js';
 import { Copies } from '../rendering/copies.js';
 import { Announcer } from './announcer.js';
 import { kubeDesiredStore, kubeRecords, kubeRevisions, kubeRoots } from './kube-stores.js';
+import { LookupSecrets } from './lookup-secrets.js';
 import { TRANSPORT } from '../transport/transport.module.js';
 
 /** The engine, with its ports on the hub's API server. */
@@ -26,6 +27,7 @@ export class HubEngine extends Engine implements OnModuleDestroy {
     rendering: Copies,
     events: Announcer,
     prober: Prober,
+    lookups: LookupSecrets,
     @Inject(LOGGER) log: Logger,
     @Inject(HUB_OPTIONS) { placement, removalGraceMs }: HubOptions,
   ) {
@@ -34,7 +36,7 @@ export class HubEngine extends Engine implements OnModuleDestroy {
       random: Math.random,
       desired: kubeDesiredStore(client, cache, placement === 'builtin'),
       records: kubeRecords(client, cache),
-      revisions: kubeRevisions(client),
+      revisions: kubeRevisions(client, lookups),
       roots: kubeRoots(client, cache),
       log,
       queue,

@@ -5,6 +5,7 @@ import { isAlreadyExists, parseObjectKey, type Informer, type KubeClient, type L
 import { CachedWrites } from '../cache/cached-writes.js';
 import { BY_NAMESPACE, BY_PLACEMENT, type HubCache } from '../cache/hub-cache.js';
 import { stored } from '../transport/store-failures.js';
+import type { LookupSecrets } from './lookup-secrets.js';
 
 function cached<T extends KubeObject>(informer: Informer<T>): Cached<T> {
   return {
@@ -90,7 +91,7 @@ export function kubeRecords(client: KubeClient, { rollouts }: HubCache): RecordS
   };
 }
 
-export function kubeRevisions(client: KubeClient): RevisionStore {
+export function kubeRevisions(client: KubeClient, secrets: LookupSecrets): RevisionStore {
   const kind = KINDS.ControllerRevision;
   const find = (owner: PolicyRollout, options: ListOptions): Promise<StoredRevision[]> => {
     const labelSelector = `${RECORD_LABEL}=${owner.metadata.uid}`;
@@ -100,16 +101,26 @@ export function kubeRevisions(client: KubeClient): RevisionStore {
   };
   return {
     async save(owner, member, signal) {
-      const created = client.withoutReplies().create(kind, storedRevision(owner, member), { signal });
+      const revision = storedRevision(owner, member);
+      const { name, looksUp } = revisionEntry(revision);
+      if (looksUp && member.lookups) await stored(secrets.save(owner, name, member.lookups, signal));
+      const created = client.withoutReplies().create(kind, revision, { signal });
       await stored(
         created.catch((error: unknown) => {
           if (!isAlreadyExists(error)) throw error;
         }),
       );
     },
-    read: async (owner) => (await find(owner, {})).map(storedMember),
+    read: async (owner) =>
+      Promise.all(
+        (await find(owner, {})).map(async (revision) => {
+          const { name, looksUp } = revisionEntry(revision);
+          return storedMember(revision, looksUp ? await stored(secrets.read(name)) : undefined);
+        }),
+      ),
     list: async (owner, signal) => (await find(owner, { metadataOnly: true, signal })).map(revisionEntry),
-    async delete({ metadata: { namespace } }, { name }, signal) {
+    async delete({ metadata: { namespace } }, { name, looksUp }, signal) {
+      if (looksUp) await stored(secrets.delete(name, signal));
       await stored(client.delete(kind, { namespace, name }, { signal }));
     },
   };

@@ -199,8 +199,9 @@ hub:
     # Kubernetes fills a Secret of another type with the token of any ServiceAccount that it names.
     - expression: >-
         request.resource.resource != 'secrets' ||
-        (object.metadata.name == 'policy-encryption-key' && object.type == 'Opaque')
-      message: the hub may create no Secret but an Opaque one named policy-encryption-key
+        (object.type == 'Opaque' && (object.metadata.name == 'policy-encryption-key' ||
+        (request.namespace == '{{ .Release.Namespace }}' && object.metadata.name.startsWith('tranche-inputs-'))))
+      message: the hub may create no Secret but an Opaque one named policy-encryption-key, or tranche-inputs-* in its own namespace
       reason: Forbidden
     - expression: request.resource.resource != 'controllerrevisions' || request.name.startsWith('tranche-')
       message: the hub may write only ControllerRevisions whose names start with tranche-

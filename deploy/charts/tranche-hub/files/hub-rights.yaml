@@ -105,6 +105,10 @@ ownNamespace:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, create, update, patch]
+  # What the templates of kept revisions read.
+  - apiGroups: ['']
+    resources: [secrets]
+    verbs: [get]
 
 # Over the whole cluster, either of the first two would be as good as cluster-admin.
 policyNamespaces:

@@ -104,6 +104,8 @@ export const ROLLOUT_LIMITS = {
   history: 20,
   /** Succeeded revisions that can be gone back to. */
   revisions: 10,
+  /** Of what one policy's templates read for one of those. It must fit in a Secret. */
+  lookupBytes: 900_000,
   timeline: 100,
   inputs: 50,
 } as const;

@@ -1,6 +1,7 @@
 import type { KubeObject, Policy, RolloutInput } from '#api';
-import { copySource, createRenderer, staticObjects, throwawayKeys } from '#replica';
-import type { Copy, CopyRequest, CopySource } from '#replica';
+import { copySource, createRenderer, LookupLog, staticObjects, throwawayKeys } from '#replica';
+import type { Copy, CopyRequest, CopySource, Lookups } from '#replica';
+import type { Rendered } from '#targeting';
 import { keyOf } from '../keys.js';
 import type { CopyRendering, DesiredStore } from '../ports.js';
 import { MemoryCache } from './cache.js';
@@ -22,22 +23,18 @@ export class MemoryRendering implements CopyRendering {
     return copySource(root, this.desired.cached.PolicyOverride.list());
   }
 
-  async render(
-    source: CopySource,
-    requests: readonly CopyRequest[],
-  ): Promise<{ copies: Copy[]; inputs: RolloutInput[] }> {
+  async render(source: CopySource, requests: readonly CopyRequest[], kept?: Lookups): Promise<Rendered> {
     const { namespace = '' } = source.root.metadata;
     const configMaps = this.#configMaps.inNamespace(namespace);
     const objects = staticObjects(configMaps);
     let looksUp = false;
+    const resolve: typeof objects.resolve = (apiVersion, kind) => {
+      looksUp = true;
+      return objects.resolve(apiVersion, kind);
+    };
+    const log = new LookupLog({ ...objects, resolve }, kept);
     const renderer = createRenderer(source, {
-      objects: {
-        ...objects,
-        resolve: (apiVersion, kind) => {
-          looksUp = true;
-          return objects.resolve(apiVersion, kind);
-        },
-      },
+      objects: log,
       setMembers: (setNamespace, name) =>
         this.desired.cached.PolicySet.get(`${setNamespace}/${name}`)?.spec.policies,
       keys: this.#keys,
@@ -46,7 +43,7 @@ export class MemoryRendering implements CopyRendering {
     const copies: Copy[] = [];
     for (const request of requests) copies.push(await renderer.render(request));
     const input = { apiVersion: 'v1', kind: 'ConfigMap', namespace, version: versionOf(configMaps) };
-    return { copies, inputs: looksUp ? [input] : [] };
+    return { copies, inputs: looksUp ? [input] : [], lookups: () => log.lookups() };
   }
 
   async isCurrent(_: CopySource, [input]: readonly RolloutInput[]): Promise<boolean> {

@@ -1,6 +1,15 @@
 import { LABELS, type KubeObject, type PolicyRollout, type RolloutOrders } from '#api';
+import type { Lookups } from '#replica';
 import { keyOf } from '../keys.js';
-import type { DesiredKind, DesiredKinds, Ports, RecordStore, RevisionStore, RootStore } from '../ports.js';
+import type {
+  DesiredKind,
+  DesiredKinds,
+  Ports,
+  RecordStore,
+  RevisionStore,
+  RootStore,
+  StoredMember,
+} from '../ports.js';
 import {
   RECORD_LABEL,
   revisionEntry,
@@ -126,21 +135,42 @@ function memoryRevisions(connection: MemoryConnection): RevisionStore {
     );
     return all.filter(({ metadata }) => metadata.labels?.[RECORD_LABEL] === owner.metadata.uid);
   };
+  const apart = (name: string): string => `tranche/${name}`;
   return {
     async save(owner, member, signal) {
       const revision = storedRevision(owner, member);
       const key = keyOf(revision);
       await connection.send(
         { verb: 'create', kind, key },
-        (store) => store.get(kind, key) ?? store.create(revision),
+        (store) => {
+          if (store.get(kind, key)) return;
+          const { name, looksUp } = revisionEntry(store.create(revision));
+          const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { namespace: 'tranche', name } };
+          if (looksUp && !store.get('Secret', apart(name)))
+            store.create({ ...secret, lookups: member.lookups });
+        },
         signal,
       );
     },
-    read: async (owner) => (await find(owner)).map(storedMember),
+    async read(owner) {
+      const withLookups = async (stored: StoredRevision): Promise<StoredMember> => {
+        if (!revisionEntry(stored).looksUp) return storedMember(stored);
+        const key = apart(stored.metadata.name);
+        const secret = await connection.send({ verb: 'get', kind: 'Secret', key }, (store) =>
+          store.get<KubeObject & { lookups: Lookups }>('Secret', key),
+        );
+        return storedMember(stored, secret?.lookups);
+      };
+      return Promise.all((await find(owner)).map(withLookups));
+    },
     list: async (owner) => (await find(owner)).map(revisionEntry),
     delete({ metadata }, { name }, signal) {
       const key = `${metadata.namespace}/${name}`;
-      return connection.send({ verb: 'delete', kind, key }, (store) => store.delete(kind, key), signal);
+      const drop = (store: MemoryStore): void => {
+        if (store.get('Secret', apart(name))) store.delete('Secret', apart(name));
+        store.delete(kind, key);
+      };
+      return connection.send({ verb: 'delete', kind, key }, drop, signal);
     },
   };
 }

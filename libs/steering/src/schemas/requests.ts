@@ -39,6 +39,7 @@ export const confirmRemovalBodySchema = anyOrder.extend({
   token: z.string().min(1).max(64).describe("The rollout's removal.token."),
 });
 
+export const leftoversQuerySchema = z.strictObject({ cluster: nameSchema.optional() });
 export const rollbackQuerySchema = z.strictObject({ to });
 export const revisionDiffQuerySchema = z.strictObject({
   from: revision.default('previous').describe('A kept revision or its beginning, `previous` or `current`.'),

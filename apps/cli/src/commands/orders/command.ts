@@ -41,7 +41,11 @@ export function register(program: Command): void {
     'Return every cluster to its last good revision, or a chosen one, at once',
   )
     .option('--to <revision>', 'one that "tranche revisions" lists, or previous; also works after success')
-    .addHelpText('after', examples('tranche rollback web -n policies', 'tranche rollback web --to previous'))
+    .option('--dry-run', 'only show which clusters would go to what, and the diff')
+    .addHelpText(
+      'after',
+      examples('tranche rollback web -n policies', 'tranche rollback web --to previous --dry-run'),
+    )
     .action((names: string[], { to }: { to?: string }, command: Command) =>
       give(names, { order: 'rollback', to }, command),
     );

@@ -22,6 +22,13 @@ import { findAddressees, isSearch, type Addressee, type Choice } from './address
 export interface OrderOptions extends SteeringOptions, Choice {
   rolloutUid?: string;
   reason?: string;
+  dryRun?: boolean;
+}
+
+/** An order's result, and the same for a terminal. */
+interface Answer {
+  result: Pick<OrderResult, 'message'> & { outcome: string };
+  text: string;
 }
 
 /** Among the rollouts that a search finds, some are bound to lack the group, the cluster or the revision. */
@@ -53,36 +60,44 @@ export function run(names: string[], order: Order, options: OrderOptions): Promi
   return connected(options, async (connection) => {
     const addressees = await findAddressees(connection, names, options);
     const by = await username(connection);
-    const give = (to: Addressee): Promise<OrderResult> =>
-      giveOrder({ ...connection, namespace: to.namespace }, to, order, by);
+    const give = (to: Addressee): Promise<Answer> => {
+      const there = { ...connection, namespace: to.namespace };
+      return (options.dryRun ? rehearse(there, to, order) : giveOrder(there, to, order, by)).catch(
+        (error: unknown) => {
+          if (isNotFound(error)) throw noRollout(there, to);
+          throw error instanceof SteeringError ? new Refusal(error) : error;
+        },
+      );
+    };
     const [only] = addressees;
     if (!isSingle || !only) return giveEach(addressees, give, options);
-    const result = await give(only);
-    await print(options, result, () => printable(`${formatName(only)}: ${result.message}`));
+    const { result, text } = await give(only);
+    await print(options, result, () => `${formatName(only)}: ${text}`);
   });
 }
 
 /** One that fails does not keep the order from the others. */
 async function giveEach(
   addressees: readonly Addressee[],
-  give: (to: Addressee) => Promise<OrderResult>,
+  give: (to: Addressee) => Promise<Answer>,
   options: OrderOptions,
 ): Promise<void> {
-  const items: { namespace: string; name: string; outcome: string; message: string }[] = [];
+  const items: object[] = [];
+  const lines: string[] = [];
   const errors: Error[] = [];
   for (const to of addressees) {
-    const result = await give(to).catch((error: unknown) => {
+    const { result, text } = await give(to).catch((error: unknown): Answer => {
       if (!(error instanceof CliError || error instanceof KubeError)) throw error;
       errors.push(error);
-      return { outcome: 'Refused', message: error.message };
+      return {
+        result: { outcome: 'Refused', message: error.message },
+        text: printable(`Not given. ${error.message}`),
+      };
     });
     items.push({ namespace: to.namespace, name: formatName(to), ...result });
+    lines.push(`${formatName(to)}${options.allNamespaces ? ` in ${to.namespace}` : ''}: ${text}`);
   }
-  const lines = items.map(({ namespace, name, outcome, message }) => {
-    const subject = options.allNamespaces ? `${name} in ${namespace}` : name;
-    return `${subject}: ${outcome === 'Refused' ? 'Not given. ' : ''}${message}`;
-  });
-  await print(options, { items }, () => printable(lines.join('\n')));
+  await print(options, { items }, () => lines.join('\n'));
   const forgives = isSearch(options) && errors.length < items.length;
   const faults = errors.filter((error) => !(forgives && error instanceof Refusal && error.doesNotApply));
   if (faults.length === 0) return;
@@ -95,14 +110,16 @@ async function giveOrder(
   subject: Subject,
   order: Order,
   by: string,
-): Promise<OrderResult> {
+): Promise<Answer> {
   if (order.order === 'expedite') await requireExpedite(connection, subject, by);
-  try {
-    return await storeOrder(storeFor(connection, subject), order, { by, at: new Date().toISOString() });
-  } catch (error) {
-    if (isNotFound(error)) throw noRollout(connection, subject);
-    throw error instanceof SteeringError ? new Refusal(error) : error;
-  }
+  const result = await storeOrder(storeFor(connection, subject), order, { by, at: new Date().toISOString() });
+  return { result, text: printable(result.message) };
+}
+
+async function rehearse(connection: Connection, subject: Subject, order: Order): Promise<Answer> {
+  const { rehearseRollback, describeEffect } = await import('./dry-run.js');
+  const result = await rehearseRollback(connection, subject, order);
+  return { result, text: describeEffect(result) };
 }
 
 /** The chart's admission policy enforces this. Asking first also serves a hub that runs without it. */

@@ -32,6 +32,7 @@ async function stateOf(name, objects, annotations = []) {
     policySet: async (key) => objects[key],
     rollout: async (key) => objects[key],
     inputsAreCurrent: async () => !objects.inputsChanged,
+    fleetProblem: async () => objects.fleetProblem,
   };
   return (await verdictOn(hub, { kind: name === 'base' ? 'PolicySet' : 'Policy', name }, annotations)).state;
 }
@@ -43,6 +44,46 @@ describe('a policy', () => {
 
   it.each([
     ['has Succeeded', { web, 'policy-web': record('Succeeded') }, 'done'],
+    [
+      'has Succeeded under a FleetStrategy since broken',
+      { web, 'policy-web': record('Succeeded'), fleetProblem: 'bad' },
+      'waiting',
+    ],
+    ...[
+      ['bad', 'failed'],
+      ['', 'waiting'],
+      [undefined, 'failed'],
+    ].map(([fleetProblem, state]) => [
+      `blames a FleetStrategy whose problem is now "${fleetProblem}"`,
+      {
+        web,
+        fleetProblem,
+        'policy-web': record('InvalidStrategy', {
+          message: 'FleetStrategy f: bad',
+          fleetStrategy: { name: 'f' },
+        }),
+      },
+      state,
+    ]),
+    [
+      'has Succeeded, and is about to be rolled back',
+      {
+        web,
+        'policy-web': {
+          ...record('Succeeded', { rolloutUID: 'r' }),
+          spec: { rollback: { rolloutUID: 'r', to: 'previous' } },
+        },
+      },
+      'waiting',
+    ],
+    [
+      'has halted, and is about to skip a cluster',
+      {
+        web,
+        'policy-web': { ...record('Halted', { rolloutUID: 'r' }), spec: { skips: [{ rolloutUID: 'r' }] } },
+      },
+      'waiting',
+    ],
     ...['Halted', 'RolledBack', 'InvalidStrategy', 'NonePassed'].map((reason) => [
       `is ${reason}`,
       { web, 'policy-web': record(reason) },

@@ -29,6 +29,8 @@ export interface HubReader {
   policySet(name: string): Promise<PolicySet | undefined>;
   rollout(name: string): Promise<PolicyRollout | undefined>;
   inputsAreCurrent(inputs: RolloutInput[]): Promise<boolean>;
+  /** Why the FleetStrategy now in force is refused, or the empty string. Undefined if the user cannot tell. */
+  fleetProblem(owners: (Policy | PolicySet)[], record: RolloutRecord): Promise<string | undefined>;
 }
 
 /** Failures that nothing but a person ends. After the others, clusters may yet recover. */
@@ -114,9 +116,24 @@ async function ofRollout(hub: HubReader, subject: Subject, live: Live): Promise<
   if (FINAL.has(record.reason)) own = { state: 'failed', message };
   if (awaitsOrder(orders, record)) return behind;
   if (own.state !== 'waiting' && !(await hub.inputsAreCurrent(record.inputs ?? []))) return behind;
+  if (await predatesFleetStrategy(hub, owners, record)) return behind;
 
   const sets = await Promise.all((record.governedBy ?? []).map((set) => ofGoverningSet(hub, set)));
   return worst([own, ...sets]) ?? (governed ? sets[0] : undefined) ?? own;
+}
+
+/** An edit of a FleetStrategy reopens no rollout and clears no halt. Only breaking or mending it changes an end. */
+async function predatesFleetStrategy(
+  hub: HubReader,
+  owners: (Policy | PolicySet)[],
+  record: RolloutRecord,
+): Promise<boolean> {
+  const blamesFleet =
+    record.reason === 'InvalidStrategy' &&
+    record.message.includes(`FleetStrategy ${record.fleetStrategy?.name}: `);
+  if (!blamesFleet && record.rolloutStatus !== 'Succeeded') return false;
+  const problem = await hub.fleetProblem(owners, record);
+  return problem !== undefined && blamesFleet !== (problem !== '');
 }
 
 /** A retry or a skip may clear a halt, and a rollback ends a success. */

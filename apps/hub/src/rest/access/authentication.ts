@@ -50,7 +50,7 @@ export class Authentication {
 }
 
 /** An authenticating proxy may pass the token on in a header of its own. It is reviewed like any other. */
-function tokenIn(request: Request): string {
+export function tokenIn(request: Request): string {
   const bearer = /^Bearer +(\S+)$/i.exec(request.get('authorization') ?? '')?.[1];
   const token = bearer ?? request.get('x-forwarded-access-token');
   if (token && token.length <= REST_LIMITS.tokenLength) return token;

@@ -1,0 +1,13 @@
+import type { Command } from 'commander';
+import { examples } from '../../options.js';
+import { nameArgument, steeringCommand } from '../../steering/declare.js';
+import type { LeftoversOptions } from './run.js';
+
+export function register(program: Command): void {
+  steeringCommand(program, 'leftovers')
+    .description('List what an undo left alone on each cluster, and what to do about it')
+    .addArgument(nameArgument())
+    .option('--cluster <name>', 'only this cluster')
+    .addHelpText('after', examples('tranche leftovers web -n policies'))
+    .action(async (name: string, options: LeftoversOptions) => (await import('./run.js')).run(name, options));
+}
