@@ -160,6 +160,7 @@ describe('the way back', () => {
     await input('pink');
     await shows({ reason: 'Succeeded', revisions: [{ current: true }, { current: false }] });
     const { revision } = (await as('admin').get(`${path}/revisions`)).body.items[1];
+    await world.hub.service.stop();
     await world.hub.service.restart();
     await shows({ reason: 'Succeeded' });
 
@@ -196,6 +197,7 @@ describe('the way back', () => {
 
     const leftovers = [{ object: { apiVersion: 'v1', kind: 'Namespace', name: 'shop' }, reason: 'kept' }];
     const replica = { namespace: fleet.all[1], name: `${namespace}.web` };
+    fleet.agents.disconnect(fleet.all[1]);
     await world.client.patchStatus(KINDS.Policy, replica, { status: { leftovers } });
     await eventually(async () =>
       expect((await as('oncall').get(`${path}/leftovers`)).body.clusters).toEqual([

@@ -21,5 +21,6 @@ it('runs the demo, where a good change passes every wave and a broken image halt
   expect(stdout).toMatch(/canary +✔ Passed[^]*stage +✔ Passed[^]*prod +✔ Passed[^]*canary +✘ Failed/);
   expect(stdout).toMatch(/canary +nginx:broken, 0 of 3 ready, \w*ImagePull\w* +\d+ → \d+ +changed/);
   expect(stdout).toMatch(/prod +nginx:1.28, 3 of 3 ready +(\d+) → \1 +untouched/);
+  expect(stdout).toContain("canary runs nginx:1.28, 3 of 3 ready. The Deployment's spec is as it was.");
   expect(readdirSync(TMPDIR)).toEqual([]);
 });

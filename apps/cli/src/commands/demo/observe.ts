@@ -12,6 +12,7 @@ import { PODS, type Playground, type Pod } from '#sandbox';
 
 /** The names in `examples/web.yaml`. */
 const POLICY = { namespace: 'policies', name: 'web' };
+export const ROLLOUT = { ...POLICY, name: rolloutName('Policy', POLICY.name) };
 const WORKLOAD = { namespace: 'shop', name: 'web' };
 
 const DEPLOYMENTS: Resource = {
@@ -42,10 +43,7 @@ export interface View {
 export async function observe({ hubCluster, clusters }: Playground): Promise<View> {
   const hub = hubCluster.client;
   const root = await hub.get<Policy>(KINDS.Policy, POLICY);
-  const record = await hub.get<PolicyRollout>(KINDS.PolicyRollout, {
-    namespace: POLICY.namespace,
-    name: rolloutName('Policy', POLICY.name),
-  });
+  const record = await hub.get<PolicyRollout>(KINDS.PolicyRollout, ROLLOUT);
   const isCurrent = record?.status?.owners.every(
     ({ generation }) => generation === root?.metadata.generation,
   );

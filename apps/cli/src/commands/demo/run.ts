@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { KINDS } from '#api';
 import { readManifests } from '#manifests';
 import { resolveTools, startPlayground, type Playground, type Sandbox } from '#sandbox';
 import { paint } from '../../colour.js';
@@ -7,8 +8,8 @@ import { indent } from '../../output.js';
 import { table } from '../../table.js';
 import { examplePath, inSandbox, keepRunning, say, sayStep } from '../sandbox/session.js';
 import { createScreen } from './screen.js';
-import { describeWorkload, observe, type View } from './observe.js';
-import { faultOfBadChange, faultOfGoodChange, versionOf } from './verdicts.js';
+import { describeWorkload, observe, ROLLOUT, type View } from './observe.js';
+import { faultOfBadChange, faultOfGoodChange, faultOfRollback, versionOf } from './verdicts.js';
 
 export interface DemoOptions {
   keep?: boolean;
@@ -37,8 +38,19 @@ export async function run({ keep }: DemoOptions): Promise<void> {
     heading("4. Read Deployment shop/web from each cluster's own API server");
     say(indent(evidence(good, bad)));
 
+    heading("5. Roll the bad change back, and read the canary's own API server again");
+    const back = await rollBack(sandbox, playground, bad);
+    demand(faultOfRollback(good, back));
+    const [canary] = back.clusters;
+    say(
+      indent(
+        `${canary?.name} runs ${canary && describeWorkload(canary)}. The Deployment's spec is as it was.`,
+      ),
+    );
+
     const seconds = Math.round((Date.now() - start) / 1000);
-    const moral = 'The good change reached every cluster in turn. The bad one never left the canary.';
+    const moral =
+      'The good change reached every cluster in turn. The bad one never left the canary, and is undone.';
     say(`\n${paint('good', `✔ ${moral}`)} ${paint('faint', `(${seconds}s)`)}\n`);
     if (keep) await keepRunning(sandbox, playground);
     else say(paint('faint', 'Run it again with --keep to explore the clusters and the dashboard.'));
@@ -49,13 +61,39 @@ export async function run({ keep }: DemoOptions): Promise<void> {
 async function applyAndWatch(sandbox: Sandbox, playground: Playground, path: string): Promise<View> {
   say(`  ${paint('faint', `apply -f ${path}`)}\n`);
   await playground.hubCluster.apply((await readManifests([path])).map(({ object }) => object));
-  const screen = createScreen();
+  return watch(
+    sandbox,
+    playground,
+    createScreen().show,
+    ({ rollout }) => rollout?.rolloutStatus === 'Succeeded' || rollout?.halt !== undefined,
+  );
+}
+
+/** Stores the order that `tranche rollback` does, and waits for its end. */
+async function rollBack(sandbox: Sandbox, playground: Playground, { rollout }: View): Promise<View> {
+  say(`  ${paint('faint', 'tranche rollback web -n policies')}\n`);
+  const rollback = { rolloutUID: rollout?.rolloutUID, at: new Date().toISOString() };
+  await playground.hubCluster.client.patch(KINDS.PolicyRollout, ROLLOUT, { spec: { rollback } });
+  return watch(
+    sandbox,
+    playground,
+    () => undefined,
+    ({ rollout }) => rollout?.reason === 'RolledBack',
+  );
+}
+
+async function watch(
+  sandbox: Sandbox,
+  playground: Playground,
+  show: (view: View) => void,
+  hasEnded: (view: View) => boolean,
+): Promise<View> {
   const deadline = Date.now() + PATIENCE_MS;
   for (;;) {
     for (const service of sandbox.services) service.assertRunning();
     const view = await observe(playground);
-    screen.show(view);
-    if (view.rollout?.rolloutStatus === 'Succeeded' || view.rollout?.halt) return view;
+    show(view);
+    if (hasEnded(view)) return view;
     if (Date.now() > deadline) demand(`the rollout is stuck: ${view.rollout?.message ?? 'it never started'}`);
     await sleep(FRAME_MS);
   }

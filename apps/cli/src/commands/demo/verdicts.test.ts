@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { replicaAnnotations } from '#protocol';
-import { faultOfBadChange, faultOfGoodChange } from './verdicts.js';
+import { faultOfBadChange, faultOfGoodChange, faultOfRollback } from './verdicts.js';
 
 const NAMES = ['canary', 'stage', 'prod'];
 const containers = [{ image: 'app:2' }];
@@ -74,5 +74,21 @@ describe('the bad change', () => {
     ['went unseen by stage', view('923', { reported: 'old' }), 'stage did not preview the change'],
   ])('%s', (_name, after, fault) => {
     expect(faultOfBadChange(view('123'), after)).toBe(fault);
+  });
+});
+
+describe('the rollback', () => {
+  const view = (more = {}, ready = true) => ({
+    clusters: [
+      { name: 'canary', deployment: { spec: { ...spec, ...more } }, pods: [pod('app:2', { ready })] },
+    ],
+  });
+
+  it.each([
+    ['restored the spec', view(), undefined],
+    ['left a field behind', view({ paused: true }), 'the Deployment on canary is not as it was'],
+    ['left no Pod ready', view({}, false), 'canary is back before its Pods are ready'],
+  ])('%s', (_name, seen, fault) => {
+    expect(faultOfRollback(view(), seen)).toBe(fault);
   });
 });

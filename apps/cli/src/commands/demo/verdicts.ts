@@ -1,3 +1,4 @@
+import { sameJson } from '#api';
 import { previewOf } from '#steering';
 import { newPodsOf, type ClusterView, type View } from './observe.js';
 
@@ -28,6 +29,18 @@ export function faultOfBadChange(before: View, after: View): string | undefined 
       return `no Pod on ${cluster.name} failed to pull the image`;
     if (index > 0 && changed) return `the bad change altered the Deployment on ${cluster.name}`;
     if (index > 0 && !hasPreviewed(cluster)) return `${cluster.name} did not preview the change`;
+  }
+  return undefined;
+}
+
+/** Why the clusters do not show what they ran before the bad change, if they do not. */
+export function faultOfRollback(before: View, after: View): string | undefined {
+  for (const [index, cluster] of after.clusters.entries()) {
+    const { name, deployment } = cluster;
+    if (!deployment || !sameJson(deployment.spec, before.clusters[index]?.deployment?.spec))
+      return `the Deployment on ${name} is not as it was`;
+    if (newPodsOf(cluster).ready < deployment.spec.replicas)
+      return `${name} is back before its Pods are ready`;
   }
   return undefined;
 }

@@ -1,5 +1,7 @@
-import { kubeTime, parseDurationMs, parseSelector, type LabelSelector } from '#api';
+import { kubeTime, parseDurationMs, parseSelector, type ChangeFreeze } from '#api';
 import { CliError } from '../../errors.js';
+
+type ClusterSelector = ChangeFreeze['spec']['clusterSelector'];
 
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)T\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 
@@ -16,8 +18,8 @@ export function parseTime(flag: '--from' | '--until', text: string, nowMs: numbe
 }
 
 /** An empty one, as from a variable that is not set, would select all. */
-export function parseClusterSelector(text: string): LabelSelector {
+export function parseClusterSelector(text: string): ClusterSelector {
   const selector = text.trim() === '' ? undefined : parseSelector(text);
-  if (selector) return selector;
+  if (selector) return selector as ClusterSelector;
   throw new CliError(`--cluster-selector: "${text}" is not a label selector. Write it like env=prod.`);
 }

@@ -58,7 +58,7 @@ describe('a policy', () => {
       {
         web,
         fleetProblem,
-        'policy-web': record('InvalidStrategy', {
+        'policy-web': record('InvalidStrategy', ['web'], {
           message: 'FleetStrategy f: bad',
           fleetStrategy: { name: 'f' },
         }),
@@ -69,10 +69,7 @@ describe('a policy', () => {
       'has Succeeded, and is about to be rolled back',
       {
         web,
-        'policy-web': {
-          ...record('Succeeded', { rolloutUID: 'r' }),
-          spec: { rollback: { rolloutUID: 'r', to: 'previous' } },
-        },
+        'policy-web': record('Succeeded', ['web'], {}, { rollback: { rolloutUID: 'r1', to: 'previous' } }),
       },
       'waiting',
     ],
@@ -80,7 +77,7 @@ describe('a policy', () => {
       'has halted, and is about to skip a cluster',
       {
         web,
-        'policy-web': { ...record('Halted', { rolloutUID: 'r' }), spec: { skips: [{ rolloutUID: 'r' }] } },
+        'policy-web': record('Halted', ['web'], {}, { skips: [{ rolloutUID: 'r1' }] }),
       },
       'waiting',
     ],
