@@ -13,6 +13,13 @@ export function skipsFor({ skips = [] }: RolloutOrders, { rolloutUID }: RolloutR
   return skips.filter((skip) => skip.rolloutUID === rolloutUID);
 }
 
+const keyOf = ({ clusters, at }: Skip): string => digest([clusters, at]).slice(0, 8);
+
+/** Those that are not yet carried out. */
+export function newSkips(orders: RolloutOrders, record: RolloutRecord): Skip[] {
+  return skipsFor(orders, record).filter((skip) => !record.bookkeeping.skips?.includes(keyOf(skip)));
+}
+
 /**
  * Tells of new skip orders, and lifts a halt that the skipped clusters caused. `failures` must have been judged
  * without them and under the halt, since only then do the clusters that it recalled count.
@@ -24,8 +31,7 @@ export function takeSkips(
   nowMs: number,
 ): RolloutRecord {
   const skips = skipsFor(orders, record);
-  const keyOf = ({ clusters, at }: Skip): string => digest([clusters, at]).slice(0, 8);
-  const news = skips.filter((skip) => !record.bookkeeping.skips?.includes(keyOf(skip)));
+  const news = newSkips(orders, record);
   const culprits = new Set(record.halt?.clusters);
   const lifts =
     !record.rollback &&

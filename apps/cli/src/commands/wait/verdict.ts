@@ -9,7 +9,7 @@ import {
   type RolloutReason,
   type RolloutRecord,
 } from '#api';
-import { skipsFor } from '#planner/incidents';
+import { newSkips } from '#planner/incidents';
 import { isPending } from '#steering';
 import { formatName, type Subject } from '../../names.js';
 
@@ -139,7 +139,7 @@ async function predatesFleetStrategy(
 /** A retry or a skip may clear a halt, and a rollback ends a success. */
 function awaitsOrder(orders: RolloutOrders, record: RolloutRecord): boolean {
   if (isPending({ orders, record }, 'retry') || isPending({ orders, record }, 'rollback')) return true;
-  return record.reason === 'Halted' && skipsFor(orders, record).length > (record.bookkeeping.skips ?? 0);
+  return record.reason === 'Halted' && newSkips(orders, record).length > 0;
 }
 
 async function ofGoverningSet(hub: HubReader, rollout: string): Promise<Verdict> {
