@@ -71,6 +71,14 @@ describe('the hub', () => {
     );
   });
 
+  it('keeps what templates read in its own namespace alone, where it can list no Secret', async () => {
+    const kept = { namespace: HUB_NAMESPACE, name: 'tranche-inputs-a' };
+    await create(asHub(), object(KINDS.Secret, `${HUB_NAMESPACE}/${kept.name}`));
+    expect(await asHub().get(KINDS.Secret, kept)).toBeDefined();
+    await forbidden(create(asHub(), object(KINDS.Secret, `other/${kept.name}`)), /Opaque/);
+    await forbidden(asHub().list(KINDS.Secret, { namespace: HUB_NAMESPACE }));
+  });
+
   it('cannot make Secrets but its keys, write roles, or delete clusters and namespaces', async () => {
     const token = {
       type: 'kubernetes.io/service-account-token',
