@@ -993,6 +993,11 @@ spec:
                     strategy:
                       description: A digest of the strategy in effect.
                       type: string
+                    settings:
+                      description: The same field by field, so that the timeline can say what changed.
+                      type: object
+                      additionalProperties:
+                        type: string
                     required:
                       description: What was required of the policy, so that losing it releases nothing.
                       type: object
@@ -1074,6 +1079,9 @@ spec:
                     paused:
                       description: The pause as the timeline last showed it.
                       type: boolean
+                    pauseOrder:
+                      description: A digest of the signature that it had then.
+                      type: string
                     approvals:
                       description: The groups and waves whose approval stands.
                       type: array

@@ -22,6 +22,8 @@ export interface HubOptions {
   allowHost?: string[];
   placement: 'builtin' | 'external';
   removalGraceMs: number;
+  /** For how long a closed audit record is kept, and how many of them in one namespace. */
+  auditRetention: { ageMs: number; count: number };
   sweepIntervalMs: number;
   logLevel: LogLevel;
 }

@@ -19,6 +19,11 @@ logLevel: info
 extraArgs: []
 extraEnv: []
 
+# How long the audit record of a past rollout is kept, and how many of them in each namespace.
+audit:
+  days: 400
+  records: 5000
+
 # Only in these namespaces may the hub read Secrets, act as a policy's service account and start
 # AnsibleJobs. Policies that need none of that work in any namespace. Each must exist already.
 policyNamespaces: []

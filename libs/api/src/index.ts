@@ -1,5 +1,6 @@
 // Schemas are exported as types only, so that importing `#api` never loads zod.
 export type * from './built-in.js';
+export type * from './kinds/audit-record.js';
 export type * from './kinds/certificate-policy.js';
 export type * from './kinds/cluster-set.js';
 export type * from './kinds/common.js';
@@ -15,6 +16,7 @@ export type * from './kinds/policy-override.js';
 export type * from './kinds/policy-set.js';
 export type * from './kinds/template-fields.js';
 
+export * from './audit.js';
 export * from './conditions.js';
 export * from './digest.js';
 export * from './duration.js';

@@ -38,6 +38,7 @@ export const CUSTOM_KINDS = {
   PlacementDecision: namespaced(`${CLUSTER_GROUP}/v1beta1`, 'PlacementDecision'),
   PlacementRule: namespaced(`${APPS_GROUP}/v1`, 'PlacementRule'),
   PolicyRollout: namespaced(`${TRANCHE_GROUP}/v1alpha1`, 'PolicyRollout'),
+  RolloutRecord: namespaced(`${TRANCHE_GROUP}/v1alpha1`, 'RolloutRecord'),
   PolicyOverride: namespaced(`${TRANCHE_GROUP}/v1alpha1`, 'PolicyOverride'),
   FleetStrategy: clusterScoped(`${TRANCHE_GROUP}/v1alpha1`, 'FleetStrategy', 'fleetstrategies'),
   ChangeFreeze: clusterScoped(`${TRANCHE_GROUP}/v1alpha1`, 'ChangeFreeze'),

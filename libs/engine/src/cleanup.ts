@@ -1,5 +1,6 @@
 import { rolloutOwner, type Policy, type PolicyRollout } from '#api';
 import { Restraints, type ReplicaState } from '#targeting';
+import type { Auditor } from './audit/auditor.js';
 import type { DesiredState } from './desired-state.js';
 import { areCrdsIntact } from './crds.js';
 import type { Freshness } from './freshness.js';
@@ -33,6 +34,7 @@ export class Cleanup {
     private readonly removals: Removals,
     private readonly slices: WriteSlices,
     private readonly memories: Memories,
+    private readonly auditor: Auditor,
   ) {}
 
   /** Call this as a root leaves the cache. */
@@ -72,6 +74,7 @@ export class Cleanup {
 
   /** A garbage collector would take the revisions too, but a control plane need not have one. */
   async deleteRecord(stored: PolicyRollout, signal: AbortSignal): Promise<void> {
+    await this.auditor.secure(keyOf(stored));
     if (stored.status?.lastSucceeded) await this.lastGood.forget(stored, signal);
     await this.ports.records.delete(stored, signal);
   }

@@ -1,3 +1,5 @@
+import { Auditor } from './audit/auditor.js';
+import { Retention } from './audit/retention.js';
 import { DesiredState } from './desired-state.js';
 import { CheckResults } from './checks/check-results.js';
 import { CheckRunner } from './checks/check-runner.js';
@@ -27,6 +29,7 @@ export class Engine {
   readonly lastGood: LastGood;
   readonly #triggers: Triggers;
   readonly #checks: CheckRunner;
+  readonly #auditor: Auditor;
 
   /** Registers its work with the queue, which must not have started. */
   constructor(ports: Ports) {
@@ -34,6 +37,7 @@ export class Engine {
     const desiredState = (this.desiredState = new DesiredState(ports));
     const pacer = new Pacer(ports, memories);
     const records = new Records(ports, memories);
+    const auditor = (this.#auditor = new Auditor(ports, new Retention(ports)));
     const lastGood = (this.lastGood = new LastGood(ports, memories));
     const slices = new WriteSlices(ports);
     const reservations = new Reservations(ports, desiredState);
@@ -44,7 +48,16 @@ export class Engine {
     const planning = new Planning(ports, lastGood, memories);
     const views = (this.views = new RolloutViews(ports, desiredState, records, planning));
     const rootStatus = new RootStatus(ports, desiredState, views, slices);
-    const cleanup = new Cleanup(ports, desiredState, freshness, lastGood, removals, slices, memories);
+    const cleanup = new Cleanup(
+      ports,
+      desiredState,
+      freshness,
+      lastGood,
+      removals,
+      slices,
+      memories,
+      auditor,
+    );
     const checks = (this.#checks = new CheckRunner(
       ports,
       new CheckResults(ports, desiredState, records),
@@ -63,6 +76,7 @@ export class Engine {
     new RolloutReconciler(ports, {
       desiredState,
       records,
+      auditor,
       freshness,
       listings,
       planning,
@@ -80,11 +94,13 @@ export class Engine {
 
   /** Call this once every cache is full, and before the queue's first sweep. */
   start(): void {
+    this.#auditor.start();
     this.#triggers.start();
   }
 
   /** Ends the checks under way. Passes end with the queue. */
   stop(): void {
     this.#checks.stop();
+    this.#auditor.stop();
   }
 }

@@ -1,4 +1,5 @@
 import type {
+  AuditRecord,
   ChangeFreeze,
   FleetStrategy,
   KubeObject,
@@ -37,6 +38,9 @@ export interface Ports {
   rendering: CopyRendering;
   records: RecordStore;
   revisions: RevisionStore;
+  audits: AuditStore;
+  /** For how long a closed audit record is kept, and how many of them in one namespace. */
+  auditRetention: { ageMs: number; count: number };
   roots: RootStore;
   transport: ReplicaTransport;
   events: EventSink;
@@ -137,6 +141,17 @@ export interface RevisionStore {
   read(owner: PolicyRollout): Promise<StoredMember[]>;
   list(owner: PolicyRollout, signal: AbortSignal): Promise<RevisionEntry[]>;
   delete(owner: PolicyRollout, entry: RevisionEntry, signal: AbortSignal): Promise<void>;
+}
+
+/** Audit records. They are many and seldom read, so there is no cache of them. */
+export interface AuditStore {
+  read(key: string, signal: AbortSignal): Promise<AuditRecord | undefined>;
+  /** Creates it, or replaces it if it still has the resourceVersion given. */
+  save(record: AuditRecord, signal: AbortSignal): Promise<void>;
+  /** An empty namespace is all of them, one after the other. */
+  list(namespace: string, signal: AbortSignal): AsyncIterable<ObjectMeta>;
+  /** Conditional on its resourceVersion. */
+  delete(record: ObjectMeta, signal: AbortSignal): Promise<void>;
 }
 
 export type Root = Policy | PolicySet;

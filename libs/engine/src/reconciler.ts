@@ -1,4 +1,5 @@
 import { rolloutOwner, type PolicyRollout } from '#api';
+import type { Auditor } from './audit/auditor.js';
 import type { CheckRunner } from './checks/check-runner.js';
 import type { DesiredState, Entry } from './desired-state.js';
 import type { Cleanup } from './cleanup.js';
@@ -22,6 +23,7 @@ const CATCH_UP_MS = 200;
 interface Parts {
   desiredState: DesiredState;
   records: Records;
+  auditor: Auditor;
   freshness: Freshness;
   listings: LiveListings;
   planning: Planning;
@@ -47,12 +49,16 @@ export class RolloutReconciler {
       keys: () => {
         const keys = this.#keys();
         this.parts.cleanup.forgetAllBut(keys);
+        this.parts.auditor.forgetAllBut(keys);
         this.parts.listings.clear();
         for (const [, memory] of this.parts.memories.all()) memory.goodKeptFor = undefined;
         return keys;
       },
       reconcile: async (key, signal) => {
+        this.parts.auditor.look(key);
         const wakeAtMs = Math.min(await this.#keepUp(key, signal), await this.#pass(key, signal));
+        // The pass may have deleted the record, and no other follows a hub's own write.
+        this.parts.auditor.look(key);
         this.parts.rootStatus.request(key);
         return wakeAtMs === Infinity ? undefined : { wakeAtMs };
       },
@@ -111,11 +117,13 @@ export class RolloutReconciler {
     acts: boolean,
     signal: AbortSignal,
   ): Promise<number> {
-    const { checks, lastGood, marks, pacer, records, writer } = this.parts;
+    const { auditor, checks, lastGood, marks, pacer, records, writer } = this.parts;
     const { clock, events } = this.ports;
     const { plan, basis, content } = planned;
     await lastGood.keep(basis, plan.record, planned, signal);
+    await auditor.beforeSaving(basis, plan.record);
     const saveAtMs = await records.commit(basis, plan, acts, signal);
+    auditor.afterSaving(basis, plan.record, plan.events);
     for (const event of plan.events)
       events.announce({ event, rollout: content.rollout, record: basis, calledAtMs: memory.calledAtMs });
     const unprotected = await marks.protect(planned, signal);

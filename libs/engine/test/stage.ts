@@ -35,6 +35,7 @@ export class Stage {
   lagMs = () => 0;
   latencyMs = () => 0;
   probe = () => ({ passed: true, message: 'assumed' });
+  auditRetention = undefined;
   hub;
 
   constructor() {
@@ -52,6 +53,7 @@ export class Stage {
   start() {
     this.hub = new MemoryHub(this.store, {
       fault: (request) => (this.requests.push(request), this.fault(request)),
+      auditRetention: this.auditRetention,
       lagMs: (kind) => this.lagMs(kind),
       latencyMs: (request) => this.latencyMs(request),
       prober: { probe: () => Promise.resolve(this.probe()) },

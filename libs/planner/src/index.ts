@@ -12,8 +12,10 @@ export {
   type FleetProgress,
   type WaveProgress,
 } from './fleet-progress.js';
-export { isRolledBack } from './orders.js';
+export { isRolledBack, isPending, pauseSignature } from './orders.js';
 export { emptyGroups, needsApproval, pacingAmong, pacingOf, somewhere } from './pacing.js';
+export { newSkips } from './incidents.js';
+export { asHistory } from './record.js';
 export { Past } from './past.js';
 export { plan, type Plan } from './plan.js';
 export { clustersInFlight } from './progress-rows.js';

@@ -14,13 +14,20 @@ function notePause(
   { paused = false, pauseOrder }: RolloutOrders,
   nowMs: number,
 ): RolloutRecord {
-  // A bare patch of `paused` leaves the signature of the order before it in place.
   const signed = pauseOrder && digest(pauseOrder).slice(0, 8);
-  const { by, reason } = (signed !== record.bookkeeping.pauseOrder && pauseOrder) || {};
+  const { by, reason } = pauseSignature(record, pauseOrder) ?? {};
   const seen = booked(record, { paused: paused || undefined, pauseOrder: signed });
   if (paused === (record.bookkeeping.paused ?? false)) return seen;
   const type = paused ? 'Paused' : 'Resumed';
   return noted(seen, nowMs, { type, message: type, by, reason });
+}
+
+/** A bare patch of `paused` leaves the signature of the order before it in place, which counts for nothing. */
+export function pauseSignature(
+  { bookkeeping }: RolloutRecord,
+  pauseOrder: RolloutOrders['pauseOrder'],
+): RolloutOrders['pauseOrder'] {
+  return pauseOrder && digest(pauseOrder).slice(0, 8) !== bookkeeping.pauseOrder ? pauseOrder : undefined;
 }
 
 /** Who gave the latest pause, and why, as far as that is known. */

@@ -3,6 +3,7 @@ import { startsRollout } from './fingerprint.js';
 import { editionOf, revisionName } from './revisions.js';
 import { everyCluster } from './slots.js';
 import type { Snapshot } from './snapshot.js';
+import { describeChanges, settingsIn } from './strategy-changes.js';
 import { emptySummary } from './summary.js';
 import { booked, noted } from './timeline.js';
 import { timeOf } from './words.js';
@@ -18,6 +19,7 @@ export function openRecord(snapshot: Snapshot, nowMs: number): RolloutRecord {
   const { clusterSets, layout, owners, observedGeneration, governedBy, inputs } = snapshot.facts;
   const stored = ownRecord(snapshot);
   const terms = digest([snapshot.ownStrategy, strategy.fleet, strategy.stages]).slice(0, 8);
+  const settings = settingsIn(snapshot);
   const starts = !stored || startsRollout(stored, snapshot);
   const opened = starts ? newRollout(snapshot, timeOf(nowMs)) : stored;
   const record = booked(
@@ -31,13 +33,13 @@ export function openRecord(snapshot: Snapshot, nowMs: number): RolloutRecord {
       strategy: strategy.problem ? undefined : strategy.type,
       fleetStrategy: strategy.fleet,
     },
-    { recordUID, fingerprint, clusterSets, layout, strategy: terms },
+    { recordUID, fingerprint, clusterSets, layout, strategy: terms, settings },
   );
   if (!starts && (stored.bookkeeping.strategy ?? terms) !== terms) {
     const source = strategy.fleet ? `, under FleetStrategy ${strategy.fleet.name}` : '';
     return noted(record, nowMs, {
       type: 'StrategyChanged',
-      message: `The strategy in effect changed${source}`,
+      message: `The strategy in effect changed${source}${describeChanges(stored.bookkeeping.settings, settings)}`,
     });
   }
   const placed = snapshot.fleet.waves.some(({ clusters }) => clusters.length > 0);
@@ -109,7 +111,8 @@ function roundOnReplicas({ fleet, recordUID }: Snapshot): number {
     .reduce((latest, release) => Math.max(latest, release?.record === recordUID ? release.round : 0), 0);
 }
 
-function asHistory(record: RolloutRecord, now: string): PastRollout {
+/** How the rollout would go down in history, were another to start now. */
+export function asHistory(record: RolloutRecord, now: string): PastRollout {
   const { rolloutUID, revision, startedAt, message } = record;
   const ended = (outcome: PastRollout['outcome'], finishedAt: string): PastRollout => {
     return { rolloutUID, revision, startedAt, finishedAt, outcome, message };

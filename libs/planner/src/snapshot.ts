@@ -6,6 +6,7 @@ import type {
   RolloutOrders,
   RolloutReason,
   RolloutRecord,
+  RolloutStrategy,
 } from '#api';
 import type { Cause, Release } from '#protocol';
 import type { Count } from './count.js';
@@ -26,6 +27,7 @@ export interface Snapshot {
   required?: Requirement;
   /** A digest of the owner's own `rolloutStrategy`. */
   ownStrategy?: string;
+  writtenStrategy?: RolloutStrategy;
   /** Whether that FleetStrategy is as it was, and only the policy's labels keep it from being selected. */
   evades?(required: Requirement): boolean;
   /** When the next freeze or exception begins or ends. */

@@ -47,6 +47,7 @@ export function takeSnapshot(inputs: SnapshotInputs): Snapshot {
     recordExists: (uid) => inputs.records().some(({ metadata }) => metadata.uid === uid),
     strategy,
     ownStrategy,
+    writtenStrategy: owner.spec.rolloutStrategy,
     required: requirementOf(rollout.fleetStrategy, ownStrategy),
     evades: (required) => evades(targeting.objects, required, owner, roots),
     restraintsChangeAtMs: restraints.changeAtMs,

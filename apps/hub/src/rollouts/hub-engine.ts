@@ -11,6 +11,7 @@ import { HUB_OPTIONS, type HubOptions } from '../options.js';
 import { WorkQueue } from '../queue/work-queue.js';
 import { Copies } from '../rendering/copies.js';
 import { Announcer } from './announcer.js';
+import { kubeAudits } from './kube-audits.js';
 import { kubeDesiredStore, kubeRecords, kubeRevisions, kubeRoots } from './kube-stores.js';
 import { LookupSecrets } from './lookup-secrets.js';
 import { TRANSPORT } from '../transport/transport.module.js';
@@ -29,7 +30,7 @@ export class HubEngine extends Engine implements OnModuleDestroy {
     prober: Prober,
     lookups: LookupSecrets,
     @Inject(LOGGER) log: Logger,
-    @Inject(HUB_OPTIONS) { placement, removalGraceMs }: HubOptions,
+    @Inject(HUB_OPTIONS) { placement, removalGraceMs, auditRetention }: HubOptions,
   ) {
     super({
       clock: systemClock,
@@ -37,6 +38,8 @@ export class HubEngine extends Engine implements OnModuleDestroy {
       desired: kubeDesiredStore(client, cache, placement === 'builtin'),
       records: kubeRecords(client, cache),
       revisions: kubeRevisions(client, lookups),
+      audits: kubeAudits(client),
+      auditRetention,
       roots: kubeRoots(client, cache),
       log,
       queue,

@@ -157,6 +157,22 @@ fleet-strategy-advice:
         spec.stages: with none, authors choose the order of the clusters and which of them need an approval, through
         their Placements' groups
 
+audit:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [tranche.dev]
+        apiVersions: ['*']
+        resources: [rolloutrecords]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: not-the-hub
+      expression: request.userInfo.username != '{{ include "hub.user" . }}'
+  validations:
+    # No server has this subresource. Naming it lets cluster administrators restore a backup.
+    - expression: authorizer.requestResource.subresource('restore').check('update').allowed()
+      message: only the hub writes a RolloutRecord
+      reason: Forbidden
+
 agents:
   matchConstraints:
     resourceRules:

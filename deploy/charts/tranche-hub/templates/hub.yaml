@@ -39,6 +39,8 @@ spec:
             - hub
             - --listen=:8080
             - --placement={{ .Values.placement }}
+            - --audit-days={{ int .Values.audit.days }}
+            - --audit-records={{ int .Values.audit.records }}
             - --log-level={{ .Values.logLevel }}
             {{- if .Values.tls.secretName }}
             - --tls-cert-file=/etc/tranche/tls/tls.crt

@@ -11,7 +11,7 @@
   resources: [policies, policysets, placementbindings, policyautomations]
   verbs: [get, list, watch]
 - apiGroups: [tranche.dev]
-  resources: [policyrollouts, policyoverrides, policyexceptions]
+  resources: [policyrollouts, rolloutrecords, policyoverrides, policyexceptions]
   verbs: [get, list, watch]
 - apiGroups: [cluster.open-cluster-management.io]
   resources: [placements, placementdecisions, managedclustersetbindings]

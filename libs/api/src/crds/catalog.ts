@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { auditRecordSchema } from '../kinds/audit-record.js';
 import { certificatePolicySchema } from '../kinds/certificate-policy.js';
 import { managedClusterSetBindingSchema, managedClusterSetSchema } from '../kinds/cluster-set.js';
 import { configurationPolicySchema } from '../kinds/configuration-policy.js';
@@ -121,6 +122,15 @@ export const CATALOG: Record<CustomKind, CatalogEntry> = {
     schema: policyRolloutSchema,
     shortNames: ['pro'],
     columns: [...progress, column('Reason', '.status.reason'), wideColumn('Message', '.status.message')],
+  },
+  RolloutRecord: {
+    schema: auditRecordSchema,
+    columns: [
+      column('Subject', '.spec.subject.name'),
+      column('Outcome', '.spec.outcome'),
+      column('Started', '.spec.startedAt'),
+      wideColumn('Revision', '.spec.revision'),
+    ],
   },
   PolicyOverride: {
     schema: policyOverrideSchema,

@@ -76,6 +76,10 @@ export const bookkeepingSchema = z
       .describe('The same for the waves that have a soak of their own.'),
     limited: flag('The strategy limits how many clusters are in flight.'),
     strategy: text('A digest of the strategy in effect.'),
+    settings: z
+      .record(z.string(), z.string())
+      .optional()
+      .describe('The same field by field, so that the timeline can say what changed.'),
     required: z
       .object({
         name: z.string().describe('The FleetStrategy.'),

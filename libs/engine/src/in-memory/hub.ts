@@ -3,6 +3,7 @@ import { Engine } from '../engine.js';
 import { STATUS_WORK } from '../keys.js';
 import type { CopyRendering, Ports, Step } from '../ports.js';
 import { StoreError } from '../store-error.js';
+import { memoryAudits } from './audits.js';
 import { MemoryConnection, type Conditions } from './connection.js';
 import { MemoryQueue } from './queue.js';
 import { MemoryRendering } from './rendering.js';
@@ -13,7 +14,9 @@ import { MemoryTransport } from './transport.js';
 export interface MemoryHubOptions
   extends
     Conditions,
-    Partial<Pick<Ports, 'random' | 'log' | 'contact' | 'rendering' | 'prober' | 'removalGraceMs'>> {
+    Partial<
+      Pick<Ports, 'random' | 'log' | 'contact' | 'rendering' | 'prober' | 'removalGraceMs' | 'auditRetention'>
+    > {
   /** True by default, which suits `decidePlacements`. */
   builtinPlacement?: boolean;
   /** True by default. It is most of the work, and no decision rests on it. */
@@ -47,6 +50,8 @@ export class MemoryHub {
       clock,
       random,
       removalGraceMs,
+      audits: memoryAudits(connection),
+      auditRetention: options.auditRetention ?? { ageMs: Infinity, count: Infinity },
       queue: this.#queue,
       log: options.log ?? { warn: () => undefined },
       contact: options.contact ?? { connected: true, lastOutageEndedAtMs: undefined },

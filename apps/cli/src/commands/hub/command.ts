@@ -41,6 +41,8 @@ export function register(program: Command): void {
       'let checks and webhooks call this HOST[:PORT] or *.DOMAIN; repeat it or use commas (default: none)',
       (text: string, earlier: string[] = []) => [...earlier, ...text.split(/[\s,]+/).filter(Boolean)],
     )
+    .option('--audit-days <days>', 'how long to keep the audit record of a past rollout', '400')
+    .option('--audit-records <count>', 'how many of those to keep in each namespace', '5000')
     .option('--sweep-interval <duration>', 'how often to look at everything again', '5m')
     .addOption(logLevelOption())
     .addHelpText(
