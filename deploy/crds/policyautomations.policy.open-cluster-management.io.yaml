@@ -63,6 +63,35 @@ spec:
                   description: A PolicySet in this namespace, in place of a Policy.
                   type: string
                   minLength: 1
+                policySelector:
+                  description: Root Policies in this namespace, by their labels, in place of one. Empty selects all.
+                  type: object
+                  properties:
+                    matchLabels:
+                      description: Labels that must all be present with these values.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    matchExpressions:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          key:
+                            type: string
+                            description: The key that the requirement applies to.
+                          operator:
+                            type: string
+                            description: In, NotIn, Exists or DoesNotExist.
+                          values:
+                            description: Needed by In and NotIn; must be empty otherwise.
+                            type: array
+                            items:
+                              type: string
+                        required:
+                          - key
+                          - operator
+                      description: Requirements that must all hold.
                 mode:
                   description: Runs once, each time a cluster starts violating, or each time a rollout halts; or is off.
                   type: string
@@ -169,8 +198,8 @@ spec:
                     - rule: has(self.url) || has(self.secretName)
                       message: set url, or secretName for a Secret with a url
               x-kubernetes-validations:
-                - rule: has(self.policyRef) != has(self.policySetRef)
-                  message: set one of policyRef and policySetRef
+                - rule: "[has(self.policyRef), has(self.policySetRef), has(self.policySelector)].exists_one(given, given)"
+                  message: set one of policyRef, policySetRef and policySelector
                 - rule: has(self.automationDef) != has(self.webhook)
                   message: set one of automationDef and webhook
                 - rule: has(self.mode) || (has(self.webhook) && has(self.webhook.events))
@@ -183,7 +212,7 @@ spec:
               type: object
               properties:
                 clustersWithEvent:
-                  description: Up to 1,000 violating clusters that a run has covered, by name.
+                  description: Up to 1,000 violating clusters that a run has covered, by name; policy/name under a selector.
                   type: object
                   additionalProperties:
                     type: object
@@ -235,6 +264,9 @@ spec:
                     clusters:
                       type: string
                       description: Its clusters, as digests of 8 characters.
+                    policy:
+                      description: "Under everyEvent and a policySelector: the one that is violated."
+                      type: string
                     halt:
                       description: Under everyRollout.
                       type: object

@@ -72,6 +72,42 @@ async function serveAnsibleJobs() {
 describe.concurrent('automations', () => {
   beforeAll(serveAnsibleJobs);
 
+  it('follow every policy that a selector matches, with a run for each that is violated', async (context) => {
+    const fleet = await stage(world, context, { prod: 1 }, { script: () => ({ compliant: 'NonCompliant' }) });
+    const receiver = await startReceiver(context);
+    const selecting = { policyRef: undefined, policySelector: { matchLabels: { tier: 'gold' } } };
+    const label = (name) =>
+      world.client.patch(
+        KINDS.Policy,
+        { namespace: fleet.namespace, name },
+        { metadata: { labels: { tier: 'gold' } } },
+      );
+    await automate(fleet, { ...selecting, mode: 'everyEvent', ...ANSIBLE });
+    await automate(fleet, { ...selecting, webhook: { url: receiver.url, events: ['Paused'] } }, 'steps');
+    await isReady(fleet, { status: 'False', message: expect.stringContaining('selects no Policy') });
+    for (const name of ['web', 'db', 'other']) await fleet.deployConfigMap(name, {}, INFORM);
+    await label('web');
+    await hasJobs(fleet, 1);
+    await label('db');
+    const runs = (await hasJobs(fleet, 2)).map(({ spec }) => spec.extra_vars);
+    expect(runs.map((run) => `${run.policy_name} ${run.target_clusters}`).sort()).toEqual(
+      ['db', 'web'].map((name) => `${name} ${fleet.all[0]}`),
+    );
+    await eventually(async () => (await automation(fleet, 'steps')).status.cursors.length === 2);
+    for (const name of ['other', 'web', 'db']) {
+      const rollout = { namespace: fleet.namespace, name: `policy-${name}` };
+      await eventually(() => world.client.patch(KINDS.PolicyRollout, rollout, { spec: { paused: true } }));
+    }
+    await eventually(() =>
+      expect(
+        heard(receiver)
+          .map(({ rollout }) => rollout)
+          .sort(),
+      ).toEqual(['policy-db', 'policy-web']),
+    );
+    expect((await automation(fleet)).metadata.ownerReferences).toBeUndefined();
+  });
+
   it('run once for all violating clusters, disable themselves, and rerun when asked', async (context) => {
     const fleet = await stage(world, context, { prod: 3 });
     const [a, b] = fleet.all;

@@ -10,6 +10,8 @@ export const LIMITS = {
   /** A policy's own and its templates', counting each member of a set that one names. */
   dependenciesPerPolicy: 5000,
   policiesPerSet: 500,
+  /** That one PolicyAutomation selects. Its status has a cursor for each. */
+  policiesPerAutomation: 2000,
   /** Entries in a PolicyOverride's `match`, and in its `patch`. */
   rulesPerOverride: 100,
   /** Labels and expressions in one selector. An expression may list any number of values. */

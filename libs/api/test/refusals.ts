@@ -92,6 +92,11 @@ export const REFUSED = [
     'spec',
   ],
   ['an automation for both a Policy and a set', automation({ policySetRef: 'a', mode: 'once' }), 'spec'],
+  [
+    'an automation for both a Policy and a selector',
+    automation({ policySelector: {}, mode: 'once' }),
+    'spec',
+  ],
   ['an automation with no mode and no events', automation({}), 'spec'],
   ['a webhook with no URL', automation({ mode: 'once', webhook: {} }), 'spec.webhook'],
   [

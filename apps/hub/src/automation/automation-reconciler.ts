@@ -46,10 +46,9 @@ export class AutomationReconciler {
     const cached = this.automations.informer.get(key);
     if (!cached || cached.metadata.deletionTimestamp) return Infinity;
     const subject = this.subjects.of(cached);
-    let automation = await this.#setOwner(cached, subject, signal);
-    if (!subject) {
-      const { kind, name } = subjectRef(automation);
-      const status = withReadiness(automation.status ?? {}, automation, Date.now(), `${kind} ${name}`);
+    let automation = await this.#setOwner(cached, 'reason' in subject ? undefined : subject, signal);
+    if ('reason' in subject) {
+      const status = withReadiness(automation.status ?? {}, automation, Date.now(), subject);
       await this.#writes.setStatus(automation, status, signal);
       return Infinity;
     }
@@ -110,7 +109,7 @@ export class AutomationReconciler {
     );
   }
 
-  /** The subject owns the automation, so that they are deleted together. A former subject no longer does. */
+  /** The subject owns the automation, so that they are deleted together. A former subject or a selected policy does not. */
   async #setOwner(
     automation: PolicyAutomation,
     subject: Subject | undefined,
@@ -118,13 +117,13 @@ export class AutomationReconciler {
   ): Promise<PolicyAutomation> {
     const { ownerReferences: before = [] } = automation.metadata;
     const { kind, name } = subjectRef(automation);
-    const uid = subject?.owner.metadata.uid;
+    const uid = subject?.owner?.metadata.uid;
     const ownerReferences = before.filter(
       (owner) =>
         !(isKind(owner, KINDS.Policy) || isKind(owner, KINDS.PolicySet)) ||
         (owner.kind === kind && owner.name === name && owner.uid === (uid ?? owner.uid)),
     );
-    if (uid && !ownerReferences.some((owner) => owner.uid === uid)) {
+    if (uid && kind !== 'PolicySelector' && !ownerReferences.some((owner) => owner.uid === uid)) {
       ownerReferences.push({ apiVersion: KINDS[kind].apiVersion, kind, name, uid });
     }
     if (sameJson(before, ownerReferences)) return automation;

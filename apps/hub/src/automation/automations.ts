@@ -12,6 +12,8 @@ import { TRANSPORT } from '../transport/transport.module.js';
 export const AUTOMATION_WORK = 'automation';
 
 const BY_SUBJECT = 'subject';
+/** In the place of a PolicyRollout's name, for the automations that have a selector. */
+const SELECTED = '*';
 /** Reports that come this close together share a pass, and so a run. */
 const GATHER_MS = 1000;
 
@@ -42,15 +44,18 @@ export class Automations {
   }
 
   #onSubject(kind: RolloutOwnerKind, next?: KubeObject, previous?: KubeObject): void {
-    if (next?.metadata.generation === previous?.metadata.generation) return;
     const { namespace = '', name } = ((next ?? previous) as KubeObject).metadata;
-    this.#wake(rolloutKey(namespace, kind, name));
+    const isEdited = next?.metadata.generation !== previous?.metadata.generation;
+    if (isEdited) this.#wake(rolloutKey(namespace, kind, name));
+    if (isEdited || !sameJson(next?.metadata.labels, previous?.metadata.labels))
+      this.#wake(`${namespace}/${SELECTED}`);
   }
 
   #onRollout(next?: PolicyRollout, previous?: PolicyRollout): void {
     if (!next?.status || this.informer.size === 0 || sameJson(newsOf(next), newsOf(previous))) return;
     const { namespace = '' } = next.metadata;
     for (const { kind, name } of next.status.owners) this.#wake(rolloutKey(namespace, kind, name));
+    this.#wake(`${namespace}/${SELECTED}`);
   }
 
   #onReplica(next?: ReplicaState, previous?: ReplicaState): void {
@@ -62,6 +67,7 @@ export class Automations {
       .byIndex(BY_NAMESPACE, namespace)
       .filter(({ spec }) => spec.policies.includes(name));
     const subjects = [
+      SELECTED,
       rolloutName('Policy', name),
       ...sets.map(({ metadata }) => rolloutName('PolicySet', metadata.name)),
     ];
@@ -82,7 +88,7 @@ export class Automations {
 
 function subjectKey(automation: PolicyAutomation): string {
   const { namespace, kind, name } = subjectRef(automation);
-  return rolloutKey(namespace, kind, name);
+  return kind === 'PolicySelector' ? `${namespace}/${SELECTED}` : rolloutKey(namespace, kind, name);
 }
 
 function newsOf(rollout: PolicyRollout | undefined): unknown {

@@ -42,7 +42,8 @@ export class Courier {
   ): Promise<Receipt> {
     const action = automation.spec.automationDef ? 'job' : 'webhook';
     try {
-      const id = await this.#attempt(automation, subject, delivery, signal);
+      const about = 'run' in delivery ? this.subjects.ofRun(subject, delivery.run) : subject;
+      const id = await this.#attempt(automation, about, delivery, signal);
       this.#attempts.inc({ action, outcome: 'delivered' });
       return { id };
     } catch (error) {

@@ -12,6 +12,8 @@ export interface Facts {
   sources: readonly Source[];
   /** A function, since it costs time in proportion to the fleet and most passes do without. */
   violations: () => Violations;
+  /** Under a selector: the same as `policy/cluster`, so that one policy's violation hides no other's. */
+  violationsByPolicy?: () => Violations;
 }
 
 export interface Decision {
@@ -61,7 +63,8 @@ function coverageOf(
   nowMs: number,
 ): Coverage | undefined {
   const delayMs = (spec.delayAfterRunSeconds ?? 0) * 1000;
-  return spec.mode === 'everyEvent' ? new Coverage(status, facts.violations(), delayMs, nowMs) : undefined;
+  const violations = facts.violationsByPolicy ?? facts.violations;
+  return spec.mode === 'everyEvent' ? new Coverage(status, violations(), delayMs, nowMs) : undefined;
 }
 
 function missedEvents({ missedEvents: before }: PolicyAutomationStatus, outbox?: Outbox): number | undefined {
@@ -126,8 +129,17 @@ function violationRun(
     return runFor('manual', facts.violations().violating);
   }
   if (coverage?.due.length) {
-    coverage.cover(coverage.due);
-    return runFor('everyEvent', coverage.due);
+    const policy = facts.violationsByPolicy && coverage.due[0]?.split('/')[0];
+    const prefix = policy ? `${policy}/` : '';
+    const due = coverage.due.filter((name) => name.startsWith(prefix));
+    coverage.cover(due);
+    return {
+      ...runFor(
+        'everyEvent',
+        due.map((name) => name.slice(prefix.length)),
+      ),
+      policy,
+    };
   }
   const violating = spec.mode === 'once' ? facts.violations().violating : [];
   return violating.length > 0 ? runFor('once', violating) : undefined;

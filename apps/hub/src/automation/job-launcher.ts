@@ -61,6 +61,7 @@ export class JobLauncher {
 
   #setsOf(subject: Subject): string[] {
     if (subject.kind === 'PolicySet') return [subject.name];
+    if (subject.kind === 'PolicySelector') return [];
     const placements = this.cache.policies.get(subject)?.status?.placement ?? [];
     return [...new Set(placements.flatMap(({ policySet }) => policySet ?? []))].sort(compareNames);
   }

@@ -52,7 +52,7 @@ export function runNotice({ id, trigger, at, halt }: AutomationRun, details: Run
     id,
     type: 'dev.tranche.automation.run',
     source: `/apis/policy.open-cluster-management.io/v1beta1/namespaces/${namespace}/policyautomations/${automation}`,
-    subject: `${namespace}/${name}`,
+    subject: name ? `${namespace}/${name}` : namespace,
     time: at,
     data: {
       trigger,

@@ -1,6 +1,7 @@
 import { printable, setCondition, type PolicyAutomation, type PolicyAutomationStatus } from '#api';
 import { backoffMs } from '#kube';
 import { timeOf } from '#planner/words';
+import type { Problem } from './subjects.js';
 
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 300_000;
@@ -24,11 +25,11 @@ export function withReadiness(
   status: PolicyAutomationStatus,
   { metadata, spec }: PolicyAutomation,
   nowMs: number,
-  missing?: string,
+  problem?: Problem,
 ): PolicyAutomationStatus {
   let state: { status: 'True' | 'False'; reason: string; message: string };
-  if (missing) {
-    state = { status: 'False', reason: 'NotFound', message: `${missing} does not exist in this namespace` };
+  if (problem) {
+    state = { status: 'False', ...problem };
   } else if (status.retry) {
     state = { status: 'False', reason: 'DeliveryFailed', message: status.lastFailure?.message ?? '' };
   } else if (spec.mode === 'disabled') {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ROLLOUT_EVENT_TYPES } from '../rollout/names.js';
-import { anyObject, conditionsSchema, kubeObjectSchema } from './common.js';
+import { anyObject, conditionsSchema, kubeObjectSchema, labelSelectorSchema } from './common.js';
 
 const automationDefSchema = z.object({
   name: z.string().min(1).describe('The Ansible job template to run.'),
@@ -57,6 +57,9 @@ const policyAutomationSpecSchema = z
       .min(1)
       .optional()
       .describe('A PolicySet in this namespace, in place of a Policy.'),
+    policySelector: labelSelectorSchema
+      .optional()
+      .describe('Root Policies in this namespace, by their labels, in place of one. Empty selects all.'),
     mode: z
       .enum(['once', 'everyEvent', 'everyRollout', 'disabled'])
       .optional()
@@ -82,8 +85,8 @@ const policyAutomationSpecSchema = z
   .meta({
     'x-kubernetes-validations': [
       {
-        rule: 'has(self.policyRef) != has(self.policySetRef)',
-        message: 'set one of policyRef and policySetRef',
+        rule: '[has(self.policyRef), has(self.policySetRef), has(self.policySelector)].exists_one(given, given)',
+        message: 'set one of policyRef, policySetRef and policySelector',
       },
       {
         rule: 'has(self.automationDef) != has(self.webhook)',
@@ -117,6 +120,7 @@ const runSchema = z.object({
   trigger: z.enum(['once', 'everyEvent', 'everyRollout', 'manual']).describe('What started it.'),
   at: z.string().describe('When.'),
   clusters: z.string().describe('Its clusters, as digests of 8 characters.'),
+  policy: z.string().optional().describe('Under everyEvent and a policySelector: the one that is violated.'),
   halt: z
     .object({
       rollout: z.string().describe('The PolicyRollout.'),
@@ -137,7 +141,9 @@ const policyAutomationStatusSchema = z.object({
   clustersWithEvent: z
     .record(z.string(), clusterEventSchema)
     .optional()
-    .describe('Up to 1,000 violating clusters that a run has covered, by name.'),
+    .describe(
+      'Up to 1,000 violating clusters that a run has covered, by name; policy/name under a selector.',
+    ),
   moreClustersWithEvent: overflowSchema.optional().describe('The clusters beyond those.'),
   pendingRun: runSchema.optional().describe('A run that is decided and not yet delivered.'),
   cursors: z.array(cursorSchema).optional().describe('How far each rollout has been followed.'),
