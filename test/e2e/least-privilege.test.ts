@@ -96,6 +96,29 @@ describe('the hub', () => {
   });
 });
 
+describe('an audit record', () => {
+  it('is written by the hub, read by a viewer, and changed by nobody else', async () => {
+    const kind = KINDS.RolloutRecord;
+    const record = await eventually(async () => {
+      const [first] = await as('viewer').list(kind, { namespace: 'team' });
+      expect(first).toBeDefined();
+      return first!;
+    });
+    const forgery = { spec: { revision: 'another' } };
+    for (const user of ['author', 'approver']) {
+      await forbidden(as(user).patch(kind, record.metadata, forgery));
+      await forbidden(as(user).delete(kind, record.metadata));
+    }
+    await world.apply(
+      ...grant('clerk', 'records', [
+        { apiGroups: ['tranche.dev'], resources: [kind.plural], verbs: ['patch'] },
+      ]),
+    );
+    const clerk = world.client.impersonating('clerk');
+    await eventually(() => forbidden(clerk.patch(kind, record.metadata, forgery), /only the hub/));
+  });
+});
+
 describe('an agent', () => {
   const lease = (name: string) => object(KINDS.Lease, name);
   const report = { status: { compliant: 'Compliant' } };

@@ -101,7 +101,7 @@ export class KubeClient {
     const { labelSelector, fieldSelector, pageSize = PAGE_SIZE, signal, timeoutMs } = options;
     const path = collectionPath(resource, options.namespace);
     const accept = options.metadataOnly ? METADATA_LIST : undefined;
-    let next: string | undefined;
+    let next = options.continue;
     do {
       const query = { labelSelector, fieldSelector, limit: pageSize, continue: next };
       const { items, metadata } = await this.request<{
@@ -113,8 +113,8 @@ export class KubeClient {
         throw new KubeError(`${this.server} sent no list of ${resource.plural}`, 0, 'BadReply');
       }
       for (const item of items ?? []) nameKind(item, resource);
-      yield { items: items ?? [], resourceVersion: metadata.resourceVersion ?? '' };
-      next = metadata.continue;
+      next = metadata.continue || undefined;
+      yield { items: items ?? [], resourceVersion: metadata.resourceVersion ?? '', continue: next };
     } while (next);
   }
 

@@ -22,11 +22,15 @@ export interface Selection {
 
 export interface ListOptions extends ReadOptions, Selection {
   pageSize?: number;
+  /** The `continue` of a page, to go on after it. */
+  continue?: string;
 }
 
 export interface ListPage<T> {
   items: T[];
   resourceVersion: string;
+  /** Absent on the last page. */
+  continue?: string;
 }
 
 export interface WriteOptions extends ReadOptions {

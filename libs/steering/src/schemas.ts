@@ -6,3 +6,4 @@ export * from './schemas/requests.js';
 export * from './schemas/rollouts.js';
 export * from './schemas/revisions.js';
 export * from './schemas/rules.js';
+export * from './schemas/exports.js';

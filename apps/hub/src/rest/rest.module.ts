@@ -8,6 +8,9 @@ import { AccessGuard } from './access/access.guard.js';
 import { Authentication } from './access/authentication.js';
 import { Authorization } from './access/authorization.js';
 import { IdentityController } from './access/identity.controller.js';
+import { AuditReader } from './audit/audit-reader.js';
+import { ComplianceReader } from './audit/compliance-reader.js';
+import { ExportsController } from './audit/exports.controller.js';
 import { ClusterReader } from './clusters/cluster-reader.js';
 import { ClustersController } from './clusters/clusters.controller.js';
 import { ApiDescription, OpenApiController } from './http/openapi.js';
@@ -40,14 +43,17 @@ import { StreamsController } from './streams/streams.controller.js';
     PoliciesController,
     PolicySetsController,
     ClustersController,
+    ExportsController,
     IdentityController,
     OpenApiController,
   ],
   providers: [
     ApiDescription,
+    AuditReader,
     Authentication,
     Authorization,
     ClusterReader,
+    ComplianceReader,
     EventStreams,
     Feeds,
     OrderDesk,

@@ -1,20 +1,39 @@
+import { KINDS, type PolicyRollout } from '#api';
 import { rolloutDetail, type RolloutDetail } from '#steering';
 import { connected } from '../../connection.js';
+import { ifAllowed } from '../../live-objects.js';
 import { parseName } from '../../names.js';
 import { print } from '../../output.js';
-import type { SteeringOptions } from '../../steering/declare.js';
-import { readRollout } from '../../steering/rollouts.js';
+import { noRollout, rolloutRef } from '../../steering/rollouts.js';
 import { shortDuration, wholeSeconds } from '../../steering/times.js';
 import { statusCell, table, type Cell } from '../../table.js';
+import { printAudits, readAudits, SHORT_ID, sinceMsOf, type HistoryOptions } from './audit.js';
 
-const SHORT_ID = 8;
-
-export function run(name: string, options: SteeringOptions): Promise<void> {
-  const subject = parseName(name);
+/** A NAME alone is answered from its PolicyRollout, for as long as there is one. All else is from audit records. */
+export function run(name: string | undefined, options: HistoryOptions): Promise<void> {
+  const subject = name === undefined ? undefined : parseName(name);
+  const sinceMs = sinceMsOf(options);
+  const { output, allNamespaces, since, annotation } = options;
   return connected(options, async (connection) => {
-    const rollout = rolloutDetail(await readRollout(connection, subject), new Date());
+    const read = (): ReturnType<typeof readAudits> => readAudits(connection, subject, options, sinceMs);
+    if (!subject || output === 'csv' || allNamespaces || since || annotation)
+      return printAudits(await read(), options, sinceMs);
+    const stored = await connection.client.get<PolicyRollout>(
+      KINDS.PolicyRollout,
+      rolloutRef(connection, subject),
+    );
+    if (!stored) {
+      const audits = await ifAllowed(read());
+      if (!audits?.length) throw noRollout(connection, subject);
+      return printAudits(audits, options, sinceMs);
+    }
+    const rollout = rolloutDetail(stored, new Date());
     const { timeline, history } = rollout;
-    await print(options, { timeline, history }, () => `${rolloutsTable(rollout)}\n\n${eventsTable(rollout)}`);
+    await print(
+      { output },
+      { timeline, history },
+      () => `${rolloutsTable(rollout)}\n\n${eventsTable(rollout)}`,
+    );
   });
 }
 

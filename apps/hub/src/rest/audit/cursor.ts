@@ -1,0 +1,26 @@
+import type { z } from 'zod';
+import { SteeringError } from '#steering';
+
+export interface ExportPage<Item> {
+  items: Item[];
+  continue?: string;
+}
+
+export function tokenOf(cursor: readonly unknown[]): string {
+  return Buffer.from(JSON.stringify(cursor)).toString('base64url');
+}
+
+export function cursorIn<T>(token: string, schema: z.ZodType<T>): T {
+  try {
+    return schema.parse(JSON.parse(Buffer.from(token, 'base64url').toString()));
+  } catch {
+    throw badContinue();
+  }
+}
+
+export function badContinue(): SteeringError {
+  return new SteeringError(
+    'bad-continue',
+    'continue: not a token from a recent page. Start again without it.',
+  );
+}

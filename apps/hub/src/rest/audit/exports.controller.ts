@@ -1,0 +1,110 @@
+import { applyDecorators, BadRequestException, Controller, Get, Param, Query, Res } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { Response } from 'express';
+import type { ZodType } from 'zod';
+import { REST_LIMITS } from '#steering';
+import { auditEntries, parseSince, SINCE_FORMS } from '#steering/audit';
+import { auditCsv, complianceCsv } from '#steering/csv';
+import {
+  auditPageSchema,
+  auditQuerySchema,
+  compliancePageSchema,
+  complianceQuerySchema,
+} from '#steering/schemas';
+import type { AuditQuery, ComplianceQuery } from '#steering/schemas';
+import { Costs, CurrentCaller, Needs, type Caller } from '../access/permission.js';
+import { Answers } from '../http/openapi.js';
+import { AuditReader, LIST_AUDITS } from './audit-reader.js';
+import { ComplianceReader, LIST_ROLLOUTS } from './compliance-reader.js';
+import type { ExportPage } from './cursor.js';
+
+function Exports(summary: string, schema: ZodType): MethodDecorator {
+  return applyDecorators(Costs(REST_LIMITS.liveReadCost), Answers(summary, schema));
+}
+
+@ApiTags('audit')
+@Controller('api/v1')
+export class ExportsController {
+  constructor(
+    private readonly audits: AuditReader,
+    private readonly compliance: ComplianceReader,
+  ) {}
+
+  @Get('history')
+  @Needs({ ...LIST_AUDITS, filters: true })
+  @Exports('The audit records of every namespace that the caller may see', auditPageSchema)
+  async listAllAuditRecords(
+    @CurrentCaller() caller: Caller,
+    @Query({ schema: auditQuerySchema }) query: AuditQuery,
+    @Res() response: Response,
+  ): Promise<void> {
+    await this.#sendAudits(await this.audits.namespacesOf(caller), query, response);
+  }
+
+  @Get('namespaces/:namespace/history')
+  @Needs(LIST_AUDITS)
+  @Exports("A namespace's audit records", auditPageSchema)
+  async listAuditRecords(
+    @Param('namespace') namespace: string,
+    @Query({ schema: auditQuerySchema }) query: AuditQuery,
+    @Res() response: Response,
+  ): Promise<void> {
+    await this.#sendAudits([namespace], query, response);
+  }
+
+  @Get('compliance')
+  @Needs({ ...LIST_ROLLOUTS, filters: true })
+  @Exports('The verdict of every cluster on every policy that the caller may see', compliancePageSchema)
+  async listAllCompliance(
+    @CurrentCaller() caller: Caller,
+    @Query({ schema: complianceQuerySchema }) query: ComplianceQuery,
+    @Res() response: Response,
+  ): Promise<void> {
+    this.#sendCompliance(await this.compliance.namespacesOf(caller), query, response);
+  }
+
+  @Get('namespaces/:namespace/compliance')
+  @Needs(LIST_ROLLOUTS)
+  @Exports("The verdict of every cluster on a namespace's policies", compliancePageSchema)
+  listCompliance(
+    @Param('namespace') namespace: string,
+    @Query({ schema: complianceQuerySchema }) query: ComplianceQuery,
+    @Res() response: Response,
+  ): void {
+    this.#sendCompliance([namespace], query, response);
+  }
+
+  async #sendAudits(namespaces: string[], query: AuditQuery, response: Response): Promise<void> {
+    const sinceMs = query.since === undefined ? -Infinity : parseSince(query.since, Date.now());
+    if (sinceMs === undefined) throw new BadRequestException(`query.since: must be ${SINCE_FORMS}`);
+    const page = await this.audits.page(namespaces, query, sinceMs);
+    send(response, query, page, (withHeader) =>
+      auditCsv(
+        page.items.flatMap((audit) => auditEntries(audit, sinceMs)),
+        withHeader,
+      ),
+    );
+  }
+
+  #sendCompliance(namespaces: string[], query: ComplianceQuery, response: Response): void {
+    const page = this.compliance.page(namespaces, query, new Date().toISOString());
+    send(response, query, page, (withHeader) => complianceCsv(page.items, withHeader));
+  }
+}
+
+/** Only the first page of CSV has a header, so that the pages add up to one file. */
+function send(
+  response: Response,
+  query: AuditQuery | ComplianceQuery,
+  page: ExportPage<object>,
+  asCsv: (withHeader: boolean) => string,
+): void {
+  if (page.continue) {
+    const next = Object.entries({ ...query, continue: page.continue }).map(
+      ([name, value]): [string, string] => [name, String(value)],
+    );
+    response.links({ next: `?${new URLSearchParams(next).toString()}` });
+  }
+  if (query.format === 'csv') response.type('text/csv').send(asCsv(!query.continue));
+  else response.json({ ...page, now: new Date().toISOString() });
+}

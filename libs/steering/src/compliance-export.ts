@@ -1,0 +1,23 @@
+import type { ManagedCluster } from '#api';
+import { isReachable, type ReplicaState, type Targeting } from '#targeting';
+import type { ComplianceRow } from './schemas/exports.js';
+
+export type { ComplianceRow };
+
+/** The clusters that should have a row for the policy, whether or not they hold it. */
+export function clustersDue(targeting: Targeting, policy: string): string[] {
+  return targeting.root(policy)?.spec.disabled === false ? [...targeting.reach(policy).clusters.keys()] : [];
+}
+
+/** What an offline cluster last said is no verdict on the present. */
+export function complianceRow(
+  names: Pick<ComplianceRow, 'cluster' | 'namespace' | 'policy' | 'time'>,
+  replica: ReplicaState | undefined,
+  cluster: ManagedCluster | undefined,
+): ComplianceRow {
+  if (!replica) return { ...names, report: 'Undelivered', waiting: false };
+  const { revision, waiting, compliant: verdict, health } = replica;
+  if (!cluster || !isReachable(cluster)) return { ...names, revision, report: 'Offline', waiting };
+  if (!verdict) return { ...names, revision, report: 'Stale', waiting };
+  return { ...names, revision, verdict, health, report: 'Fresh', waiting };
+}
