@@ -1079,9 +1079,6 @@ spec:
                     paused:
                       description: The pause as the timeline last showed it.
                       type: boolean
-                    pauseOrder:
-                      description: A digest of the signature that it had then.
-                      type: string
                     approvals:
                       description: The groups and waves whose approval stands.
                       type: array

@@ -35,6 +35,11 @@ export const FAULTS = [
     'proves ? presence?.provenAtMs : presence?.renewedAtMs',
     'presence?.renewedAtMs',
   ]),
+  fault('An audit record is never added to', 'approve', [
+    `${ENGINE}/audit/auditor.ts`,
+    'merged(stored, audit)',
+    'stored',
+  ]),
   fault('A hold goes with its deleted record', 'deleteRecord', [
     `${PLANNER}/holds.ts`,
     ': lostItsRecord(snapshot)',

@@ -2,6 +2,7 @@ import { policiesOf, SECRET } from '../setup.js';
 import { NAMESPACE } from '../world/manifests.js';
 import type { Site } from '../world/site.js';
 import type { World } from '../world/world.js';
+import { judgeAudit } from './audit.js';
 import { ClusterWatch } from './cluster-watch.js';
 import { Facts, type Rollout, type Slot } from './facts.js';
 import type { Complaint } from './gates.js';
@@ -187,6 +188,7 @@ export class Oracle {
     if (!facts.decisionsAreWhole.now || world.isOn('restoring')) return;
     this.count('inspection');
     for (const rollout of facts.rollouts.values()) this.#judge(rollout.name, judgeRollout(facts, rollout));
+    for (const name of facts.rollouts.keys()) this.#judge(name, judgeAudit(world, name));
     for (const policy of policiesOf(world.setup))
       this.#judge(`the status of ${policy}`, judgeRoot(facts, policy));
     for (const slot of facts.clusters.flatMap((cluster) => facts.slotsOn(cluster)))

@@ -236,7 +236,7 @@ describe('the hub', () => {
     for (const sha of ['aaa', 'bbb', 'ccc']) await stage.rollOut(commit(sha, perGroup()));
     expect(stage.warnings).toContain('cannot write an audit record; rollouts go on');
     stage.fault = () => undefined;
-    await stage.wait(60);
+    await stage.wait(31);
     expect(
       audits(stage).map(({ annotations, outcome, closed }) => [annotations.commit, outcome, closed?.by]),
     ).toEqual([

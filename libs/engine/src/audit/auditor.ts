@@ -12,9 +12,10 @@ const GATHER_MS = 1000;
 /** The longest that a pass waits before it overwrites what is not yet audited. */
 const PATIENCE_MS = 1000;
 const WRITES_AT_ONCE = 8;
-const LONGEST_RETRY_MS = 300_000;
+const LONGEST_RETRY_MS = 30_000;
 /** A namespace that is being deleted takes no audit record, however long one tries. */
-const ATTEMPTS_AFTER_DELETION = 20;
+const ATTEMPTS_AFTER_DELETION = 120;
+const WARN_EVERY = 20;
 const CONFLICTS_IN_A_ROW = 5;
 /** A hub that watches but does not run the rollout lets go of what it saw after this long. */
 const UNCLAIMED_MS = 600_000;
@@ -178,7 +179,8 @@ export class Auditor {
         backlog.failures = 0;
       } catch (err) {
         if (this.#stopping.signal.aborted) return;
-        this.ports.log.warn({ rollout: key, err }, 'cannot write an audit record; rollouts go on');
+        if (backlog.failures % WARN_EVERY === 0)
+          this.ports.log.warn({ rollout: key, err }, 'cannot write an audit record; rollouts go on');
         if (++backlog.failures >= ATTEMPTS_AFTER_DELETION && backlog.deleted) backlog.audits.clear();
         else
           this.#schedule(key, backlog, Math.min(GATHER_MS * 2 ** (backlog.failures - 1), LONGEST_RETRY_MS));
