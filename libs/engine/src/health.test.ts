@@ -47,6 +47,15 @@ describe('a canary that is Compliant', () => {
     },
   );
 
+  it('holds prod for a new report when one edit turns health on and drops a gate', async () => {
+    const stage = await released(perGroup({}, { health: { mode: 'None' }, requireApproval: ['prod'] }));
+    await stage.report('canary', { health: undefined });
+    await stage.apply(web('v1', perGroup()));
+    expect(stage.holds[1]).toBe('Wait v1');
+    await stage.report('canary');
+    expect(stage.holds[1]).toBe('Release v1');
+  });
+
   it('passes whatever its health under mode None', async () => {
     const stage = await released(perGroup({}, { health: { mode: 'None' } }));
     await stage.report('canary', health('Degraded'));

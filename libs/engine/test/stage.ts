@@ -138,10 +138,17 @@ export class Stage {
     return new MemoryAgentLink(this.store, cluster);
   }
 
-  /** Compliant, from a current agent, unless `report` says otherwise. */
+  /** Compliant and Healthy, from a current agent, unless `report` says otherwise. */
   async report(cluster, report = {}, name = 'web') {
     const { stamp } = this.assignment(cluster, name);
-    this.link(cluster).report(`team.${name}`, { stamp, compliant: 'Compliant', agent: AGENT, ...report });
+    const health = report.compliant ? undefined : { state: 'Healthy' };
+    this.link(cluster).report(`team.${name}`, {
+      stamp,
+      compliant: 'Compliant',
+      health,
+      agent: AGENT,
+      ...report,
+    });
     await this.wait();
   }
 

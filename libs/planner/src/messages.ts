@@ -145,7 +145,7 @@ export function complaintOf({ cluster, released, status, refusal }: ClusterProgr
     reporting[0];
   if (slot?.replica) {
     const { message, outcome, template } = slot.replica;
-    return `${message ?? outcome} (policy ${slot.policy}${template ? `, template ${template}` : ''})`;
+    return `${slot.awaitsHealth ? 'its health is yet to be judged' : (message ?? outcome)} (policy ${slot.policy}${template ? `, template ${template}` : ''})`;
   }
   const silent = behind.length > 0 ? ` (policy ${listOf(behind.map(({ policy }) => policy))})` : '';
   return status === 'TimeOut' ? `no report${silent}` : undefined;

@@ -35,7 +35,8 @@ export function isHeld(cluster: FleetCluster, slot: Slot): boolean {
 export function outcomeOf(cluster: FleetCluster, slot: Slot): ReplicaOutcome {
   const replica = ownReplica(cluster, slot);
   if (!replica || replica.waiting) return 'Unreported';
-  return slot.error !== undefined && replica.revision === slot.revision ? 'Failed' : replica.outcome;
+  if (slot.error !== undefined && replica.revision === slot.revision) return 'Failed';
+  return slot.awaitsHealth ? 'NotYetHealthy' : replica.outcome;
 }
 
 export function everyCluster({ waves, absent }: Fleet): FleetCluster[] {

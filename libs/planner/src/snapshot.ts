@@ -120,6 +120,8 @@ export interface Slot {
   /** A policy that it depends on and that is not yet released on this cluster. */
   awaits?: string;
   exception?: Restraint;
+  /** Health counts, and the report is from before it did. */
+  awaitsHealth?: boolean;
   /** The copy is an emptied one, whose release prunes all that the policy made. */
   removes?: RemovalCause;
   /** In a restored fleet: no stored revision has this policy, so the copy is the current one. */

@@ -1,4 +1,5 @@
-import { matchesSelector } from '#api';
+import { judgesHealth, matchesSelector } from '#api';
+import { can } from '#protocol';
 import {
   deliveredTo,
   isInGroup,
@@ -52,6 +53,7 @@ interface Column extends Member {
 export class FleetBuilder {
   readonly #columns: Column[];
   readonly #soaks: boolean;
+  readonly #judgesHealth: boolean;
   readonly #shapes = new Map<string, string>();
 
   /** @param restored During a rollback, the copies that replace the current ones. */
@@ -61,6 +63,7 @@ export class FleetBuilder {
     private readonly observed: Observed & { restraints: Restraints },
     private readonly restored?: RestoredCopies,
   ) {
+    this.#judgesHealth = judgesHealth(content.rollout.strategy.written);
     this.#soaks = somewhere(content.rollout.strategy, ({ soakMs }) => soakMs);
     this.#columns = content.rollout.members.map((member) => {
       const { metadata, spec } = member.root;
@@ -224,6 +227,7 @@ export class FleetBuilder {
       awaits:
         copy.dependsOn.length > 0 ? copy.dependsOn.find((other) => this.#isHeld(other, cluster)) : undefined,
       unstored: this.restored !== undefined && !stored,
+      awaitsHealth: this.#judgesHealth && replica && lacksHealth(replica),
       fallsBack: stored?.fallsBack,
       outdated: replica && this.#isOutdated(replica, copy),
       next: this.#nextOn(replica, copy),
@@ -265,6 +269,10 @@ export class FleetBuilder {
     const replica = this.observed.replicas(dependency).get(cluster);
     return !together && (!replica || replica.waiting || replica.revision !== copy.revision);
   }
+}
+
+function lacksHealth({ outcome, enforces, health, agent }: ReplicaState): boolean {
+  return outcome === 'Succeeded' && enforces && health === undefined && can(agent, 'health');
 }
 
 /**

@@ -13,6 +13,8 @@ import { Survey } from './survey.js';
 
 /** How long a restart keeps a cluster Progressing, so that people see why its soak began again. */
 const RESTART_SHOWN_MS = 10_000;
+/** A container with no readiness probe is ready from its start. With no soak, it must stay up for this long. */
+const SETTLING_MS = 5000;
 /** How long a cluster may fail to answer before that is reported, and how often a refused read is tried again. */
 const PATIENCE_MS = 15_000;
 const MAX_MESSAGE_CHARACTERS = 1024;
@@ -44,6 +46,7 @@ export class HealthMonitor {
   /** Each container's restarts, as last read. */
   #counts?: Record<string, number>;
   #restart?: { finding: Finding; untilMs: number };
+  #wellSinceMs?: number;
 
   constructor(
     private readonly tools: MonitorTools,
@@ -98,6 +101,7 @@ export class HealthMonitor {
     }
     if (refusal) await inspection.attempt('health.watch', () => Promise.reject(refusal));
 
+    const settlesInMs = this.#settle(inspection, isCompliant && !succeeded && soakMs(assignment) === 0);
     let dueInMs: number | undefined;
     await inspection.attempt('the soak', async () => {
       if (await this.#isUnproven(situation, inspection)) {
@@ -107,7 +111,7 @@ export class HealthMonitor {
     const error = inspection.errors.find((each) => !isRefused(each));
     return {
       health: healthOf(inspection.findings),
-      dueInMs: soonest(dueInMs, inspection.errors.length > 0 ? PATIENCE_MS : undefined),
+      dueInMs: soonest(dueInMs, settlesInMs, inspection.errors.length > 0 ? PATIENCE_MS : undefined),
       error,
       provisionalMs: error && PATIENCE_MS,
     };
@@ -134,6 +138,17 @@ export class HealthMonitor {
       await inspection.attempt('health', () => this.tools.secretHolders.load());
       return inspection.run(templates);
     });
+  }
+
+  /** Keeps workloads that have only just become ready Progressing. Says when to look again. */
+  #settle({ hasPods, findings }: Inspection, isWanted: boolean): number | undefined {
+    const nowMs = this.tools.clock.monotonic();
+    this.#wellSinceMs =
+      isWanted && hasPods && findings.length === 0 ? (this.#wellSinceMs ?? nowMs) : undefined;
+    const leftMs = (this.#wellSinceMs ?? -Infinity) + SETTLING_MS - nowMs;
+    if (leftMs <= 0) return undefined;
+    findings.push(progressing(`its workloads are ready, and must stay so for ${SETTLING_MS / 1000} seconds`));
+    return leftMs;
   }
 
   /** Whether there is a soak to follow, which has not ended unbroken. */

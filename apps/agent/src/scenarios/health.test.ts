@@ -48,10 +48,11 @@ class Cluster extends Scenario {
       .filter(({ metadata }) => metadata.name.includes('health'));
   }
 
-  run(path, state) {
+  /** Waits out the time for which a workload that has no soak must stay ready. */
+  run(path, state, waitMs = state.ready ? 6000 : 1000) {
     const [namespace, name] = path.split('/');
     runDeployment(this.cluster, { namespace, name }, state);
-    return this.wait(1000);
+    return this.wait(waitMs);
   }
 
   /** The kinds that the agent asks about while this goes on, less each renewal's probe and cached discovery. */
@@ -64,6 +65,21 @@ class Cluster extends Scenario {
 }
 
 describe('an enforced workload', () => {
+  it('never succeeds if it crashes a moment after it was ready, though there is no soak', async () => {
+    const c1 = await Cluster.running();
+    await c1.evaluate('web', web('web:2'), terms());
+    for (const [state, health] of [
+      [READY, /^Progressing: .*5 seconds/],
+      [UNREADY, /^Progressing/],
+      [READY, /^Progressing/],
+    ]) {
+      await c1.run('apps/web', state, 3000);
+      expect(c1.health).toMatch(health);
+    }
+    await c1.wait(3000);
+    expect(c1.health).toBe('Healthy');
+  });
+
   it('succeeds only once it works, and is Compliant all along', async () => {
     const c1 = await Cluster.running();
     expect(await c1.evaluate('web', web('web:2'), terms())).toMatchObject({
@@ -173,7 +189,7 @@ describe('an enforced workload', () => {
 
   it('reports no brief failure to answer, and gives no proof during one', async () => {
     const c1 = await Cluster.running(terms(undefined, '1m'));
-    await c1.wait(55_000);
+    await c1.wait(50_000);
     c1.cluster.intercept = ({ kind }) => {
       if (kind === 'Pod') throw new KubeError('overloaded', 503, 'ServiceUnavailable');
     };

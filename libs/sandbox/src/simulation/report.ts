@@ -1,5 +1,6 @@
 import {
   ANNOTATIONS,
+  judgesHealth,
   remediates,
   isWaiting,
   stampOf,
@@ -56,6 +57,8 @@ export function statusFor(replica: Policy, report: Report): PolicyStatus {
     ...signed,
     compliant,
     rolloutStatus,
+    health:
+      rolloutStatus === 'Succeeded' && judgesHealth(replica.spec.rolloutStrategy) ? 'Healthy' : undefined,
     breaks: (before?.breaks ?? 0) + Number(hasBroken) || undefined,
     annotations: Object.fromEntries(Object.entries(annotations).filter(([key]) => !isAddedByHub(key))),
     preview: previewFor(replica, report),
