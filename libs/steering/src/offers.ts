@@ -98,7 +98,7 @@ function incidents(record: RolloutRecord, { toApply }: Summary): Offer[] {
     const consequence = `Stops counting ${listOf(skips)}. That clears the halt unless others have failed, and the change goes on to ${some(toApply)}.`;
     offers.push({ order: 'skip', skips, clusters: skips.length, consequence });
   }
-  if (toApply > 0) {
+  if (toApply > 0 && record.reason !== 'InvalidStrategy') {
     const consequence = `Takes the change to ${some(toApply)} with no soak, approval, window or freeze. Its order, health and halts still count.`;
     offers.push({ order: 'expedite', clusters: toApply, consequence });
   }

@@ -314,11 +314,7 @@ it.each([
     ['pause 0', 'rollback bbbb2222 2', 'rollback aaaa1111 2'],
   ],
   ['governed by a set', rollout(governed), []],
-  [
-    'refused for its strategy',
-    rollout({ ...halted, reason: 'InvalidStrategy', waves: [] }),
-    ['pause 4', 'rollback 6'],
-  ],
+  ['refused for its strategy', rollout({ ...halted, reason: 'InvalidStrategy', waves: [] }), ['pause 4']],
 ])('offers what has an effect on a rollout that is %s, with its clusters', (_, state, offers) => {
   expect(
     offersFor(state).map(({ order, group, to, clusters }) =>

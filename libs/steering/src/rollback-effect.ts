@@ -97,10 +97,7 @@ async function findWays(
     for (const [name, governor] of [...reach.clusters, ...reach.offline]) {
       if (governor !== metadata.name) continue;
       const replica = replicas?.get(name);
-      const cluster = {
-        name,
-        uid: world.targeting.objects.cluster(name)?.metadata.uid ?? replica?.release?.cluster ?? '',
-      };
+      const cluster = { name, uid: uidOf(world.targeting, name, replica) };
       const facts = {
         copy: rendered?.copies.get(name),
         exact: rendered?.exact ?? world.shelf !== undefined,
@@ -112,6 +109,11 @@ async function findWays(
     }
   }
   return ways;
+}
+
+/** Someone who may not list the clusters knows them only by their replicas. */
+function uidOf({ objects }: Targeting, cluster: string, replica: ReplicaState | undefined): string {
+  return objects.cluster(cluster)?.metadata.uid ?? replica?.release?.cluster ?? '';
 }
 
 interface CopyFacts {

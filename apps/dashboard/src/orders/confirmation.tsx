@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { useEffect, useId, useRef, useState, type ReactNode } from 'react';
-import type { OrderResult, RolloutDetail } from '#steering/rest';
+import type { Offer, OrderResult, RolloutDetail } from '#steering/rest';
 import { ORDER_LIMITS } from '#steering/vocabulary';
 import { ask, rolloutPath } from '../hub/client.js';
 import { statusOf } from '../hub/errors.js';
@@ -57,16 +57,7 @@ export function Confirmation({ draft, rollout, stale, onResult, onClose }: Confi
           </p>
         </div>
       </header>
-      {offer.order === 'approve' && (isSent || !lapsed) && (
-        <div className="confirmation-preview" tabIndex={0} role="group" aria-label="What will change">
-          <Preview rollout={rollout} wave={offer.group} />
-        </div>
-      )}
-      {offer.order === 'rollback' && (isSent || !lapsed) && (
-        <div className="confirmation-preview" tabIndex={0} role="group" aria-label="What will change">
-          <Effect rollout={rollout} to={offer.to} />
-        </div>
-      )}
+      {(isSent || !lapsed) && <Foresight offer={offer} rollout={rollout} />}
       <footer>
         <label className="reason">
           Reason{needsReason ? '' : ' (optional)'}
@@ -97,5 +88,18 @@ export function Confirmation({ draft, rollout, stale, onResult, onClose }: Confi
         </button>
       </footer>
     </dialog>
+  );
+}
+
+function Foresight({ offer, rollout }: { offer: Offer; rollout: RolloutDetail }): ReactNode {
+  if (offer.order !== 'approve' && offer.order !== 'rollback') return null;
+  return (
+    <div className="confirmation-preview" tabIndex={0} role="group" aria-label="What will change">
+      {offer.order === 'approve' ? (
+        <Preview rollout={rollout} wave={offer.group} />
+      ) : (
+        <Effect rollout={rollout} to={offer.to} />
+      )}
+    </div>
   );
 }
