@@ -39,7 +39,7 @@ function mend(world: World): string {
     done.push(user.edit('db', { enforces: true }));
 
   for (const { name, policies } of oracle.facts.rollouts.values()) {
-    const { status, spec } = world.record(name) ?? {};
+    const { status, spec } = user.record(name) ?? {};
     const order = (kind, group?: string, by?: string) =>
       done.push(user.order(name, kind, group, by) && `${kind} ${name} ${group ?? ''}`);
     if (!status) continue;
@@ -59,7 +59,7 @@ function mend(world: World): string {
       const site =
         [...sites.values()].find((each) => groupOfName(each.name) === setup.mandatory) ??
         [...sites.values()][0]!;
-      done.push(relabel(site, { environment: setup.mandatory!, fleet: user.fleets[0]! }));
+      done.push(relabel(world, site, { environment: setup.mandatory!, fleet: user.fleets[0]! }));
     }
   }
   return done.filter(Boolean).join('; ');

@@ -1,6 +1,6 @@
 import { NAMESPACE } from '../world/manifests.js';
 import type { World } from '../world/world.js';
-import type { Complaint } from './gates.js';
+import type { Complaint } from './complaint.js';
 
 const ORDERS = ['Approved', 'Paused', 'Resumed', 'Retried', 'Skipped', 'Expedited', 'RemovalConfirmed'];
 

@@ -1,8 +1,8 @@
 // Contract 2 and 7: what the real agent may do to its cluster.
 import { PARCEL } from '../world/manifests.js';
 import type { Site } from '../world/site.js';
+import type { Complaint } from './complaint.js';
 import type { Facts, Slot } from './facts.js';
-import type { Complaint } from './gates.js';
 import { holdsPruning } from './removals.js';
 import { EMPTY, markOf, objectsOf, type Replica } from './replica.js';
 import { undoneBy } from './undoing.js';

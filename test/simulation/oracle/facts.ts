@@ -1,9 +1,8 @@
 import { groupOfName, policiesOf, rolloutOf, type Setup } from '../setup.js';
 import { NAMESPACE, type Version } from '../world/manifests.js';
-import type { World } from '../world/world.js';
 import { Fact } from './fact.js';
 import { isReleased, type Replica } from './replica.js';
-import type { Restraint } from './restraints.js';
+import type { Scene } from './scene.js';
 
 /** What the user's files say at one time. */
 export interface Desired {
@@ -35,6 +34,13 @@ export interface Place {
   reachable: boolean;
 }
 
+/** A freeze with no group is for all. An exception is for every policy on its cluster. */
+export interface Restraint {
+  action: 'Freeze' | 'Hold' | 'Inform';
+  group?: string;
+  cluster?: string;
+}
+
 /** One policy on one cluster. */
 export class Slot {
   readonly stored: Fact<Replica | undefined>;
@@ -58,7 +64,7 @@ export class Slot {
   reports = 0;
 
   constructor(
-    clock: World['clock'],
+    clock: Scene['clock'],
     readonly policy: string,
     readonly cluster: string,
   ) {
@@ -96,7 +102,7 @@ export class Rollout {
   began = { desired: [] as Desired[], asOfMs: -Infinity };
 
   constructor(
-    clock: World['clock'],
+    clock: Scene['clock'],
     readonly name: string,
     readonly policies: string[],
   ) {
@@ -126,7 +132,7 @@ export class Facts {
   rootMadeAtMs = -Infinity;
   readonly #slots = new Map<string, Slot>();
 
-  constructor(readonly world: World) {
+  constructor(readonly world: Scene) {
     const { clock, setup } = world;
     const none = {
       versions: new Map(),

@@ -1,28 +1,9 @@
 // Contract 3.3 to 3.9: what must be true before a cluster is released, or a rollout succeeds.
 // Each function gives what is wrong, or undefined.
 import { groupOfName } from '../setup.js';
+import { firstOf, type Complaint } from './complaint.js';
 import type { Facts, Slot } from './facts.js';
 import type { Wave, Waves } from './waves.js';
-
-export type Complaint = string | false | undefined;
-
-/** Nothing, if any of the states that the hub may have acted on bears it out. */
-export function unlessOneHolds<T>(states: T[], judge: (state: T) => Complaint): Complaint {
-  let first: Complaint;
-  for (const state of states) {
-    const complaint = judge(state);
-    if (!complaint) return undefined;
-    first ??= complaint;
-  }
-  return first;
-}
-
-function firstOf<T>(items: T[], judge: (item: T) => Complaint): Complaint {
-  for (const item of items) {
-    const complaint = judge(item);
-    if (complaint) return complaint;
-  }
-}
 
 export function whyNotItsTurn(
   facts: Facts,

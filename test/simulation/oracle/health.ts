@@ -1,6 +1,6 @@
 // Contract 9: a report of health is true, and a container's restart breaks a soak.
 import type { Site } from '../world/site.js';
-import type { Complaint } from './gates.js';
+import type { Complaint } from './complaint.js';
 import { isJudged, type Replica } from './replica.js';
 
 /** For each report as it is stored. */
@@ -14,9 +14,9 @@ export function judgeClaim(replica: Replica): Complaint {
 }
 
 /** For a real agent that has caught up with its hub, and says Compliant. */
-export function judgeHealth({ workloads, world }: Site, policy: string, replica: Replica): Complaint {
+export function judgeHealth({ workloads, stage }: Site, policy: string, replica: Replica): Complaint {
   const { mark, succeedsSinceMs: sinceMs, object } = replica;
-  if (!world.setup.workloads || !replica.version || !isJudged(object, replica.acts)) return undefined;
+  if (!stage.setup.workloads || !replica.version || !isJudged(object, replica.acts)) return undefined;
   const { health, breaks } = object.status;
   if (!workloads.works(policy))
     return health !== 'Degraded' && `says that ${mark} is ${health}, and it is broken`;
@@ -24,6 +24,6 @@ export function judgeHealth({ workloads, world }: Site, policy: string, replica:
   if (sinceMs === undefined)
     return restartsAtMs.length === 0 && `says that ${mark} is ${health}, and it works`;
   const isMissed =
-    !breaks && restartsAtMs.some((atMs) => atMs > sinceMs && atMs < sinceMs + world.setup.soakMs);
+    !breaks && restartsAtMs.some((atMs) => atMs > sinceMs && atMs < sinceMs + stage.setup.soakMs);
   return isMissed && `counts no break of ${mark}, though its container restarted during the soak`;
 }

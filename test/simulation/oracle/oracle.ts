@@ -1,11 +1,10 @@
 import { policiesOf, SECRET } from '../setup.js';
 import { NAMESPACE } from '../world/manifests.js';
 import type { Site } from '../world/site.js';
-import type { World } from '../world/world.js';
 import { judgeAudit } from './audit.js';
 import { ClusterWatch } from './cluster-watch.js';
+import type { Complaint } from './complaint.js';
 import { Facts, type Rollout, type Slot } from './facts.js';
-import type { Complaint } from './gates.js';
 import { judgeClaim } from './health.js';
 import { judgePreview, judgeWaiting, showsNext } from './preview.js';
 import { hasEnded, judgeStatus, noteSuccess } from './records.js';
@@ -13,6 +12,7 @@ import { judgeWrite } from './releases.js';
 import { holdsPruning, judgeRemoval } from './removals.js';
 import { readReplica, type Replica } from './replica.js';
 import { judgeException } from './restraints.js';
+import type { Scene } from './scene.js';
 import { judgeReport, judgeRollout, judgeRoot } from './truth.js';
 import { judgeUndo } from './undoing.js';
 
@@ -38,7 +38,7 @@ export class Oracle {
   readonly #watches = new Map<string, ClusterWatch>();
   #failedAtMs = -Infinity;
 
-  constructor(private readonly world: World) {
+  constructor(private readonly world: Scene) {
     this.facts = new Facts(world);
   }
 
@@ -103,7 +103,7 @@ export class Oracle {
   onOrder(name: string, kind: string, subject: string | undefined, by: string) {
     const { facts } = this;
     const rollout = facts.rollouts.get(name)!;
-    const { rolloutUID } = this.world.record(name)!.status!;
+    const { rolloutUID } = this.world.user.record(name)!.status!;
     if (kind === 'pause' || kind === 'resume') rollout.held.now = kind === 'pause';
     if (kind === 'retry') rollout.retried.add(rolloutUID);
     if (kind === 'rollback') rollout.rolledBack.add(rolloutUID);

@@ -1,8 +1,8 @@
 // Contract 10: a waiting cluster goes on as it was, and its preview is the whole truth.
 import { PARCEL } from '../world/manifests.js';
 import type { Site } from '../world/site.js';
+import type { Complaint } from './complaint.js';
 import type { Facts, Slot } from './facts.js';
-import type { Complaint } from './gates.js';
 import { isReleased, markOf, type Replica } from './replica.js';
 
 /** Whether the replica carries a next revision. */

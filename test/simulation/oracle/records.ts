@@ -1,7 +1,8 @@
 // Contract 3.6 to 3.11 and 7.5: what a PolicyRollout's status may come to say.
 import { GROUPS } from '../setup.js';
+import { unlessOneHolds, type Complaint } from './complaint.js';
 import type { Desired, Facts, Rollout } from './facts.js';
-import { unlessOneHolds, whyNotSucceeded, type Complaint } from './gates.js';
+import { whyNotSucceeded } from './gates.js';
 import { isReleased } from './replica.js';
 import { Waves } from './waves.js';
 

@@ -1,7 +1,8 @@
 // Contract 2 and 3: what the hub may write to a replica, other than a removal.
 import { CALENDAR_MS } from '../setup.js';
+import { unlessOneHolds, type Complaint } from './complaint.js';
 import type { Desired, Facts, Slot } from './facts.js';
-import { unlessOneHolds, whyNotItsTurn, type Complaint } from './gates.js';
+import { whyNotItsTurn } from './gates.js';
 import { whyNoOrder } from './removals.js';
 import { EMPTY, isReleased, type Replica } from './replica.js';
 import { mayBeExcepted, whyRestrained, whyStillEnforces } from './restraints.js';

@@ -1,7 +1,7 @@
 // Contract 3.10 and 7.1: when the hub may take a policy from a cluster, and on what terms.
 import { GRACE_MS } from '../setup.js';
+import type { Complaint } from './complaint.js';
 import type { Facts, Slot } from './facts.js';
-import type { Complaint } from './gates.js';
 import { EMPTY } from './replica.js';
 import { whyRestrained } from './restraints.js';
 

@@ -1,14 +1,7 @@
 // Contract 11: what a freeze and an exception keep the hub from doing.
-import type { Facts, Slot } from './facts.js';
-import type { Complaint } from './gates.js';
+import type { Complaint } from './complaint.js';
+import type { Facts, Restraint, Slot } from './facts.js';
 import { isReleased } from './replica.js';
-
-/** A freeze with no group is for all. An exception is for every policy on its cluster. */
-export interface Restraint {
-  action: 'Freeze' | 'Hold' | 'Inform';
-  group?: string;
-  cluster?: string;
-}
 
 export function mayBeExcepted(facts: Facts, cluster: string): boolean {
   return facts.cached(facts.restraints).some((all) => all.some((each) => each.cluster === cluster));

@@ -2,8 +2,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { NAMESPACE } from '../world/manifests.js';
 import type { Site } from '../world/site.js';
+import type { Complaint } from './complaint.js';
 import type { Facts, Rollout, Slot } from './facts.js';
-import type { Complaint } from './gates.js';
 import { judgeHealth } from './health.js';
 import { isReleased, objectsOf, type Replica } from './replica.js';
 import { mayBeExcepted } from './restraints.js';

@@ -1,8 +1,8 @@
 // What an undo may take back, and what it must.
 import { onCluster, traceOf } from '../world/manifests.js';
 import type { Site } from '../world/site.js';
+import type { Complaint } from './complaint.js';
 import type { Slot } from './facts.js';
-import type { Complaint } from './gates.js';
 import type { Replica } from './replica.js';
 
 /** The releases that a replica gives leave to undo: those that it abandons, and all since its own revision's first. */

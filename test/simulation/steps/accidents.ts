@@ -207,12 +207,12 @@ export const ACCIDENTS: Record<string, Deed> = {
     );
   },
   twin: onSite((site, _, world) => {
-    const { oracle, setup } = world;
+    const { oracle } = world;
     return (
       site.kind === 'current' &&
       oracle.isInTouch(site.name) &&
       world.during(`a second agent runs as ${site.name}`, 5000, () => {
-        const twin = site.agent.twin(newCluster('twin', setup, world));
+        const twin = site.agent.twin(newCluster('twin', world));
         const reports = () => oracle.facts.slotsOn(site.name).reduce((sum, slot) => sum + slot.reports, 0);
         const before = reports();
         return () => {

@@ -1,7 +1,7 @@
 // What those who run the fleet do above the policies' authors.
 import { KINDS } from '#api';
 import { object } from '../../support/builders.js';
-import type { Restraint } from '../oracle/restraints.js';
+import type { Restraint } from '../oracle/facts.js';
 import { GROUPS, policiesOf, rolloutOf, strategyOf } from '../setup.js';
 import { NAMESPACE } from '../world/manifests.js';
 import type { World } from '../world/world.js';

@@ -8,25 +8,24 @@ import { durationOf, onSite, pick, type Deed } from './step.js';
 
 const NAMES = ['p2', 'c2', 's1', 'p1', 'c1', 'p3'];
 
-export function relabel(site: Site, labels: Record<string, string>): string | false {
+export function relabel(world: World, site: Site, labels: Record<string, string>): string | false {
   if (Object.entries(labels).every(([key, value]) => site.labels[key] === value)) return false;
   site.labels = { ...site.labels, ...labels };
-  announce(site);
+  announce(world, site);
   return `label ${site.name} ${Object.entries(labels)
     .map((pair) => pair.join('='))
     .join(' ')}`;
 }
 
-function announce(site: Site) {
-  const { world } = site;
+function announce(world: World, site: Site) {
   if (world.sites.get(site.name) !== site || world.isOn(`${site.name} is made again with no labels`)) return;
   world.register(site);
   world.decide();
 }
 
 /** An episode in which the agent cannot follow its hub. */
-function outage(site: Site, words: string, durationMs: number, set: (isOn: boolean) => void) {
-  const { world, name } = site;
+function outage(world: World, site: Site, words: string, durationMs: number, set: (isOn: boolean) => void) {
+  const { name } = site;
   const turn = (isOn: boolean) => {
     if (world.sites.get(name) !== site) return;
     world.oracle.setOutage(name, words, isOn);
@@ -52,17 +51,18 @@ function join(fleet: 'in' | 'extra'): Deed {
 export const FLEET: Record<string, Deed> = {
   join: join('in'),
   joinOutside: join('extra'),
-  leave: onSite((site) => relabel(site, { fleet: 'out' })),
+  leave: onSite((site, _, world) => relabel(world, site, { fleet: 'out' })),
   return: (world, { x }) => {
     const site = pick(
       [...world.sites.values()].filter(({ labels }) => labels.fleet === 'out'),
       x,
     );
-    return site && relabel(site, { fleet: 'in' });
+    return site && relabel(world, site, { fleet: 'in' });
   },
-  regroup: onSite((site, y) => relabel(site, { environment: pick(GROUPS, y) })),
+  regroup: onSite((site, y, world) => relabel(world, site, { environment: pick(GROUPS, y) })),
   customise: onSite(
-    (site, _, { setup }) => setup.templated && relabel(site, { own: site.labels.own === 'o0' ? 'o1' : 'o0' }),
+    (site, _, world) =>
+      world.setup.templated && relabel(world, site, { own: site.labels.own === 'o0' ? 'o1' : 'o0' }),
   ),
   detach: onSite(({ name, agent }, _, world) => {
     if (world.sites.size < 2 || world.isOn(`${name} is made again with no labels`)) return false;
@@ -83,7 +83,7 @@ export const FLEET: Record<string, Deed> = {
     agent.kill();
     world.store.delete('ManagedCluster', name);
     const site = world.join({ name, group: labels.environment!, agent: kind, fleet: 'in' });
-    relabel(site, labels);
+    relabel(world, site, labels);
     world.decide();
     return `a new cluster takes the name ${name}`;
   }),
@@ -91,28 +91,30 @@ export const FLEET: Record<string, Deed> = {
   cut: onSite(
     (site, y, world) =>
       !world.isOn(`${site.name} is offline`) &&
-      outage(site, 'is cut off', durationOf(y), (isOn) => site.agent.setCut(isOn)),
+      outage(world, site, 'is cut off', durationOf(y), (isOn) => site.agent.setCut(isOn)),
   ),
   offline: onSite(
     (site, y, world) =>
       !world.isOn(`${site.name} is cut off`) &&
-      outage(site, 'is offline', 2 * durationOf(y + 2), (isOn) => {
+      outage(world, site, 'is offline', 2 * durationOf(y + 2), (isOn) => {
         site.agent.setCut(isOn);
         site.reachable = !isOn;
-        announce(site);
+        announce(world, site);
       }),
   ),
-  stopAgent: onSite((site, y) =>
-    outage(site, 'has no agent', durationOf(y), (isOn) => (isOn ? site.agent.kill() : site.agent.start())),
+  stopAgent: onSite((site, y, world) =>
+    outage(world, site, 'has no agent', durationOf(y), (isOn) =>
+      isOn ? site.agent.kill() : site.agent.start(),
+    ),
   ),
-  restartAgent: onSite((site) =>
-    outage(site, 'has no agent', 0, (isOn) => (isOn ? site.agent.kill() : site.agent.start())),
+  restartAgent: onSite((site, _, world) =>
+    outage(world, site, 'has no agent', 0, (isOn) => (isOn ? site.agent.kill() : site.agent.start())),
   ),
-  serverDown: onSite((site, y) =>
-    outage(site, 'has no API server', durationOf(y + 2), (isOn) => (site.api.down = isOn)),
+  serverDown: onSite((site, y, world) =>
+    outage(world, site, 'has no API server', durationOf(y + 2), (isOn) => (site.api.down = isOn)),
   ),
-  forbid: onSite((site, y) =>
-    outage(site, 'forbids writes', durationOf(y + 2), (isOn) => {
+  forbid: onSite((site, y, world) =>
+    outage(world, site, 'forbids writes', durationOf(y + 2), (isOn) => {
       site.forbids = isOn;
       site.agent.wake?.();
     }),

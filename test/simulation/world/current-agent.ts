@@ -2,20 +2,20 @@ import { MemoryAgentLink } from '#engine/in-memory';
 import { readAssignment } from '#protocol';
 import { StandInAgent } from '#agent/stand-ins';
 import { LEASE_MS } from '../setup.js';
-import type { Site, SiteAgent } from './site.js';
+import type { Host, SiteAgent } from './site-agent.js';
 
 /** The real agent's logic, joined to the hub's store as its Kubernetes link would join it. */
 export class CurrentAgent implements SiteAgent {
   readonly #agent: StandInAgent;
   readonly #offered = new Map<string, object>();
 
-  constructor(private readonly site: Site) {
-    const { world, name, api } = site;
-    const link = new MemoryAgentLink(world.store, name);
+  constructor(private readonly site: Host) {
+    const { stage, name, api } = site;
+    const link = new MemoryAgentLink(stage.store, name);
     this.#agent = new StandInAgent({
       clusterName: name,
-      clock: world.clock,
-      random: world.random,
+      clock: stage.clock,
+      random: stage.random,
       cluster: api,
     });
     const { hub } = this.#agent;
@@ -49,8 +49,8 @@ export class CurrentAgent implements SiteAgent {
 
   /** Another agent under the same name, on another cluster. */
   twin(cluster) {
-    const { world, name } = this.site;
-    const { clock, random } = world;
+    const { stage, name } = this.site;
+    const { clock, random } = stage;
     return new StandInAgent({ clusterName: name, clock, random, cluster, hub: this.#agent.hub }).start();
   }
 }

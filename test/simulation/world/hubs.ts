@@ -1,12 +1,19 @@
 import { MemoryHub } from '#engine/in-memory';
 import { GRACE_MS } from '../setup.js';
-import type { World } from './world.js';
+import type { Stage } from './stage.js';
 
 /** More than the requests of one pass that follow one another. */
 const REQUESTS_IN_A_PASS = 30;
 
 /** After a live list, a pass may wait this long for its watch. */
 const WATCH_WAIT_MS = 20;
+
+/** Is told what the store's writes do not show. */
+interface Witness {
+  onFailedRequest(request: object, failure: string): void;
+  onMeasurement(subject: object, passed: boolean): void;
+  demand(holds: unknown, complaint: string): void;
+}
 
 /** The hub's processes, and what goes wrong between them and their API server. */
 export class Hubs {
@@ -22,7 +29,7 @@ export class Hubs {
   #slow = { slackMs: 0, untilMs: 0 };
   #listing = { fromMs: 0, untilMs: 0 };
 
-  constructor(private readonly world: World) {}
+  constructor(private readonly world: Stage & { oracle: Witness }) {}
 
   /** How long ago a hub may have read from the API server what it acts on now. */
   get slackMs(): number {

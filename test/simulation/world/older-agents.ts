@@ -1,7 +1,7 @@
 import { KINDS, type Policy } from '#api';
 import { MemoryAgentLink } from '#engine/in-memory';
 import { LEASE_MS } from '../setup.js';
-import type { Site, SiteAgent } from './site.js';
+import type { Host, SiteAgent } from './site-agent.js';
 
 const STAMP = 'policy.open-cluster-management.io/last-replicated';
 const ABSENCE_MS = 3000;
@@ -19,8 +19,8 @@ export class ScriptedAgent implements SiteAgent {
   #isDue = false;
   readonly #heard = new Map<string, object>();
 
-  constructor(protected readonly site: Site) {
-    this.#link = new MemoryAgentLink(site.world.store, site.name);
+  constructor(protected readonly site: Host) {
+    this.#link = new MemoryAgentLink(site.stage.store, site.name);
     site.api.listen(() => this.wake());
   }
 
@@ -52,7 +52,7 @@ export class ScriptedAgent implements SiteAgent {
   wake() {
     if (this.#isDue) return;
     this.#isDue = true;
-    this.site.world.clock.after(0, () => {
+    this.site.stage.clock.after(0, () => {
       if (this.isConnected && !this.site.api.down) this.pass(this.#link.replicas());
       this.#isDue = false;
     });
@@ -86,7 +86,7 @@ export class ScriptedAgent implements SiteAgent {
 
   #beat() {
     if (!this.#isCut) this.#link.renew();
-    this.#stopBeating = this.site.world.clock.after(LEASE_MS / 3, () => this.#beat());
+    this.#stopBeating = this.site.stage.clock.after(LEASE_MS / 3, () => this.#beat());
   }
 }
 
@@ -101,7 +101,7 @@ export class FirstReleaseAgent extends ScriptedAgent {
 
   protected override pass(replicas: Policy[]) {
     super.pass(replicas);
-    const { clock } = this.site.world;
+    const { clock } = this.site.stage;
     const named = new Set(replicas.flatMap(objectsOf).map(({ object }) => object.metadata.name));
     const letGo = (policy: string) => {
       for (const name of this.#made.get(policy) ?? [])

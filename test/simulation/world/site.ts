@@ -1,28 +1,20 @@
 import { MemoryCluster } from '#agent/stand-ins';
-import { KINDS, type Policy } from '#api';
+import { KINDS } from '#api';
 import { KubeError } from '#kube';
 import { object } from '../../support/builders.js';
-import { SECRET, type AgentKind, type ClusterSetup, type Setup } from '../setup.js';
+import { SECRET, type AgentKind, type ClusterSetup } from '../setup.js';
 import { CurrentAgent } from './current-agent.js';
 import { CONSTRAINT_TEMPLATE, CONSTRAINT_TEMPLATE_CRD, HEALTH, labelsOf, onCluster } from './manifests.js';
 import { FirstReleaseAgent, ScriptedAgent } from './older-agents.js';
+import type { Host, SiteAgent } from './site-agent.js';
+import type { Stage } from './stage.js';
 import { Workloads } from './workloads.js';
-import type { World } from './world.js';
-
-export interface SiteAgent {
-  /** With nothing in memory. */
-  start(): void;
-  kill(): void;
-  setCut(cut: boolean): void;
-  /** A replica has changed, or is gone. */
-  hear(name: string, replica: Policy | undefined): void;
-}
 
 const AGENTS = { current: CurrentAgent, '0.1.0': FirstReleaseAgent, scripted: ScriptedAgent };
 const WRITES = new Set(['create', 'update', 'dry-run', 'delete']);
 
 /** One managed cluster: its API server and its agent. */
-export class Site {
+export class Site implements Host {
   readonly name: string;
   readonly kind: AgentKind;
   readonly api: MemoryCluster;
@@ -35,23 +27,24 @@ export class Site {
   forbids = false;
 
   constructor(
-    readonly world: World,
+    readonly stage: Stage,
     cluster: ClusterSetup,
   ) {
     this.name = cluster.name;
     this.kind = cluster.agent;
     this.labels = labelsOf(cluster);
-    this.api = newCluster(`${cluster.name}@${world.store.version}`, world.setup, world);
+    this.api = newCluster(`${cluster.name}@${stage.store.version}`, stage);
     this.api.intercept = ({ verb, kind }) => {
       if (this.forbids && kind === 'ConfigMap' && WRITES.has(verb))
         throw new KubeError(`${verb} is forbidden here`, 403, 'Forbidden');
     };
-    this.workloads = new Workloads(this.api, world.clock);
+    this.workloads = new Workloads(this.api, stage.clock);
     this.agent = new AGENTS[cluster.agent](this);
   }
 }
 
-export function newCluster(name: string, { probed, content }: Setup, { clock }: World): MemoryCluster {
+export function newCluster(name: string, { setup, clock }: Stage): MemoryCluster {
+  const { probed, content } = setup;
   const api = new MemoryCluster(name);
   api.put(object(KINDS.Namespace, 'apps'));
   if (probed) api.put(onCluster(HEALTH));

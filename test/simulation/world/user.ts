@@ -1,8 +1,8 @@
-import { KINDS } from '#api';
+import { KINDS, type PolicyRollout } from '#api';
 import { binding, object } from '../../support/builders.js';
 import { GROUPS, policiesOf, strategyOf, type Setup } from '../setup.js';
 import { inputsOf, NAMESPACE, placementOf, rootOf, type Version } from './manifests.js';
-import type { World } from './world.js';
+import type { Stage } from './stage.js';
 
 /** `stated` is the setup's, `none` leaves the field out, and `All` says so. */
 export type StrategyChoice = 'stated' | 'none' | 'All';
@@ -12,6 +12,12 @@ export interface Root {
   state: 'enabled' | 'disabled' | 'deleted';
   /** Every version that it has had, oldest first. */
   past: Version[];
+}
+
+interface Surroundings extends Stage {
+  readonly oracle: { onOrder(rollout: string, kind: string, subject: string | undefined, by: string): void };
+  /** The placement controller's part. */
+  decide(): void;
 }
 
 /** The person who owns the policies: the files that they keep, and the orders that they give. */
@@ -27,7 +33,7 @@ export class User {
   fleetStrategy?: Setup;
   #orders = 0;
 
-  constructor(private readonly world: World) {
+  constructor(private readonly world: Surroundings) {
     const { setup } = world;
     for (const policy of policiesOf(setup)) {
       const version = this.newVersion({
@@ -104,6 +110,10 @@ export class User {
     this.world.store.apply(inputsOf(this.inputs));
   }
 
+  record(rollout: string): PolicyRollout | undefined {
+    return this.world.store.get('PolicyRollout', `${NAMESPACE}/${rollout}`);
+  }
+
   /** Gives an order for the rollout that the record shows. Its subject is a group or a cluster. False with no record. */
   order(
     rollout: string,
@@ -111,7 +121,7 @@ export class User {
     subject?: string,
     by = 'ann',
   ) {
-    const stored = this.world.record(rollout);
+    const stored = this.record(rollout);
     if (!stored?.status || (kind === 'confirm' && !stored.status.removal)) return false;
     const order = { rolloutUID: stored.status.rolloutUID, at: `order ${++this.#orders}`, by, reason: 'why' };
     const change = {

@@ -1,11 +1,12 @@
-import { LABELS, type PolicyRollout } from '#api';
+import { LABELS } from '#api';
 import { decidePlacements, MemoryStore } from '#engine/in-memory';
 import { VirtualClock } from '#scheduling';
 import type { Dice } from '../../chaos/dice.js';
 import { Oracle } from '../oracle/oracle.js';
+import type { Scene } from '../oracle/scene.js';
 import type { ClusterSetup, Setup } from '../setup.js';
 import { Hubs } from './hubs.js';
-import { BINDING_CRD, managedCluster, NAMESPACE, SET_BINDING } from './manifests.js';
+import { BINDING_CRD, managedCluster, SET_BINDING } from './manifests.js';
 import { Site } from './site.js';
 import { User } from './user.js';
 
@@ -32,19 +33,16 @@ interface Episode {
 }
 
 /** A hub's API server, the hub, the clusters and the user, on one virtual clock and under the oracle's eye. */
-export class World {
+export class World implements Scene {
   readonly clock = new WatchfulClock(START_MS);
   readonly store = new MemoryStore(this.clock);
   readonly sites = new Map<string, Site>();
   readonly hubs = new Hubs(this);
   readonly user: User;
   readonly oracle: Oracle;
-  /** What people did, in words. */
   readonly story: string[] = [];
-  /** Whether a write comes from a person or an accident, and not from the product. */
   byHand = false;
   actedAtMs = -Infinity;
-  /** Whether the hub had taken in all that came before the deed under way. */
   calmBeforeAct = false;
   readonly #episodes = new Map<string, Episode>();
 
@@ -140,10 +138,6 @@ export class World {
   decide() {
     decidePlacements(this.store);
     this.oracle.onDecisions({ whole: true });
-  }
-
-  record(rollout: string): PolicyRollout | undefined {
-    return this.store.get('PolicyRollout', `${NAMESPACE}/${rollout}`);
   }
 
   #end(name: string) {
