@@ -125,7 +125,7 @@ export const FAULTS = [
     'A rollback with no stored revision says "Rolled back"',
     'rollback deleteRevisions',
     [`${PLANNER}/rollback.ts`, 'if (slot.unstored) {', "if (slot.unstored) { return 'Hold';"],
-    [`${ENGINE}/last-good.ts`, ', ...this.memories.of(keyOf(stored)).good]', ']'],
+    [`${ENGINE}/last-good.ts`, '...remembered, ', ''],
   ),
   fault("A secret shows in another policy's diff", 'secret current', [
     `${AGENT}/templates/secret-holders.ts`,

@@ -1,15 +1,11 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
+import { count } from './count.js';
 import { batchesOf, Simulator } from './simulator.js';
 import { addTo, kindOf, type Tally } from './tally.js';
 
 const BATCH = 250;
 const PROGRESS_MS = 60_000;
-
-function count(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
-  return Number(text);
-}
 
 const command = new Command('npm run simulate --')
   .description('Plays random histories on the real engine and agent, under an oracle.')
