@@ -1,12 +1,12 @@
 import { NAMESPACE } from '../world/manifests.js';
-import type { World } from '../world/world.js';
 import type { Complaint } from './complaint.js';
+import type { Scene } from './scene.js';
 
 const ORDERS = ['Approved', 'Paused', 'Resumed', 'Retried', 'Skipped', 'Expedited', 'RemovalConfirmed'];
 
 /** At rest, each order that the current rollout has carried out stands once in its one audit record. */
-export function judgeAudit(world: World, rollout: string): Complaint {
-  const { rolloutUID, timeline = [] } = world.record(rollout)?.status ?? {};
+export function judgeAudit(world: Scene, rollout: string): Complaint {
+  const { rolloutUID, timeline = [] } = world.user.record(rollout)?.status ?? {};
   const orders = world.store
     .list('RolloutRecord', NAMESPACE)
     .flatMap(({ spec }) => (spec.rolloutUID === rolloutUID ? spec.orders : []));
