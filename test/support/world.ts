@@ -31,13 +31,19 @@ export class World {
   async start(options: ClusterOptions): Promise<void> {
     this.sandbox = new servers.Sandbox();
     this.etcd = await servers.startEtcd(this.sandbox);
-    this.api = await servers.startCluster(this.sandbox, { ...COLLECTING, ...options, name: 'hub', etcd: this.etcd });
+    this.api = await servers.startCluster(this.sandbox, {
+      ...COLLECTING,
+      ...options,
+      name: 'hub',
+      etcd: this.etcd,
+    });
   }
 
   /** Another API server, started when first asked for and kept for the file. */
   managed(name = 'managed', options: ClusterOptions = {}): Promise<Cluster> {
     const cluster =
-      this.#managed.get(name) ?? servers.startCluster(this.sandbox, { ...COLLECTING, ...options, name, etcd: this.etcd });
+      this.#managed.get(name) ??
+      servers.startCluster(this.sandbox, { ...COLLECTING, ...options, name, etcd: this.etcd });
     this.#managed.set(name, cluster);
     return cluster;
   }

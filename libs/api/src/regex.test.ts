@@ -23,7 +23,7 @@ it.each([
   '^sha256:[[:xdigit:]]{64}$',
 ])('takes %s, and charges the same each time', (pattern) => {
   const spent = [];
-  for (const _turn of [1, 2]) compileRegex(pattern, (size) => spent.push(size));
+  for (let turn = 0; turn < 2; turn++) compileRegex(pattern, (size) => spent.push(size));
   expect(spent).toEqual([regexSize(pattern) + 2, regexSize(pattern) + 2]);
 });
 

@@ -134,7 +134,7 @@ export class Renderer {
       context,
       owner: `${this.policy.metadata.namespace}/${this.policy.metadata.name}`,
       lookup: lookupThrough(this.reader),
-      holdsSecret: (object) => this.#holdsSecret(object as Partial<KubeObject>),
+      holdsSecret: (object) => this.#holdsSecret(object),
       keys: () => this.#keys(),
       now: () => this.options.now().getTime(),
     };

@@ -52,8 +52,13 @@ export class Freshness {
     if (soaked && !(await this.#areSoaksLive(placedClusters(plan.progress), signal))) return false;
     // Once the record names the new CRDs, nothing would hold a removal that came of losing the old ones.
     const crds = basis.status?.bookkeeping.crds;
-    if (crds && crds !== plan.record.bookkeeping.crds) return this.#isPlacementLive(planned, signal);
-    if (!acts) return true;
+    if (crds && crds !== plan.record.bookkeeping.crds && !(await this.#isPlacementLive(planned, signal)))
+      return false;
+    return !acts || this.#mayWrite(planned, signal);
+  }
+
+  async #mayWrite(planned: Planned, signal: AbortSignal): Promise<boolean> {
+    const { plan, content } = planned;
     const releases = plan.writes.filter(({ action }) => action === 'Release');
     const changes =
       plan.removals.length > 0 || (!plan.restoring && releases.some(({ slot }) => slot.enforces));

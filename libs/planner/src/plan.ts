@@ -48,10 +48,7 @@ export interface Plan {
 /** Decides one rollout's next step. Each stage takes values and returns new ones. */
 export function plan(taken: Snapshot, nowMs: number): Plan {
   const holds = findHolds(taken);
-  const ordered = takeExpedite(takeOrders(openRecord(taken, nowMs), taken.orders, nowMs), taken, nowMs);
-  // The restored copies are for the rollback that was stored, and not for one that has just taken its place.
-  const restored = ordered.rollback === taken.record?.rollback ? taken.restored : undefined;
-  const snapshot = underOrders({ ...taken, restored }, ordered);
+  const { ordered, snapshot } = obey(taken, nowMs);
   const { strategy, orders, restraintsChangeAtMs = Infinity } = snapshot;
   const past = new Past(snapshot.recordUID, ordered.lastSucceeded);
   const leaving = clearLeavers(
@@ -109,6 +106,14 @@ export function plan(taken: Snapshot, nowMs: number): Plan {
     progress: fleet,
     wakeAtMs: again ? nowMs : nextWakeMs(snapshot, found, timers, nowMs),
   };
+}
+
+/** The record with the new orders carried out, and the snapshot as they leave it. */
+function obey(taken: Snapshot, nowMs: number): { ordered: RolloutRecord; snapshot: Snapshot } {
+  const ordered = takeExpedite(takeOrders(openRecord(taken, nowMs), taken.orders, nowMs), taken, nowMs);
+  // The restored copies are for the rollback that was stored, and not for one that has just taken its place.
+  const restored = ordered.rollback === taken.record?.rollback ? taken.restored : undefined;
+  return { ordered, snapshot: underOrders({ ...taken, restored }, ordered) };
 }
 
 function isStopped({ record, failures, blockers, holds }: Assessment, { orders }: Snapshot): boolean {

@@ -21,7 +21,7 @@ export interface Snapshot {
   /** As the Policy or PolicySet carries it. */
   mark?: Mark;
   /** Whether the PolicyRollout with this UID still exists. */
-  recordExists(uid: string): boolean;
+  recordExists: (uid: string) => boolean;
   strategy: Strategy;
   /** Set while a Required FleetStrategy governs the rollout. */
   required?: Requirement;

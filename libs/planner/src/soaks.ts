@@ -28,9 +28,11 @@ interface WaveSoak {
 export function soakTracker(bookkeeping: Bookkeeping, nowMs: number): SoakTracker {
   const rowOf = rowReader(bookkeeping);
   const recorded = new Map(Object.entries(bookkeeping.soaks ?? {}));
-  return (cluster, evidence, { name = '', soakMs }) => {
-    // A pass does not count toward a soak that has been made longer since.
-    const passesHold = (recorded.get(name) ?? bookkeeping.soakMs ?? 0) >= soakMs;
+  // A pass does not count toward a soak that has been made longer since.
+  const passesHold = ({ name = '', soakMs }: WaveSoak): boolean =>
+    (recorded.get(name) ?? bookkeeping.soakMs ?? 0) >= soakMs;
+  return (cluster, evidence, wave) => {
+    const { soakMs } = wave;
     const row = rowOf(cluster.name, evidence);
     const { outcome, outcomeAtMs } = evidence;
     const succeeded = outcome === 'Succeeded';
@@ -39,7 +41,7 @@ export function soakTracker(bookkeeping: Bookkeeping, nowMs: number): SoakTracke
     const sinceMs = Math.min(outcomeAtMs, (unbroken && row[3]) || Infinity);
     // A soak also needs a sign of life after its end, or a change that cut the cluster off would pass.
     const soaked = soakMs === 0 || Math.min(nowMs, cluster.renewedAtMs ?? -Infinity) >= sinceMs + soakMs;
-    const passed = succeeded && (soaked || (unbroken && hadPassed && passesHold));
+    const passed = succeeded && (soaked || (unbroken && hadPassed && passesHold(wave)));
     const regressedAtMs = hadPassed && hasRegressed(outcome, unbroken) ? outcomeAtMs : row?.[4] || undefined;
     return {
       cluster: cluster.name,

@@ -7,7 +7,7 @@ import type { GroupSetting, Strategy } from './strategy.js';
 /** Where a policy's own names lie among the fleet's waves. */
 export interface OwnGroups {
   /** The waves that these groups were cut into. */
-  expand(names: readonly string[]): string[];
+  expand: (names: readonly string[]) => string[];
   /** The waves of its mandatory groups. */
   leading: readonly string[];
 }

@@ -88,11 +88,11 @@ async function findWays(
   const restraints = new Restraints(world.targeting.objects, world.targeting.namespace, world.nowMs);
   const order = Object.keys(WAYS);
   const ways = new Map<string, Way>();
+  const note = (cluster: string, way: Way): void => {
+    if (order.indexOf(way) <= order.indexOf(ways.get(cluster) ?? 'There')) ways.set(cluster, way);
+  };
   for (const { root, reach } of world.targeting.rollout(metadata.name)?.members ?? []) {
-    const stored = world.shelf?.stored.find(
-      ({ revision, source }) => revision === goal.revision && source.root.metadata.uid === root.metadata.uid,
-    );
-    const rendered = stored && (await world.render(stored));
+    const rendered = await renderKept(root.metadata.uid, goal, world);
     const replicas = world.replicas(`${metadata.namespace}/${root.metadata.name}`);
     for (const [name, governor] of [...reach.clusters, ...reach.offline]) {
       if (governor !== metadata.name) continue;
@@ -104,11 +104,21 @@ async function findWays(
         isChosen: goal.isChosen,
       };
       const own = replicas ? wayOn(cluster, replica, past, facts) : 'Unknown';
-      const way = restraints.exceptionOn(root.metadata.name, name) ? 'Excepted' : own;
-      if (order.indexOf(way) <= order.indexOf(ways.get(name) ?? 'There')) ways.set(name, way);
+      note(name, restraints.exceptionOn(root.metadata.name, name) ? 'Excepted' : own);
     }
   }
   return ways;
+}
+
+async function renderKept(
+  rootUID: string | undefined,
+  goal: Goal,
+  world: RollbackWorld,
+): Promise<Awaited<ReturnType<RollbackWorld['render']>> | undefined> {
+  const stored = world.shelf?.stored.find(
+    ({ revision, source }) => revision === goal.revision && source.root.metadata.uid === rootUID,
+  );
+  return stored && world.render(stored);
 }
 
 /** Someone who may not list the clusters knows them only by their replicas. */

@@ -50,7 +50,7 @@ export async function storeOrder(
 
 /** A merge patch keeps what it does not name, so a new order would inherit the old one's reason or target. */
 function replacing(before: RolloutOrders = {}, patch: OrdersPatch): OrderPatch['spec'] {
-  return Object.fromEntries(
+  return Object.fromEntries<unknown>(
     Object.entries(patch).map(([field, order]): [string, unknown] => {
       const old: unknown = before[field as keyof RolloutOrders];
       if (!isRecord(order) || !isRecord(old)) return [field, order];

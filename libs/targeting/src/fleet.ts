@@ -208,7 +208,7 @@ export class FleetBuilder {
     const copy = stored ?? column.content?.copies.get(cluster);
     if (!copy) return undefined;
     const replica = column.replicas.get(cluster);
-    if (column.overrideInDoubt && !copy.enforces && replica && (replica.enforces || replica.waiting))
+    if (replica && isInDoubt(column, copy, replica))
       return { policy, root, revision: replica.revision, enforces: true, replica };
     const delivered =
       replica?.delivered && deliveredTo(this.targeting.objects.cluster(cluster)?.metadata.uid, replica);
@@ -224,8 +224,7 @@ export class FleetBuilder {
         delivered === column.informsWith &&
         !column.reach.enforced.has(cluster),
       error: copy.error,
-      awaits:
-        copy.dependsOn.length > 0 ? copy.dependsOn.find((other) => this.#isHeld(other, cluster)) : undefined,
+      awaits: copy.dependsOn.find((other) => this.#isHeld(other, cluster)),
       unstored: this.restored !== undefined && !stored,
       awaitsHealth: this.#judgesHealth && replica && lacksHealth(replica),
       fallsBack: stored?.fallsBack,
@@ -269,6 +268,11 @@ export class FleetBuilder {
     const replica = this.observed.replicas(dependency).get(cluster);
     return !together && (!replica || replica.waiting || replica.revision !== copy.revision);
   }
+}
+
+/** Whether a copy that only informs may yet turn out to be enforced by a binding. */
+function isInDoubt({ overrideInDoubt }: Column, copy: Copy, { enforces, waiting }: ReplicaState): boolean {
+  return overrideInDoubt && !copy.enforces && (enforces || waiting);
 }
 
 function lacksHealth({ outcome, enforces, health, agent }: ReplicaState): boolean {

@@ -43,17 +43,14 @@ export async function restoreCopies(
     restored.set(policy, copies);
     for (const [cluster, replica] of inputs.replicas(`${targeting.namespace}/${policy}`)) {
       const uid = targeting.objects.cluster(cluster)?.metadata.uid ?? '';
-      const revision = past.goodRevision({ name: cluster, uid }, { replica });
-      const latest = copies.get(cluster)?.revision;
-      // 0.1.0 rolled such a cluster back to the latest, and an upgrade moves nobody.
-      const isThere =
-        !replica.waiting && replica.revision === latest && !stored.status?.bookkeeping.returners;
-      const hasHadIt =
-        isChosen &&
-        latest !== undefined &&
-        past.hasHad({ name: cluster, uid }, { replica, revision: latest });
-      if (revision !== undefined && revision !== latest && !isThere && !hasHadIt)
-        wanted.push({ policy, cluster, revision });
+      const revision = ownWayBack(
+        { name: cluster, uid },
+        replica,
+        copies.get(cluster)?.revision,
+        past,
+        stored,
+      );
+      if (revision !== undefined) wanted.push({ policy, cluster, revision });
     }
   }
   for await (const members of wanted.length > 0 ? earlier() : []) {
@@ -66,4 +63,20 @@ export async function restoreCopies(
     if (wanted.length === 0) break;
   }
   return restored;
+}
+
+/** The cluster's last good revision, unless `latest` will do for it. */
+function ownWayBack(
+  cluster: { name: string; uid: string },
+  replica: ReplicaState,
+  latest: string | undefined,
+  past: Past,
+  { status }: PolicyRollout,
+): string | undefined {
+  const good = past.goodRevision(cluster, { replica });
+  if (latest === undefined) return good;
+  // 0.1.0 rolled such a cluster back to the latest, and an upgrade moves nobody.
+  const isThere = !replica.waiting && replica.revision === latest && !status?.bookkeeping.returners;
+  const isChosen = status?.rollback?.to !== undefined && past.hasHad(cluster, { replica, revision: latest });
+  return good === latest || isThere || isChosen ? undefined : good;
 }

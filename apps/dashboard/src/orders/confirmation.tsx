@@ -59,15 +59,7 @@ export function Confirmation({ draft, rollout, stale, onResult, onClose }: Confi
       </header>
       {(isSent || !lapsed) && <Foresight offer={offer} rollout={rollout} />}
       <footer>
-        <label className="reason">
-          Reason{needsReason ? '' : ' (optional)'}
-          <input
-            value={typed}
-            maxLength={ORDER_LIMITS.reasonLength}
-            required={needsReason}
-            onChange={(event) => setTyped(event.target.value)}
-          />
-        </label>
+        <ReasonField value={typed} required={needsReason} onChange={setTyped} />
         {lapsed && !isSent && <Notice tone="warn">{lapsed}</Notice>}
         {stale && <Notice tone="warn">This view is stale, so the count may be out of date.</Notice>}
         {order.error && (
@@ -101,5 +93,25 @@ function Foresight({ offer, rollout }: { offer: Offer; rollout: RolloutDetail })
         <Effect rollout={rollout} to={offer.to} />
       )}
     </div>
+  );
+}
+
+interface ReasonFieldProps {
+  value: string;
+  required: boolean | undefined;
+  onChange: (value: string) => void;
+}
+
+function ReasonField({ value, required, onChange }: ReasonFieldProps): ReactNode {
+  return (
+    <label className="reason">
+      Reason{required ? '' : ' (optional)'}
+      <input
+        value={value}
+        maxLength={ORDER_LIMITS.reasonLength}
+        required={required}
+        onChange={(event) => onChange(event.target.value)}
+      />
+    </label>
   );
 }
