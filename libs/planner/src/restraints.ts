@@ -1,5 +1,5 @@
 // What freezes and exceptions hold up, for the record to show.
-import { kubeTime, printable, type Restraint, type RolloutRecord } from '#api';
+import { compareNames, kubeTime, printable, type Restraint, type RolloutRecord } from '#api';
 import type { ClusterProgress } from './cluster-progress.js';
 import type { FleetProgress } from './fleet-progress.js';
 import type { Leaver } from './snapshot.js';
@@ -28,7 +28,7 @@ export function findRestraints(
   const listed = [...found].slice(0, MOST_LISTED);
   const told = listed
     .slice(0, MOST_TOLD)
-    .map(([restraint, names]) => describeRestraint(restraint, listOf([...names])));
+    .map(([restraint, names]) => describeRestraint(restraint, listOf([...names].sort(compareNames))));
   return {
     heldBy:
       listed.length > 0
