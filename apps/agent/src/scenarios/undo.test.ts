@@ -31,6 +31,7 @@ const forbidding = (target) => [
 const data = (name = 'web') => s.live(name)?.data;
 const edit = (name, change) => s.cluster.mergePatch(KINDS.ConfigMap, { namespace: 'apps', name }, change);
 const noise = (bytes) => randomBytes(bytes).toString('base64');
+const INFORM = { spec: { remediationAction: 'inform' } };
 const NO_UNDO = { spec: { rolloutStrategy: { undo: 'None' } } };
 
 function requests(matches = (_) => true) {
@@ -251,9 +252,7 @@ describe('an undo leaves alone, and lists,', () => {
       s.cluster.put(configMap(revision, { blob: noise(500_000) }));
       await web.release(revision, forbidding(configMap(revision)));
     }
-    expect(leftoversOf(await web.rollBack('v1'))).toEqual([
-      expect.stringMatching(/v2 is too old or too big/),
-    ]);
+    expect(leftoversOf(await web.rollBack('v1'))).toEqual([expect.stringMatching(/too old or too big/)]);
     expect(['v2', 'v3'].map((name) => Boolean(s.live(name)))).toEqual([false, true]);
   });
 
@@ -265,10 +264,40 @@ describe('an undo leaves alone, and lists,', () => {
     accident();
     await (await s.restart()).wait();
     expect(leftoversOf(await web.rollBack('v1', ['v2']))).toEqual([
-      expect.stringMatching(/v2 is too old or too big/),
-      expect.stringMatching(/v1 is too old/),
+      expect.stringMatching(/too old or too big/),
+      expect.stringMatching(/returned to is too old/),
     ]);
     expect(s.live('new')).toBeDefined();
+  });
+});
+
+describe('a return to a revision that an earlier undo took back', () => {
+  it('leaves nothing after a switch to inform and back', async () => {
+    const bad = making(configMap('new'));
+    await web.release('v1', making());
+    await web.release('v2', bad);
+    await web.release('stopped', bad, INFORM);
+    await web.fix('v2', bad, []);
+    expect(leftoversOf(await web.rollBack('stopped', ['v2'], INFORM))).toEqual([]);
+    expect(s.live('new')).toBeUndefined();
+  });
+
+  it('reverses what came since, also after several rollbacks and a restart', async () => {
+    for (const revision of ['v1', 'v2', 'v3']) await web.release(revision, making(configMap(revision)));
+    await web.rollBack('v2');
+    await web.rollBack('v1');
+    await web.release('v4', making(configMap('v4')));
+    await (await s.restart()).wait();
+    expect(leftoversOf(await web.rollBack('v3'))).toEqual([]);
+    expect(['v1', 'v3', 'v4'].map((name) => Boolean(s.live(name)))).toEqual([true, true, false]);
+  });
+
+  it('reverses nothing at an ordinary edit', async () => {
+    for (const revision of ['v1', 'v2']) await web.release(revision, making(configMap(revision)));
+    await web.rollBack('v1');
+    await web.release('v3', making(configMap('v3')));
+    await web.fix('v2', making(configMap('v2')), []);
+    expect(s.live('v3')).toBeDefined();
   });
 });
 
@@ -385,7 +414,10 @@ describe('a preview', () => {
 
   it.each([
     [1_000_000, /^Irreversible next: its change is too big for the journal/],
-    [500_000, /^Irreversible team.web: the journal would be full, and revision v1 could no longer be undone/],
+    [
+      500_000,
+      /^Irreversible team.web: the journal would be full, and 1 of the earlier releases could no longer/,
+    ],
   ])('says that %d more bytes would not fit in the journal', async (bytes, warning) => {
     s.cluster.put(configMap('first', { blob: noise(500_000) }));
     s.cluster.put(configMap('next', { blob: noise(bytes) }));

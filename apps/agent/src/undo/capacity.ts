@@ -2,7 +2,7 @@ import type { KubeObject, ObjectDiff } from '#api';
 import { createStep, deleteStep, holdsData, updateStep, type Step } from '#compliance';
 import type { Assignment } from '#protocol';
 import { addStep, type Chapter } from './chapters.js';
-import { leftover, policyLeftover, short } from './leftovers.js';
+import { leftover, policyLeftover } from './leftovers.js';
 import { pack } from './packing.js';
 
 /** All that a release would do to one object. */
@@ -26,13 +26,17 @@ export function beyondUndo(
     (steps) => steps.find(({ verb }) => verb === 'unrecorded') ?? [],
   );
   const lost = fitted.filter((each, index) => each.revision && each.partial && !chapters[index]?.partial);
-  const names = lost.map((each) => short(each.revision)).join(', ');
   return [
     ...(last?.partial
       ? [policyLeftover(policy, 'this revision is too big for the journal, and could not be undone')]
       : []),
-    ...(names
-      ? [policyLeftover(policy, `the journal would be full, and revision ${names} could no longer be undone`)]
+    ...(lost.length > 0
+      ? [
+          policyLeftover(
+            policy,
+            `the journal would be full, and ${lost.length} of the earlier releases could no longer be undone`,
+          ),
+        ]
       : []),
     ...tooBig.map(({ object }) =>
       leftover(object, 'its change is too big for the journal, and could not be undone'),

@@ -5,7 +5,15 @@ import { plansOf } from '../assignments/plan.js';
 import { waits } from '../assignments/version.js';
 import { isNative } from '../templates/template-kinds.js';
 import { TemplateFault } from '../templates/template-result.js';
-import { addStep, rebound, reboundRows, withChapter, type Chapter, type Intent } from './chapters.js';
+import {
+  addStep,
+  rebound,
+  reboundRows,
+  reversedBy,
+  withChapter,
+  type Chapter,
+  type Intent,
+} from './chapters.js';
 import type { Journal } from './journal.js';
 import { capped, leftover, REASONS } from './leftovers.js';
 import { unmade, type Move } from './moves.js';
@@ -32,7 +40,7 @@ export async function carryOut(services: UndoServices, undo: Undo, journal: Jour
     undo,
     undo.moves.flatMap(({ carried }) => carried),
   );
-  const chapters = waits(assignment) ? kept : withChapter(kept, opening);
+  const chapters = waits(assignment) ? kept : withChapter(kept, { ...opening, reversed: reversedBy(reach) });
   journal.seen.clear();
   journal.revise({
     chapters: chapters.map((chapter) => rebound(chapter, undo.uids)),

@@ -24,6 +24,8 @@ export interface Chapter {
   partial?: boolean;
   /** It began with an undo that has not ended, so its steps may not have been carried out. */
   undoing?: boolean;
+  /** The revisions that had come after the state to which this chapter returned. Their own chapters are gone. */
+  reversed?: string[];
 }
 
 /** A write that is about to be made, or whose result is unknown. It belongs to the last chapter. */
@@ -87,11 +89,21 @@ export function reachOf(chapters: readonly Chapter[], assignment: Assignment, ha
   const sound = chapters.findLastIndex((each) => !each.undoing && !abandoned.includes(each.revision));
   const goesBack = !waits(assignment) && (cause === 'Rollback' || cause === 'Revert');
   const isLost = chapters.length === 0 && abandoned.length > 0;
+  const fork = goesBack ? chapters.findIndex(({ reversed }) => reversed?.includes(revision)) : -1;
+  const base = fork < 0 ? sound : Math.min(fork, sound);
   return {
-    run: chapters.slice((own < 0 ? sound : own) + 1),
+    run: chapters.slice((own < 0 ? base : own) + 1),
     returns: own >= 0 || goesBack || waits(assignment),
-    isTooOld: own < 0 && hasHistory && (goesBack || isLost),
+    isTooOld: own < 0 && fork < 0 && hasHistory && (goesBack || isLost),
   };
+}
+
+/** What the chapter that an undo opens remembers of those that it replaces. */
+export function reversedBy({ run, returns }: Reach): string[] | undefined {
+  if (!returns) return undefined;
+  return [...new Set(run.flatMap(({ revision, reversed = [] }) => [...reversed, revision]))].slice(
+    -MAX_CHAPTERS,
+  );
 }
 
 /** An object that an undo made again goes on under its new UID. */

@@ -50,17 +50,13 @@ export function policyLeftover(policy: string, reason: string): ObjectDiff {
   );
 }
 
-export function short(revision: string): string {
-  return revision.slice(0, 8);
-}
-
-export function tooOld(revision: string): string {
-  return `Revision ${short(revision)} is too old to undo to: the journal on this cluster does not reach back to it. Check by hand what later revisions added.`;
-}
-
-export function incomplete(revision: string): string {
-  return `Revision ${short(revision)} is too old or too big to undo in full: the journal on this cluster lacks some of its writes. Check by hand what it added.`;
-}
+/** They name no revision: an agent knows its own copy's, and no command shows that one. */
+export const GAPS = {
+  TooOld:
+    'The revision that this cluster returned to is too old to undo to: the journal there does not reach back to it. Check by hand what later revisions added.',
+  Incomplete:
+    'An abandoned revision is too old or too big to undo in full: the journal on this cluster lacks some of its writes. Check by hand what it added.',
+} as const;
 
 /** A report has to fit in a replica. The agent's log has them all. */
 export function capped(policy: string, leftovers: ObjectDiff[]): ObjectDiff[] {

@@ -9,7 +9,7 @@ import type { Pruner } from '../pruning/pruner.js';
 import type { EvaluatorTools } from '../templates/evaluator.js';
 import { pruneBehaviorOf } from '../templates/inventory.js';
 import { stepsIn, type Reach } from './chapters.js';
-import { incomplete, leftover, policyLeftover, REASONS, tooOld } from './leftovers.js';
+import { GAPS, leftover, policyLeftover, REASONS } from './leftovers.js';
 import { moveFor, refusedMove, unmade, type Move, type UndoWrite } from './moves.js';
 import { Wishes, type Setting } from './wishes.js';
 
@@ -67,10 +67,12 @@ export class Undo {
 
   get leftovers(): ObjectDiff[] {
     const { assignment, reach } = this.order;
-    const gaps = new Set(reach.run.flatMap(({ partial, revision }) => (partial ? incomplete(revision) : [])));
-    if (reach.isTooOld) gaps.add(tooOld(assignment.revision));
+    const gaps = [
+      ...(reach.run.some(({ partial }) => partial) ? [GAPS.Incomplete] : []),
+      ...(reach.isTooOld ? [GAPS.TooOld] : []),
+    ];
     return [
-      ...[...gaps].map((reason) => policyLeftover(assignment.policy, reason)),
+      ...gaps.map((reason) => policyLeftover(assignment.policy, reason)),
       ...this.moves.flatMap((move) => (move.leftover ? leftover(move.object, move.leftover) : [])),
     ];
   }
