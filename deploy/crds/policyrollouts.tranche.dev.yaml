@@ -1116,6 +1116,9 @@ spec:
                     leavers:
                       description: A digest of the staged removals.
                       type: string
+                    stagedUnder:
+                      description: "Set if removals are to be staged: a digest of the policy's own strategy when that last held."
+                      type: string
                     layout:
                       description: The order of the waves, for a staged removal that outlasts its Placement.
                       type: array

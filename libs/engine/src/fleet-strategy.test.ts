@@ -26,10 +26,10 @@ const only = (environment) =>
     predicates: [{ requiredClusterSelector: { labelSelector: { matchLabels: { environment } } } }],
   });
 
-/** v1, with no strategy of its own, is everywhere before the FleetStrategy comes. */
-async function governed(spec, prod = 1) {
+/** v1, by default with no strategy of its own, is everywhere before the FleetStrategy comes. */
+async function governed(spec, prod = 1, own = {}) {
   const fleet = new StagedFleet(prod);
-  await fleet.apply(web('v1', {}));
+  await fleet.apply(web('v1', own));
   await fleet.thrive();
   await fleet.apply(company(spec));
   return fleet;
@@ -278,6 +278,68 @@ it('removes a deleted policy stage by stage, though its replicas are from before
     ['Release nothing', 'Release v1'],
     'WaitingForApproval',
   ]);
+});
+
+describe('a removal of replicas from before the FleetStrategy', () => {
+  const IMMEDIATE = { rolloutStrategy: { type: 'All', removal: 'Immediate' } };
+  const withdrawals = {
+    deleted: (fleet) => fleet.store.delete('Policy', 'team/web'),
+    disabled: (fleet, spec) => fleet.put(web('v1', { ...spec, disabled: true })),
+  };
+
+  it('goes by waveSizes', async () => {
+    const fleet = await governed(
+      { stages: [stageOf('canary'), stageOf('prod', { waveSizes: [1, '50%'] })] },
+      6,
+    );
+    fleet.store.delete('Policy', 'team/web');
+    await fleet.wait();
+    await fleet.report('canary');
+    expect(fleet.waves).toEqual(['canary:1', 'prod/1:1', 'prod/2:2', 'prod/3:3']);
+    expect(fleet.having('v1')).toEqual(fleet.names.slice(2));
+  });
+
+  describe.each(['deleted', 'disabled'])('of a %s policy', (how) => {
+    it.each([
+      ['no strategy of its own', {}],
+      ['an All that was overruled', ALL],
+      ['an Immediate that was overruled', IMMEDIATE],
+    ])('with %s is held when the FleetStrategy goes, until it is confirmed', async (_, spec) => {
+      const fleet = await governed(GATED, 1, spec);
+      withdrawals[how](fleet, spec);
+      await fleet.thrive();
+      fleet.store.delete('FleetStrategy', 'company');
+      await fleet.thrive();
+      await fleet.restart();
+      expect([fleet.having('v1'), fleet.record().reason]).toEqual([['prod'], 'RemovalHeld']);
+      await fleet.order({ confirmRemoval: { token: fleet.record().removal.token } });
+      await fleet.wait();
+      expect(fleet.having('v1')).toEqual([]);
+    });
+
+    it('is held though the FleetStrategy went first, and is staged when that is back', async () => {
+      const fleet = await governed(GATED);
+      fleet.store.delete('FleetStrategy', 'company');
+      await fleet.thrive();
+      withdrawals[how](fleet, {});
+      await fleet.thrive();
+      expect([fleet.having('v1'), fleet.record().reason]).toEqual([['canary', 'prod'], 'RemovalHeld']);
+      await fleet.apply(company(GATED));
+      await fleet.thrive();
+      expect([fleet.having('v1'), fleet.record().reason]).toEqual([['prod'], 'WaitingForApproval']);
+    });
+
+    it('goes at once under a strategy of its own, if the FleetStrategy went earlier', async () => {
+      const fleet = await governed(GATED, 1, ALL);
+      fleet.store.delete('FleetStrategy', 'company');
+      await fleet.thrive();
+      await fleet.restart();
+      expect(fleet.store.get('Policy', 'team/web').metadata.finalizers ?? []).toEqual([]);
+      withdrawals[how](fleet, ALL);
+      await fleet.thrive();
+      expect(fleet.having('v1')).toEqual([]);
+    });
+  });
 });
 
 describe('groupSettings', () => {

@@ -69,8 +69,11 @@ export class RootMarks {
   }
 
   #needsFinalizer(root: Policy): boolean {
-    const targeting = this.desiredState.targeting(root.metadata.namespace ?? '');
-    return needsFinalizer(targeting, root, this.ports.transport.of(keyOf(root)), this.ports.clock.now());
+    const { records, transport, clock } = this.ports;
+    const { namespace = '', name } = root.metadata;
+    const record = records.get(rolloutKey(namespace, 'Policy', name))?.status;
+    const targeting = this.desiredState.targeting(namespace);
+    return needsFinalizer(targeting, root, record, transport.of(keyOf(root)), clock.now());
   }
 }
 

@@ -23,7 +23,7 @@ export { describeRestraint } from './restraints.js';
 export { earlierRevisions, findRevision, keptRevisions } from './revisions.js';
 export type * from './snapshot.js';
 export { readStrategy, type Check, type Strategy } from './strategy.js';
-export { layOut, stageOf } from './stages.js';
+export { layOut, partsOf, stageOf } from './stages.js';
 export { countOf, progressOf, shownStatus, summarize } from './summary.js';
 export { fieldsOf } from './tightening.js';
 export {

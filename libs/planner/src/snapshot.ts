@@ -48,7 +48,7 @@ export interface Snapshot {
   quietUntilMs: number;
   /** Stored on the record as given. */
   facts: Pick<RolloutRecord, 'owners' | 'observedGeneration' | 'governedBy' | 'inputs'> &
-    Pick<Bookkeeping, 'clusterSets' | 'layout'>;
+    Pick<Bookkeeping, 'clusterSets' | 'layout' | 'stagedUnder'>;
 }
 
 export type Requirement = NonNullable<Bookkeeping['required']>;

@@ -54,6 +54,21 @@ export function stageOf(stages: readonly FleetStage[], labels: Labels): string {
   return stages.find(({ clusterSelector }) => matchesSelector(clusterSelector, labels))?.name ?? LAST_STAGE;
 }
 
+/** For each cluster, the part of its stage that `waveSizes` puts it in, were these the only clusters. */
+export function partsOf(
+  stages: readonly FleetStage[],
+  clusters: Iterable<string>,
+  labelsOf: (cluster: string) => Labels,
+): Map<string, string> {
+  const members = new Map(stages.map(({ name }) => [name, [] as string[]]));
+  for (const cluster of clusters) members.get(stageOf(stages, labelsOf(cluster)))?.push(cluster);
+  const parts = new Map<string, string>();
+  for (const { name, waveSizes } of stages)
+    for (const [part, inPart] of cutStage(name, members.get(name), waveSizes))
+      for (const cluster of inPart) parts.set(cluster, part);
+  return parts;
+}
+
 /** An empty stage stays in place, for a cluster that is offline or leaving. */
 function cutStages(
   { stages = [], mandatory }: Strategy,
@@ -72,13 +87,20 @@ function cutStages(
   const first = mandatory.flatMap(({ groupName, groupIndex = 0 }) => groupName ?? names[groupIndex] ?? []);
   return [...new Set([...first, ...names])].flatMap((group) => {
     const sizes = stages.find(({ name }) => name === group)?.waveSizes;
-    const parts = cutToSizes(members.get(group)?.sort(compareNames) ?? [], sizes);
-    return parts.flatMap((clusters, index) => {
-      const part = parts.length > 1 ? `${group}/${index + 1}` : group;
+    return cutStage(group, members.get(group), sizes).flatMap(([part, clusters]) => {
       const wave = { name: part, group, part, mandatory: first.includes(group), clusters };
       return cutFurther(wave, sources, sourceOf);
     });
   });
+}
+
+function cutStage(
+  stage: string,
+  clusters: string[] = [],
+  sizes: FleetStage['waveSizes'],
+): [part: string, clusters: string[]][] {
+  const parts = cutToSizes(clusters.sort(compareNames), sizes);
+  return parts.map((part, index) => [parts.length > 1 ? `${stage}/${index + 1}` : stage, part]);
 }
 
 /** The sizes are cumulative: 1, 10% and 50% of 40 clusters give waves of 1, 3, 16 and 20. */

@@ -1,5 +1,5 @@
 import { rolloutName, type Policy, type PolicyRollout, type RolloutRecord } from '#api';
-import { leastOf, listOf, readStrategy, stageOf } from '#planner';
+import { leastOf, listOf, partsOf, readStrategy, stageOf } from '#planner';
 import type { Departures, Leaver, RemovalCause, WaveName } from '#planner';
 import type { RolloutContent } from './content.js';
 import { homeAmong, type FleetBuilder, type Observed } from './fleet.js';
@@ -29,6 +29,8 @@ interface Context extends DepartureInputs {
   restraints: Restraints;
   /** The waves in which a staged removal goes. */
   layout: readonly WaveName[];
+  /** A digest of the owner's own strategy. */
+  ownStrategy: string;
 }
 
 /**
@@ -44,7 +46,8 @@ export function departuresOf(context: Context): Departures {
     const ours = gone.filter((replica) =>
       isOwn ? !isStagedBySet(member.root, replica, context) : isStagedHere(member.root, replica, context),
     );
-    return { staying, kept, leavers: ours.map((replica) => leaverOf(member.root, replica, context)) };
+    const waveOf = ours.length > 0 ? removalWaves(member.root, context) : () => '';
+    return { staying, kept, leavers: ours.map((replica) => leaverOf(member.root, replica, waveOf, context)) };
   });
   const leavers = found.flatMap((each) => each.leavers);
   return {
@@ -126,15 +129,41 @@ function isStagedBySet(root: Policy, replica: ReplicaState, context: Context): b
   });
 }
 
-function leaverOf(root: Policy, replica: ReplicaState, context: Context): Leaver {
-  const { targeting, content, builder, layout, restraints } = context;
+/**
+ * The wave in which each replica's staged removal goes. One from before the FleetStrategy records no wave of its
+ * stage, so it takes the one that `waveSizes` gives it among the policy's replicas.
+ */
+function removalWaves(root: Policy, context: Context): (replica: ReplicaState) => string {
+  const { targeting, content, layout } = context;
+  const { stages } = content.rollout.strategy;
+  if (!stages) return ({ release }) => homeAmong(layout, release?.wave)?.name ?? '';
+  const labelsOf = (cluster: string): Record<string, string> | undefined =>
+    targeting.objects.cluster(cluster)?.metadata.labels;
+  const parts = partsOf(
+    stages,
+    context.replicas(`${targeting.namespace}/${root.metadata.name}`).keys(),
+    labelsOf,
+  );
+  return ({ cluster, release }) => {
+    const home = homeAmong(layout, release?.wave, stageOf(stages, labelsOf(cluster)));
+    if (home?.name === release?.wave) return home?.name ?? '';
+    const part = parts.get(cluster);
+    return (layout.findLast(({ name }) => `${name}/`.startsWith(`${part}/`)) ?? home)?.name ?? '';
+  };
+}
+
+function leaverOf(
+  root: Policy,
+  replica: ReplicaState,
+  waveOf: (replica: ReplicaState) => string,
+  context: Context,
+): Leaver {
+  const { targeting, content, builder, restraints } = context;
   const { cluster } = replica;
   const policy = root.metadata.name;
   const cause = withdrawalOf(root) ?? 'Left';
   const stages = content.rollout.strategy.stagedRemoval && needsTurn(root, replica, context);
   const emptied = stages ? builder.leaving(policy, cluster, cause) : undefined;
-  const { stages: fleetStages } = content.rollout.strategy;
-  const group = fleetStages && stageOf(fleetStages, targeting.objects.cluster(cluster)?.metadata.labels);
   // A staged removal meets a freeze in its wave, which then holds the later ones.
   const heldBy = emptied ? restraints.exceptionOn(policy, cluster) : restraints.onRemoval(policy, cluster);
   return {
@@ -145,10 +174,7 @@ function leaverOf(root: Policy, replica: ReplicaState, context: Context): Leaver
     leftAtMs: context.leftAtMs(`${targeting.namespace}/${policy}`, cluster),
     replica,
     doubt: doubtAbout(root, replica, cause, context),
-    staged: emptied && {
-      wave: homeAmong(layout, replica.release?.wave, group)?.name ?? '',
-      cluster: emptied,
-    },
+    staged: emptied && { wave: waveOf(replica), cluster: emptied },
   };
 }
 
@@ -161,9 +187,7 @@ function doubtAbout(
 ): string | undefined {
   const { release, stampMs } = replica;
   if (!release) return undefined;
-  const { strategy } = context.content.rollout;
-  const unstated = !strategy.written?.removal || release.record !== context.stored.metadata.uid;
-  if (release.stagedRemoval && !strategy.stagedRemoval && unstated && needsTurn(root, replica, context))
+  if (hasLostStaging(replica, context) && needsTurn(root, replica, context))
     return 'it was to be staged, and the strategy no longer says so';
   if (cause !== 'Left') return undefined;
   const uid = context.targeting.objects.cluster(replica.cluster)?.metadata.uid;
@@ -175,6 +199,16 @@ function doubtAbout(
   return restored
     ? 'the policy was restored or made again, and its bindings may still be to come'
     : undefined;
+}
+
+/** Whether its removal was to be staged, and nobody has since written that it is not. */
+function hasLostStaging({ release }: ReplicaState, { content, stored, ownStrategy }: Context): boolean {
+  const { stagedRemoval, written, fleet } = content.rollout.strategy;
+  if (stagedRemoval) return false;
+  if (release?.stagedRemoval && (!written?.removal || release.record !== stored.metadata.uid)) return true;
+  // A FleetStrategy rewrites no replica, so only the record knows. An `Immediate` that it overruled is no order.
+  const { stagedUnder } = stored.status?.bookkeeping ?? {};
+  return stagedUnder !== undefined && (!written?.removal || (!fleet && stagedUnder === ownStrategy));
 }
 
 /** The sets that policies' placements draw on now, and those that they once did. */

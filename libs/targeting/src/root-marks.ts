@@ -1,5 +1,5 @@
 // The two things that the hub keeps on a Policy or PolicySet itself.
-import { isRecord, ROLLOUT_MARK_ANNOTATION, type Policy, type PolicySet } from '#api';
+import { isRecord, ROLLOUT_MARK_ANNOTATION, type Policy, type PolicySet, type RolloutRecord } from '#api';
 import type { Mark } from '#planner';
 import type { ReplicaState } from './replica-state.js';
 import { Restraints } from './restraints.js';
@@ -27,16 +27,18 @@ export function readMark({ metadata }: Policy | PolicySet): Mark | undefined {
 }
 
 /**
- * Whether the root should have the finalizer. Its replicas' word counts too, since a strategy can be lost. While a
- * restraint would hold its removal, the root must stay for its status to say so.
+ * Whether the root should have the finalizer. Its record's and its replicas' word counts too, since a strategy can be
+ * lost. While a restraint would hold its removal, the root must stay for its status to say so.
  */
 export function needsFinalizer(
   targeting: Targeting,
   root: Policy,
+  record: RolloutRecord | undefined,
   replicas: ReadonlyMap<string, ReplicaState>,
   nowMs: number,
 ): boolean {
   if (root.metadata.deletionTimestamp) return replicas.size > 0;
+  if (record?.bookkeeping.stagedUnder !== undefined) return true;
   if (targeting.ownersOf(root).some((owner) => targeting.strategyOf(owner).stagedRemoval)) return true;
   const restraints = new Restraints(targeting.objects, targeting.namespace, nowMs);
   for (const { release, cluster } of replicas.values())

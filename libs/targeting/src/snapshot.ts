@@ -1,5 +1,5 @@
 import { digest, type RolloutRecord } from '#api';
-import type { Blocker, Fleet, FleetCluster, Snapshot, WaveName } from '#planner';
+import type { Blocker, Departures, Fleet, FleetCluster, Snapshot, WaveName } from '#planner';
 import { clusterSetsOf, departuresOf, type DepartureInputs } from './departures.js';
 import { FleetBuilder, type Observed } from './fleet.js';
 import { evades, requirementOf } from './fleet-strategies.js';
@@ -30,7 +30,7 @@ export function takeSnapshot(inputs: SnapshotInputs): Snapshot {
   const builder = new FleetBuilder(targeting, content, observed);
   const placed = builder.build(recordUID);
   const layout = layoutOf(rollout, record);
-  const departures = departuresOf({ ...observed, builder, layout });
+  const departures = departuresOf({ ...observed, builder, layout, ownStrategy });
   const stages = departures.leavers.some(({ staged }) => staged);
   const removes = owner === members[0]?.root || strategy.stagedRemoval;
   // A policy that is being taken off every cluster has no need of its placements, which are often deleted with it.
@@ -82,6 +82,7 @@ export function takeSnapshot(inputs: SnapshotInputs): Snapshot {
           )
         : undefined,
       layout: layoutToKeep(rollout, record, placed, layout),
+      stagedUnder: strategy.stagedRemoval ? ownStrategy : stagingToKeep(rollout, record, departures),
     },
   };
 }
@@ -134,6 +135,16 @@ function layoutToKeep(
   if (!strategy.stagedRemoval || strategy.type === 'All') return undefined;
   const inUse = absent.length > 0 || blockers.length > 0 || record?.bookkeeping.leavers !== undefined;
   return inUse ? layout : nonEmpty(namesOf(waves));
+}
+
+/** That removals were to be staged is remembered until another strategy applies, and no cluster is leaving. */
+function stagingToKeep(
+  { strategy, governedBy }: Rollout,
+  record: RolloutRecord | undefined,
+  { leavers }: Departures,
+): string | undefined {
+  const isReplaced = strategy.given || governedBy.length > 0;
+  return isReplaced && leavers.length === 0 ? undefined : record?.bookkeeping.stagedUnder;
 }
 
 function laidOut({ waves, ...rest }: Fleet, layout: readonly WaveName[]): Fleet {

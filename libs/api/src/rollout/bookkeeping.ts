@@ -118,6 +118,9 @@ export const bookkeepingSchema = z
     approvalTerms: z.array(approvalSchema).optional().describe('What each approval was given for.'),
     scope: text('A digest of the placements and bindings.'),
     leavers: text('A digest of the staged removals.'),
+    stagedUnder: text(
+      "Set if removals are to be staged: a digest of the policy's own strategy when that last held.",
+    ),
     layout: z
       .array(
         z.object({
