@@ -66,6 +66,18 @@ describe('a rollback', () => {
     await reportAll(stage, report);
     expect(stage.record().message).toContain(words);
   });
+
+  it('does not claim the clusters that lost their good revision while the policy was disabled', async () => {
+    const { stage } = await broken();
+    await stage.apply(web('v2', { ...timed(), disabled: true }));
+    await reportAll(stage, { removed: true });
+    expect(stage.holds).toEqual(['nothing', 'nothing']);
+    await stage.apply(web('v2', timed()));
+    await rollBack(stage);
+    await reportAll(stage);
+    expect(stage.holds).toEqual(['Wait v1', 'Wait v1']);
+    expect(stage.record().message).toContain('Not on canary and prod, where no good revision is on record');
+  });
 });
 
 describe('a cluster is told to undo', () => {
@@ -155,6 +167,7 @@ describe('a rollback to a chosen revision', () => {
     expect([stage.holds, stage.record().reason]).toEqual([['Release v2', 'Release v2'], 'RolledBack']);
     await rollBack(stage, stage.record().revisions[2].revision.slice(0, 8));
     expect([stage.holds, stage.record().reason]).toEqual([['Release v1', 'Release v1'], 'RollingBack']);
+    expect(stage.record().waves.map(({ state }) => state)).toEqual(['Passed', 'Passed']);
   });
 
   it('makes that the last good one, so that a retry goes in waves and fails back to it', async () => {

@@ -107,7 +107,7 @@ export function isRolledBack(record: RolloutRecord | undefined): boolean {
 }
 
 export function whyNoRollback({ lastSucceeded, revision, bookkeeping }: RolloutRecord): string | undefined {
-  if (!lastSucceeded) return bookkeeping.undoable ? undefined : 'no earlier rollout has succeeded';
+  if (!lastSucceeded) return bookkeeping.undoable ? undefined : 'no earlier success is on record';
   if (bookkeeping.returners) return undefined;
   if (bookkeeping.newcomersOnly)
     return 'only clusters that joined or left after its end are concerned, and it has no earlier revision for them';

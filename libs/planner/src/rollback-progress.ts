@@ -86,6 +86,10 @@ function exceptions({ clusters, fleet, past }: Context): string[] {
       'Not on %s, whose last good revision cannot be made again',
       (slot, { cluster }) => wayBack(cluster, slot, past) === 'Lost',
     ),
+    ...aside(
+      'Not on %s, where no good revision is on record: the policy only informs there, and anything that it wrote before it was last removed stays',
+      (slot, { cluster }) => !slot.unstored && wayBack(cluster, slot, past) === 'Hold',
+    ),
     ...aside('Not on %s, which never had that revision', ({ fallsBack }) => fallsBack),
     ...aside('No report has come from %s', unheard, [...clusters, ...fleet.skipped]),
     ...aside(

@@ -6,6 +6,7 @@ import { isFailing, type ClusterProgress } from './cluster-progress.js';
 import type { WaveProgress } from './fleet-progress.js';
 import { hasPassed, type Turns } from './gate.js';
 import { waveTitle } from './messages.js';
+import { isRolledBack } from './orders.js';
 import type { Strategy } from './strategy.js';
 import { summarize } from './summary.js';
 import { noted } from './timeline.js';
@@ -58,7 +59,7 @@ function statusOf(wave: WaveProgress, context: WaveContext): WaveStatus {
   return {
     name,
     group,
-    state: context.restoring ? abandonedState(wave) : stateOf(wave, context),
+    state: isAbandoned(context) ? abandonedState(wave) : stateOf(wave, context),
     summary: summarize(clusters.length > 0 ? clusters : away),
     mandatory: mandatory || undefined,
     approval: nothingToApprove ? undefined : approval,
@@ -67,6 +68,11 @@ function statusOf(wave: WaveProgress, context: WaveContext): WaveStatus {
     soakEndsAt: Number.isFinite(soakEndsAtMs) ? timeOf(soakEndsAtMs) : undefined,
     deadlineAt: Number.isFinite(deadlineAtMs) ? timeOf(deadlineAtMs) : undefined,
   };
+}
+
+/** A rollback to a chosen revision may follow another, so before its copies are read the clusters already lack the change. */
+function isAbandoned({ restoring, record }: WaveContext): boolean {
+  return restoring || (isRolledBack(record) && record.rollback?.to !== undefined);
 }
 
 /** A wave's state is about the change. What its clusters report of the revision that they went back to is not. */

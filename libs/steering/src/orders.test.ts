@@ -347,7 +347,7 @@ it.each([
 });
 
 it.each([
-  ['could only halt', rollout(), /only halts this rollout: no earlier rollout/],
+  ['could only halt', rollout(), /only halts this rollout: no earlier success/],
   ['has failed', rollout({ ...rolledBack, ...kept, reason: 'RollbackFailed' }), /bbbb2222 has failed/],
   ['is under way', rollout({ ...rolledBack, ...kept, reason: 'RollingBack' }), /under way/],
 ])('says of a rollback that it %s', (_, state, words) => {
