@@ -1,11 +1,17 @@
 // Accidents that are harmless apart. Each is a history of the simulation, cut down.
 import { expect, it } from 'vitest';
 import { KINDS } from '#api';
-import { object, perGroup, policy } from '../../../test/support/builders.js';
+import { binding, object, perGroup, policy } from '../../../test/support/builders.js';
 import { cluster, Stage, web } from '../test/stage.js';
 
 const decisionOf = (stage, name) =>
   stage.store.list('PlacementDecision').find(({ status }) => status.decisions[0].clusterName === name);
+
+function gatekeeperRule() {
+  const definition = { apiVersion: 'templates.gatekeeper.sh/v1', kind: 'ConstraintTemplate' };
+  const objectDefinition = { ...definition, metadata: { name: 'rule' }, spec: { version: 'v1' } };
+  return policy('team/web', [{ objectDefinition }], { ...perGroup(), remediationAction: 'inform' });
+}
 
 /** The first of the two writes that hand the canary's decision to prod. */
 async function renameDecision(stage) {
@@ -59,13 +65,57 @@ it('asks before a removal when the record went with the bindings', async () => {
   expect([stage.record().reason, ...stage.holds]).toEqual(['RemovalHeld', 'Release v1', 'Release v1']);
 });
 
+it.each([
+  ['is staged', { removal: 'Staged' }],
+  ['is over maxRemovals', { maxRemovals: 1 }],
+])(
+  'orders no pruning by a waiting replica that took the place of a lost one, where removal %s',
+  async (_, terms) => {
+    const stage = new Stage();
+    await stage.rollOut(web('v1', perGroup({}, terms)));
+    await stage.apply(web('v2', perGroup({}, terms)));
+    stage.store.delete('Policy', 'prod/team.web');
+    await stage.wait();
+    await stage.report('prod', { compliant: 'NonCompliant' });
+    stage.store.delete('PlacementBinding', 'team/web');
+    await stage.wait(15);
+    expect(stage.assignment('prod').order).toEqual({ to: 'Remove', prune: false });
+  },
+);
+
+it('has a ConstraintTemplate wait under an exception to Inform, and gives it back in turn', async () => {
+  const stage = new Stage();
+  await stage.rollOut(gatekeeperRule());
+  const until = new Date(stage.clock.now() + 30_000).toISOString();
+  const spec = { policies: ['web'], clusters: ['prod'], action: 'Inform', reason: 'a repair', until };
+  await stage.apply(object(KINDS.PolicyException, 'team/repair', { spec }));
+  expect(stage.holds).toEqual(['Release v1', 'Wait v1']);
+  await stage.order({ paused: true });
+  await stage.wait(30);
+  expect(stage.holds).toEqual(['Release v1', 'Wait v1']);
+  await stage.order({ paused: false });
+  expect(stage.holds).toEqual(['Release v1', 'Release v1']);
+});
+
+it("stages the removal of a set's member whose replica lost its receipt to an edit by hand", async () => {
+  const stage = new Stage();
+  const spec = { policies: ['web'], ...perGroup({}, { removal: 'Staged' }) };
+  const set = object(KINDS.PolicySet, 'team/app', { spec });
+  stage.store.delete('PlacementBinding', 'team/web');
+  await stage.apply(web('v1', {}), set, binding(set, 'fleet'));
+  for (const name of ['canary', 'prod']) await stage.report(name);
+  await stage.restart(() => {
+    const replica = stage.replica('prod');
+    const annotations = { ...replica.metadata.annotations, 'tranche.dev/revision': 'mine' };
+    stage.store.update({ ...replica, metadata: { ...replica.metadata, annotations } });
+    stage.put(web('v1', { disabled: true }));
+  });
+  expect(stage.holds).toEqual(['Release nothing', 'Release v1']);
+});
+
 it('gates a ConstraintTemplate on a cluster that takes over the name of one that had it', async () => {
   const stage = new Stage();
-  const definition = { apiVersion: 'templates.gatekeeper.sh/v1', kind: 'ConstraintTemplate' };
-  const objectDefinition = { ...definition, metadata: { name: 'rule' }, spec: { version: 'v1' } };
-  await stage.rollOut(
-    policy('team/web', [{ objectDefinition }], { ...perGroup(), remediationAction: 'inform' }),
-  );
+  await stage.rollOut(gatekeeperRule());
   await stage.order({ paused: true });
   stage.store.delete('ManagedCluster', 'prod');
   await stage.apply(cluster('prod'));

@@ -96,8 +96,11 @@ export class Removals {
   }
 
   /** By what the cluster was last given. A switch to inform that has yet to reach it counts too. */
-  #prunes({ policy, edited, enforces, waiting, release }: ReplicaState, { root, emptied }: Grounds): boolean {
+  #prunes(replica: ReplicaState, { root, emptied }: Grounds): boolean {
+    const { policy, edited, enforces, waiting, release, prunes, prunable } = replica;
     if (edited || !(enforces || waiting || emptied)) return false;
+    // It may stand in for a lost replica that pruned, and neither `removal: Staged` nor `maxRemovals` has counted it.
+    if (waiting && !prunes && prunable.length > 0) return false;
     if (!root || remediates(root.spec) || release?.overridden) return true;
     const { namespace, name } = splitKey(policy);
     return this.desiredState

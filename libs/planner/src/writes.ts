@@ -100,10 +100,12 @@ function exceptedAction(place: Place, context: WriteContext): Action {
   const { cluster } = progress;
   const replica = ownReplica(cluster, slot);
   const holds = slot.exception?.action === 'Hold';
-  const isThere = replica?.revision === slot.revision && replica.waiting === (!holds && isGated(slot));
+  // An agent goes on putting back a template that acts on delivery, so under Inform a harmless copy waits too.
+  const waits = holds ? isGated(slot) : slot.enforces;
+  const isThere = replica?.revision === slot.revision && replica.waiting === (!holds && waits);
   if (isThere) return context.restoring ? undefined : refreshAction(place, context);
-  if (holds && !slot.replica?.edited && (isGated(slot) || !slot.replica)) return undefined;
-  return isGated(slot) ? 'Hold' : 'Release';
+  if (holds && !slot.replica?.edited && (waits || !slot.replica)) return undefined;
+  return waits ? 'Hold' : 'Release';
 }
 
 function isSilent({ replica }: Slot): boolean {
@@ -234,7 +236,12 @@ function termsOf(
 
 /** A waiting replica's spec says what is to come, so it carries along what the cluster has. */
 function inForce(cluster: FleetCluster, slot: Slot): Pick<Release, 'prunes' | 'delivered'> {
-  return { prunes: slot.replica?.prunes || undefined, delivered: deliveredTo(cluster.uid, slot.replica) };
+  const delivered = deliveredTo(cluster.uid, slot.replica);
+  // Under an exception people change the cluster by hand, so giving it the same templates again is a change.
+  return {
+    prunes: slot.replica?.prunes || undefined,
+    delivered: delivered && slot.exception ? 'unknown' : delivered,
+  };
 }
 
 function causeOf(

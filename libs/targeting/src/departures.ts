@@ -112,8 +112,13 @@ function needsTurn(root: Policy, replica: ReplicaState, { content, targeting }: 
   return (replica.prunes === true || emptied) && targeting.objects.cluster(replica.cluster) !== undefined;
 }
 
+/** An edit by hand can wipe out the receipt, and then any record may have been the writer. */
+function mayHaveWritten({ metadata }: PolicyRollout, { release, edited }: ReplicaState): boolean {
+  return release ? release.record === metadata.uid : edited === true;
+}
+
 function isStagedHere(root: Policy, replica: ReplicaState, context: Context): boolean {
-  return replica.release?.record === context.stored.metadata.uid && needsTurn(root, replica, context);
+  return mayHaveWritten(context.stored, replica) && needsTurn(root, replica, context);
 }
 
 function isStagedBySet(root: Policy, replica: ReplicaState, context: Context): boolean {
@@ -121,8 +126,9 @@ function isStagedBySet(root: Policy, replica: ReplicaState, context: Context): b
   const writer = replica.release?.record;
   if (writer === stored.metadata.uid || !needsTurn(root, replica, context)) return false;
   return targeting.ownersOf(root).some((owner) => {
-    const wrote = ({ metadata }: PolicyRollout): boolean =>
-      metadata.uid === writer && metadata.name === rolloutName('PolicySet', owner.metadata.name);
+    const wrote = (record: PolicyRollout): boolean =>
+      mayHaveWritten(record, replica) &&
+      record.metadata.name === rolloutName('PolicySet', owner.metadata.name);
     return (
       'policies' in owner.spec && targeting.strategyOf(owner).stagedRemoval && context.records().some(wrote)
     );
