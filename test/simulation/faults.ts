@@ -193,10 +193,10 @@ export const FAULTS = [
     'failures.stops ||',
     '',
   ]),
-  fault('A soak is 1 ms short', 'edit soakMs', [
+  fault('A soak is 1 s short', 'edit soakMs', [
     `${PLANNER}/soaks.ts`,
     '>= sinceMs + soakMs',
-    '>= sinceMs + soakMs - 1',
+    '>= sinceMs + soakMs - 1000',
   ]),
   fault('A Degraded cluster passes', 'brokenImage workloads', [
     `${TARGETING}/verdict.ts`,

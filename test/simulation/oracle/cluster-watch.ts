@@ -85,7 +85,9 @@ export class ClusterWatch {
       (each) => names(each, name) && this.#makers.get(uid)?.includes(each.revision),
     );
     if (isUndone) return undefined;
-    const orders = this.#heard().filter(([slot, replica]) => this.#letsGo(slot, replica, name));
+    const orders = [...this.#heard(), ...this.#emptiedAndGone()].filter(([slot, replica]) =>
+      this.#letsGo(slot, replica, name),
+    );
     if (orders.length === 0) return `deleted ${name} with no order for that`;
     const isTaken = orders.every(([slot, replica]) => this.#isOnItsWay(slot, replica));
     return name === PARCEL && isTaken && `deleted ${name} on its way to the other policy`;
@@ -96,6 +98,14 @@ export class ClusterWatch {
     return this.facts
       .slotsOn(this.site.name)
       .flatMap((slot) => slot.written.since(asOfMs).flatMap((replica) => (replica ? [[slot, replica]] : [])));
+  }
+
+  /** A replica that merely goes takes back no order, so a staged removal that was released still runs its course. */
+  #emptiedAndGone(): [Slot, Replica][] {
+    return this.facts.slotsOn(this.site.name).flatMap((slot) => {
+      const [now, last] = slot.written.since(-Infinity);
+      return !now && last?.mark === EMPTY ? [[slot, last]] : [];
+    });
   }
 
   #undone(): Replica[] {

@@ -61,6 +61,8 @@ export class Slot {
   /** Whether the terms of its last removal let the agent prune, and whether they surely ask it to. */
   mayPrune = false;
   owesPruning = false;
+  /** Someone has deleted the replica since the last release, and with it the hub's knowledge of what is in force. */
+  wasLost = false;
   reports = 0;
 
   constructor(
@@ -98,6 +100,8 @@ export class Rollout {
   /** From the order until the rollout's end, or the next one's start. */
   readonly expedited: Fact<boolean>;
   confirmedAtMs = -Infinity;
+  /** When a set last lost a member for good. A finalizer makes that later than the deletion. */
+  memberGoneAtMs = -Infinity;
   /** What the hub may have seen when the current rollout began, and from when. */
   began = { desired: [] as Desired[], asOfMs: -Infinity };
 
@@ -126,10 +130,9 @@ export class Facts {
   readonly decisionsAreWhole: Fact<boolean>;
   readonly restraints: Fact<Restraint[]>;
   readonly rollouts = new Map<string, Rollout>();
-  /** By cluster: the last renewal that shows that it was alive. */
-  readonly provenAtMs = new Map<string, number>();
   /** When a root last got a new UID, and so every copy a new revision. */
   rootMadeAtMs = -Infinity;
+  readonly #proofs = new Map<string, number[]>();
   readonly #slots = new Map<string, Slot>();
 
   constructor(readonly world: Scene) {
@@ -179,6 +182,12 @@ export class Facts {
     const key = `${policy} ${cluster}`;
     if (!this.#slots.has(key)) this.#slots.set(key, new Slot(this.world.clock, policy, cluster));
     return this.#slots.get(key)!;
+  }
+
+  /** When the hubs are told of each renewal that shows that the cluster was alive. */
+  proofsOf(cluster: string): number[] {
+    if (!this.#proofs.has(cluster)) this.#proofs.set(cluster, []);
+    return this.#proofs.get(cluster)!;
   }
 
   slotsOn(cluster: string): Slot[] {

@@ -127,8 +127,11 @@ function isApproved(
   if (rollout.mayBeExpedited(facts)) return true;
   const uids = facts.live(rollout.status).map((status) => status?.rolloutUID);
   const reads = groupOfName(cluster);
+  // An edit by hand may wipe out a leaver's record of its wave. It then goes last, and status asks for that approval.
+  const mayBeLost = isRemoval && rollout.policies.some((policy) => facts.slot(policy, cluster).disturbed);
+  const groups = mayBeLost ? [group, 'ungrouped'] : [group];
   const standing = rollout.approvals.filter((approval) => {
-    if (approval.group !== group || !uids.includes(approval.rolloutUID)) return false;
+    if (!groups.includes(approval.group) || !uids.includes(approval.rolloutUID)) return false;
     const then = approval.places.get(cluster);
     if (isRemoval)
       return (

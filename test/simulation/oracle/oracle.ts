@@ -10,7 +10,7 @@ import { judgePreview, judgeWaiting, showsNext } from './preview.js';
 import { hasEnded, judgeStatus, noteSuccess } from './records.js';
 import { judgeWrite } from './releases.js';
 import { holdsPruning, judgeRemoval } from './removals.js';
-import { readReplica, type Replica } from './replica.js';
+import { onlyRelabelsAnEdit, readReplica, type Replica } from './replica.js';
 import { judgeException } from './restraints.js';
 import type { Scene } from './scene.js';
 import { judgeReport, judgeRollout, judgeRoot } from './truth.js';
@@ -167,6 +167,8 @@ export class Oracle {
         gone ? undefined : object,
       );
     if (kind === 'PolicyRollout') return this.#onRecord(facts.rollouts.get(metadata.name)!, object, gone);
+    if (kind === 'Policy' && gone && world.setup.policies === 'set')
+      facts.rolloutOf(metadata.name).memberGoneAtMs = facts.nowMs;
     if (!world.byHand || kind === 'PlacementDecision') return;
     if (kind === 'ManagedCluster') return facts.readPlace(metadata.name, 'cluster');
     if (kind === 'Placement')
@@ -215,9 +217,11 @@ export class Oracle {
 
   /** Nothing shows that an older agent has looked at its cluster, so its word has to do. */
   #onRenewal(cluster: string) {
-    const site = this.world.sites.get(cluster);
-    if (site && (site.kind !== 'current' || !site.api.down))
-      this.facts.provenAtMs.set(cluster, this.facts.nowMs);
+    const { sites, hubs, clock } = this.world;
+    const site = sites.get(cluster);
+    if (!site || (site.kind === 'current' && site.api.down)) return;
+    // A hub trusts no cluster's clock, so it dates a renewal by when it sees it.
+    this.facts.proofsOf(cluster).push(clock.now() + (hubs.lagsMs.get('Lease') ?? 0));
   }
 
   #onReplica(slot: Slot, object) {
@@ -240,7 +244,10 @@ export class Oracle {
     } else if (world.byHand) {
       Object.assign(slot, { disturbed: true, surelyGood: undefined });
       slot.owesPruning = false;
+      slot.wasLost ||= !replica;
       this.setOutage(slot.cluster, slot.policy, true);
+    } else if (onlyRelabelsAnEdit(replica, before, slot.written.now)) {
+      replica.byHand = true;
     } else {
       this.#judge(
         subject,
@@ -266,7 +273,7 @@ export class Oracle {
         .cached(facts.place(slot.cluster))
         .some(({ uid }) => uid !== facts.place(slot.cluster).now.uid);
     }
-    if (!replica.waiting) slot.inForce = replica.version ?? slot.inForce;
+    if (!replica.waiting) Object.assign(slot, { inForce: replica.version ?? slot.inForce, wasLost: false });
     slot.written.now = replica;
     return complaint;
   }
@@ -286,7 +293,7 @@ export class Oracle {
     const hasAlwaysPruned = this.world.user.roots
       .get(slot.policy)!
       .past.every(({ enforces, prunes }) => enforces && prunes);
-    slot.owesPruning = stated !== undefined && prunes && hasAlwaysPruned && !slot.disturbed;
+    slot.owesPruning = stated !== undefined && prunes && hasAlwaysPruned && !slot.disturbed && !slot.wasLost;
     const complaint = judgeRemoval(this.facts, slot, {
       mayPrune: prunes && (stated?.removal!.prune ?? true),
     });

@@ -4,6 +4,7 @@ import type { Site } from '../world/site.js';
 import type { Complaint } from './complaint.js';
 import type { Facts, Slot } from './facts.js';
 import { isReleased, markOf, type Replica } from './replica.js';
+import { mayBeExcepted } from './restraints.js';
 
 /** Whether the replica carries a next revision. */
 export function showsNext({ object }: Replica): boolean {
@@ -12,7 +13,7 @@ export function showsNext({ object }: Replica): boolean {
 
 /** For the hub's write, before it is noted. */
 export function judgeWaiting(facts: Facts, slot: Slot, replica: Replica, kind: string): Complaint {
-  const { setup, sites } = facts.world;
+  const { sites } = facts.world;
   if (showsNext(replica) && sites.get(slot.cluster)?.kind !== 'current' && !slot.disturbed)
     return 'was sent a next revision that its agent cannot read';
   const statuses = facts.cached(facts.rolloutOf(slot.policy).status);
@@ -22,15 +23,17 @@ export function judgeWaiting(facts: Facts, slot: Slot, replica: Replica, kind: s
     .cached(slot.stored)
     .every((stored) => isReleased(stored) && stored.says && !stored.byHand);
   const stopsEnforcing = kind === 'hold' && hasAnswered && !isTakenBack && !slot.disturbed;
-  const isSameCluster =
-    new Set(
-      facts
-        .place(slot.cluster)
-        .since(-Infinity)
-        .map(({ uid }) => uid),
-    ).size === 1;
+  const places = facts.place(slot.cluster).since(-Infinity);
+  const isSameCluster = new Set(places.flatMap(({ uid }) => uid ?? [])).size === 1;
+  const previews = facts
+    .cached(facts.desired)
+    .every((desired) => facts.termsOf(desired, slot.policy).previews);
   return (
-    setup.previews && stopsEnforcing && isSameCluster && 'was set to inform under waitingClusters: Preview'
+    previews &&
+    stopsEnforcing &&
+    isSameCluster &&
+    !mayBeExcepted(facts, slot.cluster) &&
+    'was set to inform under waitingClusters: Preview'
   );
 }
 

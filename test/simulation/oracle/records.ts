@@ -76,11 +76,12 @@ export function noteSuccess(facts: Facts, rollout: Rollout, rolloutUID: string) 
   }
 }
 
-function hasChanged(facts: Facts, { policies, began }: Rollout): boolean {
+function hasChanged(facts: Facts, { policies, began, memberGoneAtMs }: Rollout): boolean {
   const sharedOf = ({ specs, inputs }: Desired) =>
     JSON.stringify([policies.map((policy) => specs.get(policy)), inputs]);
   return (
-    facts.rootMadeAtMs >= began.asOfMs || new Set(facts.desired.since(began.asOfMs).map(sharedOf)).size > 1
+    Math.max(facts.rootMadeAtMs, memberGoneAtMs) >= began.asOfMs ||
+    new Set(facts.desired.since(began.asOfMs).map(sharedOf)).size > 1
   );
 }
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Version } from '../world/manifests.js';
 
 /** The mark of a copy with no templates, which a staged removal releases. */
@@ -80,6 +81,16 @@ function verdictOf({ rolloutStatus, compliant, health }, countsHealth: boolean):
 
 export function isReleased(replica: Replica | undefined): replica is Replica {
   return replica !== undefined && !replica.waiting && !replica.removal;
+}
+
+/** A hub must put its label back before it can see a person's edit. What the replica says is still that person's. */
+export function onlyRelabelsAnEdit(replica?: Replica, before?: Replica, written?: Replica): boolean {
+  if (!replica || !written || !before?.byHand) return false;
+  const contentOf = ({ object: { spec, metadata } }: Replica) => [spec, metadata.annotations];
+  return (
+    isDeepStrictEqual(contentOf(replica), contentOf(before)) &&
+    !isDeepStrictEqual(replica.object.spec, written.object.spec)
+  );
 }
 
 /** The objects that a replica asks a cluster to have. */

@@ -25,7 +25,7 @@ export function isMet({ api }: Site, replica: Replica): boolean {
 }
 
 /** For a real agent that has caught up with its hub. */
-export function judgeReport(facts: Facts, site: Site, { stored, policy }: Slot): Complaint {
+export function judgeReport(facts: Facts, site: Site, { stored, policy, stamped }: Slot): Complaint {
   const replica = stored.now;
   const { content, depends } = facts.world.setup;
   if (!replica || replica.removal || replica.byHand) return undefined;
@@ -34,7 +34,9 @@ export function judgeReport(facts: Facts, site: Site, { stored, policy }: Slot):
   if (!says) return !site.forbids && `has not reported on ${mark}`;
   if (says === 'Pending') return !(depends && policy === 'web') && `says that ${mark} is Pending`;
   if (object.status.compliant === 'Compliant' && object.status.rolloutStatus !== 'Failed' && replica.acts)
-    return isMet(site, replica) ? judgeHealth(site, policy, replica) : `says that ${mark} is Compliant`;
+    return isMet(site, replica)
+      ? judgeHealth(site, policy, replica, Math.max(stamped.atMs, facts.world.actedAtMs))
+      : `says that ${mark} is Compliant`;
   if (says === 'Failed')
     return !site.forbids && replica.version?.flaw !== 'Failed' && `says that ${mark} has Failed`;
   if ((says === 'Compliant') !== isMet(site, replica)) return `says that ${mark} is ${says}`;
@@ -72,6 +74,8 @@ export function judgeRollout(facts: Facts, rollout: Rollout): Complaint {
       }
       if (!isCurrent && status.rolloutStatus === 'Succeeded')
         return `says Succeeded, and ${cluster} lacks ${policy}`;
+      if (isInherited(facts, slot) && status.rolloutStatus === 'Succeeded')
+        return `says Succeeded, by a replica that was released to an earlier ${cluster}`;
       if (
         !isCurrent &&
         !facts.isGated(versions.get(policy)) &&
@@ -84,6 +88,11 @@ export function judgeRollout(facts: Facts, rollout: Rollout): Complaint {
         return `says that ${group} is Unchanged, and the change is for ${cluster} too`;
     }
   }
+}
+
+function isInherited(facts: Facts, { cluster, stamped }: Slot): boolean {
+  const place = facts.place(cluster);
+  return stamped.atMs < place.heldSinceMs(({ uid }) => uid === place.now.uid);
 }
 
 export function judgeRoot(facts: Facts, policy: string): Complaint {

@@ -85,7 +85,8 @@ export class Waves {
     const places = this.facts.place(cluster).since(-Infinity);
     const isProd = places.every(({ uid, group }) => !uid || group === 'prod');
     const soakMs = this.soakMsSince(Date.parse(stamp), this.terms.carefulProd && isProd ? SOAK_MS : 0);
-    return soakMs === 0 || (this.facts.provenAtMs.get(cluster) ?? 0) >= succeedsSinceMs + soakMs;
+    const isAfterSoak = (atMs: number) => atMs >= succeedsSinceMs + soakMs && atMs <= this.facts.nowMs;
+    return soakMs === 0 || this.facts.proofsOf(cluster).some(isAfterSoak);
   }
 
   /** What passed under an expedite order stays passed. */
@@ -200,11 +201,22 @@ export class Waves {
     );
   }
 
+  /** A member's staged removal is part of a set's change, just as a new version of that member would be. */
+  #lacksRemoval(slot: Slot, states: (slot: Slot) => (Replica | undefined)[]): boolean {
+    return (
+      this.terms.stagedRemoval &&
+      !this.desired.versions.has(slot.policy) &&
+      slot.inForce?.prunes === true &&
+      states(slot).some((replica) => replica && !replica.removal && replica.mark !== EMPTY)
+    );
+  }
+
   #isSurelyReleased(cluster: string, states: (slot: Slot) => (Replica | undefined)[]): boolean {
     const { facts } = this;
     const { own } = facts.place(cluster).now;
     return (
       facts.cached(facts.place(cluster)).every((place) => place.own === own) &&
+      !this.rollout.policies.some((policy) => this.#lacksRemoval(facts.slot(policy, cluster), states)) &&
       this.slotsOn(cluster).every(
         (slot) =>
           !slot.disturbed &&

@@ -1,6 +1,6 @@
 // What happens to the clusters.
 import { KINDS } from '#api';
-import { groupOfName, GROUPS } from '../setup.js';
+import { groupOfName, GROUPS, type ClusterSetup } from '../setup.js';
 import { HEALTH, onCluster } from '../world/manifests.js';
 import type { Site } from '../world/site.js';
 import type { World } from '../world/world.js';
@@ -82,7 +82,8 @@ export const FLEET: Record<string, Deed> = {
     if (world.hasEpisodeOf(name)) return false;
     agent.kill();
     world.store.delete('ManagedCluster', name);
-    const site = world.join({ name, group: labels.environment!, agent: kind, fleet: 'in' });
+    const fleet = labels.fleet as ClusterSetup['fleet'];
+    const site = world.join({ name, group: labels.environment!, agent: kind, fleet });
     relabel(world, site, labels);
     world.decide();
     return `a new cluster takes the name ${name}`;
