@@ -198,7 +198,9 @@ spec:
                     - rule: has(self.url) || has(self.secretName)
                       message: set url, or secretName for a Secret with a url
               x-kubernetes-validations:
-                - rule: "[has(self.policyRef), has(self.policySetRef), has(self.policySelector)].exists_one(given, given)"
+                - rule: has(self.policySelector) || has(self.policyRef) != has(self.policySetRef)
+                  message: set one of policyRef, policySetRef and policySelector
+                - rule: "!has(self.policySelector) || !(has(self.policyRef) || has(self.policySetRef))"
                   message: set one of policyRef, policySetRef and policySelector
                 - rule: has(self.automationDef) != has(self.webhook)
                   message: set one of automationDef and webhook

@@ -64,6 +64,8 @@ function* narrowings(at, before, after) {
   }
   const rules = (schema) => schema['x-kubernetes-validations']?.map(({ rule }) => rule);
   for (const rule of missing(rules(after), rules(before))) {
+    // An older rule that has gained another way to hold refuses nothing new.
+    if (rules(before)?.some((old) => rule.endsWith(` || ${old}`))) continue;
     // A rule that holds whenever a new field is absent refuses no older object.
     const [, field] = /^!has\(self\.(\w+)\) \|\| /.exec(rule) ?? [];
     if (!field || before.properties?.[field]) yield `${at} has a new rule: ${rule}`;

@@ -157,7 +157,8 @@ describe('when a CRD', () => {
     } finally {
       await install(crdOf(KINDS.Policy));
     }
-    await eventually(() => fleet.apply(pruning(fleet, 'v2', perGroup())));
+    // The scripted agents' watch keeps OCM's schema for a moment, and with no strategy they judge no health.
+    await eventually(() => fleet.apply(pruning(fleet, 'v2', perGroup({}, { health: { mode: 'None' } }))));
     await fleet.reaches('Succeeded');
   });
 

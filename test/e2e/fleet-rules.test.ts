@@ -303,8 +303,12 @@ describe("the hub's mark and finalizer", () => {
 it('an exception has a cluster only inform, and a freeze keeps a deleted policy where it is, in sight', async () => {
   const spec = { policies: ['ruled'], clusters: [prod], action: 'Inform', until: LATER, reason: 'a repair' };
   await apply('oncall', inTeam(KINDS.PolicyException, 'repair', { spec }));
-  const { message } = await reaches('ruled', 'Succeeded', ['v3', 'none', 'v3']);
-  expect(message).toContain(`PolicyException repair has ${prod} only inform until ${LATER} (a repair)`);
+  await reaches('ruled', 'Succeeded', ['v3', 'none', 'v3']);
+  await eventually(async () =>
+    expect((await fleet.rollout('ruled')).status.message).toContain(
+      `PolicyException repair has ${prod} only inform until ${LATER} (a repair)`,
+    ),
+  );
 
   await apply('oncall', object(KINDS.ChangeFreeze, 'sale', { spec: { until: LATER, reason: 'the sale' } }));
   await as('author').delete(KINDS.Policy, named('frozen'));

@@ -17,11 +17,15 @@ beforeAll(async () => {
   old = await startCluster(world.sandbox, { name: 'old', etcd: world.etcd, crds: false });
   await old.apply(await releasedCrds('0.1.0'));
   await eventually(() => old.client.list(KINDS.PolicyRollout));
-  await Promise.all([
-    startHub(world.sandbox, { kubeconfig: world.api.kubeconfig('hub') }),
-    startHub(world.sandbox, { kubeconfig: old.kubeconfig('hub'), bin }),
-  ]);
 });
+
+/** One hub runs at a time: each one's cluster is managed by the other, whose copies it would take for orphans. */
+function useHub(start: () => ReturnType<typeof startHub>) {
+  beforeAll(async () => {
+    const hub = await start();
+    return () => hub.service.stop();
+  });
+}
 
 /** A canary and a prod cluster with real agents. Each has its ConfigMaps in a namespace of its own name. */
 async function fleetOf(hub: Cluster, managed: Cluster, agentBin?: string) {
@@ -60,8 +64,10 @@ async function fleetOf(hub: Cluster, managed: Cluster, agentBin?: string) {
   return { fleet, agents, start, deploy, holdings, hold, succeeds, deleteRoot };
 }
 
-describe.concurrent('across releases,', () => {
-  it("this hub rolls out to 0.1.0's agents, says what they lack, and removes by deletion", async () => {
+describe('this hub', () => {
+  useHub(() => startHub(world.sandbox, { kubeconfig: world.api.kubeconfig('hub') }));
+
+  it.concurrent("rolls out to 0.1.0's agents, says what they lack, and removes by deletion", async () => {
     const { fleet, deploy, hold, succeeds, deleteRoot } = await fleetOf(world.api, old, bin);
     await deploy(['one']);
     await succeeds();
@@ -73,27 +79,30 @@ describe.concurrent('across releases,', () => {
     await hold('', '');
   });
 
-  it('this hub carries on when agents are upgraded in the middle of a rollout, and then states a removal', async () => {
-    const { fleet, agents, start, deploy, hold, succeeds, deleteRoot } = await fleetOf(world.api, old, bin);
-    await deploy(['one']);
-    await succeeds();
-    await deploy(['two'], perGroup({ minSuccessTime: '1h' }));
-    await hold('two', 'one');
-    const replicas = () => Promise.all(fleet.all.map((name) => fleet.replica('web', name)));
-    const stamps = (await replicas()).map(stampOf);
+  it.concurrent(
+    'carries on when agents are upgraded in the middle of a rollout, and then states a removal',
+    async () => {
+      const { fleet, agents, start, deploy, hold, succeeds, deleteRoot } = await fleetOf(world.api, old, bin);
+      await deploy(['one']);
+      await succeeds();
+      await deploy(['two'], perGroup({ minSuccessTime: '1h' }));
+      await hold('two', 'one');
+      const replicas = () => Promise.all(fleet.all.map((name) => fleet.replica('web', name)));
+      const stamps = (await replicas()).map(stampOf);
 
-    await Promise.all(agents.map((agent) => agent.stop()));
-    await Promise.all(fleet.all.map((name) => start(name)));
-    await eventually(async () => (await replicas()).every(({ status }) => status.agent));
-    expect((await replicas()).map(stampOf)).toEqual(stamps);
-    expect((await replicas()).map(isWaiting)).toEqual([false, true]);
-    await hold('two', 'one');
-    await deleteRoot();
-    await hold('', '');
-    await eventually(async () => expect(await replicas()).toEqual([undefined, undefined]));
-  });
+      await Promise.all(agents.map((agent) => agent.stop()));
+      await Promise.all(fleet.all.map((name) => start(name)));
+      await eventually(async () => (await replicas()).every(({ status }) => status.agent));
+      expect((await replicas()).map(stampOf)).toEqual(stamps);
+      expect((await replicas()).map(isWaiting)).toEqual([false, true]);
+      await hold('two', 'one');
+      await deleteRoot();
+      await hold('', '');
+      await eventually(async () => expect(await replicas()).toEqual([undefined, undefined]));
+    },
+  );
 
-  it('this hub rolls out to, halts for and removes from agents that write only three fields', async () => {
+  it.concurrent('rolls out to, halts for and removes from agents that write only three fields', async () => {
     const fleet = new Fleet(world.api, { minimal: true });
     world.sandbox.defer(() => fleet.agents.stop());
     await fleet.create({ canary: 1, prod: 1 });
@@ -112,8 +121,12 @@ describe.concurrent('across releases,', () => {
     await world.client.delete(KINDS.Policy, { namespace: fleet.namespace, name: 'web' });
     await eventually(async () => (await prod()) === undefined);
   });
+});
 
-  it("this agent works under 0.1.0's hub, where deleting a policy stops it and deletes nothing", async () => {
+describe("0.1.0's hub", () => {
+  useHub(() => startHub(world.sandbox, { kubeconfig: old.kubeconfig('hub'), bin }));
+
+  it('rolls out to this agent, which stops enforcing a deleted policy and deletes nothing', async () => {
     const { fleet, agents, deploy, holdings, hold, succeeds, deleteRoot } = await fleetOf(old, world.api);
     await deploy(['one']);
     await succeeds();

@@ -85,7 +85,11 @@ const policyAutomationSpecSchema = z
   .meta({
     'x-kubernetes-validations': [
       {
-        rule: '[has(self.policyRef), has(self.policySetRef), has(self.policySelector)].exists_one(given, given)',
+        rule: 'has(self.policySelector) || has(self.policyRef) != has(self.policySetRef)',
+        message: 'set one of policyRef, policySetRef and policySelector',
+      },
+      {
+        rule: '!has(self.policySelector) || !(has(self.policyRef) || has(self.policySetRef))',
         message: 'set one of policyRef, policySetRef and policySelector',
       },
       {

@@ -37,11 +37,13 @@ it('opens no route of the API to strangers but its description', () => {
   expect(open.map(({ path }) => path)).toEqual(['/api/v1/openapi.json']);
 });
 
-it('asks for the right to patch on every route that changes something', () => {
+it('asks for a right to write on every route that changes something', () => {
   const writes = routes.filter(({ method }) => method !== 'GET');
   expect(writes).not.toHaveLength(0);
-  for (const { permission } of writes)
-    expect(permission).toEqual({ verb: 'patch', resource: expect.anything() });
+  for (const { path, permission } of writes) {
+    const verb = expect.stringMatching(/^(create|update|patch|delete|expedite)$/);
+    expect(permission, path).toEqual({ verb, resource: expect.anything() });
+  }
 });
 
 it('refuses a route of the API that declares nothing', async () => {
