@@ -1,4 +1,11 @@
-import { KINDS, LABELS, type KubeObject, type PlacementDecision, type PlacementRule } from '#api';
+import {
+  KINDS,
+  LABELS,
+  type KubeObject,
+  type PlacementDecision,
+  type PlacementRule,
+  type Resource,
+} from '#api';
 import { KubeError, type KubeClient } from '#kube';
 
 /** The result, or undefined if the user lacks the right to read it. */
@@ -9,6 +16,21 @@ export async function ifAllowed<T>(read: Promise<T>): Promise<T | undefined> {
     if (error instanceof KubeError && error.status === 403) return undefined;
     throw error;
   }
+}
+
+/** A hub whose CRDs are older has no objects of the kind. */
+export function noneIfNotServed(error: unknown): KubeObject[] {
+  if (error instanceof KubeError && error.status === 404) return [];
+  throw error;
+}
+
+/** FleetStrategies, freezes or exceptions. Undefined if the user may not list them. */
+export function readRules(
+  client: KubeClient,
+  resource: Resource,
+  namespace?: string,
+): Promise<KubeObject[] | undefined> {
+  return ifAllowed(client.list(resource, { namespace }).catch(noneIfNotServed));
 }
 
 /** All that decides which policies reach which clusters, in one namespace or in all, for `hubObjectsFrom`. */

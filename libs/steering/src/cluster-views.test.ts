@@ -26,12 +26,19 @@ const override = binding('force', {
   bindingOverrides: { remediationAction: 'enforce' },
 });
 
+const until = '2027-01-02T00:00:00Z';
+const freeze = object(KINDS.ChangeFreeze, 'sale', { spec: { until, reason: 'The sale' } });
+const exception = (action) =>
+  object(KINDS.PolicyException, 'repair', {
+    spec: { policies: ['web'], clusters: ['c1'], action, until, reason: 'A disk' },
+  });
+
 function holding(remediationAction, waiting = false) {
   const held = replica('c1', { compliant: 'Compliant' }, { waiting });
   return { ...held, spec: { ...held.spec, remediationAction } };
 }
 
-function explain(objects, held?, position?) {
+function explain(objects, held?, position = {}) {
   const rule = object(KINDS.PlacementRule, 'fleet', {
     spec: {},
     status: { decisions: [{ clusterName: 'c1' }] },
@@ -41,7 +48,7 @@ function explain(objects, held?, position?) {
     'policies',
   );
   return placingsOn('c1', targeting, ['web'], held ? [held] : []).map((placing) =>
-    clusterPolicy(placing, position),
+    clusterPolicy(placing, position, Date.parse('2027-01-01T00:00:00Z')),
   );
 }
 
@@ -94,6 +101,19 @@ it.each(
       holding('enforce'),
       { rolloutStatus: 'ToApply' },
       'It keeps an earlier revision for now.',
+    ],
+    [
+      [web('enforce'), exception('Inform')],
+      holding('inform', true),
+      { wave: 'prod' },
+      `PolicyException repair has c1 only inform until ${until} (A disk). Then it rejoins as a newcomer.`,
+    ],
+    [[web('enforce'), exception('Hold')], holding('enforce'), {}, 'PolicyException repair holds c1 until'],
+    [
+      [web('enforce'), freeze],
+      holding('enforce'),
+      { rolloutStatus: 'ToApply' },
+      `enforce. ChangeFreeze sale holds c1 until ${until} (The sale).`,
     ],
     [[web('enforce')], undefined, {}, 'It has no replica here yet. It is to enforce'],
   ].map(([objects, held, position, why]) => ({ objects, held, position, why })),

@@ -11,8 +11,9 @@ import {
   type ManagedCluster,
   type Policy,
 } from '#api';
+import { describeRestraint } from '#planner/restraints';
 import { listOf } from '#planner/words';
-import { isReachable, type Route, type Targeting } from '#targeting';
+import { isReachable, Restraints, type Route, type Targeting } from '#targeting';
 import { outlookOf } from './diffs.js';
 import { previewOf } from './previews.js';
 import { hasCurrentReport, templateReports } from './reports.js';
@@ -63,7 +64,7 @@ export function placingsOn(
 type Position = Partial<Pick<RolloutCluster, 'wave' | 'rolloutStatus'>>;
 
 /** Why a policy reaches a cluster, why it informs or enforces there, and what the cluster reports. */
-export function clusterPolicy(placing: Placing, position: Position = {}): ClusterPolicy {
+export function clusterPolicy(placing: Placing, position: Position, nowMs: number): ClusterPolicy {
   const { targeting, policy, cluster, rollout, replica } = placing;
   const routes = targeting.reach(policy).routes.filter((route) => bearsOn(route, cluster));
   const report = replica && hasCurrentReport(replica) ? replica.status : undefined;
@@ -76,7 +77,7 @@ export function clusterPolicy(placing: Placing, position: Position = {}): Cluste
     routes: routes.map(routeView),
     whyPlaced: whyPlaced(placing, routes),
     remediation: replica && (enforces(replica.spec) ? 'enforce' : 'inform'),
-    whyRemediation: whyRemediation(placing, routes, position),
+    whyRemediation: whyRestrained(placing, routes, position, nowMs),
     waiting: replica !== undefined && isWaiting(replica),
     rolloutStatus: position.rolloutStatus,
     compliant: report?.compliant,
@@ -114,6 +115,18 @@ function whyPlaced({ targeting, policy, cluster }: Placing, routes: Route[]): st
       return `Binding ${binding} binds ${subject} to ${selection.kind} ${selection.name}.`;
     });
   return ways.join(' ');
+}
+
+/** An exception takes the cluster out of its wave. A freeze only delays its turn. */
+function whyRestrained(placing: Placing, routes: Route[], position: Position, nowMs: number): string {
+  const { targeting, policy, cluster, replica } = placing;
+  const restraints = new Restraints(targeting.objects, targeting.namespace, nowMs);
+  const exception = restraints.exceptionOn(policy, cluster);
+  if (exception) return `${describeRestraint(exception, cluster)}. Then it rejoins as a newcomer.`;
+  const waits = position.rolloutStatus === 'ToApply' || replica === undefined || isWaiting(replica);
+  const freeze = waits ? restraints.freezeOn(cluster) : undefined;
+  const why = whyRemediation(placing, routes, position);
+  return freeze ? `${why} ${describeRestraint(freeze, cluster)}.` : why;
 }
 
 function whyRemediation(

@@ -1,14 +1,15 @@
-import type { ManagedCluster, PolicyRollout } from '#api';
+import { KINDS, type ManagedCluster, type PolicyRollout } from '#api';
 import { ReplicaReader } from '#kube';
 import { plural } from '#planner/words';
 import { asOfRollout, groupPreviews, previewsIn, wavesNamed, type Preview } from '#steering';
-import { hubObjectsFrom, isReachable, Targeting, type Rollout } from '#targeting';
+import { hubObjectsFrom, isReachable, type Rollout } from '#targeting';
 import { connected } from '../../connection.js';
 import { CliError } from '../../errors.js';
-import { readPlacingObjects } from '../../live-objects.js';
+import { readPlacingObjects, readRules } from '../../live-objects.js';
 import { formatName, parseName } from '../../names.js';
 import { print, warn } from '../../output.js';
 import type { SteeringOptions } from '../../steering/declare.js';
+import { recordedRollout } from '../../steering/recorded-rollout.js';
 import { clusterRows, noRollout, readRollout } from '../../steering/rollouts.js';
 import { describeDiff } from './text.js';
 
@@ -23,11 +24,20 @@ export function run(name: string, options: DiffOptions): Promise<void> {
   return connected(options, async (connection) => {
     const { client, namespace } = connection;
     const record = await readRollout(connection, subject);
-    const objects = hubObjectsFrom(await readPlacingObjects(client, namespace));
-    const rollout = new Targeting(objects, namespace).rollout(record.metadata.name);
+    const [placing, strategies = []] = await Promise.all([
+      readPlacingObjects(client, namespace),
+      readRules(client, KINDS.FleetStrategy),
+    ]);
+    const objects = hubObjectsFrom([...placing, ...strategies]);
+    const { rollout, wavesKnown } = recordedRollout(objects, record);
     if (rollout === undefined) throw noRollout(connection, subject);
     if (record.status?.reason === 'GovernedBySet') {
       throw new CliError(`${formatName(subject)}: ${record.status.message}. Ask for the set's diff.`);
+    }
+    if (wave !== undefined && !wavesKnown) {
+      throw new CliError(
+        `Cannot read FleetStrategy ${record.status?.fleetStrategy?.name}, which cuts the waves. Leave out --wave, or ask for the right to list fleetstrategies.`,
+      );
     }
     const policies = rollout.members.map(({ root }) => `${namespace}/${root.metadata.name}`);
     const held = await previewsIn(new ReplicaReader(client).readAll({ cluster, policies }));

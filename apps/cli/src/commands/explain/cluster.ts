@@ -1,4 +1,12 @@
-import { CLUSTER_LEASE_NAME, compareNames, isKind, KINDS, parseReplicaName, type Lease } from '#api';
+import {
+  CLUSTER_LEASE_NAME,
+  compareNames,
+  isKind,
+  KINDS,
+  parseReplicaName,
+  type Lease,
+  type PolicyRollout,
+} from '#api';
 import { allItems, ReplicaReader, type KubeClient } from '#kube';
 import {
   clusterPolicy,
@@ -11,9 +19,10 @@ import {
 import { hubObjectsFrom, Targeting } from '#targeting';
 import { paint, toneOf } from '../../colour.js';
 import { CliError } from '../../errors.js';
-import { ifAllowed, readPlacingObjects } from '../../live-objects.js';
+import { ifAllowed, readPlacingObjects, readRules } from '../../live-objects.js';
 import { indent, warn } from '../../output.js';
 import { describeOutlook } from '../../steering/outlook.js';
+import { recordedRollout } from '../../steering/recorded-rollout.js';
 import { clusterRows, nameOfRollout } from '../../steering/rollouts.js';
 import { relativeTime } from '../../steering/times.js';
 import { statusCell, table, type Cell } from '../../table.js';
@@ -31,16 +40,21 @@ export async function explainCluster(
   name: string,
   namespace?: string,
 ): Promise<ClusterExplanation> {
-  const [all, replicas, lease] = await Promise.all([
+  const [all, replicas, lease, records = [], ...rules] = await Promise.all([
     readPlacingObjects(client, namespace),
     ifAllowed(allItems(new ReplicaReader(client).readAll({ cluster: name }))),
     ifAllowed(client.get<Lease>(KINDS.Lease, { namespace: name, name: CLUSTER_LEASE_NAME })),
+    ifAllowed(client.list<PolicyRollout>(KINDS.PolicyRollout, { namespace })),
+    readRules(client, KINDS.FleetStrategy),
+    readRules(client, KINDS.ChangeFreeze),
+    readRules(client, KINDS.PolicyException, namespace),
   ]);
-  const objects = hubObjectsFrom(all);
+  const objects = hubObjectsFrom([...all, ...rules.flatMap((list) => list ?? [])]);
   const cluster = objects.cluster(name);
   if (cluster === undefined) throw new CliError(`The hub has no cluster ${name} that you may see.`);
   if (replicas === undefined)
     warn(`you may not list policies in namespace ${name}, so its replicas are left out`);
+  if (rules.includes(undefined)) warn("you may not list all of the fleet's rules, so some may be left out");
 
   const roots = all.filter((object) => isKind(object, KINDS.Policy)).map(({ metadata }) => metadata);
   const held = (replicas ?? []).map(({ metadata }) => parseReplicaName(metadata.name));
@@ -52,17 +66,26 @@ export async function explainCluster(
     const names = roots.filter((root) => root.namespace === home).map((root) => root.name);
     const placings = placingsOn(name, new Targeting(objects, home), names, replicas ?? []);
     const tailorings = await tailoringsOf(client, placings);
-    policies.push(...placings.map((placing, index) => ({ ...explained(placing), copy: tailorings[index] })));
+    policies.push(
+      ...placings.map((placing, index) => ({ ...explained(placing, records), copy: tailorings[index] })),
+    );
   }
   return { ...clusterView(cluster, Date.parse(lease?.spec?.renewTime ?? '') || undefined), policies };
 }
 
-function explained(placing: Placing): ClusterPolicy {
-  const rollout = placing.targeting.rollout(placing.rollout);
-  const wave = rollout?.waves.find(({ clusters }) => clusters.includes(placing.cluster))?.name;
+function explained(placing: Placing, records: readonly PolicyRollout[]): ClusterPolicy {
+  const { targeting } = placing;
+  const record = records.find(
+    ({ metadata }) => metadata.namespace === targeting.namespace && metadata.name === placing.rollout,
+  );
+  const { rollout, wavesKnown } = record
+    ? recordedRollout(targeting.objects, record)
+    : { rollout: targeting.rollout(placing.rollout), wavesKnown: true };
+  const waves = wavesKnown ? rollout?.waves : undefined;
+  const wave = waves?.find(({ clusters }) => clusters.includes(placing.cluster))?.name;
   const row =
     rollout && clusterRows(rollout.owner).find(({ clustername }) => clustername === placing.cluster);
-  return clusterPolicy(placing, { wave, rolloutStatus: row?.rolloutStatus });
+  return clusterPolicy(placing, { wave, rolloutStatus: row?.rolloutStatus }, Date.now());
 }
 
 export function describeCluster({ name, available, lastHeartbeatAt, policies }: ClusterExplanation): string {

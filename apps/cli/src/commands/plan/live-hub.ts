@@ -1,10 +1,10 @@
 import { isKind, KINDS, sameJson, type FleetStrategy, type KubeObject, type Resource } from '#api';
-import { KubeError, type KubeClient } from '#kube';
+import type { KubeClient } from '#kube';
 import { fleetOf, isDecisionOf } from '#placement';
 import { LocalCopies } from '../../copies.js';
 import { CliError } from '../../errors.js';
 import { identityOf, withDecisions } from '../../file-objects.js';
-import { ifAllowed, readPlacingObjects } from '../../live-objects.js';
+import { ifAllowed, noneIfNotServed, readPlacingObjects, readRules } from '../../live-objects.js';
 import type { Finding } from './findings.js';
 import type { Input } from './tree.js';
 
@@ -21,7 +21,7 @@ const FLEET_KINDS = [KINDS.ManagedCluster, KINDS.ManagedClusterSet, KINDS.Manage
 export async function readHub(client: KubeClient, namespaces: readonly string[]): Promise<LiveHub> {
   const unread = new Set<string>();
   async function list(resource: Resource, namespace?: string): Promise<KubeObject[]> {
-    const found = await ifAllowed(client.list(resource, { namespace }).catch(noneIfNotServed));
+    const found = await readRules(client, resource, namespace);
     if (!found) unread.add(resource.plural);
     return found ?? [];
   }
@@ -109,10 +109,4 @@ function isNameOnly(object: KubeObject): boolean {
   return (
     isKind(object, KINDS.ManagedCluster) && Object.keys(object.metadata).length === 1 && !('spec' in object)
   );
-}
-
-/** A hub whose CRDs are older has no objects of the kind. */
-function noneIfNotServed(error: unknown): KubeObject[] {
-  if (error instanceof KubeError && error.status === 404) return [];
-  throw error;
 }

@@ -73,9 +73,6 @@ export class ClusterReader {
 
   async #explained(placing: Placing): Promise<ClusterPolicy> {
     const clusters = await this.views.clusters(placing.targeting.namespace, placing.rollout);
-    return clusterPolicy(
-      placing,
-      clusters?.find(({ name }) => name === placing.cluster),
-    );
+    return clusterPolicy(placing, clusters?.find(({ name }) => name === placing.cluster) ?? {}, Date.now());
   }
 }
