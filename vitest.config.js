@@ -15,6 +15,8 @@ const alias = Object.entries(imports).map(([name, built]) => ({
 }));
 
 const CORES = availableParallelism();
+// A process that lives for seconds spends more on optimising code and on small collections than they save it.
+const SHORT_LIVED = ['--no-opt', '--min-semi-space-size=32'];
 const leftOut = CHROMIUM ? [] : ['**/*.browser.test.ts'];
 // Said last, where it is read, and once, though each project loads this file.
 if (!CHROMIUM && !globalThis.saidNoChromium) {
@@ -52,7 +54,8 @@ export default defineConfig({
           // A file waits for about half of its time. Each has servers of its own, which take up to 2 GB.
           maxWorkers: Math.min(2 * CORES, 6),
           // The servers are Go programs that live for seconds, and share the cores.
-          env: { GOGC: '400', GOMAXPROCS: '2' },
+          env: { GOGC: '400', GOMAXPROCS: '2', SANDBOX_NODE_FLAGS: SHORT_LIVED.join(' ') },
+          execArgv: SHORT_LIVED,
           testTimeout: 120_000,
           hookTimeout: 180_000,
           sequence: { groupOrder: 1 },

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { parse } from 'yaml';
 import { KINDS, type Secret } from '#api';
 import { requestToken } from '#kube';
-import { freePort, resolveTool, TRANCHE_BIN, withoutFlagTwins, type Cluster } from '#sandbox';
+import { freePort, resolveTool, nodeArgs, withoutFlagTwins, type Cluster } from '#sandbox';
 import { answersOk, answersPing } from '#sandbox/servers/probes';
 import { object } from './builders.js';
 import { REPOSITORY, run } from './cli.js';
@@ -131,7 +131,7 @@ export async function runPod(
       ? {
           name: name === 'tranche-hub' ? 'hub' : `agent-${port}`,
           command: process.execPath,
-          args: [TRANCHE_BIN, ...args],
+          args: [...nodeArgs(), ...args],
           env: { ...withoutFlagTwins(), ...env, KUBECONFIG: await podKubeconfig(cluster, namespace, spec) },
           // A kubelet's probe does not verify certificates either.
           isReady: () => answersOk(url + httpGet.path, { rejectUnauthorized: false }),

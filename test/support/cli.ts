@@ -1,6 +1,6 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
-import { resolveTool, TRANCHE_BIN, withoutFlagTwins } from '#sandbox';
+import { nodeArgs, resolveTool, withoutFlagTwins } from '#sandbox';
 
 export const REPOSITORY = fileURLToPath(new URL('../..', import.meta.url));
 
@@ -40,7 +40,7 @@ export function run(command: string, args: string[], { stdin, env, cwd = REPOSIT
 
 /** Runs the built command. */
 export function tranche(args: string[], options?: RunOptions): Run {
-  return run(process.execPath, [TRANCHE_BIN, ...args], options);
+  return run(process.execPath, [...nodeArgs(), ...args], options);
 }
 
 /** Runs the real kubectl against a sandboxed cluster, with its cache kept in the sandbox. */

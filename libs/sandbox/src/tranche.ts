@@ -6,6 +6,11 @@ import type { Service } from './service.js';
 
 export const TRANCHE_BIN = fileURLToPath(new URL('../../../bin/tranche.js', import.meta.url));
 
+/** Node's arguments for the command. Tests set `SANDBOX_NODE_FLAGS` to tune Node for short lives. */
+export function nodeArgs(bin: string = TRANCHE_BIN): string[] {
+  return [...(process.env.SANDBOX_NODE_FLAGS?.split(' ') ?? []), bin];
+}
+
 interface ProcessOptions {
   /** Another release's command. */
   bin?: string;
@@ -36,7 +41,7 @@ export async function startHub(sandbox: Sandbox, options: HubOptions): Promise<H
     name: 'hub',
     command: process.execPath,
     args: [
-      options.bin ?? TRANCHE_BIN,
+      ...nodeArgs(options.bin),
       'hub',
       '--kubeconfig',
       kubeconfig,
@@ -71,7 +76,7 @@ export function startAgent(sandbox: Sandbox, options: AgentOptions): Promise<Ser
   return sandbox.start({
     name: `agent-${clusterName}`,
     command: process.execPath,
-    args: [options.bin ?? TRANCHE_BIN, 'agent', ...flags, ...args],
+    args: [...nodeArgs(options.bin), 'agent', ...flags, ...args],
     env: { ...withoutFlagTwins(), ...options.env },
   });
 }
