@@ -100,6 +100,26 @@ describe('a cluster is told to undo', () => {
     expect(told(stage)).toEqual([[bad], undefined]);
   });
 
+  it.each([
+    ['failed', async () => {}],
+    ['was rolled back', (stage) => rollBack(stage)],
+  ])('the first half of a fix that comes in two edits, after a change that %s', async (_, end) => {
+    const { stage } = await broken();
+    await end(stage);
+    await stage.apply(web('v3', timed()));
+    const half = stage.assignment('canary').revision;
+    await stage.apply(web('v4', timed()));
+    expect(told(stage)[0]).toContain(half);
+  });
+
+  it('no fix that has passed a wave', async () => {
+    const { stage, bad } = await broken();
+    await stage.apply(web('v3', timed()));
+    await stage.report('canary');
+    await stage.apply(web('v4', timed()));
+    expect(told(stage)[0]).toEqual([bad]);
+  });
+
   it('no revision that was merely superseded', async () => {
     const stage = new Stage();
     await stage.rollOut(web('v1'));

@@ -79,11 +79,25 @@ function newRollout(snapshot: Snapshot, now: string): RolloutRecord {
   };
 }
 
-function failedRoundsAfter({ rolloutStatus, reason, bookkeeping }: RolloutRecord): number[] | undefined {
-  const { failedRounds, round } = bookkeeping;
+function failedRoundsAfter(record: RolloutRecord): number[] | undefined {
+  const { failedRounds, round } = record.bookkeeping;
   // A strategy that makes no sense says nothing against the change.
-  if (rolloutStatus !== 'Failed' || reason === 'InvalidStrategy') return failedRounds;
+  const hasFailed = record.rolloutStatus === 'Failed' && record.reason !== 'InvalidStrategy';
+  if (!hasFailed && !isUnprovenFix(record)) return failedRounds;
   return [...(failedRounds ?? []), round].slice(-ROLLOUT_LIMITS.history);
+}
+
+/**
+ * It follows a failed change, and no wave has passed with it. A fix that edits two objects reaches the hub as two
+ * revisions, and the first may ask for the bad change again. Were that one taken for sound, nothing would undo it.
+ */
+function isUnprovenFix({ rolloutUID, bookkeeping, waves, history, lastSucceeded }: RolloutRecord): boolean {
+  if (!bookkeeping.failedRounds?.includes(bookkeeping.round - 1)) return false;
+  // What fails after a rollout has Succeeded is a newcomer, and not the change.
+  const followsSuccess = [rolloutUID, history?.[0]?.rolloutUID].some(
+    (each) => each !== undefined && each === lastSucceeded?.rolloutUID,
+  );
+  return !followsSuccess && !waves.some(({ passedAt }) => passedAt);
 }
 
 const OF_ONE_ROLLOUT = {
