@@ -265,7 +265,7 @@ describe('an undo leaves alone, and lists,', () => {
     await (await s.restart()).wait();
     expect(leftoversOf(await web.rollBack('v1', ['v2']))).toEqual([
       expect.stringMatching(/too old or too big/),
-      expect.stringMatching(/returned to is too old/),
+      expect.stringMatching(/does not reach back.*journal was lost/),
     ]);
     expect(s.live('new')).toBeDefined();
   });

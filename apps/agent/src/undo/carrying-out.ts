@@ -15,7 +15,7 @@ import {
   type Intent,
 } from './chapters.js';
 import type { Journal } from './journal.js';
-import { capped, leftover, REASONS } from './leftovers.js';
+import { capped, leftover, REASONS, withEarlier } from './leftovers.js';
 import { unmade, type Move } from './moves.js';
 import type { Undo, UndoServices } from './undo.js';
 
@@ -32,7 +32,7 @@ export async function carryOut(services: UndoServices, undo: Undo, journal: Jour
     log.info({ policy, verb: write?.verb, object: objectKey(object) }, 'undone');
   });
 
-  const leftovers = [...undo.leftovers, ...(await disarm(services, undo))];
+  const leftovers = withEarlier([...undo.leftovers, ...(await disarm(services, undo))], reach.left);
   for (const each of leftovers) log.warn({ policy, ...each }, 'left by an undo');
   await rewindTemplates(services, undo);
   const owned = reach.run[0]?.holdings?.inventory.filter(({ properties }) => properties?.createdByPolicy);
@@ -40,12 +40,15 @@ export async function carryOut(services: UndoServices, undo: Undo, journal: Jour
     undo,
     undo.moves.flatMap(({ carried }) => carried),
   );
-  const chapters = waits(assignment) ? kept : withChapter(kept, { ...opening, reversed: reversedBy(reach) });
+  const left = leftovers.length > 0 ? capped(policy, leftovers) : undefined;
+  const chapters = waits(assignment)
+    ? kept
+    : withChapter(kept, { ...opening, reversed: reversedBy(reach), left });
   journal.seen.clear();
   journal.revise({
     chapters: chapters.map((chapter) => rebound(chapter, undo.uids)),
     intents: new Map(),
-    undone: { stamp, leftovers: capped(policy, leftovers), owned: reboundRows(owned ?? [], undo.uids) },
+    undone: { stamp, leftovers: left ?? [], owned: reboundRows(owned ?? [], undo.uids) },
   });
   await journal.save();
 }

@@ -26,6 +26,8 @@ export interface Chapter {
   undoing?: boolean;
   /** The revisions that had come after the state to which this chapter returned. Their own chapters are gone. */
   reversed?: string[];
+  /** What the undo that began it left. A return to this chapter returns to those things too. */
+  left?: ObjectDiff[];
 }
 
 /** A write that is about to be made, or whose result is unknown. It belongs to the last chapter. */
@@ -77,6 +79,8 @@ export interface Reach {
   returns: boolean;
   /** The journal does not reach as far back as the assignment does. */
   isTooOld: boolean;
+  /** What an earlier undo had left of the state to which this one returns. */
+  left?: ObjectDiff[];
 }
 
 /** @param hasHistory Something had been released to this cluster before. */
@@ -95,6 +99,7 @@ export function reachOf(chapters: readonly Chapter[], assignment: Assignment, ha
     run: chapters.slice((own < 0 ? base : own) + 1),
     returns: own >= 0 || goesBack || waits(assignment),
     isTooOld: own < 0 && fork < 0 && hasHistory && (goesBack || isLost),
+    left: goesBack ? chapters[own]?.left : undefined,
   };
 }
 

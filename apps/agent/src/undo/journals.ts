@@ -146,7 +146,7 @@ export class Journals {
     const { undone } = journal.contents;
     if (!assignment.undo || (undone && undone.stamp === assignment.stamp)) return true;
     const reach = reachOf(journal.chapters, assignment, hasHistory(previous));
-    if (reach.run.length === 0 && !reach.isTooOld) return true;
+    if (reach.run.length === 0 && !reach.isTooOld && !reach.left) return true;
 
     const undo = await Undo.plan(this.services, {
       ...(await this.#settingOf(assignment)),

@@ -1,5 +1,5 @@
 // What an undo says of the things that it leaves. No text here holds a value of an object.
-import { KINDS, type ObjectDiff } from '#api';
+import { KINDS, sameJson, type ObjectDiff } from '#api';
 import type { ObjectRef, Remnant } from '#compliance';
 
 const MAX_LEFTOVERS = 50;
@@ -53,10 +53,23 @@ export function policyLeftover(policy: string, reason: string): ObjectDiff {
 /** They name no revision: an agent knows its own copy's, and no command shows that one. */
 export const GAPS = {
   TooOld:
-    'The revision that this cluster returned to is too old to undo to: the journal there does not reach back to it. Check by hand what later revisions added.',
+    'The journal on this cluster does not reach back to the revision that it returned to: that is too old, or the journal was lost. Check by hand what later revisions added.',
   Incomplete:
-    'An abandoned revision is too old or too big to undo in full: the journal on this cluster lacks some of its writes. Check by hand what it added.',
+    'The journal on this cluster lacks some writes of an abandoned revision: that is too old or too big, or the journal was lost. Check by hand what it added.',
 } as const;
+
+const EARLIER = 'From an earlier undo, unless you have seen to it: ';
+
+/** The journal no longer holds the steps behind the earlier ones, so they cannot be checked again. */
+export function withEarlier(leftovers: ObjectDiff[], earlier: ObjectDiff[] = []): ObjectDiff[] {
+  const still = earlier
+    .filter(({ object }) => !leftovers.some((each) => sameJson(each.object, object)))
+    .map(({ object, reason = '' }) => ({
+      object,
+      reason: reason.startsWith(EARLIER) ? reason : EARLIER + reason,
+    }));
+  return [...leftovers, ...still];
+}
 
 /** A report has to fit in a replica. The agent's log has them all. */
 export function capped(policy: string, leftovers: ObjectDiff[]): ObjectDiff[] {
