@@ -139,7 +139,7 @@ export const FAULTS = [
   ]),
   fault('An undo takes back a good revision too', 'flawedEdit rollback current', [
     `${AGENT}/undo/chapters.ts`,
-    'chapters.slice((own < 0 ? sound : own) + 1)',
+    'chapters.slice((own < 0 ? base : own) + 1)',
     'chapters.slice(0)',
   ]),
   fault('A wave in which everyone failed reads Passed', 'flawedEdit', [

@@ -56,6 +56,19 @@ describe('a canary that is Compliant', () => {
     expect(stage.holds[1]).toBe('Release v1');
   });
 
+  it('gets a new deadline when health is turned on long after it passed', async () => {
+    const gated = (more) => perGroup({ progressDeadline: '10m' }, { requireApproval: ['prod'], ...more });
+    const stage = await released(gated({ health: { mode: 'None' } }));
+    await stage.report('canary', { health: undefined });
+    await stage.wait(3600);
+    await stage.apply(web('v1', gated({})));
+    await stage.report('canary', health('Progressing'));
+    await stage.wait(590);
+    expect(stage.record().reason).toBe('WaitingForClusters');
+    await stage.wait(20);
+    expect(stage.record().reason).toBe('Halted');
+  });
+
   it('passes whatever its health under mode None', async () => {
     const stage = await released(perGroup({}, { health: { mode: 'None' } }));
     await stage.report('canary', health('Degraded'));

@@ -42,7 +42,7 @@ export function soakTracker(bookkeeping: Bookkeeping, nowMs: number): SoakTracke
     // A soak also needs a sign of life after its end, or a change that cut the cluster off would pass.
     const soaked = soakMs === 0 || Math.min(nowMs, cluster.renewedAtMs ?? -Infinity) >= sinceMs + soakMs;
     const passed = succeeded && (soaked || (unbroken && hadPassed && passesHold(wave)));
-    const regressedAtMs = hadPassed && hasRegressed(outcome, unbroken) ? outcomeAtMs : row?.[4] || undefined;
+    const regressedAtMs = regressionOf(cluster, row, hasRegressed(outcome, unbroken) && outcomeAtMs, nowMs);
     return {
       cluster: cluster.name,
       evidence,
@@ -56,6 +56,18 @@ export function soakTracker(bookkeeping: Bookkeeping, nowMs: number): SoakTracke
 /** By the agent's own count, or else because the replica has not changed but under this hub's eyes. */
 function isUnbroken(row: ProgressRow, { breaks, outcomeVersion }: Evidence): boolean {
   return row[5] === breaks || outcomeVersion <= row[6];
+}
+
+/** When the cluster's deadline began again. One that is asked for its health only now gets time to answer. */
+function regressionOf(
+  { slots }: FleetCluster,
+  row: ProgressRow | undefined,
+  brokeAtMs: number | false,
+  nowMs: number,
+): number | undefined {
+  const recordedMs = row?.[4] || undefined;
+  if (slots.some(({ awaitsHealth }) => awaitsHealth)) return recordedMs ?? nowMs;
+  return row?.[2] === 1 && brokeAtMs !== false ? brokeAtMs : recordedMs;
 }
 
 function hasRegressed(outcome: ReplicaOutcome, unbroken: boolean): boolean {
