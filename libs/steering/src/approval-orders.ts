@@ -29,6 +29,7 @@ export function approve({ orders, record, signature }: OrderContext, group: stri
     others.length > 0 && `So has ${listOf(others)}.`,
     missing(next) > 1 && `It still needs ${morePeople(missing(next) - 1)}.`,
     waves.some((wave) => wave.approval) ? outOfOrder(record, waves) : 'It needs no approval at present.',
+    pruning(record),
   ];
   return {
     outcome: 'Stored',
@@ -46,9 +47,21 @@ export function consequenceOfApproval(record: RolloutRecord, wave: WaveStatus): 
     needed - by.length > 1
       ? `Counts as one of the ${needed} approvals that ${clusters} wait for.`
       : `Lets the change go to ${clusters}${aside ? '' : ' when their wave is due'}.`;
-  return [effect, by.length > 0 && `Already approved by ${listOf(by)}, so it takes someone else.`, aside]
+  return [
+    effect,
+    by.length > 0 && `Already approved by ${listOf(by)}, so it takes someone else.`,
+    aside,
+    pruning(record),
+  ]
     .filter(Boolean)
     .join(' ');
+}
+
+/** A removal by a binding or a placement keeps the rolloutUID, so the approver may have reviewed only the change. */
+function pruning({ bookkeeping }: RolloutRecord): string | undefined {
+  return (
+    bookkeeping.leavers && 'This covers a REMOVAL: clusters that are losing the policy prune its objects.'
+  );
 }
 
 /** ManualPerGroup passes over the waves that nobody has approved. Every other type keeps its order. */

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { orderKey } from '#api';
 import { rollout, SIGNATURE, summary } from '../test/builders.js';
+import { consequenceOfApproval } from './approval-orders.js';
 import { offersFor } from './offers.js';
 import { decideOrder } from './orders.js';
 import { storeOrder } from './store-order.js';
@@ -352,4 +353,11 @@ it.each([
   ['is under way', rollout({ ...rolledBack, ...kept, reason: 'RollingBack' }), /under way/],
 ])('says of a rollback that it %s', (_, state, words) => {
   expect(decideOrder(state, rollback, SIGNATURE).message).toMatch(words);
+});
+
+it('says before and after an approval that it covers a removal', () => {
+  const removing = rollout({ bookkeeping: { leavers: 'digest' } });
+  expect(decideOrder(removing, approve('prod'), SIGNATURE).message).toContain('REMOVAL');
+  expect(consequenceOfApproval(removing.status, removing.status.waves[1])).toContain('REMOVAL');
+  expect(decideOrder(rollout(), approve('prod'), SIGNATURE).message).not.toContain('REMOVAL');
 });
