@@ -16,8 +16,9 @@ export function complianceRow(
   cluster: ManagedCluster | undefined,
 ): ComplianceRow {
   if (!replica) return { ...names, report: 'Undelivered', waiting: false };
-  const { revision, waiting, compliant: verdict, health } = replica;
+  const { revision, waiting, compliant: verdict, health, recordedAtMs } = replica;
   if (!cluster || !isReachable(cluster)) return { ...names, revision, report: 'Offline', waiting };
   if (!verdict) return { ...names, revision, report: 'Stale', waiting };
-  return { ...names, revision, verdict, health, report: 'Fresh', waiting };
+  const recordedAt = recordedAtMs === undefined ? undefined : new Date(recordedAtMs).toISOString();
+  return { ...names, revision, verdict, health, report: 'Fresh', waiting, recordedAt };
 }

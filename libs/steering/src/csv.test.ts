@@ -1,7 +1,9 @@
 import { describe, expect, it } from 'vitest';
+import { readReplica } from '#targeting';
+import { replica } from '../test/builders.js';
 import { auditEntries, auditViews, parseSince } from './audit.js';
 import { complianceRow } from './compliance-export.js';
-import { auditCsv, csv } from './csv.js';
+import { auditCsv, csv, complianceCsv } from './csv.js';
 
 it.each([
   ['=1+1', `"'=1+1"`],
@@ -62,7 +64,18 @@ it.each([
   ['Offline', reported, offline, undefined, undefined],
   ['Stale', { ...reported, compliant: undefined }, {}, undefined, undefined],
   ['Undelivered', undefined, {}, undefined, undefined],
-])('gives a verdict only for a fresh report: %s', (report, replica, cluster, verdict, health) => {
-  const row = complianceRow({}, replica, cluster);
+])('gives a verdict only for a fresh report: %s', (report, state, cluster, verdict, health) => {
+  const row = complianceRow({}, state, cluster);
   expect([row.report, row.verdict, row.health]).toEqual([report, verdict, health]);
+});
+
+it('tells when the verdict was recorded, apart from the time of the export', () => {
+  const entry = (lastTimestamp) => ({ history: [{ lastTimestamp }] });
+  const details = [entry('2026-03-01T08:00:00Z'), entry('2026-03-02T09:00:00Z'), entry('never'), {}];
+  const held = replica('c1', { compliant: 'Compliant' }, { waiting: false });
+  const state = readReplica({ ...held, status: { ...held.status, details } }, undefined, 0, true);
+  const row = complianceRow({ time: '2026-04-01T00:00:00.000Z' }, state, {});
+  expect(complianceCsv([row], false)).toContain(
+    '"2026-04-01T00:00:00.000Z","Fresh","false","2026-03-02T09:00:00.000Z"',
+  );
 });

@@ -29,6 +29,7 @@ export const COMPLIANCE_COLUMNS = [
   'time',
   'report',
   'waiting',
+  'recordedAt',
 ] as const;
 
 export function complianceCsv(rows: readonly ComplianceRow[], withHeader: boolean): string {

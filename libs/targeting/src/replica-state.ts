@@ -22,6 +22,8 @@ export interface ReplicaState extends Replica {
   relabelled?: boolean;
   /** The root's annotations, as a fresh report echoes them. */
   echoed?: Readonly<Record<string, string>>;
+  /** When its cluster last recorded a new result for any template, by the cluster's clock. */
+  recordedAtMs?: number;
   /** The agent behind its report, fresh or not. Undefined if it has none. */
   agent?: AgentProfile;
   /** Its removal is stated, and is `done` once the agent has acknowledged that. */
@@ -88,6 +90,7 @@ export function readReplica(
     template: verdict.template,
     health: verdict.health,
     healthMessage: verdict.healthMessage,
+    recordedAtMs: recordedAtMs(raw.status),
     echoed: shared(verdict.echoed),
     agent,
     undoes: can(agent, 'undo'),
@@ -156,6 +159,11 @@ function readIntegrity(
     metadata,
     relabelled: metadata !== checksum,
   };
+}
+
+function recordedAtMs({ details = [] }: PolicyStatus = {}): number | undefined {
+  const times = details.map(({ history }) => Date.parse(history?.[0]?.lastTimestamp ?? '') || 0);
+  return Math.max(0, ...times) || undefined;
 }
 
 function agentOf({ agent, compliant }: PolicyStatus = {}): AgentProfile | undefined {

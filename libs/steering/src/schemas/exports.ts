@@ -28,6 +28,9 @@ const complianceRowSchema = z
         'Only a Fresh row has a verdict. Stale: none on this revision yet. Undelivered: it has no replica.',
       ),
     waiting: z.boolean().describe('It only evaluates this revision, and waits for its turn.'),
+    recordedAt: time
+      .optional()
+      .describe('When the cluster last recorded a new result, by its own clock. Only on a Fresh row.'),
   })
   .meta({ id: 'ComplianceRow' });
 export type ComplianceRow = z.infer<typeof complianceRowSchema>;

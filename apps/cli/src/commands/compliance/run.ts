@@ -24,7 +24,7 @@ export function run(options: ExportOptions): Promise<void> {
       return;
     }
     const items = await allItems(pages);
-    const header = COMPLIANCE_COLUMNS.map((column) => column.toUpperCase());
+    const header = COMPLIANCE_COLUMNS.map((column) => column.replace(/At$/, '').toUpperCase());
     await print({ output }, { items }, () =>
       items.length > 0 ? table(header, items.map(cellsOf)) : 'No policy reaches a cluster.',
     );
@@ -74,7 +74,7 @@ async function* readRows(client: KubeClient, scope?: string): AsyncIterable<{ it
 }
 
 function cellsOf(row: ComplianceRow): Cell[] {
-  const { cluster, namespace, policy, revision, verdict, health, time, report, waiting } = row;
+  const { cluster, namespace, policy, revision, verdict, health, time, report, waiting, recordedAt } = row;
   const verdicts = [statusCell(verdict), statusCell(health)];
   return [
     cluster,
@@ -85,5 +85,6 @@ function cellsOf(row: ComplianceRow): Cell[] {
     wholeSeconds(time),
     report,
     String(waiting),
+    recordedAt && wholeSeconds(recordedAt),
   ];
 }
