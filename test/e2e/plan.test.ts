@@ -1,5 +1,7 @@
-import { readFileSync } from 'node:fs';
-import { describe, expect, it } from 'vitest';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { perGroup, placement, tranche, useHub } from '../support/index.js';
 
 const FLEET = [
@@ -98,6 +100,20 @@ describe('from files', () => {
       expect.stringContaining('Mandatory group canry is unknown'),
       'Dependencies form a cycle: policies/db -> policies/web -> policies/db',
     ]);
+  });
+
+  it('names each policy that leaves clusters, and none whose Placement is only missing', async () => {
+    const names = ['a', 'b', 'c', 'd', 'e', 'f'];
+    const named = (name) => WEB.replaceAll('name: web', `name: ${name}`);
+    const folder = mkdtempSync(join(tmpdir(), 'tranche-plan-'));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    writeFileSync(join(folder, 'base.yaml'), names.map(named).join('---\n'));
+    const stdin = named('a').replace('name: fleet', 'name: flete');
+    const { stdout } = await tranche(['plan', ...FLEET, '--base', folder, 'examples/fleet.yaml'], { stdin });
+    expect(stdout.match(/^\S+(?= .*leaves 6 clusters)/gm)).toEqual(
+      names.slice(1).map((name) => `policies/${name}`),
+    );
+    expect(stdout).toContain('Placement flete is bound but does not exist');
   });
 
   it.each([

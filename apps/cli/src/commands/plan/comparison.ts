@@ -103,8 +103,21 @@ export class Comparison {
 
   async #departures(content: RolloutContent | undefined): Promise<Step[]> {
     const found = await governed(content, this.head);
+    const namespace = content?.rollout.namespace ?? '';
+    const stuck = new Set(
+      [...new Set(found.map(({ policy }) => policy))].filter((policy) => this.#isStuck(namespace, policy)),
+    );
     return found.flatMap(({ policy, cluster, own, other }) =>
-      other ? [] : { policy, cluster, before: own },
+      other || stuck.has(policy) ? [] : { policy, cluster, before: own },
+    );
+  }
+
+  /** The hub removes nothing while a bound placement is missing or misconfigured, unless the policy itself goes. */
+  #isStuck(namespace: string, policy: string): boolean {
+    const targeting = this.head.desired.targeting(namespace);
+    return (
+      targeting.root(policy)?.spec.disabled === false &&
+      targeting.reach(policy).routes.some(({ selection }) => selection.problem)
     );
   }
 

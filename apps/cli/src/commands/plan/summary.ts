@@ -83,7 +83,7 @@ export function holdLines(rollouts: readonly PlannedRollout[]): string[] {
   );
 }
 
-/** Rollouts that go the same way share a row. */
+/** Rollouts that go the same way share a row. One that leaves clusters is always named. */
 function overview({ rollouts, rules }: Report): string {
   const cellsOf = (rollout: PlannedRollout): (string | number | undefined)[] => [
     ...(rules ? [effectOf(rollout)] : []),
@@ -92,7 +92,9 @@ function overview({ rollouts, rules }: Report): string {
     wavesOf(rollout) || undefined,
     rollout.shortestSeconds > 0 ? shortDuration(rollout.shortestSeconds * 1000) : undefined,
   ];
-  const groups = grouped(byConcern(rollouts), (rollout) => JSON.stringify(cellsOf(rollout)));
+  const groups = grouped(byConcern(rollouts), (rollout) =>
+    JSON.stringify([cellsOf(rollout), rollout.change?.leaving.length ? nameOf(rollout) : '']),
+  );
   const rows = groups.map((group) => [listOf(group.map(nameOf), 2), ...cellsOf(group[0])]);
   const header = ['ROLLOUTS', ...(rules ? ['CHANGE'] : []), 'STRATEGY', 'CLUSTERS', 'WAVES', 'AT THE LEAST'];
   const hidden = groups.slice(MOST_ROWS).flat().length;
