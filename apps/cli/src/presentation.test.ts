@@ -1,5 +1,8 @@
 import { afterEach, expect, it, vi } from 'vitest';
+import { rolloutDetail } from '#steering';
+import { rollout } from '../../../libs/steering/test/builders.js';
 import { paint } from './colour.js';
+import { describeStatus } from './commands/status/text.js';
 import { parseName } from './names.js';
 import { progressBar } from './steering/bar.js';
 import { shortDuration } from './steering/times.js';
@@ -64,3 +67,17 @@ it.each(['', 'policyset/', 'deployment/web', 'policies.kyverno.io/web', '../web'
     expect(() => parseName(argument)).toThrow(/policyset\/<name>/);
   },
 );
+
+it('gives no progress or strategy for a policy that only a set rolls out', () => {
+  vi.stubEnv('NO_COLOR', '1');
+  const fleetStrategy = { name: 'company', mode: 'Default', settings: [] };
+  const governed = rollout({
+    reason: 'GovernedBySet',
+    governedBy: ['policyset-shop'],
+    waves: [],
+    fleetStrategy,
+  });
+  const text = describeStatus(rolloutDetail(governed, new Date()));
+  expect(text).toContain('tranche status policyset/shop');
+  expect(text).not.toMatch(/Progressing|succeeded|FleetStrategy/);
+});

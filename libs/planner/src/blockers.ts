@@ -28,7 +28,7 @@ function forLostStrategy(
   const names = listOf((waiting.length > 0 ? waiting : unfinished).map(({ cluster }) => cluster.name));
   const message = requirementLost
     ? `The change to ${names} is held. ${requirementLost}`
-    : `The policy has had a rolloutStrategy and has none now, so the change to ${names} is held. ` +
+    : `The policy has had a rolloutStrategy, its own or a FleetStrategy's, and has none now, so the change to ${names} is held. ` +
       'Restore the strategy, or set rolloutStrategy.type: All to release it everywhere';
   return [{ reason: 'StrategyRemoved', message }];
 }

@@ -29,12 +29,13 @@ export function findRestraints(
   const told = listed
     .slice(0, MOST_TOLD)
     .map(([restraint, names]) => describeRestraint(restraint, listOf([...names].sort(compareNames))));
+  const untold = found.size - told.length;
   return {
     heldBy:
       listed.length > 0
         ? listed.map(([restraint, { size }]) => ({ ...restraint, clusters: size }))
         : undefined,
-    message: told.join('. '),
+    message: [...told, ...(untold > 0 ? [`More freezes or exceptions apply: ${untold}`] : [])].join('. '),
   };
 }
 

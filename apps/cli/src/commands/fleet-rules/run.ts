@@ -89,7 +89,8 @@ export function except(names: string[], options: ExceptOptions): Promise<void> {
     const spec = { policies, clusters, clusterSelector, action, until, reason };
     const stored = await put<PolicyException>(client, KINDS.PolicyException, { namespace, name }, () => spec);
     const where = clusters ? listOf(clusters) : await describeSelected(client, clusterSelector);
-    const effect = action === 'Hold' ? 'stays at the revision that is there' : 'only informs';
+    const s = policies.length === 1 ? 's' : '';
+    const effect = action === 'Hold' ? `stay${s} at the revision that is there` : `only inform${s}`;
     await print(options, ruleView(stored, new Date()), () =>
       printable(
         `PolicyException ${name}: until ${until}, ${listOf(policies)} ${effect} on ${where}.\n` +

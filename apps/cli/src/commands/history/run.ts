@@ -53,12 +53,12 @@ function rolloutsTable(current: RolloutDetail): string {
 }
 
 function eventsTable({ timeline }: RolloutDetail): string {
-  const rows = timeline.map(({ at, rolloutUID, type, by, message }) => [
+  const rows = timeline.map(({ at, rolloutUID, type, by, reason, message }) => [
     wholeSeconds(at),
     rolloutUID.slice(0, SHORT_ID),
     statusCell(type),
     by,
-    message,
+    reason ? `${message}: ${reason}` : message,
   ]);
   return table(['TIME', 'ROLLOUT', 'EVENT', 'BY', 'MESSAGE'], rows);
 }

@@ -36,11 +36,12 @@ export function run(options: ListOptions): Promise<void> {
 }
 
 function row({ namespace, owner, rolloutStatus, summary, reason, needsPerson, message }: Rollout): Cell[] {
+  const progress = [...progressBar(summary, 10), { text: ` ${summary.succeeded}/${summary.clusters}` }];
   return [
     namespace,
     formatName(owner),
-    statusCell(rolloutStatus),
-    [...progressBar(summary, 10), { text: ` ${summary.succeeded}/${summary.clusters}` }],
+    // Its record stays Progressing for good, whatever its set has done.
+    ...(reason === 'GovernedBySet' ? [undefined, undefined] : [statusCell(rolloutStatus), progress]),
     { text: reason, tone: needsPerson ? 'warning' : undefined },
     message,
   ];

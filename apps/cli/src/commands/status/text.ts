@@ -19,6 +19,13 @@ export interface RolloutStatus extends RolloutDetail {
 export function describeStatus(rollout: RolloutStatus): string {
   const now = new Date(rollout.now);
   const { waves, checks } = rollout;
+  // Its own progress and strategy are for no cluster.
+  if (rollout.reason === 'GovernedBySet' && !rollout.paused) {
+    const title = paint('strong', `${formatName(rollout.owner)} in ${rollout.namespace}`);
+    return [`${title}: GovernedBySet\n${paint(undefined, rollout.message)}`, nextSteps(rollout)]
+      .filter(Boolean)
+      .join('\n\n');
+  }
   const checkRows = checks.map((check) => [check.name, check.wave, statusCell(check.result), check.message]);
   return [
     heading(rollout, now),
