@@ -1,5 +1,6 @@
-import { expect, it } from 'vitest';
-import { perGroup } from '../../../test/support/builders.js';
+import { describe, expect, it } from 'vitest';
+import { KINDS } from '#api';
+import { object, perGroup } from '../../../test/support/builders.js';
 import { Stage, web } from '../test/stage.js';
 
 const stored = (stage) => stage.store.list('ControllerRevision');
@@ -73,4 +74,44 @@ it('rolls back a change of what a template read, from a copy that is stored apar
   await rollBack(stage);
   expect(stage.holds).toEqual(['Release blue', 'Release blue']);
   expect(JSON.stringify(stored(stage))).not.toContain('blue');
+});
+
+describe('a rollback to a revision whose inputs were not kept', () => {
+  const READS = '{{hub fromConfigMap "" "input" "colour" hub}}';
+  const input = (colour) => object(KINDS.ConfigMap, 'team/input', { data: { colour } });
+  const reportAll = async (stage) => {
+    for (const name of ['canary', 'prod']) await stage.report(name);
+  };
+
+  async function rolledBack(change, to) {
+    const stage = new Stage();
+    await stage.apply(input('blue'));
+    await stage.rollOut(web(READS));
+    await stage.apply(change);
+    await stage.report('canary');
+    if (to) await stage.report('prod');
+    await stage.restart(() => {
+      for (const { metadata } of stage.store.list('Secret'))
+        stage.store.delete('Secret', `${metadata.namespace}/${metadata.name}`);
+    });
+    await stage.order({ rollback: { rolloutUID: stage.record().rolloutUID, to } });
+    await reportAll(stage);
+    return stage;
+  }
+
+  it.each([undefined, 'previous'])('only halts if they are all that changed (to: %s)', async (to) => {
+    const stage = await rolledBack(input('pink'), to);
+    expect(stage.holds[0]).toBe('Release pink');
+    expect(stage.record().message).toMatch(/Not rolled back: what templates read .* was not kept/);
+    expect(stage.steps).not.toContain('RolledBack');
+  });
+
+  it.each([
+    [undefined, /^Rolled back to revision \w+\. Rollback ordered/],
+    ['previous', /^Rolled back .* Check canary and prod: what templates read/],
+  ])('goes back after an edit, and says so where it cannot be sure (to: %s)', async (to, words) => {
+    const stage = await rolledBack(web('v2'), to);
+    expect(stage.holds).toEqual(['Release blue', 'Release blue']);
+    expect(stage.record().message).toMatch(words);
+  });
 });

@@ -1,6 +1,6 @@
 import { ANNOTATIONS, ROLLOUT_LIMITS, type KubeObject, type PolicyRollout, type RolloutRecord } from '#api';
 import { keptRevisions } from '#planner';
-import { renderPolicy, restoreCopies, type PolicyContent, type RestoredCopies } from '#targeting';
+import { renderPolicy, restoreCopies, type KeptContent, type RestoredCopies } from '#targeting';
 import type { Entry } from './desired-state.js';
 import { keyOf } from './keys.js';
 import type { Memories } from './memory.js';
@@ -78,12 +78,12 @@ export class LastGood {
     const known = this.#restored.get(entry.content);
     if (known?.since === since) return known.copies;
     const kept = await this.kept(stored);
-    const render = (revision: string | undefined): Promise<ReadonlyMap<string, PolicyContent>> =>
+    const render = (revision: string | undefined): Promise<ReadonlyMap<string, KeptContent>> =>
       this.#render(
         kept.filter((member) => member.revision === revision),
         entry,
       );
-    async function* earlier(): AsyncGenerator<ReadonlyMap<string, PolicyContent>> {
+    async function* earlier(): AsyncGenerator<ReadonlyMap<string, KeptContent>> {
       for (const revision of new Set(kept.map((member) => member.revision)))
         if (revision !== lastSucceeded?.revision) yield await render(revision);
     }
@@ -97,12 +97,13 @@ export class LastGood {
   async #render(
     kept: readonly StoredMember[],
     { targeting, content }: Entry,
-  ): Promise<Map<string, PolicyContent>> {
-    const members = new Map<string, PolicyContent>();
+  ): Promise<Map<string, KeptContent>> {
+    const members = new Map<string, KeptContent>();
     for (const { source, lookups } of kept) {
       const { name, uid } = source.root.metadata;
       if (content.members.get(name)?.source.root.metadata.uid !== uid) continue;
-      members.set(name, await renderPolicy(targeting, source, this.ports.rendering, lookups));
+      const rendered = await renderPolicy(targeting, source, this.ports.rendering, lookups);
+      members.set(name, { ...rendered, isGuess: !lookups && hasLookedUp(rendered) });
     }
     return members;
   }
@@ -130,6 +131,13 @@ export class LastGood {
     for (const entry of entries)
       if (!kept.includes(entry.revision)) await revisions.delete(stored, entry, signal);
   }
+}
+
+function hasLookedUp({ lookups }: KeptContent): boolean {
+  if (!lookups) return false;
+  const read = lookups();
+  // There is no answer when they are too big to keep.
+  return read === undefined || Object.keys(read).length > 0;
 }
 
 function essentials<T extends KubeObject>(object: T): T {

@@ -91,6 +91,10 @@ function exceptions({ clusters, fleet, past }: Context): string[] {
       (slot, { cluster }) => !slot.unstored && wayBack(cluster, slot, past) === 'Hold',
     ),
     ...aside('Not on %s, which never had that revision', ({ fallsBack }) => fallsBack),
+    ...aside(
+      'Check %s: what templates read for that revision was not kept, so it was made from what they read now',
+      (slot, { cluster }) => slot.guess && ['There', 'Restore'].includes(wayBack(cluster, slot, past)),
+    ),
     ...aside('No report has come from %s', unheard, [...clusters, ...fleet.skipped]),
     ...aside(
       'What the change added stays on %s, whose agent cannot undo',

@@ -69,7 +69,12 @@ function whyNobodyGoesBack(restored: Fleet, past: Past): string | undefined {
     cluster.slots.map((slot) => ({ slot, way: wayBack(cluster, slot, past) })),
   );
   const lost = ways.filter(({ way }) => way === 'Lost');
-  if (lost.length === 0 || ways.some(({ way }) => way === 'Restore')) return undefined;
+  if (ways.some(({ way }) => way === 'Restore')) return undefined;
+  if (lost.length === 0) {
+    return ways.some(({ slot, way }) => way === 'There' && slot.guess === 'AsNow')
+      ? 'what templates read for that revision was not kept; undo the change to what they read'
+      : undefined;
+  }
   return lost.some(({ slot }) => slot.unstored)
     ? 'the stored copy of the last good revision is missing; revert the policy instead'
     : 'what templates read has changed since the last good revision; undo that change';

@@ -128,6 +128,11 @@ export interface Slot {
   unstored?: boolean;
   /** In a fleet restored to a chosen revision: the cluster never had that one, so the copy is its own last good one. */
   fallsBack?: boolean;
+  /**
+   * In a restored fleet: what the templates read was not kept, so the copy may not be that revision's. `AsNow` is
+   * the very copy of the change that is given up.
+   */
+  guess?: 'AsNow' | 'Other';
   /** The replica's metadata or strategy is behind, or someone edited it. */
   outdated?: boolean;
   /** The replica carries a next revision: this copy, or anything else. */

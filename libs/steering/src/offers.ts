@@ -80,7 +80,7 @@ function rollbacks(record: RolloutRecord, { clusters, toApply }: Summary): Offer
     ? {
         order: 'rollback',
         clusters,
-        consequence: `Rolls back ${wayOf(record)}, on ${some(clusters)} at once.${aside}`,
+        consequence: `Rolls back ${wayOf(record)}, on ${some(clusters)} at once. One that never got the change stays as it is.${aside}`,
       }
     : {
         order: 'rollback',

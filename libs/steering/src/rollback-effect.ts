@@ -16,20 +16,24 @@ export interface RollbackWorld {
   shelf: RevisionShelf | undefined;
   /** By cluster, for a root named `namespace/name`. Undefined if the reader may not see them. */
   replicas(policy: string): ReadonlyMap<string, ReplicaState> | undefined;
-  /** Its copies, and whether they are sure to be those that the hub would make. */
+  /** The reader is the hub, which has all that was kept. */
+  isHub?: boolean;
+  /** Its copies, and whether they are sure to be those of that revision. */
   render(member: RevisionMember): Promise<{ copies: PolicyContent['copies']; exact: boolean }>;
 }
 
 /** In the order in which they are shown. Of a set's members, the first of these counts for the cluster. */
 const WAYS = {
   Unknown: ['Unknown', 'not known from what you may read; the REST API and the dashboard can tell'],
+  Unkept: ['Unknown', 'may not go back: what templates read for that revision was not kept'],
   Lost: ['Stay', 'would stay: the stored copy of that revision is missing'],
   Chosen: ['Return', 'would go to revision %s'],
-  Own: ['Return', 'would go to their own last good revision, if a kept one gives it'],
+  Own: ['Return', 'would go back to the last good revision there, if a kept one gives it'],
   Undo: ['Undo', 'would undo this rollout as far as their agents can, and then only inform'],
   Excepted: ['Stay', 'would stay: under a PolicyException'],
   NeverHad: ['Stay', 'would stay: never had that revision'],
-  There: ['Stay', 'would stay: already on it, or never released'],
+  Informs: ['Stay', 'would go on only informing: no good revision is on record there'],
+  There: ['Stay', 'would stay: already on it, or never changed'],
 } as const;
 type Way = keyof typeof WAYS;
 
@@ -104,7 +108,8 @@ async function findWays(
         isChosen: goal.isChosen,
       };
       const own = replicas ? wayOn(cluster, replica, past, facts) : 'Unknown';
-      note(name, restraints.exceptionOn(root.metadata.name, name) ? 'Excepted' : own);
+      const way = own === 'Unknown' && world.isHub ? 'Unkept' : own;
+      note(name, restraints.exceptionOn(root.metadata.name, name) ? 'Excepted' : way);
     }
   }
   return ways;
@@ -144,9 +149,15 @@ function wayOn(
   const good = past.goodRevision(cluster, { replica });
   const hasHad = (revision: string): boolean =>
     isChosen ? past.hasHad(cluster, { replica, revision }) : revision === good;
+  // Made from what templates read now, the copy may be that of the very change that is to be taken back.
+  if (copy && !exact && holds(copy.revision) && (isChosen || copy.revision !== good)) return 'Unknown';
   if (copy && (hasHad(copy.revision) || !copy.enforces)) return holds(copy.revision) ? 'There' : 'Chosen';
   if (isChosen && !exact) return 'Unknown';
-  if (good === undefined) return replica.waiting || !replica.enforces ? 'There' : 'Undo';
+  if (good === undefined) return wayWithNoGood(replica);
   if (holds(good)) return isChosen && copy ? 'NeverHad' : isChosen ? 'Lost' : 'There';
   return exact && !copy ? 'Lost' : 'Own';
+}
+
+function wayWithNoGood({ waiting, enforces }: ReplicaState): Way {
+  return waiting ? 'Informs' : enforces ? 'Undo' : 'There';
 }

@@ -227,7 +227,7 @@ export class FleetBuilder {
       awaits: copy.dependsOn.find((other) => this.#isHeld(other, cluster)),
       unstored: this.restored !== undefined && !stored,
       awaitsHealth: this.#judgesHealth && replica && lacksHealth(replica),
-      fallsBack: stored?.fallsBack,
+      ...(stored && { fallsBack: stored.fallsBack, guess: stored.guess }),
       outdated: replica && this.#isOutdated(replica, copy),
       next: this.#nextOn(replica, copy),
       replica,

@@ -15,7 +15,7 @@ export {
   type Amendment,
   type ReplicaOrder,
 } from './replica-writing.js';
-export { restoreCopies, type RestoredCopies } from './restored.js';
+export { restoreCopies, type KeptContent, type RestoredCopies } from './restored.js';
 export { markAnnotation, needsFinalizer } from './root-marks.js';
 export {
   policyStatus,

@@ -1,12 +1,19 @@
 import type { PolicyRollout } from '#api';
-import { Past } from '#planner';
+import { Past, type Slot } from '#planner';
 import type { Copy } from '#replica';
 import type { PolicyContent, RolloutContent } from './content.js';
 import type { ReplicaState } from './replica-state.js';
 import type { Targeting } from './targeting.js';
 
+type RestoredCopy = Copy & Pick<Slot, 'fallsBack' | 'guess'>;
+
 /** By member name, then by cluster. */
-export type RestoredCopies = ReadonlyMap<string, ReadonlyMap<string, Copy & { fallsBack?: true }>>;
+export type RestoredCopies = ReadonlyMap<string, ReadonlyMap<string, RestoredCopy>>;
+
+export interface KeptContent extends PolicyContent {
+  /** What its templates read was not kept, so they were told what the hub holds now. */
+  isGuess?: boolean;
+}
 
 interface RollbackInputs {
   targeting: Targeting;
@@ -30,27 +37,27 @@ interface Wanted {
  */
 export async function restoreCopies(
   inputs: RollbackInputs,
-  lastSucceeded: ReadonlyMap<string, PolicyContent>,
+  lastSucceeded: ReadonlyMap<string, KeptContent>,
   earlier: () => AsyncIterable<ReadonlyMap<string, PolicyContent>>,
 ): Promise<RestoredCopies> {
   const { targeting, content, stored } = inputs;
   const past = new Past(stored.metadata.uid ?? '', stored.status?.lastSucceeded);
-  const restored = new Map<string, Map<string, Copy & { fallsBack?: true }>>();
+  const restored = new Map<string, Map<string, RestoredCopy>>();
   const isChosen = stored.status?.rollback?.to !== undefined;
   let wanted: Wanted[] = [];
-  for (const policy of content.members.keys()) {
-    const copies = new Map(lastSucceeded.get(policy)?.copies);
+  for (const [policy, current] of content.members) {
+    const kept = lastSucceeded.get(policy);
+    const copies = new Map<string, RestoredCopy>(kept?.copies);
     restored.set(policy, copies);
     for (const [cluster, replica] of inputs.replicas(`${targeting.namespace}/${policy}`)) {
       const uid = targeting.objects.cluster(cluster)?.metadata.uid ?? '';
-      const revision = ownWayBack(
-        { name: cluster, uid },
-        replica,
-        copies.get(cluster)?.revision,
-        past,
-        stored,
-      );
+      const copy = copies.get(cluster);
+      const revision = ownWayBack({ name: cluster, uid }, replica, copy?.revision, past, stored);
       if (revision !== undefined) wanted.push({ policy, cluster, revision });
+      if (!copy || !kept?.isGuess) continue;
+      // A cluster's last good revision proves a guess right. That it once had the copy proves nothing.
+      if (isChosen || copy.revision !== past.goodRevision({ name: cluster, uid }, { replica }))
+        copies.set(cluster, guessed(copy, current.copies.get(cluster)));
     }
   }
   for await (const members of wanted.length > 0 ? earlier() : []) {
@@ -63,6 +70,10 @@ export async function restoreCopies(
     if (wanted.length === 0) break;
   }
   return restored;
+}
+
+function guessed(copy: Copy, current: Copy | undefined): RestoredCopy {
+  return { ...copy, guess: copy.revision === current?.revision ? 'AsNow' : 'Other' };
 }
 
 /** The cluster's last good revision, unless `latest` will do for it. */

@@ -30,6 +30,9 @@ const LOOKS: Record<RolloutEvent['type'], Omit<Look, 'label'>> = {
   Succeeded: { tone: 'good', icon: 'done' },
 };
 
+/** Their messages end with what was left or what failed, which is not that person's doing. */
+const OUTCOMES = new Set(['RolledBack', 'RollbackFailed']);
+
 /** Takes events oldest first, and shows them newest first. */
 export function Timeline({ events }: { events: RolloutEvent[] }): ReactNode {
   return (
@@ -42,7 +45,7 @@ export function Timeline({ events }: { events: RolloutEvent[] }): ReactNode {
             <Message text={message} />
             {by && (
               <>
-                {' by '}
+                {OUTCOMES.has(type) ? '. Ordered by ' : ' by '}
                 <b>{by}</b>
               </>
             )}

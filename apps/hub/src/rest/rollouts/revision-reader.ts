@@ -50,11 +50,12 @@ export class RevisionReader {
         targeting,
         nowMs: Date.now(),
         shelf,
+        isHub: true,
         replicas: (policy) => this.transport.of(policy),
-        render: async ({ source, lookups }) => ({
-          ...(await renderPolicy(targeting, source, rendering, lookups)),
-          exact: true,
-        }),
+        render: async ({ source, lookups }) => {
+          const { copies, inputs } = await renderPolicy(targeting, source, rendering, lookups);
+          return { copies, exact: lookups !== undefined || inputs.length === 0 };
+        },
       },
     );
   }
