@@ -1,4 +1,4 @@
-import type { RolloutReason, RolloutRecord } from '#api';
+import { compareNames, type RolloutReason, type RolloutRecord } from '#api';
 import type { Assessment } from './assessment.js';
 import { describeCycle } from './blockers.js';
 import type { Wait } from './gate.js';
@@ -116,10 +116,8 @@ function whyNonePassed({ clusters }: Decided): Headline | undefined {
 }
 
 /** The end is final, so it waits for decisions that are being written and for replicas that change hands. */
-function whyUnsettled(
-  { blockers, recordUID }: Snapshot,
-  { writes, clusters }: Decided,
-): Headline | undefined {
+function whyUnsettled({ blockers, recordUID, departures }: Snapshot, decided: Decided): Headline | undefined {
+  const { writes, clusters } = decided;
   const refused = new Set(clusters.flatMap(({ refusal, cluster }) => (refusal ? cluster : [])));
   const adopted = writes.filter(
     ({ slot, cluster }) => slot.replica?.release?.record !== recordUID && !refused.has(cluster),
@@ -128,7 +126,22 @@ function whyUnsettled(
     const message = `Takes over the replicas on ${listOf(adopted.map(({ cluster }) => cluster.name))}`;
     return { reason: 'WaitingForClusters', message };
   }
-  return blockers.find(({ reason }) => reason === 'WaitingForPlacement');
+  return (
+    blockers.find(({ reason }) => reason === 'WaitingForPlacement') ?? whyStillLeaving(departures, decided)
+  );
+}
+
+/** A restart begins the grace period again for those whose turn had not come, which must not end their removal. */
+function whyStillLeaving(
+  { leavers }: Snapshot['departures'],
+  { cleared, removal }: Decided,
+): Headline | undefined {
+  if (removal || !cleared.some(({ staged }) => staged)) return undefined;
+  const going = new Set(cleared);
+  const inGrace = leavers.filter((leaver) => leaver.staged && !leaver.heldBy && !going.has(leaver));
+  if (inGrace.length === 0) return undefined;
+  const names = listOf([...new Set(inGrace.map(({ cluster }) => cluster))].sort(compareNames));
+  return { reason: 'WaitingForClusters', message: `The removal waits out the grace period of ${names}` };
 }
 
 function whyNoClusters({ facts, blockers }: Snapshot, { fleet }: Decided): Headline {

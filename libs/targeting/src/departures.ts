@@ -137,7 +137,8 @@ function isStagedBySet(root: Policy, replica: ReplicaState, context: Context): b
 
 /**
  * The wave in which each replica's staged removal goes. One from before the FleetStrategy records no wave of its
- * stage, so it takes the one that `waveSizes` gives it among the policy's replicas.
+ * stage, or a group that only shares the stage's name. It takes the one that `waveSizes` gives it among the policy's
+ * replicas, which the layout may still lack.
  */
 function removalWaves(root: Policy, context: Context): (replica: ReplicaState) => string {
   const { targeting, content, layout } = context;
@@ -151,10 +152,13 @@ function removalWaves(root: Policy, context: Context): (replica: ReplicaState) =
     labelsOf,
   );
   return ({ cluster, release }) => {
-    const home = homeAmong(layout, release?.wave, stageOf(stages, labelsOf(cluster)));
-    if (home?.name === release?.wave) return home?.name ?? '';
-    const part = parts.get(cluster);
-    return (layout.findLast(({ name }) => `${name}/`.startsWith(`${part}/`)) ?? home)?.name ?? '';
+    const stage = stageOf(stages, labelsOf(cluster));
+    const home = homeAmong(layout, release?.wave, stage)?.name ?? '';
+    const part = parts.get(cluster) ?? stage;
+    if (home === release?.wave && home !== stage) return home;
+    const known = layout.findLast(({ name }) => `${name}/`.startsWith(`${part}/`))?.name;
+    if (part !== stage) return known ?? part;
+    return home === release?.wave ? home : (known ?? home);
   };
 }
 

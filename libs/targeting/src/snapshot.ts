@@ -1,4 +1,4 @@
-import { digest, type RolloutRecord } from '#api';
+import { compareNames, digest, type RolloutRecord } from '#api';
 import type { Blocker, Departures, Fleet, FleetCluster, Snapshot, WaveName } from '#planner';
 import { clusterSetsOf, departuresOf, type DepartureInputs } from './departures.js';
 import { FleetBuilder, type Observed } from './fleet.js';
@@ -29,8 +29,9 @@ export function takeSnapshot(inputs: SnapshotInputs): Snapshot {
   const ownStrategy = digest([owner.spec.rolloutStrategy]).slice(0, 8);
   const builder = new FleetBuilder(targeting, content, observed);
   const placed = builder.build(recordUID);
-  const layout = layoutOf(rollout, record);
-  const departures = departuresOf({ ...observed, builder, layout, ownStrategy });
+  const known = layoutOf(rollout, record);
+  const departures = departuresOf({ ...observed, builder, layout: known, ownStrategy });
+  const layout = withWavesOf(departures, known);
   const stages = departures.leavers.some(({ staged }) => staged);
   const removes = owner === members[0]?.root || strategy.stagedRemoval;
   // A policy that is being taken off every cluster has no need of its placements, which are often deleted with it.
@@ -122,6 +123,20 @@ function layoutOf({ waves, strategy }: Rollout, record: RolloutRecord | undefine
         })),
     );
   return layout.length > 0 ? layout : [{ name: 'all', group: 'all', mandatory: false }];
+}
+
+/** A rollout that never placed its leavers, as when their set is deleted, lacks the parts of their stages. */
+function withWavesOf({ leavers }: Departures, layout: readonly WaveName[]): WaveName[] {
+  const missing = new Set(leavers.flatMap(({ staged }) => staged?.wave ?? []));
+  for (const { name } of layout) missing.delete(name);
+  const parts = [...missing].sort((a, b) => a.length - b.length || compareNames(a, b));
+  return layout.flatMap((wave, index) => {
+    const added =
+      layout[index + 1]?.group === wave.group
+        ? []
+        : parts.filter((name) => name.startsWith(`${wave.group}/`));
+    return [wave, ...added.map((name) => ({ ...wave, name }))];
+  });
 }
 
 /** Old waves are remembered for as long as some replica that no placement accounts for may be in one. */
