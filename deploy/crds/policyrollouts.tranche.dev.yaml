@@ -1144,6 +1144,9 @@ spec:
                     removalConfirmedAt:
                       description: Clusters that had left by then may lose their replica.
                       type: string
+                    heldAmong:
+                      description: How many clusters had the policy when `maxRemovals` held a removal.
+                      type: integer
                     clusterSets:
                       description: Cluster sets through which it has been placed.
                       type: array

@@ -71,7 +71,8 @@ function whatIsUnsettled({ oracle: { facts }, sites, user }: World): string | un
     for (const slot of facts.slotsOn(site.name)) {
       const { policy, stored } = slot;
       const subject = `${policy} on ${site.name}`;
-      const status = facts.rolloutOf(policy).status.now;
+      // A set that has lost its strategy leaves each member to its own rollout.
+      const status = facts.rolloutOf(policy).status.now ?? facts.rollouts.get(`policy-${policy}`)!.status.now;
       const why = `${status?.reason}: ${status?.message}`;
       if (!versions.has(policy) || !bound.has(policy) || !facts.place(site.name).now.selected) {
         // With its root gone, a replica that someone has touched may be waiting for the rest of a restore.

@@ -1,9 +1,10 @@
 // Accidents that are harmless apart. Each is a history of the simulation, cut down.
 import { expect, it } from 'vitest';
 import { KINDS } from '#api';
-import { binding, object, perGroup, policy } from '../../../test/support/builders.js';
+import { binding, object, perGroup, placement, policy } from '../../../test/support/builders.js';
 import { cluster, Stage, web } from '../test/stage.js';
 
+const onlyCanary = { requiredClusterSelector: { labelSelector: { matchLabels: { environment: 'canary' } } } };
 const decisionOf = (stage, name) =>
   stage.store.list('PlacementDecision').find(({ status }) => status.decisions[0].clusterName === name);
 
@@ -80,6 +81,31 @@ it.each([
     stage.store.delete('PlacementBinding', 'team/web');
     await stage.wait(15);
     expect(stage.assignment('prod').order).toEqual({ to: 'Remove', prune: false });
+  },
+);
+
+it('goes on holding a removal over maxRemovals when one of its replicas is lost', async () => {
+  const stage = new Stage();
+  await stage.rollOut(web('v1', perGroup({}, { maxRemovals: 1 })));
+  stage.store.delete('PlacementBinding', 'team/web');
+  await stage.wait();
+  stage.store.delete('Policy', 'canary/team.web');
+  await stage.restart();
+  await stage.wait(60);
+  expect([stage.record().reason, ...stage.holds]).toEqual(['RemovalHeld', 'nothing', 'Release v1']);
+});
+
+it.each(['Immediate', 'Staged'])(
+  'holds the %s removal from a cluster that was made again, though the cache shows the old one',
+  async (removal) => {
+    const stage = new Stage();
+    await stage.rollOut(web('v1', perGroup({}, { removal })));
+    stage.lagMs = (kind) => (kind === 'ManagedCluster' ? 30_000 : 0);
+    stage.store.delete('ManagedCluster', 'prod');
+    await stage.apply(object(KINDS.ManagedCluster, 'prod', { spec: { hubAcceptsClient: true } }));
+    await stage.apply(placement('team/fleet', ['canary'], { predicates: [onlyCanary] }));
+    await stage.wait(60);
+    expect([stage.record().reason, ...stage.holds]).toEqual(['RemovalHeld', 'Release v1', 'Release v1']);
   },
 );
 

@@ -6,6 +6,7 @@ import { splitKey } from './keys.js';
 import type { RolloutMemory } from './memory.js';
 import type { Ports } from './ports.js';
 import { droppedBy, type Reservations } from './reservations.js';
+import { StoreError } from './store-error.js';
 import { SLICE_MS, type ClusterWrite, type WriteSlices } from './write-slices.js';
 
 interface Grounds {
@@ -30,12 +31,22 @@ export class Removals {
 
   begin(replica: ReplicaState, grounds: Grounds, signal: AbortSignal): ClusterWrite {
     const run = async (): Promise<void> => {
+      await this.confirmDeparture(replica.cluster, grounds.cause, signal);
       if (!this.#understands(replica)) return this.ports.transport.delete(replica, signal);
       const removal = { prune: this.#prunes(replica, grounds), done: false };
       const reserved = await this.reservations.of(replica, droppedBy({ ...replica, removal }));
       await this.#amend(replica, { cause: grounds.cause, removal, reserved }, signal);
     };
     return { cluster: replica.cluster, run };
+  }
+
+  /** A decision can drop a cluster that was made again before the cache shows that it was, and so holds its removal. */
+  async confirmDeparture(cluster: string, cause: Cause | undefined, signal: AbortSignal): Promise<void> {
+    if (cause !== 'Left') return;
+    const { desired } = this.ports;
+    const known = desired.cached.ManagedCluster.get(cluster)?.metadata.uid;
+    const live = await desired.readLive('ManagedCluster', cluster, signal);
+    if (live && live.uid !== known) throw new StoreError('Conflict', 'the ManagedCluster was made again');
   }
 
   /**

@@ -71,6 +71,7 @@ export class ReplicaWriter {
     if (!member) throw new Error(`policy ${policy} is no member of its rollout`);
     if (planned.unprotected && write.action === 'Release' && slot.enforces && !planned.plan.restoring)
       throw new ReleaseRefused(planned.unprotected);
+    if (write.action === 'Release') await this.removals.confirmDeparture(cluster.name, slot.removes, signal);
     const copy = copyOf(write);
     const content = await copy.content();
     const held = (): ReplicaState | undefined =>

@@ -23,15 +23,19 @@ export function clearLeavers(
 ): Clearance {
   const { leavers, graceMs, crds } = snapshot.departures;
   if (leavers.length === 0) {
-    const settled = booked({ ...record, removal: undefined }, { crds, removalConfirmedAt: undefined });
+    const settled = booked(
+      { ...record, removal: undefined },
+      { crds, removalConfirmedAt: undefined, heldAmong: undefined },
+    );
     return { record: settled, cleared: [], wakeAtMs: Infinity };
   }
   const confirmedAtMs = msOf(record.bookkeeping.removalConfirmedAt) ?? -Infinity;
   const unconfirmed = leavers.filter((leaver) => leaver.leftAtMs > confirmedAtMs && !hasBegun(leaver));
   const suspects = findSuspects(unconfirmed, record, snapshot, holds);
-  const asked = suspects
+  const answered = suspects
     ? askToConfirm(record, suspects, snapshot, nowMs)
     : { ...record, removal: undefined };
+  const asked = booked(answered, { heldAmong: answered.removal && suspects?.among });
   const held = new Set(asked.removal && suspects?.leavers);
 
   const cleared: Leaver[] = [];
@@ -53,6 +57,8 @@ function hasBegun({ staged, replica }: Leaver): boolean {
 interface Suspects {
   leavers: readonly Leaver[];
   message: string;
+  /** How many clusters had the policy, if the removal is over `maxRemovals`. */
+  among: number | undefined;
 }
 
 function findSuspects(
@@ -70,14 +76,21 @@ function findSuspects(
   };
   const total = staying + namesOf(all).length;
   const pruning = unconfirmed.filter(({ cause, replica }) => cause === 'Left' && replica.prunes);
-  const over = limit !== undefined && namesOf(pruning).length > resolveCount(limit, total);
+  // A replica that vanishes during the hold still counts, or its loss would release the removal of the rest.
+  const among = Math.max(total, bookkeeping.heldAmong ?? 0);
+  const count = pruning.length > 0 ? namesOf(pruning).length + among - total : 0;
+  const over = limit !== undefined && count > resolveCount(limit, among);
   const doubted = unconfirmed.filter(doubtOf);
   const leavers = over ? [...new Set([...pruning, ...doubted])] : doubted;
   if (leavers[0] === undefined) return undefined;
   const names = namesOf(leavers);
   const why = over ? 'is over maxRemovals and would prune objects' : `is held: ${doubtOf(leavers[0])}`;
   const subject = `Removal from ${names.length} of ${plural(total, 'cluster')} (${listOf(names)})`;
-  return { leavers, message: `${subject} ${why}. Confirm it, or mend the placement` };
+  return {
+    leavers,
+    message: `${subject} ${why}. Confirm it, or mend the placement`,
+    among: over ? among : undefined,
+  };
 }
 
 function askToConfirm(

@@ -39,6 +39,7 @@ export interface Restraint {
   action: 'Freeze' | 'Hold' | 'Inform';
   group?: string;
   cluster?: string;
+  untilMs?: number;
 }
 
 /** One policy on one cluster. */

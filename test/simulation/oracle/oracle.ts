@@ -166,6 +166,8 @@ export class Oracle {
         facts.slot(metadata.name.split('.')[1], metadata.namespace),
         gone ? undefined : object,
       );
+    // A replica that has lost its label looks like an unbound root until it is mended.
+    if (kind === 'PolicyRollout' && metadata.namespace !== NAMESPACE) return;
     if (kind === 'PolicyRollout') return this.#onRecord(facts.rollouts.get(metadata.name)!, object, gone);
     if (kind === 'Policy' && gone && world.setup.policies === 'set')
       facts.rolloutOf(metadata.name).memberGoneAtMs = facts.nowMs;

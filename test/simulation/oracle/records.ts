@@ -77,8 +77,12 @@ export function noteSuccess(facts: Facts, rollout: Rollout, rolloutUID: string) 
 }
 
 function hasChanged(facts: Facts, { policies, began, memberGoneAtMs }: Rollout): boolean {
-  const sharedOf = ({ specs, inputs }: Desired) =>
-    JSON.stringify([policies.map((policy) => specs.get(policy)), inputs]);
+  // Whether a withdrawn policy is removed in stages is part of its change, and a FleetStrategy has a say in that.
+  const sharedOf = ({ specs, inputs, versions, required }: Desired) =>
+    JSON.stringify([
+      policies.map((policy) => [specs.get(policy), !versions.has(policy) && Boolean(required)]),
+      inputs,
+    ]);
   return (
     Math.max(facts.rootMadeAtMs, memberGoneAtMs) >= began.asOfMs ||
     new Set(facts.desired.since(began.asOfMs).map(sharedOf)).size > 1

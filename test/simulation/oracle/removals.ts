@@ -71,6 +71,8 @@ function whyNotAtOnce(facts: Facts, slot: Slot): Complaint {
   const isWaived = desired.some(({ strategies }) => strategies.get(policy) === 'All');
   if (isWaived || written.now?.mark === EMPTY || isConfirmed(facts, slot)) return undefined;
   const exists = facts.cached(facts.place(cluster)).every(({ uid }) => uid);
+  // The objects may stay or go, but the hub cannot know that a lost replica pruned.
+  if (slot.wasLost && !written.now?.acts) return undefined;
   if (exists && written.now?.object.spec.rolloutStrategy?.removal === 'Staged')
     return 'with no turn, though that is staged';
   if (maxRemovals === undefined || desired.some(({ versions }) => !versions.has(policy))) return undefined;

@@ -16,7 +16,9 @@ function isFrozen(facts: Facts, { policy, cluster }: Slot, states: Restraint[][]
 
 /** For a release or a removal. A restraint counts from the moment at which it is stored, whatever the caches show. */
 export function whyRestrained(facts: Facts, slot: Slot): Complaint {
-  const states = facts.live(facts.restraints);
+  const states = facts
+    .live(facts.restraints)
+    .map((all) => all.filter(({ untilMs }) => untilMs > facts.nowMs));
   if (isFrozen(facts, slot, states)) return 'in a freeze';
   return (
     facts.cached(facts.place(slot.cluster)).every(({ uid }) => uid) &&

@@ -34,6 +34,7 @@ function restrain(world: World, words: string, y: number, restraint: Restraint, 
   const { namespace, name } = item.metadata;
   return world.during(words, durationMs, () => {
     const { restraints } = oracle.facts;
+    restraint.untilMs = untilMs;
     restraints.now = [...restraints.now, restraint];
     store.apply({ ...item, spec: { ...item.spec, until: new Date(untilMs).toISOString(), reason: 'why' } });
     return () => {

@@ -133,6 +133,10 @@ export const bookkeepingSchema = z
       .describe('The order of the waves, for a staged removal that outlasts its Placement.'),
     crds: text('A digest of the UIDs of the CRDs, from when no cluster was leaving.'),
     removalConfirmedAt: time.optional().describe('Clusters that had left by then may lose their replica.'),
+    heldAmong: z
+      .int()
+      .optional()
+      .describe('How many clusters had the policy when `maxRemovals` held a removal.'),
     clusterSets: z.array(z.string()).optional().describe('Cluster sets through which it has been placed.'),
   })
   .describe("The hub's own notes, by which it resumes after a restart.");
