@@ -1098,6 +1098,9 @@ spec:
                           order:
                             type: string
                             description: Its group and its time.
+                          rolloutUID:
+                            description: The one that it names, if a staged removal has brought another.
+                            type: string
                           scope:
                             type: string
                             description: The scope that the approver saw.
@@ -1115,6 +1118,9 @@ spec:
                       type: string
                     leavers:
                       description: A digest of the staged removals.
+                      type: string
+                    removing:
+                      description: A digest of the staged removals that the rolloutUID stands for.
                       type: string
                     stagedUnder:
                       description: "Set if removals are to be staged: a digest of the policy's own strategy when that last held."

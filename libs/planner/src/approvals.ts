@@ -12,14 +12,23 @@ export type Outgrown = (group: string, given: Terms) => boolean;
 
 const keyOf = ({ group, at = '' }: Approval): string => `${group}@${at}`;
 
-/** The approvals that are for this rollout, and have not lapsed. */
-export function standingApprovals({ approvals = [] }: RolloutOrders, record: RolloutRecord): Approval[] {
-  const lapsed = new Set(
-    record.bookkeeping.approvalTerms?.flatMap(({ order, lapsed }) => (lapsed ? order : [])),
+/** Undefined for one that the record has not taken. */
+function termsOf(approval: Approval, { rolloutUID, bookkeeping }: RolloutRecord): ApprovalTerms | undefined {
+  return bookkeeping.approvalTerms?.find(
+    (terms) => terms.order === keyOf(approval) && (terms.rolloutUID ?? rolloutUID) === approval.rolloutUID,
   );
+}
+
+/** Those that name the rolloutUID, and those that were taken before a staged removal changed it. */
+function approvalsFor({ approvals = [] }: RolloutOrders, record: RolloutRecord): Approval[] {
   return approvals.filter(
-    (approval) => approval.rolloutUID === record.rolloutUID && !lapsed.has(keyOf(approval)),
+    (approval) => approval.rolloutUID === record.rolloutUID || termsOf(approval, record),
   );
+}
+
+/** The approvals that are for this rollout, and have not lapsed. */
+export function standingApprovals(orders: RolloutOrders, record: RolloutRecord): Approval[] {
+  return approvalsFor(orders, record).filter((approval) => !termsOf(approval, record)?.lapsed);
 }
 
 /**
@@ -32,15 +41,12 @@ export function takeApprovals(
   { terms, outgrown }: { terms: Terms; outgrown: Outgrown },
   nowMs: number,
 ): RolloutRecord {
-  const { approvalTerms, approvals: shown, approvers, scope = terms.scope, leavers } = record.bookkeeping;
-  const known = new Map(approvalTerms?.map((entry) => [entry.order, entry]));
-  const given = (orders.approvals ?? [])
-    .filter(({ rolloutUID }) => rolloutUID === record.rolloutUID)
-    .map((approval) => {
-      const entry = known.get(keyOf(approval)) ?? { order: keyOf(approval), scope, leavers };
-      const lapsed = entry.lapsed === true || outgrown(approval.group, entry);
-      return { ...approval, entry: lapsed ? { ...entry, lapsed } : entry };
-    });
+  const { approvals: shown, approvers, scope = terms.scope, leavers } = record.bookkeeping;
+  const given = approvalsFor(orders, record).map((approval) => {
+    const entry = termsOf(approval, record) ?? { order: keyOf(approval), scope, leavers };
+    const lapsed = entry.lapsed === true || outgrown(approval.group, entry);
+    return { ...approval, entry: lapsed ? { ...entry, lapsed } : entry };
+  });
   const standing = given.filter(({ entry }) => !entry.lapsed);
   const books = {
     ...terms,

@@ -9,8 +9,9 @@ import { listOf, timeOf } from './words.js';
 
 type Skip = NonNullable<RolloutOrders['skips']>[number];
 
-export function skipsFor({ skips = [] }: RolloutOrders, { rolloutUID }: RolloutRecord): Skip[] {
-  return skips.filter((skip) => skip.rolloutUID === rolloutUID);
+/** One that was carried out still counts after a staged removal has given the rollout another rolloutUID. */
+export function skipsFor({ skips = [] }: RolloutOrders, { rolloutUID, bookkeeping }: RolloutRecord): Skip[] {
+  return skips.filter((skip) => skip.rolloutUID === rolloutUID || bookkeeping.skips?.includes(keyOf(skip)));
 }
 
 const keyOf = ({ clusters, at }: Skip): string => digest([clusters, at]).slice(0, 8);

@@ -5,11 +5,12 @@ import { scheduleChecks, type CheckRun } from './checks.js';
 import { conclude } from './conclusion.js';
 import { asReleased, placedClusters, type FleetProgress } from './fleet-progress.js';
 import { decideTurns, type Turns } from './gate.js';
-import { findHolds, markOf } from './holds.js';
+import { findHolds, markOf, type Holds } from './holds.js';
 import { takeExpedite, underOrders } from './incidents.js';
 import { isRolledBack, takeOrders } from './orders.js';
 import { Past } from './past.js';
 import { openRecord, ownRecord } from './record.js';
+import { nameRemoval } from './removal-uid.js';
 import { clearLeavers } from './removals.js';
 import { settleRollback } from './rollback.js';
 import type { Leaver, Mark, Snapshot } from './snapshot.js';
@@ -48,7 +49,7 @@ export interface Plan {
 /** Decides one rollout's next step. Each stage takes values and returns new ones. */
 export function plan(taken: Snapshot, nowMs: number): Plan {
   const holds = findHolds(taken);
-  const { ordered, snapshot } = obey(taken, nowMs);
+  const { ordered, snapshot } = obey(taken, holds, nowMs);
   const { strategy, orders, restraintsChangeAtMs = Infinity } = snapshot;
   const past = new Past(snapshot.recordUID, ordered.lastSucceeded);
   const leaving = clearLeavers(
@@ -109,8 +110,9 @@ export function plan(taken: Snapshot, nowMs: number): Plan {
 }
 
 /** The record with the new orders carried out, and the snapshot as they leave it. */
-function obey(taken: Snapshot, nowMs: number): { ordered: RolloutRecord; snapshot: Snapshot } {
-  const ordered = takeExpedite(takeOrders(openRecord(taken, nowMs), taken.orders, nowMs), taken, nowMs);
+function obey(taken: Snapshot, holds: Holds, nowMs: number): { ordered: RolloutRecord; snapshot: Snapshot } {
+  const opened = takeOrders(openRecord(taken, nowMs), taken.orders, nowMs);
+  const ordered = takeExpedite(nameRemoval(opened, taken, holds, nowMs), taken, nowMs);
   // The restored copies are for the rollback that was stored, and not for one that has just taken its place.
   const restored = ordered.rollback === taken.record?.rollback ? taken.restored : undefined;
   return { ordered, snapshot: underOrders({ ...taken, restored }, ordered) };

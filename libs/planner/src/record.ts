@@ -53,7 +53,7 @@ function newRollout(snapshot: Snapshot, now: string): RolloutRecord {
   const own = ownRecord(snapshot);
   const round = (own?.bookkeeping.round ?? roundOnReplicas(snapshot)) + 1;
   return {
-    rolloutUID: digest([recordUID, round]).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
+    rolloutUID: rolloutUIDOf([recordUID, round]),
     revision: fingerprint.sources,
     rolloutStatus: 'Progressing',
     reason: 'NoClusters',
@@ -77,6 +77,10 @@ function newRollout(snapshot: Snapshot, now: string): RolloutRecord {
       failedRounds: own && failedRoundsAfter(own),
     },
   };
+}
+
+export function rolloutUIDOf(seed: readonly unknown[]): string {
+  return digest(seed).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 }
 
 function failedRoundsAfter(record: RolloutRecord): number[] | undefined {

@@ -50,7 +50,7 @@ export function clearLeavers(
 }
 
 /** Its staged removal is released, so it was cleared before. */
-function hasBegun({ staged, replica }: Leaver): boolean {
+export function hasBegun({ staged, replica }: Leaver): boolean {
   return staged !== undefined && staged.cluster.slots[0]?.revision === replica.revision;
 }
 

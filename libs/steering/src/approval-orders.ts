@@ -57,7 +57,7 @@ export function consequenceOfApproval(record: RolloutRecord, wave: WaveStatus): 
     .join(' ');
 }
 
-/** A removal by a binding or a placement keeps the rolloutUID, so the approver may have reviewed only the change. */
+/** An approval that names no rolloutUID may come from someone who has reviewed only the change. */
 function pruning({ bookkeeping }: RolloutRecord): string | undefined {
   return (
     bookkeeping.leavers && 'This covers a REMOVAL: clusters that are losing the policy prune its objects.'

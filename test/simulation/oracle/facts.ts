@@ -80,6 +80,8 @@ export interface Approval {
   group: string;
   by: string;
   rolloutUID: string;
+  /** It named the rolloutUID from before a staged removal. */
+  carried?: boolean;
   atMs: number;
   /** What its giver may have had in mind. */
   desired: Desired[];

@@ -132,6 +132,7 @@ function isApproved(
   const groups = mayBeLost ? [group, 'ungrouped'] : [group];
   const standing = rollout.approvals.filter((approval) => {
     if (!groups.includes(approval.group) || !uids.includes(approval.rolloutUID)) return false;
+    if (isRemoval && approval.carried) return false;
     const then = approval.places.get(cluster);
     if (isRemoval)
       return (

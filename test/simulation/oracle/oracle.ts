@@ -10,6 +10,7 @@ import { judgePreview, judgeWaiting, showsNext } from './preview.js';
 import { hasEnded, judgeStatus, noteSuccess } from './records.js';
 import { judgeWrite } from './releases.js';
 import { holdsPruning, judgeRemoval } from './removals.js';
+import { carryOver, isRenamed } from './renaming.js';
 import { onlyRelabelsAnEdit, readReplica, type Replica } from './replica.js';
 import { judgeException } from './restraints.js';
 import type { Scene } from './scene.js';
@@ -306,9 +307,13 @@ export class Oracle {
 
   #onRecord(rollout: Rollout, { metadata, status }, gone: boolean) {
     const { facts, world } = this;
-    const before = rollout.status.now;
+    let before = rollout.status.now;
     if (gone) return this.#onRecordLost(rollout, before);
     if (world.byHand || !status || status === before) return;
+    if (isRenamed(status, before)) {
+      carryOver(facts, rollout, before.rolloutUID, status.rolloutUID);
+      before = { ...before, rolloutUID: status.rolloutUID };
+    }
     if (status.message !== before?.message)
       this.tell?.(`${metadata.name} ${status.rolloutUID.slice(0, 4)} ${status.reason}: ${status.message}`);
     if (rollout.policies.length > 0) this.#judge(metadata.name, judgeStatus(facts, rollout, status, before));

@@ -30,6 +30,10 @@ export type Cohort = z.infer<typeof cohortSchema>;
 
 const approvalSchema = z.object({
   order: z.string().describe('Its group and its time.'),
+  rolloutUID: z
+    .string()
+    .optional()
+    .describe('The one that it names, if a staged removal has brought another.'),
   scope: z.string().describe('The scope that the approver saw.'),
   leavers: z.string().optional().describe('The staged removals that the approver saw.'),
   lapsed: z.boolean().optional().describe('Clusters came that it does not cover.'),
@@ -118,6 +122,7 @@ export const bookkeepingSchema = z
     approvalTerms: z.array(approvalSchema).optional().describe('What each approval was given for.'),
     scope: text('A digest of the placements and bindings.'),
     leavers: text('A digest of the staged removals.'),
+    removing: text('A digest of the staged removals that the rolloutUID stands for.'),
     stagedUnder: text(
       "Set if removals are to be staged: a digest of the policy's own strategy when that last held.",
     ),
