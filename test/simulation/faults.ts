@@ -220,7 +220,7 @@ export const FAULTS = [
   ]),
   fault('With no canary, a whole stage goes at once', 'govern leave', [
     `${PLANNER}/scout.ts`,
-    'isTried ? undefined : first',
+    'isAllTried ? undefined : first',
     'undefined',
   ]),
   fault("A group's own soak is not kept", 'carefulProd', [`${PLANNER}/pacing.ts`, 'given.soakMs ?? ', '']),

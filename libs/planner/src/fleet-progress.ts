@@ -3,8 +3,8 @@ import { isFailing, progressOfCluster, wasRecalled } from './cluster-progress.js
 import type { ClusterProgress, ProgressContext } from './cluster-progress.js';
 import { emptyGroups, pacingAmong, type Pacing } from './pacing.js';
 import { bypassedStage } from './scout.js';
-import { everyCluster } from './slots.js';
-import type { Blocker, Fleet, WaveName } from './snapshot.js';
+import { everyCluster, exceptedIn, isHeld } from './slots.js';
+import type { Blocker, Fleet, FleetCluster, Slot, WaveName } from './snapshot.js';
 import type { Strategy } from './strategy.js';
 
 export interface WaveProgress extends WaveName {
@@ -84,9 +84,9 @@ export function progressOfFleet(fleet: Fleet, given: Omit<ProgressContext, 'pace
     waves,
     skipped: skipped.concat(excepted.filter(({ cluster }) => !counted.has(cluster.name))),
     excepted,
-    bypassedStage: record.finishedAt ? undefined : bypassedStage(waves, strategy, record),
+    bypassedStage: record.finishedAt ? undefined : bypassedStage(waves, fleet, strategy, record),
     absent: fleet.absent.map((cluster) => progressOfCluster(cluster, context)),
-    blockers: needsNoCanary ? [] : emptyMandatoryGroups(rows, filled),
+    blockers: needsNoCanary ? [] : [...emptyMandatoryGroups(rows, filled), ...untriedMembers(fleet, filled)],
   };
 }
 
@@ -115,6 +115,31 @@ export function emptyMandatoryGroups(all: readonly WaveName[], filled: readonly 
   return [...groups(all)]
     .filter((group) => !withMembers.has(group))
     .map((group) => ({ reason: 'Misconfigured', message: `Mandatory group ${group} has no clusters` }));
+}
+
+/** A canary that passes with a set's other members says nothing of the one that an exception keeps from it. */
+function untriedMembers(fleet: Fleet, filled: readonly WaveProgress[]): Blocker[] {
+  const has = (
+    waves: readonly WaveProgress[],
+    test: (slot: Slot, cluster: FleetCluster) => boolean,
+  ): boolean =>
+    waves.some(({ clusters }) =>
+      clusters.some(({ cluster }) => cluster.slots.some((slot) => test(slot, cluster))),
+    );
+  const groups = new Set(filled.flatMap(({ mandatory, group }) => (mandatory ? group : [])));
+  return [...groups].flatMap((group) => {
+    const canaries = filled.filter((wave) => wave.group === group);
+    return exceptedIn(fleet, group)
+      .filter(
+        (policy) =>
+          !has(canaries, (slot) => slot.policy === policy && !slot.removes) &&
+          has(filled, (slot, cluster) => slot.policy === policy && !slot.removes && isHeld(cluster, slot)),
+      )
+      .map((policy): Blocker => ({
+        reason: 'Misconfigured',
+        message: `Mandatory group ${group} has no clusters that can try the change to ${policy}`,
+      }));
+  });
 }
 
 export function placedClusters({ waves }: FleetProgress): ClusterProgress[] {

@@ -46,6 +46,12 @@ export function everyCluster({ waves, absent }: Fleet): FleetCluster[] {
   );
 }
 
+/** The policies that are under an exception on some cluster of the group. */
+export function exceptedIn({ excepted = [] }: Fleet, group: string): string[] {
+  const slots = excepted.flatMap((cluster) => (cluster.group === group ? cluster.slots : []));
+  return [...new Set(slots.map(({ policy }) => policy))];
+}
+
 export function mapClusters(fleet: Fleet, change: (cluster: FleetCluster) => FleetCluster): Fleet {
   const waves = fleet.waves.map((wave) => ({
     ...wave,

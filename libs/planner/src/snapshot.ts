@@ -66,7 +66,7 @@ export interface Fleet {
   /** Clusters that this rollout wrote to and no longer reaches. They count for nothing, but may return. */
   absent: readonly FleetCluster[];
   /** Each with only its slots that are under an exception. In a set, its other slots stay in their wave. */
-  excepted?: readonly FleetCluster[];
+  excepted?: readonly (FleetCluster & Pick<WaveName, 'group'>)[];
 }
 
 export interface WaveName {

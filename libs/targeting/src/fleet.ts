@@ -127,21 +127,21 @@ export class FleetBuilder {
 
   /** Takes the slots that are under an exception out of the waves. */
   #setApart({ waves, absent }: Fleet): Fleet {
-    const excepted: FleetCluster[] = [];
-    const rest = (cluster: FleetCluster): FleetCluster | [] => {
+    const excepted: (FleetCluster & { group: string })[] = [];
+    const rest = (cluster: FleetCluster, group: string): FleetCluster | [] => {
       const slots = cluster.slots.map((slot) => ({
         ...slot,
         exception: this.observed.restraints.exceptionOn(slot.policy, cluster.name),
       }));
       const others = slots.filter(({ exception }) => !exception);
       if (others.length < slots.length)
-        excepted.push({ ...cluster, slots: slots.filter(({ exception }) => exception) });
+        excepted.push({ ...cluster, group, slots: slots.filter(({ exception }) => exception) });
       return others.length > 0 ? { ...cluster, slots: others } : [];
     };
     const kept = waves.map((wave) => ({
       ...wave,
-      clusters: wave.clusters.flatMap(rest),
-      offline: wave.offline.flatMap(rest),
+      clusters: wave.clusters.flatMap((cluster) => rest(cluster, wave.group)),
+      offline: wave.offline.flatMap((cluster) => rest(cluster, wave.group)),
     }));
     return { waves: kept, absent, excepted };
   }
