@@ -2,11 +2,13 @@ import { describe, expect, it } from 'vitest';
 import { KINDS } from '#api';
 import { validate } from '#api/schemas';
 import { readAssignment } from '#protocol';
+import { stepsIn } from '../../apps/agent/src/undo/chapters.js';
+import { unpack } from '../../apps/agent/src/undo/packing.js';
 import { Scenario } from '../../apps/agent/test/scenario.js';
 import { released } from './fixtures.js';
 
 describe.each(released('agent-objects.json'))("the objects that %s's agent stored", (_, { objects }) => {
-  const [copy, template] = objects;
+  const [copy, template, ...journals] = objects;
   const clusterName = copy.metadata.namespace;
   const { assignment } = readAssignment(copy);
   const [{ object: created, properties }] = template.status.inventory.objects;
@@ -14,7 +16,7 @@ describe.each(released('agent-objects.json'))("the objects that %s's agent store
   /** The agent starts on them while it is cut off, so they are all that it has. */
   async function upgraded() {
     const s = new Scenario({ clusterName });
-    for (const object of [copy, template]) s.cluster.put(object, object.metadata.uid);
+    for (const object of objects) s.cluster.put(object, object.metadata.uid);
     s.cluster.put(created, properties.uid);
     s.agent.cut = true;
     await s.restart();
@@ -37,6 +39,12 @@ describe.each(released('agent-objects.json'))("the objects that %s's agent store
       { stamp: assignment.stamp, rolloutStatus: 'ToApply', lastReleased: copy.status.lastReleased },
     ]);
     expect(names()).toEqual(['old']);
+  });
+
+  it.each(journals.map(({ metadata, data }) => [metadata.name, data]))('open %s whole', (_, data) => {
+    const { chapters } = unpack(Buffer.from(Object.values(data)[0], 'base64'));
+    const steps = [...stepsIn(chapters).values()].flat();
+    expect(steps).toMatchObject([{ verb: 'create', uid: properties.uid }]);
   });
 
   it('still tell what the released revision created, which a release prunes', async () => {

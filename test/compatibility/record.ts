@@ -1,4 +1,4 @@
-// Records a release's fixtures from a real hub, after `npm run build`: npx tsx test/compatibility/record.ts 0.1.0
+// Records a release's fixtures from a real hub, after `npm run build`: npx tsx test/compatibility/record.ts VERSION
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { CUSTOM_KINDS, KINDS } from '#api';
 import { healthyCluster, Sandbox, startAgent, startCluster, startEtcd, startHub } from '#sandbox';
@@ -59,6 +59,7 @@ function save(file, objects) {
 async function stageAgent(api, etcd) {
   const managed = await startCluster(sandbox, { name: 'managed', etcd });
   const fleet = new Fleet(api, { script: false });
+  sandbox.defer(() => fleet.agents.stop());
   await fleet.create({ prod: 1 });
   const [clusterName] = fleet.all;
   await startAgent(sandbox, {
@@ -80,8 +81,9 @@ async function stageAgent(api, etcd) {
     if (name === 'old')
       await eventually(async () => (await fleet.rollout('web')).status?.reason === 'Succeeded');
   }
+  const kinds = [KINDS.Policy, KINDS.ConfigurationPolicy, KINDS.Secret];
   return (
-    await Promise.all([KINDS.Policy, KINDS.ConfigurationPolicy].map((kind) => managed.client.list(kind)))
+    await Promise.all(kinds.map((kind) => managed.client.list(kind, { namespace: clusterName })))
   ).flat();
 }
 
@@ -110,7 +112,8 @@ async function stageRollouts(fleet, client) {
   const templated = '{{hub fromConfigMap "" "settings" "colour" hub}}-{{hub .ManagedClusterName hub}}';
   await deploy('soaking', templated, perGroup({ minSuccessTime: '1h', progressDeadline: '2h' }), 'Soaking');
   await deploy('halted', 'bad', perGroup({ progressDeadline: '3s' }), 'Halted');
-  for (const name of ['finished', 'kept', 'rolled-back']) await deploy(name, 'v1', {}, 'Succeeded');
+  for (const name of ['finished', 'kept', 'rolled-back', 'previewed'])
+    await deploy(name, 'v1', {}, 'Succeeded');
   await deploy(
     'rolled-back',
     'bad',
@@ -126,6 +129,11 @@ async function stageRollouts(fleet, client) {
   await client.patch(KINDS.PolicyRollout, { namespace, name: 'policy-kept' }, { spec: { paused: true } });
   await reaches('kept', 'Paused');
 
+  const previewing = perGroup({}, { waitingClusters: 'Preview', requireApproval: ['prod'] });
+  await deploy('previewed', 'v2', previewing, 'WaitingForApproval');
+  await stageFleetRules(fleet);
+  await reaches('governed', 'WaitingForApproval');
+
   const rolloutStrategy = { type: 'Progressive', progressive: { minSuccessTime: '1h', maxConcurrency: 2 } };
   await fleet.apply(...['db', 'web'].map((name) => configMapPolicy(`${namespace}/${name}`, { value: 'v1' })));
   await fleet.deploy(
@@ -134,4 +142,25 @@ async function stageRollouts(fleet, client) {
     }),
   );
   await reaches('shop', 'Soaking', 'PolicySet');
+}
+
+/** One policy under a FleetStrategy, with a cluster excepted and a freeze to come. */
+async function stageFleetRules(fleet) {
+  const labels = { governed: 'yes' };
+  const stages = ['canary', 'prod'].map((name) => ({
+    name,
+    clusterSelector: { matchLabels: { environment: name } },
+  }));
+  const { rolloutStrategy } = perGroup({}, { requireApproval: ['prod'] });
+  const until = '2999-01-02T00:00:00Z';
+  const excepted = { policies: ['governed'], clusters: [fleet.clusters.prod[0]], action: 'Inform' };
+  await fleet.apply(
+    object(KINDS.FleetStrategy, 'company', {
+      spec: { mode: 'Required', policySelector: { matchLabels: labels }, stages, rolloutStrategy },
+    }),
+    object(KINDS.ChangeFreeze, 'sale', { spec: { from: '2999-01-01T00:00:00Z', until, reason: 'A sale' } }),
+    object(KINDS.PolicyException, 'repair', { spec: { ...excepted, until, reason: 'A repair' } }),
+  );
+  const root = configMapPolicy(`${fleet.namespace}/governed`, { value: 'v1' });
+  await fleet.deploy({ ...root, metadata: { ...root.metadata, labels } });
 }
