@@ -286,6 +286,21 @@ describe('--base', () => {
     expect(stdout).not.toMatch(/hunter2|aHVudGVyMg|v2/);
   });
 
+  it('shows the waves of a staged removal', async () => {
+    const staged = perGroup({}, { removal: 'Staged', requireApproval: ['prod'] });
+    const pruning = (name, spec) => bound(name, [mustHave(name, [map(name)], PRUNING)], spec);
+    const [root, rootBinding] = pruning('staged', staged);
+    const base = tree(CLUSTERS, FLEET, root, rootBinding, pruning('sudden', GUARDED));
+    const args = ['-f', tree(CLUSTERS, FLEET, root), '--base', base];
+    const { byName } = await planned(args);
+    expect(byName.sudden.removalWaves).toBeUndefined();
+    expect(byName.staged.removalWaves).toMatchObject([
+      { name: 'canary', clusters: ['canary-1'] },
+      { name: 'prod', clusters: PROD, gates: ['approval'] },
+    ]);
+    expect((await tranche(['plan', ...args])).stdout).toMatch(/REMOVAL WAVE.*\n.*canary.*\n.*prod.*approval/);
+  });
+
   it('tells of clusters that join, leave and move, which start no rollout', async () => {
     const after = [
       cluster('canary-1'),

@@ -103,6 +103,22 @@ export async function outline(
   };
 }
 
+/** A staged removal goes by the waves that its clusters were in, under the strategy that applies now. */
+export function removalWaves(
+  was: RolloutContent,
+  { rollout: { strategy } }: RolloutContent,
+  pruning: ReadonlySet<string>,
+  startMs: number,
+): WaveOutline[] {
+  const all = strategy.stagedRemoval ? was.rollout.waves : [];
+  return narrowed(all, (cluster) => pruning.has(cluster)).map((wave) => {
+    const { name, group, clusters, mandatory } = wave;
+    const { soakMs, approvals } = pacingAmong(wave, emptyGroups(all), strategy);
+    const gates = gatesOf(wave, approvals, strategy, startMs);
+    return { name, group, clusters, mandatory, soakSeconds: soakMs / 1000, approvals, gates };
+  });
+}
+
 /** Without the waves that this leaves empty. */
 function narrowed(waves: readonly WaveCut[], keeps: (cluster: string) => boolean): WaveCut[] {
   return waves

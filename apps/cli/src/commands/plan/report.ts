@@ -5,11 +5,11 @@ import { CliError } from '../../errors.js';
 import { Comparison, type Change, type RuleChange } from './comparison.js';
 import { isError, warning, type Finding } from './findings.js';
 import { holdsOn } from './holds.js';
-import { outline, type Outline, type Setting } from './outline.js';
+import { outline, removalWaves, type Outline, type Setting, type WaveOutline } from './outline.js';
 import type { Rehearsed } from './rehearsal.js';
 import type { Tree } from './tree.js';
 
-export type PlannedRollout = Outline & Partial<Rehearsed> & { change?: Change };
+export type PlannedRollout = Outline & Partial<Rehearsed> & { change?: Change; removalWaves?: WaveOutline[] };
 
 /** All that `plan` says. It is also the JSON. */
 export interface Report {
@@ -66,7 +66,17 @@ export async function compare(
     const staying = change.leaving.filter((cluster) => objects.cluster(cluster));
     const kept = was ? holdsOn(staying, was, objects, { startMs, endMs: startMs }) : [];
     const warnings = is ? [...planned.warnings, ...lostStrategy(was, is)] : [];
-    rollouts.push({ ...planned, heldBy: [...planned.heldBy, ...kept], warnings, change });
+    const pruned = new Set(change.objects.flatMap((each) => (each.change === 'Pruned' ? each.clusters : [])));
+    const pruning = new Set(staying.filter((cluster) => pruned.has(cluster)));
+    const removal = was ? removalWaves(was, content, pruning, startMs) : [];
+    const heldBy = [...planned.heldBy, ...kept];
+    rollouts.push({
+      ...planned,
+      heldBy,
+      warnings,
+      change,
+      ...(removal.length > 0 && { removalWaves: removal }),
+    });
   }
   return { rollouts, rules: comparison.rules(), unchanged };
 }

@@ -7,6 +7,7 @@ import { table } from '../../table.js';
 import type { Change } from './comparison.js';
 import type { Finding } from './findings.js';
 import type { Hold } from './holds.js';
+import type { WaveOutline } from './outline.js';
 import type { Rehearsed } from './rehearsal.js';
 import type { PlannedRollout } from './report.js';
 
@@ -21,6 +22,19 @@ export function describePlan(rollout: PlannedRollout): string {
     (!change || total > 0) && `${strategy}, ${plural(total, 'cluster')} in ${plural(waves.length, 'wave')}`,
     shortestSeconds > 0 && `${shortDuration(shortestSeconds * 1000)} at the least`,
   ];
+  const parts = [
+    describeWaves('WAVE', waves),
+    describeWaves('REMOVAL WAVE', rollout.removalWaves),
+    change && describeObjects(change),
+    [...(change ? movements(change) : []), ...rules(rollout)].map(oneLine).join('\n'),
+    warnings.map((finding) => describeFinding(finding)).join('\n'),
+    timeline && outcome && describePlay({ timeline, outcome }, total),
+  ];
+  const title = oneLine(`${titleOf(rollout)}: ${facts.filter(Boolean).join(', ')}`);
+  return [title, ...parts.flatMap((part) => (part ? indent(part) : []))].join('\n\n');
+}
+
+function describeWaves(title: string, waves: readonly WaveOutline[] = []): string | undefined {
   const rows = waves.map(({ name, clusters, soakSeconds, gates }, index) => [
     index + 1,
     name,
@@ -29,15 +43,7 @@ export function describePlan(rollout: PlannedRollout): string {
     soakSeconds > 0 ? shortDuration(soakSeconds * 1000) : undefined,
     gates.join(', ') || undefined,
   ]);
-  const parts = [
-    rows.length > 0 && table(['WAVE', 'NAME', 'SIZE', 'CLUSTERS', 'SOAK', 'GATES'], rows),
-    change && describeObjects(change),
-    [...(change ? movements(change) : []), ...rules(rollout)].map(oneLine).join('\n'),
-    warnings.map((finding) => describeFinding(finding)).join('\n'),
-    timeline && outcome && describePlay({ timeline, outcome }, total),
-  ];
-  const title = oneLine(`${titleOf(rollout)}: ${facts.filter(Boolean).join(', ')}`);
-  return [title, ...parts.flatMap((part) => (part ? indent(part) : []))].join('\n\n');
+  return rows.length > 0 ? table([title, 'NAME', 'SIZE', 'CLUSTERS', 'SOAK', 'GATES'], rows) : undefined;
 }
 
 export function titleOf({ owner, namespace }: PlannedRollout): string {
