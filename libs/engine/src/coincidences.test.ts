@@ -84,6 +84,16 @@ it.each([
   },
 );
 
+it('goes on holding a removal over maxRemovals when that field is lost', async () => {
+  const stage = new Stage();
+  await stage.rollOut(web('v1', perGroup({}, { maxRemovals: 1 })));
+  stage.store.delete('PlacementBinding', 'team/web');
+  await stage.wait();
+  await stage.apply(web('v1'));
+  await stage.wait(60);
+  expect([stage.record().reason, ...stage.holds]).toEqual(['RemovalHeld', 'Release v1', 'Release v1']);
+});
+
 it('goes on holding a removal over maxRemovals when one of its replicas is lost', async () => {
   const stage = new Stage();
   await stage.rollOut(web('v1', perGroup({}, { maxRemovals: 1 })));

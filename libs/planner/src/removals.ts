@@ -79,7 +79,9 @@ function findSuspects(
   // A replica that vanishes during the hold still counts, or its loss would release the removal of the rest.
   const among = Math.max(total, bookkeeping.heldAmong ?? 0);
   const count = pruning.length > 0 ? namesOf(pruning).length + among - total : 0;
-  const over = limit !== undefined && count > resolveCount(limit, among);
+  // Nor does the loss of the limit release it.
+  const allowed = limit === undefined ? (bookkeeping.heldAmong ? 0 : Infinity) : resolveCount(limit, among);
+  const over = count > allowed;
   const doubted = unconfirmed.filter(doubtOf);
   const leavers = over ? [...new Set([...pruning, ...doubted])] : doubted;
   if (leavers[0] === undefined) return undefined;
