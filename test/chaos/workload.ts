@@ -1,5 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isWaiting, KINDS, replicaName, stampOf, type Policy, type PolicySpec } from '#api';
+import {
+  isWaiting,
+  KINDS,
+  replicaName,
+  stampOf,
+  type Policy,
+  type PolicyRollout,
+  type PolicySpec,
+} from '#api';
+import { isNotFound } from '#kube';
 import type { Cluster } from '#sandbox';
 import { binding, mustHave, object, perGroup, placement, policy } from '../support/builders.js';
 import type { Dice } from './dice.js';
@@ -82,6 +91,7 @@ export class Workload {
   async keepEditing(dice: Dice, signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       for (const name of EDITED) {
+        await this.#resume(name);
         if (dice.between(1, 80) === 1 || (await this.hasEnded(name))) await this.edit(name);
       }
       await sleep(POLL_MS);
@@ -95,6 +105,7 @@ export class Workload {
       const open: string[] = [];
       for (const name of NAMES) {
         if ((await this.hasEnded(name)) && (await this.isCompliantEverywhere(name))) continue;
+        await this.#resume(name);
         open.push(`${name}: ${(await this.#root(name)).status?.conditions?.[0]?.message}`);
       }
       if (open.length === 0 || Date.now() > deadlineMs) return open;
@@ -122,6 +133,16 @@ export class Workload {
         replica.status?.lastReplicated === stampOf(replica) && replica.status?.compliant === 'Compliant',
     );
     return compliant.length === POLICIES[name].waves.flat().length;
+  }
+
+  /** A rollout whose record a fault has deleted comes back paused, and waits for its user. */
+  async #resume(name: PolicyName): Promise<void> {
+    const record = { namespace: NAMESPACE, name: `policy-${name}` };
+    const stored = await this.hub.client.get<PolicyRollout>(KINDS.PolicyRollout, record);
+    if (!stored?.spec?.paused || !stored.status?.bookkeeping?.recovering) return;
+    await this.hub.client.patch(KINDS.PolicyRollout, record, { spec: { paused: false } }).catch((error) => {
+      if (!isNotFound(error)) throw error;
+    });
   }
 
   async #root(name: PolicyName): Promise<Policy> {
