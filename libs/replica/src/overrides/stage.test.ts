@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { apply as applyPatch } from 'json-p3';
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { beforeEach, describe, expect, it, vi } from 'vitest';
 import { parseYaml, parseYamlDocuments } from '#templates/yaml';
 import {
   cluster,
@@ -291,6 +291,13 @@ describe('object-templates-raw', () => {
 });
 
 describe('limits', () => {
+  // The processor's clock stands still, or on a slow machine its limit would come before the one under test.
+  let clock;
+  beforeEach(() => {
+    clock = vi.spyOn(process, 'cpuUsage').mockReturnValue({ user: 0, system: 0 });
+    return () => clock.mockRestore();
+  });
+
   const nested = (depth) => (depth === 0 ? 'leaf' : { a: nested(depth - 1), b: 'leaf' });
   const errorOf = async (data, spec) =>
     (await copyOf(dataPolicy(data), [override('o', { patch: [set('x', 'y')], ...spec })])).error;
@@ -325,10 +332,7 @@ describe('limits', () => {
   it('stop regexes that read the whole text for each match, though no one of them is too slow', async () => {
     const value = '{{ regexFindAll "a*b|a" (repeat 2000 "a") -1 | len }}';
     let user = 0;
-    const clock = vi
-      .spyOn(process, 'cpuUsage')
-      .mockImplementation((since) => ({ user: (user += 200) - (since?.user ?? 0), system: 0 }));
-    onTestFinished(() => clock.mockRestore());
+    clock.mockImplementation((since) => ({ user: (user += 200) - (since?.user ?? 0), system: 0 }));
     expect(await errorOf({}, { patch: Array(40).fill(set('x', value)) })).toContain(
       'more than 1 s on one object',
     );
