@@ -1,4 +1,4 @@
-import { compareNames, type RolloutReason, type RolloutRecord } from '#api';
+import type { RolloutReason, RolloutRecord } from '#api';
 import type { Assessment } from './assessment.js';
 import { describeCycle } from './blockers.js';
 import type { Wait } from './gate.js';
@@ -15,6 +15,7 @@ import { storeLeftBehind, type LeftBehind } from './past.js';
 import { findRestraints } from './restraints.js';
 import { withRevision } from './revisions.js';
 import { followRollback } from './rollback-progress.js';
+import { namesOf } from './removals.js';
 import type { Snapshot } from './snapshot.js';
 import { NO_SOAKS } from './soaks.js';
 import { progressOf, summarize } from './summary.js';
@@ -140,7 +141,7 @@ function whyStillLeaving(
   const going = new Set(cleared);
   const inGrace = leavers.filter((leaver) => leaver.staged && !leaver.heldBy && !going.has(leaver));
   if (inGrace.length === 0) return undefined;
-  const names = listOf([...new Set(inGrace.map(({ cluster }) => cluster))].sort(compareNames));
+  const names = listOf(namesOf(inGrace));
   return { reason: 'WaitingForClusters', message: `The removal waits out the grace period of ${names}` };
 }
 

@@ -3,7 +3,7 @@ import { digest, ROLLOUT_LIMITS, type RolloutRecord } from '#api';
 import { areWavesInDoubt } from './blockers.js';
 import type { Holds } from './holds.js';
 import { asHistory, rolloutUIDOf } from './record.js';
-import { clearLeavers, hasBegun } from './removals.js';
+import { clearLeavers, hasBegun, namesOf } from './removals.js';
 import type { Snapshot } from './snapshot.js';
 import { booked, noted } from './timeline.js';
 import { listOf, timeOf } from './words.js';
@@ -28,7 +28,7 @@ export function nameRemoval(
   if (due.length === 0) return booked(record, { removing: undefined });
   const named = booked(record, { removing });
   if (record.rolloutUID !== snapshot.record?.rolloutUID) return named;
-  const message = `Removal from ${listOf([...new Set(due.map(({ cluster }) => cluster))].sort())} started`;
+  const message = `Removal from ${listOf(namesOf(due))} started`;
   return noted(renamed(named, timeOf(nowMs)), nowMs, { type: 'Started', message });
 }
 

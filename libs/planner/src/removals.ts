@@ -119,6 +119,6 @@ function askToConfirm(
   return heldAt ? held : noted(held, nowMs, { type: 'RemovalHeld', message });
 }
 
-function namesOf(leavers: readonly Leaver[]): string[] {
+export function namesOf(leavers: readonly Leaver[]): string[] {
   return [...new Set(leavers.map(({ cluster }) => cluster))].sort(compareNames);
 }
