@@ -163,7 +163,7 @@ describe('orders', () => {
 
     for (const name of ['Approve prod', 'Pause']) expect(await order(page, name).isDisabled()).toBe(true);
     expect((await fleet.rollout('web')).spec?.approvals).toBeUndefined();
-    await page.getByRole('navigation', { name: 'Main' }).getByRole('link', { name: 'Clusters' }).click();
+    await page.goto(`${world.hub.url}/clusters`);
     await page.getByText('You may not see this').waitFor();
   });
 });

@@ -2,7 +2,7 @@
  * What the REST API sends and takes, as types alone. Under `/api/v1`, with
  * `R` for `/namespaces/{namespace}/rollouts/{name}`:
  *
- * | `GET /whoami`                                  | Identity                               |
+ * | `GET /whoami`, `/rights`                       | Identity, Rights                       |
  * | `GET [/namespaces/{namespace}]/rollouts`       | Page<Rollout>                          |
  * | `GET R`, `R/history`, `R/access`               | RolloutDetail, RolloutHistory, Access  |
  * | `GET R/clusters`, `R/grid`, `R/diff`           | Page<RolloutCluster>, Grid, GroupedDiff|
@@ -21,6 +21,8 @@ export type { OrderName } from './vocabulary.js';
 
 export type Problem = z.infer<typeof schemas.problemSchema>;
 export type Identity = z.infer<typeof schemas.identitySchema>;
+export type Rights = z.infer<typeof schemas.rightsSchema>;
+export type Scope = Rights['openRollouts'];
 export type Access = z.infer<typeof schemas.accessSchema>;
 export type Page<Item> = Omit<z.infer<typeof schemas.rolloutPageSchema>, 'items'> & { items: Item[] };
 

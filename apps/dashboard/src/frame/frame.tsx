@@ -2,6 +2,7 @@ import './frame.css';
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { credentials } from '../hub/credentials.js';
+import { useRights } from '../hub/rights.js';
 import { signOut } from '../hub/session.js';
 import { useStore } from '../hub/store.js';
 import { Icon } from '../ui/icon.js';
@@ -39,9 +40,7 @@ export function Frame({ username, children }: { username?: string; children: Rea
             <Link href="/" aria-current={!inFleet}>
               Rollouts
             </Link>
-            <Link href="/clusters" aria-current={inFleet}>
-              Clusters
-            </Link>
+            <FleetLink current={inFleet} />
           </nav>
         )}
         <div className="account">
@@ -64,5 +63,15 @@ export function Frame({ username, children }: { username?: string; children: Rea
         {children}
       </main>
     </>
+  );
+}
+
+function FleetLink({ current }: { current: boolean }): ReactNode {
+  return (
+    useRights().listClusters && (
+      <Link href="/clusters" aria-current={current}>
+        Clusters
+      </Link>
+    )
   );
 }

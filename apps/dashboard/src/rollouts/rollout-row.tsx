@@ -1,8 +1,8 @@
 import { memo, type ReactNode } from 'react';
-import { Link } from 'wouter';
 import type { Rollout } from '#steering/rest';
 import { rolloutLink } from '../links.js';
 import { Emblem } from '../ui/badge.js';
+import { LinkIfAllowed } from '../ui/link.js';
 import { rolloutLook } from '../ui/looks.js';
 import { Counts, ProgressBar } from '../ui/progress.js';
 import { Ago, Message } from '../ui/time.js';
@@ -15,7 +15,7 @@ export const RolloutRow = memo(function RolloutRow({ rollout }: { rollout: Rollo
     <li className="rollout-row">
       <Emblem look={look} />
       <div className="rollout-name">
-        <Link href={rolloutLink(rollout)}>{owner.name}</Link>
+        <LinkIfAllowed href={rolloutLink(rollout)}>{owner.name}</LinkIfAllowed>
         <span className="muted small">
           {namespace} · {owner.kind}
         </span>

@@ -1,6 +1,7 @@
 import { useEffect, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Live } from '../hub/live.js';
+import { useMayFollow } from '../hub/rights.js';
 import { Icon } from './icon.js';
 
 export function useTitle(title: string): void {
@@ -19,13 +20,15 @@ interface PageHeaderProps {
   children?: ReactNode;
 }
 
-export function PageHeader({ title, trail, tags, children }: PageHeaderProps): ReactNode {
+export function PageHeader({ title, trail = [], tags, children }: PageHeaderProps): ReactNode {
   useTitle(title);
+  const mayFollow = useMayFollow();
+  const above = trail.filter(({ href }) => mayFollow(href));
   return (
     <div className="page-header">
-      {trail && (
+      {above.length > 0 && (
         <nav aria-label="Breadcrumb">
-          {trail.map(({ label, href }) => (
+          {above.map(({ label, href }) => (
             <Link key={href} href={href}>
               {label}
               <Icon name="right" />

@@ -8,6 +8,7 @@ import { AccessGuard } from './access/access.guard.js';
 import { Authentication } from './access/authentication.js';
 import { Authorization } from './access/authorization.js';
 import { IdentityController } from './access/identity.controller.js';
+import { RightsController } from './access/rights.controller.js';
 import { AuditReader } from './audit/audit-reader.js';
 import { ComplianceReader } from './audit/compliance-reader.js';
 import { ExportsController } from './audit/exports.controller.js';
@@ -45,6 +46,7 @@ import { StreamsController } from './streams/streams.controller.js';
     ClustersController,
     ExportsController,
     IdentityController,
+    RightsController,
     OpenApiController,
   ],
   providers: [
