@@ -7,6 +7,7 @@ export type * from './kinds/common.js';
 export type * from './kinds/configuration-policy.js';
 export type * from './kinds/fleet-rules.js';
 export type * from './kinds/managed-cluster.js';
+export type * from './kinds/operator-policy.js';
 export type * from './kinds/placement.js';
 export type * from './kinds/placement-binding.js';
 export type * from './kinds/placement-rule.js';

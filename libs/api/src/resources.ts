@@ -11,6 +11,7 @@ export const CLUSTER_GROUP = 'cluster.open-cluster-management.io';
 export const APPS_GROUP = 'apps.open-cluster-management.io';
 export const TRANCHE_GROUP = 'tranche.dev';
 
+const OLM_GROUP = 'operators.coreos.com';
 const RBAC = 'rbac.authorization.k8s.io/v1';
 
 function namespaced(apiVersion: string, kind: string, plural = `${kind.toLowerCase()}s`): Resource {
@@ -29,6 +30,7 @@ export const CUSTOM_KINDS = {
   PolicyAutomation: namespaced(`${POLICY_GROUP}/v1beta1`, 'PolicyAutomation'),
   ConfigurationPolicy: namespaced(`${POLICY_GROUP}/v1`, 'ConfigurationPolicy', 'configurationpolicies'),
   CertificatePolicy: namespaced(`${POLICY_GROUP}/v1`, 'CertificatePolicy', 'certificatepolicies'),
+  OperatorPolicy: namespaced(`${POLICY_GROUP}/v1beta1`, 'OperatorPolicy', 'operatorpolicies'),
   ManagedCluster: clusterScoped(`${CLUSTER_GROUP}/v1`, 'ManagedCluster'),
   ManagedClusterSet: clusterScoped(`${CLUSTER_GROUP}/v1beta2`, 'ManagedClusterSet'),
   ManagedClusterSetBinding: namespaced(`${CLUSTER_GROUP}/v1beta2`, 'ManagedClusterSetBinding'),
@@ -69,6 +71,16 @@ export const KINDS = {
   SubjectAccessReview: clusterScoped('authorization.k8s.io/v1', 'SubjectAccessReview'),
   SelfSubjectAccessReview: clusterScoped('authorization.k8s.io/v1', 'SelfSubjectAccessReview'),
   AnsibleJob: namespaced('tower.ansible.com/v1alpha1', 'AnsibleJob'),
+} as const;
+
+/** The kinds of the Operator Lifecycle Manager, which a cluster may lack. */
+export const OLM_KINDS = {
+  Subscription: namespaced(`${OLM_GROUP}/v1alpha1`, 'Subscription'),
+  OperatorGroup: namespaced(`${OLM_GROUP}/v1`, 'OperatorGroup'),
+  InstallPlan: namespaced(`${OLM_GROUP}/v1alpha1`, 'InstallPlan'),
+  ClusterServiceVersion: namespaced(`${OLM_GROUP}/v1alpha1`, 'ClusterServiceVersion'),
+  CatalogSource: namespaced(`${OLM_GROUP}/v1alpha1`, 'CatalogSource'),
+  PackageManifest: namespaced(`packages.${OLM_GROUP}/v1`, 'PackageManifest'),
 } as const;
 
 /** The API group of an `apiVersion`; empty for the core group. */

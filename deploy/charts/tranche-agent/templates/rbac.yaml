@@ -50,10 +50,10 @@ metadata:
   labels: {{- include "agent.labels" . | nindent 4 }}
 rules:
   - apiGroups: [policy.open-cluster-management.io]
-    resources: [policies, configurationpolicies, certificatepolicies]
+    resources: [policies, configurationpolicies, certificatepolicies, operatorpolicies]
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [policy.open-cluster-management.io]
-    resources: [policies/status, configurationpolicies/status, certificatepolicies/status]
+    resources: [policies/status, configurationpolicies/status, certificatepolicies/status, operatorpolicies/status]
     verbs: [patch]
   - apiGroups: ['']
     resources: [secrets, configmaps]

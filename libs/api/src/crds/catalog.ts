@@ -9,6 +9,7 @@ import {
   clusterClaimSchema,
   managedClusterSchema,
 } from '../kinds/managed-cluster.js';
+import { operatorPolicySchema } from '../kinds/operator-policy.js';
 import { placementBindingSchema } from '../kinds/placement-binding.js';
 import { placementRuleSchema } from '../kinds/placement-rule.js';
 import { placementDecisionSchema, placementSchema } from '../kinds/placement.js';
@@ -82,6 +83,7 @@ export const CATALOG: Record<CustomKind, CatalogEntry> = {
   },
   ConfigurationPolicy: { schema: configurationPolicySchema, template: true, columns: [compliance] },
   CertificatePolicy: { schema: certificatePolicySchema, template: true, columns: [compliance] },
+  OperatorPolicy: { schema: operatorPolicySchema, template: true, columns: [compliance] },
   ManagedCluster: {
     schema: managedClusterSchema,
     shortNames: ['mcl', 'mcls'],

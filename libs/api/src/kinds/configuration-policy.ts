@@ -105,7 +105,7 @@ const configurationPolicySpecSchema = z
     ],
   });
 
-const relatedObjectSchema = z.object({
+export const relatedObjectSchema = z.object({
   object: z
     .object({
       apiVersion: z.string().describe('Its API version.'),
@@ -162,6 +162,16 @@ const precedentSchema = z.object({
     .describe('Digests of what was asked before that, and is no longer.'),
 });
 
+export const historySchema = z
+  .array(
+    z.object({
+      lastTimestamp: timestamp.optional().describe('When the result was recorded.'),
+      message: z.string().optional().describe('The result.'),
+    }),
+  )
+  .optional()
+  .describe('The latest results, newest first.');
+
 const configurationPolicyStatusSchema = z.object({
   precedents: z
     .array(precedentSchema)
@@ -180,15 +190,7 @@ const configurationPolicyStatusSchema = z.object({
   relatedObjects: z.array(relatedObjectSchema).optional().describe('The objects that were checked.'),
   lastEvaluated: z.string().optional().describe('When the policy was last evaluated.'),
   lastEvaluatedGeneration: z.int().optional().describe('The generation that was evaluated.'),
-  history: z
-    .array(
-      z.object({
-        lastTimestamp: timestamp.optional().describe('When the result was recorded.'),
-        message: z.string().optional().describe('The result.'),
-      }),
-    )
-    .optional()
-    .describe('The latest results, newest first.'),
+  history: historySchema,
 });
 
 export const configurationPolicySchema = kubeObjectSchema

@@ -62,7 +62,7 @@ it.each([
 
 it.each([
   ['kyverno.io/v1', 'Policy'],
-  ['policy.open-cluster-management.io/v1beta1', 'OperatorPolicy'],
+  ['policy.open-cluster-management.io/v1', 'IamPolicy'],
   ['v1', 'ConfigMap'],
 ])("leaves other projects' %s %s alone", (apiVersion, kind) => {
   expect(validate({ apiVersion, kind, anything: 1 })).toEqual([]);
