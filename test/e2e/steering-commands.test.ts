@@ -20,6 +20,7 @@ import {
   tranche,
   useHub,
 } from '../support/index.js';
+import { completedBy } from '../support/shells.js';
 
 const world = useHub({ users: { approver: [], pipeline: [], tenant: [] } });
 
@@ -236,17 +237,24 @@ describe('steering', () => {
     });
   });
 
-  it('completes commands, flags and their choices in bash', async () => {
-    const { stdout: script } = await tranche(['completion', 'bash']);
-    const complete = async (...words) => {
-      const typed = `COMP_WORDS=(tranche ${words.join(' ')}); COMP_CWORD=${words.length}; _tranche; echo "\${COMPREPLY[*]}"`;
-      return (await run('bash', [], { stdin: `${script}\n${typed}` })).stdout.trim();
-    };
-    expect([
-      await complete('appr'),
-      await complete('status', 'web', '--w'),
-      await complete('list', '-o', "''"),
-    ]).toEqual(['approve', '--watch', 'json yaml']);
+  it('completes names from the hub in bash, zsh and fish', async () => {
+    const fleet = await world.fleet({ canary: 1, prod: 1 });
+    const { namespace, clusters } = fleet;
+    await fleet.deployConfigMap('web', { colour: 'blue' }, perGroup());
+    await fleet.apply(object(KINDS.PolicySet, 'base', { spec: { policies: [] } }));
+    await reaches(fleet, 'Succeeded');
+    const completions = [
+      [`status -n ${namespace} policys`, 'policyset/base'],
+      [`approve web --namespace=${namespace} pr`, 'prod'],
+      ['list --namespace=kube-pu', '--namespace=kube-public'],
+      [`skip web --cluster a,${namespace}-c`, `a,${clusters.canary[0]}`],
+      ['plan -f examples/fleet.y', 'examples/fleet.yaml'],
+    ];
+    for (const shell of ['bash', 'zsh', 'fish']) {
+      const lines = completions.map(([typed]) => `tranche ${typed}`);
+      const words = await completedBy(shell, lines, world.api.kubeconfig());
+      expect(words, shell).toEqual(completions.map(([, word]) => word));
+    }
   });
 });
 

@@ -11,7 +11,7 @@ export interface ExportOptions extends ConnectionOptions, NamespaceOptions {
 export function exportCommand(program: Command, name: string): Command {
   return program
     .command(name)
-    .helpGroup('Steer a rollout:')
+    .helpGroup('Look at rollouts:')
     .addOption(namespaceOption())
     .option('-A, --all-namespaces', 'cover every namespace')
     .addOption(kubeconfigOption())

@@ -20,11 +20,11 @@ export function kubeconfigOption(
 }
 
 export function contextOption(): Option {
-  return new Option('--context <name>', "the kubeconfig's context to use (default: its current one)");
+  return new Option('--context <context>', "the kubeconfig's context to use (default: its current one)");
 }
 
 export function namespaceOption(description = "the namespace (default: the context's)"): Option {
-  return new Option('-n, --namespace <name>', description);
+  return new Option('-n, --namespace <namespace>', description);
 }
 
 export function outputOption(): Option {
@@ -35,6 +35,11 @@ export function logLevelOption(): Option {
   return new Option('--log-level <level>', 'the least severe level to log')
     .choices(['debug', 'info', 'warn', 'error'])
     .default('info');
+}
+
+/** For `.addHelpText('after', ...)`, before the examples. The meanings are those of 0, 1 and so on. */
+export function exitCodes(...meanings: string[]): string {
+  return `\nExit codes:\n${meanings.map((meaning, code) => `  ${code}  ${meaning}`).join('\n')}`;
 }
 
 /** For `.addHelpText('after', ...)`. */

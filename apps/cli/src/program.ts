@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { Command } from 'commander';
+import { HELP, PROGRAM_FOOTER } from './help.js';
 import { Subcommand } from './subcommand.js';
 
 /** What `commands/<name>/command.ts` exports. It declares flags only; its action imports the work. */
@@ -9,8 +10,11 @@ interface CommandModule {
 
 export async function createProgram(): Promise<Command> {
   const program = new Command('tranche')
-    .description('Rolls out Kubernetes policies to a fleet, one wave at a time.')
-    .version(packageVersion())
+    .description('Roll out Kubernetes policies to a fleet, one wave at a time')
+    .version(packageVersion(), '-V, --version', 'print the version')
+    .helpOption('-h, --help', 'show this help')
+    .configureHelp(HELP)
+    .addHelpText('after', PROGRAM_FOOTER)
     .exitOverride();
   program.createCommand = (name) => new Subcommand(name);
   const folder = new URL('commands/', import.meta.url);

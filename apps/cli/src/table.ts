@@ -1,5 +1,6 @@
 import { printable } from '#api';
 import { paint, toneOf, type Tone } from './colour.js';
+import { columnsOf } from './width.js';
 
 interface Span {
   text: string;
@@ -28,11 +29,18 @@ export function table(header: readonly string[], rows: readonly (readonly Cell[]
   return cells.map((row) => row.map(padded).join('').trimEnd()).join('\n');
 }
 
+/** How many of a terminal's columns the table takes, with the gap before a further column. */
+export function tableWidth(header: readonly string[], rows: readonly (readonly Cell[])[]): number {
+  const widest = (title: string, column: number): number =>
+    rows.reduce((width, row) => Math.max(width, widthOf(spansOf(row[column]))), title.length);
+  return header.reduce((width, title, column) => width + widest(title, column) + GAP, 0);
+}
+
 function spansOf(cell: Cell): Span[] {
   const spans = typeof cell === 'object' ? [cell].flat() : [{ text: String(cell ?? '-') }];
   return spans.map((span) => ({ ...span, text: printable(span.text).replace(/[\n\t]+/g, ' ') }));
 }
 
 function widthOf(spans: Span[]): number {
-  return spans.reduce((width, { text }) => width + text.length, 0);
+  return spans.reduce((width, { text }) => width + columnsOf(text), 0);
 }

@@ -3,7 +3,7 @@ export * from './client.js';
 export * from './discovery.js';
 export { isAlreadyExists, isConflict, isNotFound, isNotServed, KubeError } from './errors.js';
 export * from './informer.js';
-export { loadKubeConfig, type KubeConfig, type KubeConfigSource } from './kubeconfig.js';
+export { contextNames, loadKubeConfig, type KubeConfig, type KubeConfigSource } from './kubeconfig.js';
 export * from './leader-election.js';
 export { objectKey, parseObjectKey, type ObjectRef } from './paths.js';
 export * from './replica-reader.js';

@@ -54,9 +54,7 @@ const SERVICE_ACCOUNT_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
 export function loadKubeConfig(source: KubeConfigSource = {}): KubeConfig {
   const { kubeconfig, context, env = process.env, serviceAccountFolder = SERVICE_ACCOUNT_FOLDER } = source;
   if (kubeconfig) return selectContext([kubeconfig], context);
-  const candidates = env.KUBECONFIG
-    ? env.KUBECONFIG.split(delimiter)
-    : [join(env.HOME ?? homedir(), '.kube', 'config')];
+  const candidates = usualPaths(env);
   const paths = candidates.filter((path) => existsSync(path));
   if (paths.length > 0) return selectContext(paths, context);
   const host = env.KUBERNETES_SERVICE_HOST;
@@ -64,6 +62,16 @@ export function loadKubeConfig(source: KubeConfigSource = {}): KubeConfig {
     return inCluster(host, env.KUBERNETES_SERVICE_PORT ?? '443', serviceAccountFolder);
   }
   throw new Error(`no kubeconfig at ${candidates.join(' or ')}: pass --kubeconfig, or set KUBECONFIG`);
+}
+
+/** What `--context` may be. */
+export function contextNames({ kubeconfig, env = process.env }: KubeConfigSource = {}): string[] {
+  const paths = kubeconfig ? [kubeconfig] : usualPaths(env).filter((path) => existsSync(path));
+  return paths.flatMap((path) => readConfigFile(path).contexts.map(({ name }) => name));
+}
+
+function usualPaths(env: NodeJS.ProcessEnv): string[] {
+  return env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(env.HOME ?? homedir(), '.kube', 'config')];
 }
 
 /** Among several files, the first to define a name wins. */

@@ -23,6 +23,11 @@ export function steeringCommand(program: Command, name: string): Command {
     .addOption(outputOption());
 }
 
+/** One of those that changes nothing. */
+export function readingCommand(program: Command, name: string): Command {
+  return steeringCommand(program, name).helpGroup('Look at rollouts:');
+}
+
 export function nameArgument(): Argument {
   return new Argument('<name>', "a Policy's name, or policyset/<name>");
 }
@@ -36,7 +41,7 @@ export function reasonOption(): Option {
 }
 
 export function clusterOption(): Option {
-  return new Option('--cluster <names>', 'clusters, with commas between; may be repeated').argParser(
+  return new Option('--cluster <clusters>', 'clusters, with commas between; may be repeated').argParser(
     (text, before: string[] = []) => {
       const names = [...before, ...text.split(',').map((name) => name.trim())];
       if (!names.includes('') && names.length <= ORDER_LIMITS.clustersPerSkip) return names;

@@ -34,6 +34,8 @@ export const TOOLS = {
   redis: { executables: ['valkey-server', 'redis-server'], condaPackage: 'valkey-server', inEnvtest: false },
   helm: { executables: ['helm'], condaPackage: 'kubernetes-helm', inEnvtest: false },
   kustomize: { executables: ['kustomize'], condaPackage: 'kustomize', inEnvtest: false },
+  zsh: { executables: ['zsh'], condaPackage: 'zsh', inEnvtest: false },
+  fish: { executables: ['fish'], condaPackage: 'fish', inEnvtest: false },
   prometheus: { executables: ['prometheus'], condaPackage: 'prometheus', inEnvtest: false },
 } satisfies Record<string, Tool>;
 

@@ -6,10 +6,11 @@ export function register(program: Command): void {
   program
     .command('agent')
     .helpGroup('Run and install:')
+    .summary("Run a cluster's agent")
     .description("Run a cluster's agent, which enforces its policies and reports to the hub")
-    .requiredOption('--cluster-name <name>', "the name of the cluster's ManagedCluster on the hub")
+    .requiredOption('--cluster-name <cluster>', "the name of the cluster's ManagedCluster on the hub")
     .requiredOption('--hub-kubeconfig <file>', 'how to reach the hub')
-    .option('--hub-context <name>', "that kubeconfig's context to use (default: its current one)")
+    .option('--hub-context <context>', "that kubeconfig's context to use (default: its current one)")
     .option(
       '--hub-token-secret <name>',
       "renew the token from `tranche join`, and keep it in this Secret, in the pod's or the context's namespace",

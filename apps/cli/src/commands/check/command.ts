@@ -1,13 +1,20 @@
 import { Option, type Command } from 'commander';
 import { filenameOption, recursiveOption } from '../../file-options.js';
-import { contextOption, examples, kubeconfigOption, namespaceOption, outputOption } from '../../options.js';
+import {
+  contextOption,
+  examples,
+  exitCodes,
+  kubeconfigOption,
+  namespaceOption,
+  outputOption,
+} from '../../options.js';
 import type { CheckOptions } from './subjects.js';
 
 export function register(program: Command): void {
   program
     .command('check')
     .helpGroup('Work with files:')
-    .description('evaluate policies, as inform, against files or a live cluster')
+    .description('Evaluate policies, as inform, against files or a cluster')
     .addOption(
       filenameOption('files or folders with the policies; - is standard input').makeOptionMandatory(),
     )
@@ -20,16 +27,17 @@ export function register(program: Command): void {
     .addOption(recursiveOption())
     .addOption(kubeconfigOption('evaluate against this live cluster, changing nothing there'))
     .addOption(contextOption())
-    .option('--cluster <name>', 'the ManagedCluster to render hub templates and overrides for')
+    .option('--cluster <cluster>', 'the ManagedCluster to render hub templates and overrides for')
     .addOption(namespaceOption('the namespace of what -f holds, where it names none (default: default)'))
     .addOption(outputOption())
+    .addHelpText('after', exitCodes('Compliant', 'NonCompliant or Pending', 'bad input, or no answer'))
     .addHelpText(
       'after',
-      `\nExit code: 0 Compliant, 1 NonCompliant or Pending, 2 bad input or no answer.\n${examples(
+      examples(
         'tranche check -f policy.yaml --objects manifests/',
         'kubectl get deployments -A -o yaml | tranche check -f policy.yaml --objects -',
         'tranche check -f policies/ -f clusters.yaml --cluster eu-1 --kubeconfig eu-1.kubeconfig',
-      )}`,
+      ),
     )
     .action(async (options: CheckOptions) => (await import('./run.js')).run(options));
 }

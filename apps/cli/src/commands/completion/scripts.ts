@@ -1,74 +1,70 @@
-import type { Command, Option } from 'commander';
+// Each script asks `tranche __complete`, so a saved one never lags behind the commands. The answer's first
+// line is `files` or `words`. Each further line is a word, and after a tab what it means.
 import type { Shell } from './shells.js';
 
-/** Made from the commands as declared, so a script never lags behind them. */
-export function completionScript(program: Command, shell: Shell): string {
-  const help = program.createHelp();
-  const commands = help.visibleCommands(program).map((command) => ({
-    name: command.name(),
-    description: command.summary() || command.description(),
-    options: help.visibleOptions(command),
-    choices: [
-      ...command.commands.map((each) => each.name()),
-      ...command.registeredArguments.flatMap((argument) => argument.argChoices ?? []),
-    ],
-  }));
-  if (shell === 'fish') return commands.map(fishLines).join('');
-  const preamble =
-    shell === 'zsh' ? 'autoload -U +X compinit bashcompinit && compinit && bashcompinit\n' : '';
-  return preamble + bashScript(commands);
-}
-
-interface Completable {
-  name: string;
-  description: string;
-  options: Option[];
-  choices: string[];
-}
-
-function flagsOf({ short, long }: Option): string[] {
-  return [short, long].filter((flag) => flag !== undefined);
-}
-
-function bashScript(commands: Completable[]): string {
-  const cases = commands.flatMap(({ name, options, choices }) => [
-    // After a flag that takes a value there are its choices, or else the shell's own file names.
-    ...options
-      .filter((option) => option.required)
-      .map((option) => {
-        const patterns = flagsOf(option).map((flag) => `${name}:${flag}`);
-        return `${patterns.join('|')}) words='${option.argChoices?.join(' ') ?? ''}' ;;`;
-      }),
-    `${name}:*) words='${[...choices, ...options.flatMap(flagsOf)].join(' ')}' ;;`,
-  ]);
-  return `_tranche() {
-  local words=''
-  if [ "$COMP_CWORD" -eq 1 ]; then
-    words='${commands.map(({ name }) => name).join(' ')}'
-  else
-    case "\${COMP_WORDS[1]}:\${COMP_WORDS[COMP_CWORD - 1]}" in
-      ${cases.join('\n      ')}
-    esac
-  fi
-  COMPREPLY=($(compgen -W "$words" -- "\${COMP_WORDS[COMP_CWORD]}"))
+// Bash breaks words at "=" and ":", and replaces only the part after the last. macOS has bash 3.2.
+const BASH = String.raw`_tranche() {
+  local words=() index=0 i word last='' kind line
+  for ((i = 1; i < @{#COMP_WORDS[@]}; i++)); do
+    word=@{COMP_WORDS[i]}
+    if [[ $i -gt 1 && ($word == [=:] || $last == [=:]) ]]; then
+      words[@{#words[@]} - 1]+=$word
+    else
+      words+=("$word")
+    fi
+    last=$word
+    if [[ $i -eq $COMP_CWORD ]]; then index=$((@{#words[@]} - 1)); fi
+  done
+  local kept=@{words[index]%"@{words[index]##*[=:]}"}
+  COMPREPLY=()
+  {
+    read -r kind
+    while IFS=$'\t' read -r word line; do COMPREPLY+=("@{word#"$kept"}"); done
+  } < <(tranche __complete -- "$index" "@{words[@]}" 2>/dev/null </dev/null)
+  if [[ $kind == words ]]; then compopt +o default 2>/dev/null; fi
+  return 0
 }
 complete -o default -F _tranche tranche
 `;
-}
 
-function fishLines({ name, description, options, choices }: Completable): string {
-  const quoted = (text: string): string => `'${text.replace(/['\\]/g, '\\$&')}'`;
-  const within = `-n '__fish_seen_subcommand_from ${name}'`;
-  const lines = [
-    [`-f -n __fish_use_subcommand -a ${name} -d ${quoted(description)}`],
-    ...(choices.length > 0 ? [[within, `-f -a ${quoted(choices.join(' '))}`]] : []),
-    ...options.map(({ short, long, required, argChoices, description }) => [
-      within,
-      short && `-s ${short.slice(1)}`,
-      long && `-l ${long.slice(2)}`,
-      argChoices ? `-x -a ${quoted(argChoices.join(' '))}` : required && '-r',
-      `-d ${quoted(description)}`,
-    ]),
-  ];
-  return lines.map((words) => `complete -c tranche ${words.filter(Boolean).join(' ')}\n`).join('');
+const ZSH = String.raw`#compdef tranche
+_tranche() {
+  local -a lines described
+  local line
+  lines=("@{(@f)$(tranche __complete -- $((CURRENT - 2)) "@{(@Q)words[2,-1]}" 2>/dev/null </dev/null)}")
+  if [[ $lines[1] == files ]]; then
+    compset -P '--*='
+    _files
+    return
+  fi
+  for line in @{lines[2,-1]}; do described+=("@{@{line//:/\\:}/$'\t'/:}"); done
+  _describe tranche described
 }
+if [[ $funcstack[1] == _tranche ]]; then
+  _tranche "$@"
+else
+  (( $+functions[compdef] )) || { autoload -U compinit && compinit }
+  compdef _tranche tranche
+fi
+`;
+
+const FISH = String.raw`function __tranche_complete
+    set -l before (commandline -opc)
+    set -l current (commandline -ct)
+    set -l after (commandline -op)
+    set -e after[1..(count $before (string match -rv '^$' -- $current))]
+    set -e before[1]
+    set -l lines (tranche __complete -- (count $before) $before "$current" $after 2>/dev/null </dev/null)
+    if test "$lines[1]" = files
+        __fish_complete_path "$current"
+    else
+        string join \n -- $lines[2..]
+    end
+end
+complete -c tranche -f -a '(__tranche_complete)'
+`;
+
+/** A shell's own dollar and brace would end a JavaScript template, so the scripts above have `@{`. */
+const expansions = (script: string): string => script.replaceAll('@{', '${');
+
+export const SCRIPTS: Record<Shell, string> = { bash: expansions(BASH), zsh: expansions(ZSH), fish: FISH };

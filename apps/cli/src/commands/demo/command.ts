@@ -6,9 +6,9 @@ export function register(program: Command): void {
   program
     .command('demo')
     .helpGroup('Run and install:')
-    .summary('watch a good change roll out, and a bad one halt')
+    .summary('Watch a good change roll out, and a bad one halt')
     .description(
-      'Starts a hub and three clusters on real local API servers. A good change goes through canary, ' +
+      'Start a hub and three clusters on real local API servers. A good change goes through canary, ' +
         'stage and prod; then an image that cannot be pulled halts at the canary. Exits 0 only if all of that happened.',
     )
     .option('--keep', 'leave everything up afterwards, and print the kubeconfigs and a dashboard link')

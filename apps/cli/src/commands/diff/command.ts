@@ -1,14 +1,15 @@
 import type { Command } from 'commander';
 import { examples } from '../../options.js';
-import { nameArgument, steeringCommand } from '../../steering/declare.js';
+import { nameArgument, readingCommand } from '../../steering/declare.js';
 import type { DiffOptions } from './run.js';
 
 export function register(program: Command): void {
-  steeringCommand(program, 'diff')
+  readingCommand(program, 'diff')
+    .summary('Show what a release would do to the waiting clusters')
     .description('Show what a release would do to the waiting clusters, identical diffs grouped')
     .addArgument(nameArgument())
-    .option('--wave <name>', 'only this group or wave')
-    .option('--cluster <name>', 'only this cluster')
+    .option('--wave <wave>', 'only this group or wave')
+    .option('--cluster <cluster>', 'only this cluster')
     .addHelpText('after', examples('tranche diff web -n policies', 'tranche diff policyset/base --wave prod'))
     .action(async (name: string, options: DiffOptions) => (await import('./run.js')).run(name, options));
 }

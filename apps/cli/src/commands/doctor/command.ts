@@ -1,12 +1,15 @@
 import type { Command } from 'commander';
-import { contextOption, examples, kubeconfigOption, outputOption } from '../../options.js';
+import { contextOption, examples, exitCodes, kubeconfigOption, outputOption } from '../../options.js';
 import type { DoctorFlags } from './examination.js';
 
 export function register(program: Command): void {
   program
     .command('doctor')
     .helpGroup('Run and install:')
-    .description("Check the hub's CRDs, RBAC, Redis, heartbeats and clocks, and say how to mend them")
+    .summary('Check an installation, and say how to mend it')
+    .description(
+      "Check the hub's CRDs, RBAC, Redis, heartbeats and clocks, and say how to mend them. It changes nothing.",
+    )
     .addOption(kubeconfigOption("the hub's kubeconfig (default: $KUBECONFIG, then ~/.kube/config)"))
     .addOption(contextOption())
     .option('--hub-url <url>', 'ask the hub at this address whether it is ready, and for its time')
@@ -18,10 +21,10 @@ export function register(program: Command): void {
     )
     .option('--redis-ca-file <file>', 'trust this CA for a rediss:// URL')
     .addOption(outputOption())
+    .addHelpText('after', exitCodes('no problem, warnings aside', 'a problem', 'bad input, or no answer'))
     .addHelpText(
       'after',
-      `${examples('tranche doctor', 'tranche doctor --hub-url http://localhost:8080 -o json')}\n\n` +
-        'It changes nothing. Exit 0 with no problem (warnings aside), 1 with one, 2 if the server does not answer.',
+      examples('tranche doctor', 'tranche doctor --hub-url http://localhost:8080 -o json'),
     )
     .action(async (flags: DoctorFlags) => (await import('./run.js')).run(flags));
 }

@@ -8,7 +8,7 @@ const TIME = 'in RFC 3339, or from now, such as 12h';
 export function register(program: Command): void {
   freezeCommand(program, 'freeze')
     .description('Release and remove nothing, on all clusters or some')
-    .argument('<name>', "the ChangeFreeze's name; if it exists, only what the flags give is changed")
+    .argument('<freeze>', "the ChangeFreeze's name; if it exists, only what the flags give is changed")
     .addOption(clusterSelectorOption())
     .option('--from <time>', `when it begins, ${TIME} (default: at once)`)
     .option('--until <time>', `when it ends, ${TIME} (default: at "tranche unfreeze")`)
@@ -18,13 +18,14 @@ export function register(program: Command): void {
 
   freezeCommand(program, 'unfreeze')
     .description('End a freeze, by deleting it')
-    .argument('<name>', "the ChangeFreeze's name")
+    .argument('<freeze>', "the ChangeFreeze's name")
     .addHelpText('after', examples('tranche unfreeze sale'))
     .action(async (name: string, options: FreezeOptions) =>
       (await import('./run.js')).unfreeze(name, options),
     );
 
   steeringCommand(program, 'except')
+    .summary('Take some clusters out of some rollouts, for a while')
     .description('Take some clusters out of the rollouts of some policies, for a while')
     .argument('<names...>', 'the names of Policies, or policyset/<name> for its members')
     .addOption(clusterOption().conflicts('clusterSelector'))

@@ -14,7 +14,7 @@ export function register(program: Command): void {
     )
     .option(
       '--annotation <key>',
-      'give this annotation of the policy a column, such as its commit; repeat it for more',
+      'give this annotation of the policy a column, such as its commit; may be repeated',
       (key: string, earlier: string[] = []) => [...earlier, key],
     )
     .addHelpText(

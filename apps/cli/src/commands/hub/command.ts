@@ -25,7 +25,10 @@ export function register(program: Command): void {
     )
     .option('--redis-ca-file <file>', 'trust this CA for a rediss:// URL')
     .option('--redis-prefix <text>', "start every Redis key with this (default: unique to the hub's cluster)")
-    .option('-n, --namespace <name>', "where to keep the hub's Lease (default: the context's or the pod's)")
+    .option(
+      '-n, --namespace <namespace>',
+      "where to keep the hub's Lease (default: the context's or the pod's)",
+    )
     .addOption(
       new Option('--placement <mode>', 'who writes PlacementDecisions: this hub, or another controller')
         .choices(['builtin', 'external'])
@@ -38,7 +41,7 @@ export function register(program: Command): void {
     )
     .option(
       '--allow-host <host>',
-      'let checks and webhooks call this HOST[:PORT] or *.DOMAIN; repeat it or use commas (default: none)',
+      'let checks and webhooks call this HOST[:PORT] or *.DOMAIN; may be repeated, or have commas between (default: none)',
       (text: string, earlier: string[] = []) => [...earlier, ...text.split(/[\s,]+/).filter(Boolean)],
     )
     .option('--audit-days <days>', 'how long to keep the audit record of a past rollout', '400')

@@ -6,18 +6,19 @@ export function register(program: Command): void {
   program
     .command('join')
     .helpGroup('Run and install:')
+    .summary('Register a cluster with the hub')
     .description('Register a cluster with the hub, and give its agent a credential')
-    .argument('<name>', "the cluster's name, which is also that of its namespace on the hub")
+    .argument('<cluster>', "the cluster's name, which is also that of its namespace on the hub")
     .addOption(kubeconfigOption("the hub's kubeconfig (default: $KUBECONFIG, then ~/.kube/config)"))
     .addOption(contextOption())
     .option(
       '-l, --label <key=value>',
-      'label the cluster; repeat it, or separate labels with commas',
+      'label the cluster; may be repeated, or have commas between',
       (text: string, earlier: string[] = []) => [...earlier, ...text.split(',')],
     )
-    .option('--cluster-set <name>', 'put the cluster in this ManagedClusterSet (default: "default")')
+    .option('--cluster-set <set>', 'put the cluster in this ManagedClusterSet (default: default)')
     .option('--cluster-kubeconfig <file>', 'store the credential on the cluster that this leads to')
-    .option('--cluster-context <name>', 'store the credential on the cluster of this context')
+    .option('--cluster-context <context>', 'store the credential on the cluster of this context')
     .addOption(
       new Option(
         '--print <what>',
@@ -27,7 +28,7 @@ export function register(program: Command): void {
         .choices(['hub', 'cluster', 'kubeconfig'])
         .conflicts(['clusterKubeconfig', 'clusterContext']),
     )
-    .option('--agent-namespace <name>', "where the agent's chart is installed", 'tranche-agent')
+    .option('--agent-namespace <namespace>', "where the agent's chart is installed", 'tranche-agent')
     .option('--hub-server <url>', "the hub's API server as the agent reaches it (default: as you do)")
     .option('--hub-ca-file <file>', "that server's CA (default: your kubeconfig's)")
     .option(

@@ -1,13 +1,14 @@
 import type { Command } from 'commander';
 import { examples } from '../../options.js';
-import { nameArgument, steeringCommand } from '../../steering/declare.js';
+import { nameArgument, readingCommand } from '../../steering/declare.js';
 import type { LeftoversOptions } from './run.js';
 
 export function register(program: Command): void {
-  steeringCommand(program, 'leftovers')
+  readingCommand(program, 'leftovers')
+    .summary('List what an undo left alone, and what to do about it')
     .description('List what an undo left alone on each cluster, and what to do about it')
     .addArgument(nameArgument())
-    .option('--cluster <name>', 'only this cluster')
+    .option('--cluster <cluster>', 'only this cluster')
     .addHelpText('after', examples('tranche leftovers web -n policies'))
     .action(async (name: string, options: LeftoversOptions) => (await import('./run.js')).run(name, options));
 }

@@ -1,18 +1,14 @@
 import { KINDS, printable, type PolicyRollout } from '#api';
-import { rolloutView, type Rollout } from '#steering';
+import { rolloutView } from '#steering';
 import { connected } from '../../connection.js';
-import { formatName } from '../../names.js';
 import { print } from '../../output.js';
-import { progressBar } from '../../steering/bar.js';
 import type { SteeringOptions } from '../../steering/declare.js';
-import { statusCell, table, type Cell } from '../../table.js';
+import { describeList } from './text.js';
 
 export interface ListOptions extends SteeringOptions {
   allNamespaces?: boolean;
   needsPerson?: boolean;
 }
-
-const HEADER = ['NAMESPACE', 'NAME', 'STATUS', 'PROGRESS', 'REASON', 'MESSAGE'];
 
 export function run(options: ListOptions): Promise<void> {
   return connected(options, async ({ client, namespace }) => {
@@ -26,23 +22,8 @@ export function run(options: ListOptions): Promise<void> {
         const where = options.allNamespaces ? '' : ` in namespace ${printable(namespace)}`;
         return options.needsPerson ? `No rollout${where} needs a person.` : `No rollouts${where}.`;
       }
-      const from = options.allNamespaces ? 0 : 1;
-      return table(
-        HEADER.slice(from),
-        items.map((rollout) => row(rollout).slice(from)),
-      );
+      // A pipe has no width, and gets every message whole.
+      return describeList(items, { namespaces: options.allNamespaces, width: process.stdout.columns });
     });
   });
-}
-
-function row({ namespace, owner, rolloutStatus, summary, reason, needsPerson, message }: Rollout): Cell[] {
-  const progress = [...progressBar(summary, 10), { text: ` ${summary.succeeded}/${summary.clusters}` }];
-  return [
-    namespace,
-    formatName(owner),
-    // Its record stays Progressing for good, whatever its set has done.
-    ...(reason === 'GovernedBySet' ? [undefined, undefined] : [statusCell(rolloutStatus), progress]),
-    { text: reason, tone: needsPerson ? 'warning' : undefined },
-    message,
-  ];
 }

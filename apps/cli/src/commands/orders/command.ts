@@ -13,7 +13,10 @@ const PLAIN_ORDERS = [
 export function register(program: Command): void {
   fleetOrderCommand(program, 'approve', 'Let a group or a wave open')
     .usage('[options] [names...] <group>')
-    .argument('<words...>', "the names of Policies or policyset/<name>, and last a group's or a wave's name")
+    .argument(
+      '<names-then-group...>',
+      'the names of Policies or policyset/<name>, and last a group or a wave',
+    )
     .addHelpText(
       'after',
       examples(
@@ -35,11 +38,7 @@ export function register(program: Command): void {
       .action((names: string[], _: unknown, command: Command) => give(names, { order }, command));
   }
 
-  namesOrderCommand(
-    program,
-    'rollback',
-    'Return every cluster to its last good revision, or a chosen one, at once',
-  )
+  namesOrderCommand(program, 'rollback', 'Return every cluster to its last good or a chosen revision')
     .option('--to <revision>', 'one that "tranche revisions" lists, or previous; also works after success')
     .option('--dry-run', 'only show which clusters would go to what, and the diff')
     .addHelpText(
@@ -50,20 +49,20 @@ export function register(program: Command): void {
       give(names, { order: 'rollback', to }, command),
     );
 
-  namesOrderCommand(program, 'skip', 'Stop waiting for some clusters, and clear a halt that they caused')
+  namesOrderCommand(program, 'skip', 'Stop waiting for some clusters, and clear their halt')
     .addOption(clusterOption().makeOptionMandatory())
     .addHelpText('after', examples('tranche skip web --cluster edge-7 --reason "its disk is full"'))
     .action((names: string[], { cluster, reason }: { cluster: string[]; reason: string }, command: Command) =>
       give(names, { order: 'skip', clusters: cluster, reason }, command),
     );
 
-  namesOrderCommand(program, 'expedite', 'Ignore soaks, approvals, windows and freezes for this rollout')
+  namesOrderCommand(program, 'expedite', 'Let one rollout ignore soaks, approvals, windows and freezes')
     .addHelpText('after', examples('tranche expedite web --reason "closes an open port"'))
     .action((names: string[], { reason }: { reason: string }, command: Command) =>
       give(names, { order: 'expedite', reason }, command),
     );
 
-  orderCommand(program, 'confirm-removal', 'Let a mass removal go ahead that maxRemovals holds')
+  orderCommand(program, 'confirm-removal', 'Let a removal that is held go ahead')
     .addArgument(nameArgument())
     .argument('<token>', 'names the removal; "tranche status" shows it')
     .addHelpText('after', examples('tranche confirm-removal web 5d41402abc4b2a76 -n policies'))

@@ -1,13 +1,23 @@
 import { Option, type Command } from 'commander';
 import { filenameOption, recursiveOption } from '../../file-options.js';
-import { contextOption, examples, kubeconfigOption, namespaceOption, outputOption } from '../../options.js';
+import {
+  contextOption,
+  examples,
+  exitCodes,
+  kubeconfigOption,
+  namespaceOption,
+  outputOption,
+} from '../../options.js';
 import type { PlanOptions } from './options.js';
 
 export function register(program: Command): void {
   program
     .command('plan')
     .helpGroup('Work with files:')
-    .description('show the waves of a rollout, and how far a bad change would get')
+    .summary('Show the waves, and how far a bad change would get')
+    .description(
+      'Show the waves of a rollout, what a pull request changes, and how far a bad change would get',
+    )
     .addOption(filenameOption('files or folders with policies, placements and clusters; - is standard input'))
     .addOption(recursiveOption())
     .option('-k, --kustomize <folder...>', 'folders to build with your kustomize')
@@ -28,6 +38,7 @@ export function register(program: Command): void {
     .option('--timeline', 'play the rollout with nothing going wrong')
     .option('--start <time>', 'when the rollout starts, in RFC 3339 (default: now)')
     .addOption(outputOption().choices(['json', 'yaml', 'markdown']))
+    .addHelpText('after', exitCodes('the plan is printed', 'with --strict, it has an error', 'bad input'))
     .addHelpText(
       'after',
       examples(

@@ -1,13 +1,14 @@
 import type { Command } from 'commander';
 import { examples } from '../../options.js';
-import { nameArgument, steeringCommand, type SteeringOptions } from '../../steering/declare.js';
+import { nameArgument, readingCommand, type SteeringOptions } from '../../steering/declare.js';
 
 export function register(program: Command): void {
-  steeringCommand(program, 'revisions')
+  readingCommand(program, 'revisions')
+    .summary('List or compare the revisions that a rollback can go to')
     .description('List the revisions that a rollback can go to, or show how two differ')
     .addArgument(nameArgument())
     .argument('[from]', 'a revision or its beginning, previous, or current')
-    .argument('[to]', 'the same', 'current')
+    .argument('[to]', 'the revision to compare it with', 'current')
     .addHelpText(
       'after',
       examples(

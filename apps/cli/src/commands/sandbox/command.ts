@@ -8,9 +8,9 @@ export function register(program: Command): void {
   const sandbox = program
     .command('sandbox')
     .helpGroup('Run and install:')
-    .summary('run a throw-away hub and fleet on this machine')
+    .summary('Run a throw-away hub and fleet on this machine')
     .description(
-      'Runs a hub and a fleet on real local API servers, until Ctrl-C. It needs no containers, ' +
+      'Run a hub and a fleet on real local API servers, until Ctrl-C. It needs no containers, ' +
         'touches no cluster of yours and leaves nothing behind.',
     )
     .option('--clusters <count>', 'clusters with an API server and an agent each', between(0, 20), 3)
@@ -27,16 +27,17 @@ export function register(program: Command): void {
       ),
     )
     .action(async (options: SandboxOptions) => (await import('./run.js')).run(options));
-  registerSwitch(sandbox, 'stop', "take the hub or a cluster's agent offline, in a sandbox that is running");
-  registerSwitch(sandbox, 'start', "bring back the hub or a cluster's agent, in a sandbox that is running");
+  registerSwitch(sandbox, 'stop', "Take a running sandbox's hub or agent offline");
+  registerSwitch(sandbox, 'start', "Bring back a running sandbox's hub or agent");
 }
 
 function registerSwitch(sandbox: Command, verb: Switch, description: string): void {
   sandbox
     .command(verb)
     .description(description)
-    .argument('<name>', '"hub", or the name of a cluster')
+    .argument('<part>', '"hub", or the name of a cluster')
     .addOption(kubeconfigOption('any kubeconfig that the sandbox printed (default: $KUBECONFIG)'))
+    .addHelpText('after', examples(`tranche sandbox ${verb} canary`, `tranche sandbox ${verb} hub`))
     .action(async (name: string, options: ConnectionOptions) =>
       (await import('./switchboard.js')).callSwitchboard(verb, name, options),
     );

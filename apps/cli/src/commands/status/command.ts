@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { examples } from '../../options.js';
-import { nameArgument, steeringCommand } from '../../steering/declare.js';
+import { nameArgument, readingCommand } from '../../steering/declare.js';
 import type { StatusOptions } from './run.js';
 
 export function register(program: Command): void {
-  steeringCommand(program, 'status')
+  readingCommand(program, 'status')
     .description('Show a rollout wave by wave, and what it waits for')
     .addArgument(nameArgument())
     .option('-w, --watch', 'keep it up to date until interrupted')

@@ -6,8 +6,9 @@ export function register(program: Command): void {
   program
     .command('unjoin')
     .helpGroup('Run and install:')
+    .summary('Take a cluster off the hub')
     .description("Revoke a cluster's credential and take it off the hub, leaving its workloads alone")
-    .argument('<name>', "the cluster's name")
+    .argument('<cluster>', "the cluster's name")
     .addOption(kubeconfigOption("the hub's kubeconfig (default: $KUBECONFIG, then ~/.kube/config)"))
     .addOption(contextOption())
     .option('--revoke-only', 'keep the ManagedCluster, with its labels and its replicas')

@@ -1,17 +1,17 @@
 import type { Command } from 'commander';
-import { examples } from '../../options.js';
-import { nameArgument, steeringCommand } from '../../steering/declare.js';
+import { examples, exitCodes } from '../../options.js';
+import { nameArgument, readingCommand } from '../../steering/declare.js';
 import type { WaitOptions } from './run.js';
 
-const EXIT_CODES = `
-Exit codes:
-  0  the rollout of what the hub holds now has Succeeded
-  1  it halted or was rolled back, or its strategy was refused
-  2  bad input, or no right to read it
-  3  timed out`;
+const EXIT_CODES = exitCodes(
+  'the rollout of what the hub holds now has Succeeded',
+  'it halted or was rolled back, or its strategy was refused',
+  'bad input, or no right to read it',
+  'timed out',
+);
 
 export function register(program: Command): void {
-  steeringCommand(program, 'wait')
+  readingCommand(program, 'wait')
     .description('Wait until a rollout has Succeeded, or has stopped')
     .addArgument(nameArgument())
     .option('--timeout <duration>', 'give up after this long, such as 30m; 0 looks once (default: never)')
