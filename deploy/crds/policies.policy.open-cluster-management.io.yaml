@@ -1193,6 +1193,8 @@ spec:
                     required:
                       - object
                       - reason
+              default:
+                observedGeneration: -1
           description: A group of templates that are checked or enforced on the clusters that it is bound to.
           required:
             - spec

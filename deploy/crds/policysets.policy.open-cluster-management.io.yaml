@@ -893,6 +893,8 @@ spec:
                     required:
                       - clustername
                       - clusternamespace
+              default:
+                observedGeneration: -1
           description: Policies that are placed, reported and rolled out together.
           required:
             - spec

@@ -58,7 +58,8 @@ function* narrowings(at, before, after) {
   for (const rule of ['pattern', 'format']) {
     if (after[rule] && after[rule] !== before[rule]) yield `${at} has a new ${rule}`;
   }
-  if (!same(before.default, after.default)) yield `${at} has another default`;
+  // Nobody applies a status, so its default changes the meaning of no file.
+  if (!same(before.default, after.default) && !/^[^ ]+?\.status$/.test(at)) yield `${at} has another default`;
   if (before['x-kubernetes-preserve-unknown-fields'] && !after['x-kubernetes-preserve-unknown-fields']) {
     yield `${at} now drops unknown fields`;
   }

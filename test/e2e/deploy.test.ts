@@ -31,6 +31,17 @@ describe('the charts', () => {
     expect(stdout).not.toMatch(/PodDisruptionBudget|valkey|REDIS/);
   });
 
+  it("give the hub a proxy, and keep the cluster's Services off it", async () => {
+    const values = { redis: { mode: 'none' }, proxy: { url: 'http://proxy:3128', noProxy: ['10.0.0.0/8'] } };
+    const { stdout } = await helm(['template', 'tranche-hub', chartFolder('tranche-hub')], values);
+    expect(
+      yaml(stdout).find(({ kind }) => kind === 'Deployment').spec.template.spec.containers[0].env,
+    ).toEqual([
+      { name: 'HTTPS_PROXY', value: 'http://proxy:3128' },
+      { name: 'NO_PROXY', value: '.svc,.cluster.local,10.0.0.0/8' },
+    ]);
+  });
+
   it.each([
     ['tranche-hub', { replica: 3 }, /replica/],
     ['tranche-hub', { redis: { mode: 'external' } }, /needs redis.external.urlSecret/],

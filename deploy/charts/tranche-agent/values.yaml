@@ -25,6 +25,15 @@ rbac:
 logLevel: info
 extraEnv: []
 
+# A proxy on the way to the hub. The cluster's own API server and Services are reached directly.
+proxy:
+  # Such as http://proxy.example.com:3128.
+  url: ''
+  # In its place, for a URL with a password: a Secret whose key `url` holds it.
+  urlSecret: ''
+  # More names, domains and address ranges to reach directly.
+  noProxy: []
+
 resources:
   requests: { cpu: 20m, memory: 128Mi }
   limits: { memory: 512Mi }

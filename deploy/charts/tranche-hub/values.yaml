@@ -19,6 +19,15 @@ logLevel: info
 extraArgs: []
 extraEnv: []
 
+# A proxy on the way to webhooks and checks. The cluster's own API server and Services are reached directly.
+proxy:
+  # Such as http://proxy.example.com:3128.
+  url: ''
+  # In its place, for a URL with a password: a Secret whose key `url` holds it.
+  urlSecret: ''
+  # More names, domains and address ranges to reach directly.
+  noProxy: []
+
 # How long the audit record of a past rollout is kept, and how many of them in each namespace.
 audit:
   days: 400

@@ -19,6 +19,8 @@ export type * from './kinds/template-fields.js';
 
 export * from './audit.js';
 export * from './conditions.js';
+export * from './tracking.js';
+export * from './unobserved.js';
 export * from './digest.js';
 export * from './duration.js';
 export * from './exact-json.js';

@@ -1,5 +1,6 @@
 import {
   KINDS,
+  ROLLED_OUT_CONDITION,
   rolloutOwner,
   sameJson,
   STAGED_REMOVAL_FINALIZER,
@@ -8,8 +9,9 @@ import {
 } from '#api';
 import type { FleetProgress } from '#planner';
 import { SEAL_ANNOTATION } from '#protocol';
+import { EMPTY_SET, leastReady, missingMember, readinessOf, withReadiness } from '#targeting';
 import { policySetStatus, policyStatus, progressStatus, rowsOf, worstHeadline } from '#targeting';
-import type { Headline, Row } from '#targeting';
+import type { Headline, Readiness, Row } from '#targeting';
 import type { DesiredState } from './desired-state.js';
 import { rolloutKey, splitKey, STATUS_WORK } from './keys.js';
 import { withAgentCondition } from './agent-condition.js';
@@ -125,7 +127,7 @@ export class RootStatus {
     const record = this.ports.records.get(key);
     if (record?.status?.reason === 'NoClusters')
       await this.ports.records.saveStatus({ ...record, status: { ...record.status, ...RENDERING } }, signal);
-    const status = { ...root.status, ...progressStatus(root, [], RENDERING, nowMs) };
+    const status = { ...root.status, ...this.#saying(root, RENDERING) };
     if (!sameJson(status, root.status))
       await this.ports.roots.saveStatus({ ...root, status } as Root, signal);
   }
@@ -199,9 +201,8 @@ export class RootStatus {
   async #statusOf(root: Root): Promise<Root['status']> {
     const { namespace = '', name } = root.metadata;
     const targeting = this.desiredState.targeting(namespace);
-    if (targeting.isClusterNamespace)
-      return progressStatus(root, [], IN_CLUSTER_NAMESPACE, this.ports.clock.now());
-    if (this.#isStranded(root)) return progressStatus(root, [], REMOVAL_STRANDED, this.ports.clock.now());
+    if (targeting.isClusterNamespace) return this.#saying(root, IN_CLUSTER_NAMESPACE);
+    if (this.#isStranded(root)) return this.#saying(root, REMOVAL_STRANDED);
 
     const policies = isSet(root) ? root.spec.policies.filter((policy) => targeting.root(policy)) : [name];
     const shown = new Map<string, { rows: Row[]; headlines: Headline[] }>();
@@ -229,12 +230,38 @@ export class RootStatus {
     const headline = own
       ? own.headline
       : worstHeadline([...shown.values()].flatMap(({ headlines }) => headlines));
-    if (isSet(root))
-      return policySetStatus(targeting, root, rowsOfMember, headline ?? NO_MEMBERS, this.ports.clock.now());
+    const nowMs = this.ports.clock.now();
+    const status = isSet(root)
+      ? policySetStatus(targeting, root, rowsOfMember, headline ?? NO_MEMBERS, nowMs)
+      : headline && policyStatus(root, targeting.reach(name), rowsOfMember(name), headline, nowMs);
     return (
-      headline &&
-      policyStatus(root, targeting.reach(name), rowsOfMember(name), headline, this.ports.clock.now())
+      status && this.#withReadiness(root, status, this.#readinessOf(root, shown, own ? headline : undefined))
     );
+  }
+
+  /** @param own The headline of a set with a strategy, which speaks for the members that exist. */
+  #readinessOf(root: Root, shown: ReadonlyMap<string, { headlines: Headline[] }>, own?: Headline): Readiness {
+    const all = policiesOf(root).flatMap((policy) => {
+      const headlines = shown.get(policy)?.headlines;
+      if (!headlines) return missingMember(policy);
+      const isHeld = this.ports.transport.of(`${root.metadata.namespace}/${policy}`).size > 0;
+      return (own ? [own] : headlines).map((each) => readinessOf(each, isHeld));
+    });
+    return leastReady(all) ?? EMPTY_SET;
+  }
+
+  /** A status with no clusters. */
+  #saying(root: Root, headline: Headline): Root['status'] {
+    const status = progressStatus(root, [], headline, this.ports.clock.now());
+    return this.#withReadiness(root, status, readinessOf(headline));
+  }
+
+  #withReadiness(root: Root, status: NonNullable<Root['status']>, readiness: Readiness): Root['status'] {
+    // An empty set has no other condition, so only the stored ones know when these last changed.
+    const before =
+      status.conditions ?? root.status?.conditions?.filter(({ type }) => type !== ROLLED_OUT_CONDITION);
+    const conditions = withReadiness(before, root, readiness, this.ports.clock.now());
+    return { ...status, observedGeneration: root.metadata.generation, conditions };
   }
 
   #isStranded({ metadata: { namespace = '', name, deletionTimestamp, finalizers } }: Root): boolean {

@@ -3,6 +3,7 @@ import { createSecureContext } from 'node:tls';
 import type * as undici from 'undici';
 import type { Credentials } from './credentials.js';
 import type { KubeConfig } from './kubeconfig.js';
+import { proxyAgent } from './proxy.js';
 
 const require = createRequire(import.meta.url);
 // undici's index also loads fetch, WebSocket and its mocks, which doubles what it costs in memory.
@@ -70,7 +71,6 @@ export class Connections {
       bodyTimeout: 0,
     };
     if (!proxyUrl) return new Pool(new URL(server).origin, { ...options, connect: tls });
-    const { ProxyAgent } = require('undici') as typeof undici;
-    return new ProxyAgent({ ...options, uri: proxyUrl, requestTls: tls });
+    return proxyAgent({ ...options, uri: proxyUrl, requestTls: tls });
   }
 }

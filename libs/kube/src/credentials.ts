@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Authenticator } from '@kubernetes/client-node/dist/auth.js';
-import { ExecAuth } from '@kubernetes/client-node/dist/exec_auth.js';
 import { KubeError } from './errors.js';
+import { ExecPlugin, PLUGIN_PATIENCE_MS, type ExecConfig } from './exec-plugin.js';
 import type { KubeConfig, KubeUser } from './kubeconfig.js';
 
 export type Headers = Record<string, string | string[]>;
@@ -20,8 +20,6 @@ interface PluginOutput {
 }
 
 const REREAD_MS = 30_000;
-/** Long enough for a person to log in through a browser. */
-const PLUGIN_PATIENCE_MS = 120_000;
 /** A server that refuses everything must not make every request run the plug-in. */
 const MIN_AGE_FOR_RENEWAL_MS = 1000;
 
@@ -30,9 +28,17 @@ export class CredentialSource {
   #current?: Promise<Credentials>;
   #readAtMs = 0;
   #renewedAtMs = -Infinity;
-  #plugin?: Authenticator;
+  #provider?: Authenticator;
+  readonly #exec?: ExecPlugin;
 
-  constructor(private readonly config: KubeConfig) {}
+  constructor(private readonly config: KubeConfig) {
+    const { exec, authProvider } = config.user as {
+      exec?: ExecConfig;
+      authProvider?: { config?: { exec?: ExecConfig } };
+    };
+    const block = exec ?? authProvider?.config?.exec;
+    this.#exec = block && new ExecPlugin(block, config.cluster);
+  }
 
   get(): Promise<Credentials> {
     if (this.#current && performance.now() - this.#readAtMs < REREAD_MS) return this.#current;
@@ -50,7 +56,8 @@ export class CredentialSource {
     if (performance.now() - this.#renewedAtMs < MIN_AGE_FOR_RENEWAL_MS) return;
     this.#renewedAtMs = performance.now();
     this.#current = undefined;
-    this.#plugin = undefined;
+    this.#provider = undefined;
+    this.#exec?.forget();
   }
 
   async #read(): Promise<Credentials> {
@@ -70,18 +77,22 @@ export class CredentialSource {
 
   async #runPlugin(): Promise<PluginOutput> {
     const { user } = this.config;
+    if (this.#exec) {
+      const { token, clientCertificateData: cert, clientKeyData: key } = await this.#exec.credential();
+      return { headers: { Authorization: token && `Bearer ${token}` }, cert, key };
+    }
     const output: PluginOutput = { headers: {} };
-    if (!user.exec && !user.authProvider) return output;
-    const plugin = (this.#plugin ??= await choosePlugin(user));
+    if (!user.authProvider) return output;
+    const provider = (this.#provider ??= await oidcProvider(user));
     let timer: NodeJS.Timeout | undefined;
     try {
       await new Promise((resolve, reject) => {
-        timer = setTimeout(() => reject(new Error('its plug-in did not answer')), PLUGIN_PATIENCE_MS);
-        plugin.applyAuthentication(withExecInfo(this.config), output).then(resolve, reject);
+        timer = setTimeout(() => reject(new Error('its auth-provider did not answer')), PLUGIN_PATIENCE_MS);
+        provider.applyAuthentication(user, output).then(resolve, reject);
       });
     } catch (error) {
       // JSON.parse quotes its input, which may be a token.
-      throw error instanceof SyntaxError ? new Error('its plug-in printed no ExecCredential') : error;
+      throw error instanceof SyntaxError ? new Error("its auth-provider's token is malformed") : error;
     } finally {
       clearTimeout(timer);
     }
@@ -93,26 +104,11 @@ export function impersonationHeaders(user: string, groups: string[] = []): Heade
   return { 'impersonate-user': user, ...(groups.length > 0 && { 'impersonate-group': groups }) };
 }
 
-async function choosePlugin(user: KubeUser): Promise<Authenticator> {
-  const exec = new ExecAuth();
-  if (exec.isAuthProvider(user)) return exec;
+async function oidcProvider(user: KubeUser): Promise<Authenticator> {
   const { OpenIDConnectAuth } = await import('@kubernetes/client-node/dist/oidc_auth.js');
   const oidc = new OpenIDConnectAuth();
   if (oidc.isAuthProvider(user)) return oidc;
   throw new Error('its auth-provider is not supported; use an exec plug-in');
-}
-
-/** Plug-ins read this variable to learn which version to answer in, and the library does not set it. */
-function withExecInfo({ user, cluster }: KubeConfig): KubeUser {
-  const exec = user.exec as { apiVersion?: string; env?: object[]; provideClusterInfo?: boolean } | undefined;
-  if (!exec) return user;
-  const target = { server: cluster.server, 'certificate-authority-data': cluster.caData };
-  const value = JSON.stringify({
-    apiVersion: exec.apiVersion,
-    kind: 'ExecCredential',
-    spec: { interactive: false, cluster: exec.provideClusterInfo ? target : undefined },
-  });
-  return { ...user, exec: { ...exec, env: [...(exec.env ?? []), { name: 'KUBERNETES_EXEC_INFO', value }] } };
 }
 
 async function staticAuthorization(user: KubeUser): Promise<string | undefined> {

@@ -1,4 +1,5 @@
 import type { Resource } from '#api';
+import { proxyRefusal } from './proxy.js';
 
 /** The body with which an API server refuses a request or ends a watch. */
 export interface Status {
@@ -78,7 +79,7 @@ export function refusalError(server: string, refusal: ErrorResponse, resource?: 
 }
 
 export function unreachableError(server: string, cause: Error): KubeError {
-  const why = cause.message || ((cause as NodeJS.ErrnoException).code ?? cause.name);
+  const why = (proxyRefusal(cause) ?? cause.message) || ((cause as NodeJS.ErrnoException).code ?? cause.name);
   return new KubeError(`cannot reach the API server at ${server}: ${why.trim()}`, 0, 'Unreachable');
 }
 

@@ -6,6 +6,7 @@ export * from './informer.js';
 export { contextNames, loadKubeConfig, type KubeConfig, type KubeConfigSource } from './kubeconfig.js';
 export * from './leader-election.js';
 export { objectKey, parseObjectKey, type ObjectRef } from './paths.js';
+export { proxyAgent, proxyFor, proxyRefusal } from './proxy.js';
 export * from './replica-reader.js';
 export type * from './requests.js';
 export type { ChangeListener, ChangeSource, Indexer, Transform } from './store.js';

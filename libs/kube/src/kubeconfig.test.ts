@@ -46,3 +46,13 @@ it.each([
 it('says where it looked when there is none', () => {
   expect(() => loadKubeConfig({ env: { HOME: folder } })).toThrow(/\.kube.config: pass --kubeconfig/);
 });
+
+it("takes the environment's proxy after a proxy-url, and never for a pod's own API server", () => {
+  const env = { HTTPS_PROXY: 'http://shared:3128', HOME: folder, KUBERNETES_SERVICE_HOST: '10.96.0.1' };
+  const proxyOf = (source) => loadKubeConfig({ env, ...source }).cluster.proxyUrl;
+  const own = config('a').replace('server:', 'proxy-url: "http://own:3128", server:');
+  expect(proxyOf({ kubeconfig: save('plain', config('a')) })).toBe('http://shared:3128');
+  expect(proxyOf({ kubeconfig: save('own', own) })).toBe('http://own:3128');
+  save('token', 'secret');
+  expect(proxyOf({ serviceAccountFolder: folder })).toBeUndefined();
+});

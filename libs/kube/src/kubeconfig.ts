@@ -12,6 +12,7 @@ import {
   type User,
 } from '@kubernetes/client-node/dist/config_types.js';
 import { parse, YAMLError } from 'yaml';
+import { proxyFor } from './proxy.js';
 
 export interface KubeConfigSource {
   /** A file. By default `KUBECONFIG`, then `~/.kube/config`, then the pod's service account. */
@@ -53,10 +54,10 @@ const SERVICE_ACCOUNT_FOLDER = '/var/run/secrets/kubernetes.io/serviceaccount';
 /** Finds the server and the credentials as `kubectl` does, or throws one line that says what to fix. */
 export function loadKubeConfig(source: KubeConfigSource = {}): KubeConfig {
   const { kubeconfig, context, env = process.env, serviceAccountFolder = SERVICE_ACCOUNT_FOLDER } = source;
-  if (kubeconfig) return selectContext([kubeconfig], context);
+  if (kubeconfig) return selectContext([kubeconfig], env, context);
   const candidates = usualPaths(env);
   const paths = candidates.filter((path) => existsSync(path));
-  if (paths.length > 0) return selectContext(paths, context);
+  if (paths.length > 0) return selectContext(paths, env, context);
   const host = env.KUBERNETES_SERVICE_HOST;
   if (host && !env.KUBECONFIG && !context && existsSync(join(serviceAccountFolder, 'token'))) {
     return inCluster(host, env.KUBERNETES_SERVICE_PORT ?? '443', serviceAccountFolder);
@@ -75,7 +76,7 @@ function usualPaths(env: NodeJS.ProcessEnv): string[] {
 }
 
 /** Among several files, the first to define a name wins. */
-function selectContext(paths: string[], wanted?: string): KubeConfig {
+function selectContext(paths: string[], env: NodeJS.ProcessEnv, wanted?: string): KubeConfig {
   const files = paths.map(readConfigFile);
   const origin = `kubeconfig ${paths.join(delimiter)}`;
   const named = <T extends { name: string }>(what: string, name: string, entries: T[]): T => {
@@ -97,7 +98,8 @@ function selectContext(paths: string[], wanted?: string): KubeConfig {
     );
   }
   const user = context.user ? named('user', context.user, users) : { name: '' };
-  return { cluster, user, namespace: context.namespace ?? 'default' };
+  const proxyUrl = cluster.proxyUrl || proxyFor(new URL(cluster.server), env);
+  return { cluster: { ...cluster, proxyUrl }, user, namespace: context.namespace ?? 'default' };
 }
 
 function readConfigFile(path: string): ConfigFile {
@@ -135,6 +137,7 @@ function describeProblem(error: unknown): string {
   return code === 'ENOENT' ? 'no such file' : message;
 }
 
+/** Never through a proxy: one that is set for the way out seldom has the cluster's own address in NO_PROXY. */
 function inCluster(host: string, port: string, folder: string): KubeConfig {
   const namespaceFile = join(folder, 'namespace');
   return {

@@ -6,6 +6,7 @@ import { KubeError, refusalError, unreachableError } from './errors.js';
 import { Exchange, succeeded, type BodyStream, type Reply } from './exchange.js';
 import type { KubeConfig } from './kubeconfig.js';
 import { queryString } from './paths.js';
+import { proxyAddress } from './proxy.js';
 import type { ClientOptions, RawRequest } from './requests.js';
 
 /** How one view of a client differs from the kubeconfig's own user. */
@@ -23,6 +24,8 @@ export class Transport {
   readonly #credentials: CredentialSource;
   readonly #connections: Connections;
   readonly #origin: string;
+  /** The server and the way to it, for errors of the network. */
+  readonly #route: string;
   /** Servers behind a gateway have a path, as in `https://host/k8s/clusters/c1`. */
   readonly #prefix: string;
 
@@ -32,6 +35,8 @@ export class Transport {
   ) {
     const url = new URL(config.cluster.server);
     this.#origin = url.origin;
+    const { proxyUrl } = config.cluster;
+    this.#route = proxyUrl ? `${url.origin} through the proxy ${proxyAddress(proxyUrl)}` : url.origin;
     this.#prefix = url.pathname.replace(/\/$/, '');
     this.#credentials = new CredentialSource(config);
     this.#connections = new Connections(config.cluster);
@@ -89,10 +94,10 @@ export class Transport {
       pool = this.#connections.pool(borrowed ? 'borrowed' : stream ? 'watches' : 'requests', credentials);
     } catch (error) {
       this.#credentials.renew();
-      throw unreachableError(this.#origin, error as Error);
+      throw unreachableError(this.#route, error as Error);
     }
     try {
-      const options = { server: this.#origin, timeoutMs, signal, discardBody: manner.discardBody, stream };
+      const options = { server: this.#route, timeoutMs, signal, discardBody: manner.discardBody, stream };
       const reply = await Exchange.run(pool, message, options);
       if (!stream || !succeeded(reply.status)) this.report(request, reply.status);
       return reply;

@@ -1,4 +1,4 @@
-import { ANNOTATIONS, isRecord, LABELS, POLICY_GROUP, replicaName, TRANCHE_GROUP } from '#api';
+import { ANNOTATIONS, isRecord, isTrackingKey, LABELS, POLICY_GROUP, replicaName, TRANCHE_GROUP } from '#api';
 import type { Policy } from '#api';
 import type { Definition } from './stage.js';
 import type { CopyContent } from './types.js';
@@ -31,6 +31,7 @@ export function templatesDisabled(annotations: unknown): boolean {
 export function sharedMetadata({ metadata, spec }: Policy): Omit<CopyContent, 'spec'> {
   const isCopied = (key: string): boolean =>
     !NEVER_COPIED.has(key) &&
+    !isTrackingKey(key) &&
     !key.startsWith(`${TRANCHE_GROUP}/`) &&
     (key !== ANNOTATIONS.triggerUpdate || templatesDisabled(metadata.annotations)) &&
     (spec.copyPolicyMetadata !== false || key.startsWith(`${POLICY_GROUP}/`));

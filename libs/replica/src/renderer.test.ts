@@ -83,6 +83,32 @@ describe("a replica's metadata", () => {
     expect(content.annotations).toEqual(always);
   });
 
+  it.each([
+    'app.kubernetes.io/instance',
+    'app.kubernetes.io/managed-by',
+    'argocd.argoproj.io/tracking-id',
+    'kustomize.toolkit.fluxcd.io/name',
+    'helm.toolkit.fluxcd.io/name',
+    'meta.helm.sh/release-name',
+    'applyset.kubernetes.io/part-of',
+    'config.k8s.io/owning-inventory',
+    'objectset.rio.cattle.io/hash',
+    'apps.open-cluster-management.io/hosting-subscription',
+  ])('never has %s, by which a tool would prune the replica', async (key) => {
+    const tracked = await copyOf(dataPolicy({}, {}, { labels: { [key]: 'a' }, annotations: { [key]: 'a' } }));
+    const { revision, metadataDigest, content } = await copyOf(dataPolicy({}));
+    expect(tracked).toMatchObject({ revision, metadataDigest });
+    expect(tracked.content).toEqual(content);
+  });
+
+  it.each(['argocd.argoproj.io/sync-options', 'app.kubernetes.io/name', 'not-helm.sh/a'])(
+    'keeps %s',
+    async (key) => {
+      const { content } = await copyOf(dataPolicy({}, {}, { annotations: { [key]: 'a' } }));
+      expect(content.annotations[key]).toBe('a');
+    },
+  );
+
   it('changes its digest and not the revision', async () => {
     const [before, after] = [await copyOf(dataPolicy({})), await copyOf(dataPolicy({}, {}, metadata))];
     expect(after.revision).toBe(before.revision);

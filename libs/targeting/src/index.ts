@@ -5,6 +5,7 @@ export { copyOf, type Observed } from './fleet.js';
 export { governingStrategy } from './fleet-strategies.js';
 export { hubObjectsFrom, type HubObjects } from './hub-objects.js';
 export { delivers, type Reach, type Route } from './reach.js';
+export * from './readiness.js';
 export * from './replica-state.js';
 export { isTemplated, namedObjects, objectTemplatesOf, type NamedObject } from './named-objects.js';
 export {

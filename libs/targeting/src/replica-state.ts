@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import { actsOnDelivery, ANNOTATIONS, digest, enforces, isRecord, remediates } from '#api';
+import { actsOnDelivery, ANNOTATIONS, digest, enforces, isRecord, isTracked, remediates } from '#api';
 import type { ObjectMeta, Policy, PolicySpec, PolicyStatus } from '#api';
 import type { Replica } from '#planner';
 import { can, receiptOf, SEAL_ANNOTATION, sealOf, type AgentProfile, type Receipt } from '#protocol';
@@ -20,6 +20,8 @@ export interface ReplicaState extends Replica {
   metadata: number;
   /** Someone changed its labels or annotations. */
   relabelled?: boolean;
+  /** It has a GitOps tool's tracking metadata, so that tool may prune it. */
+  tracked?: boolean;
   /** The root's annotations, as a fresh report echoes them. */
   echoed?: Readonly<Record<string, string>>;
   /** When its cluster last recorded a new result for any template, by the cluster's clock. */
@@ -81,6 +83,7 @@ export function readReplica(
     edited,
     metadata,
     relabelled,
+    tracked: isTracked(raw.metadata),
     outcome,
     outcomeAtMs,
     outcomeVersion,

@@ -1,4 +1,4 @@
-import { isReplica, type Policy } from '#api';
+import { isReplica, isUnobserved, type Policy } from '#api';
 import { readAssignment, readReport } from '#protocol';
 import type { Offer } from './link.js';
 
@@ -12,7 +12,7 @@ export function offerOf(replica: Policy | undefined): Offer | undefined {
     ...readAssignment(replica),
     id: uid,
     position: Number(resourceVersion),
-    report: replica.status && readReport(replica.status),
+    report: replica.status && !isUnobserved(replica.status) ? readReport(replica.status) : undefined,
   };
   offers.set(replica, offer);
   return offer;

@@ -22,7 +22,7 @@ async function serve(handler = (_request, response) => response.end('hello'), tl
 /** Every name leads to this machine, so not even a broken guard could send a test elsewhere. */
 function client(allowed, settings = {}) {
   const resolve = vi.fn(async () => [{ address: '127.0.0.1', family: 4 }]);
-  const outbound = new OutboundClient(new AllowList(allowed), { resolve, ...settings });
+  const outbound = new OutboundClient(new AllowList(allowed), { resolve, env: {}, ...settings });
   const get = (url, call = {}, signal = new AbortController().signal) =>
     outbound.send({ url, method: 'GET', readBody: true, ...call }, signal);
   return { get, resolve };

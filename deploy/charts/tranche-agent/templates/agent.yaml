@@ -38,7 +38,9 @@ spec:
             {{- end }}
             - --listen=:8080
             - --log-level={{ .Values.logLevel }}
-          env: {{- toYaml .Values.extraEnv | nindent 12 }}
+          env:
+            {{- include "agent.proxyEnv" .Values.proxy | nindent 12 }}
+            {{- with .Values.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}
           ports:
             - { name: http, containerPort: 8080 }
           livenessProbe:

@@ -60,3 +60,16 @@ securityContext:
 {{- end }}
 {{- toYaml $annotations }}
 {{- end }}
+
+{{- define "hub.proxyEnv" -}}
+{{- if .urlSecret }}
+- name: HTTPS_PROXY
+  valueFrom:
+    secretKeyRef: { name: {{ quote .urlSecret }}, key: url }
+{{- else if .url }}
+- { name: HTTPS_PROXY, value: {{ quote .url }} }
+{{- end }}
+{{- if or .url .urlSecret }}
+- { name: NO_PROXY, value: {{ concat (list ".svc" ".cluster.local") (.noProxy | default list) | join "," | quote }} }
+{{- end }}
+{{- end }}

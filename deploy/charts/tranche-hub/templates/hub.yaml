@@ -70,6 +70,7 @@ spec:
             - name: TRANCHE_REDIS_CA_FILE
               value: /etc/tranche/redis/ca.crt
             {{- end }}
+            {{- include "hub.proxyEnv" .Values.proxy | nindent 12 }}
             {{- with .Values.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}
           ports:
             - { name: http, containerPort: 8080 }

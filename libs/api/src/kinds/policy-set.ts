@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { LIMITS } from '../limits.js';
 import { progressFields } from '../rollout/progress.js';
 import { rolloutStrategySchema } from '../rollout/strategy.js';
+import { UNOBSERVED } from '../unobserved.js';
 import { complianceSchema, conditionsSchema, kubeObjectSchema } from './common.js';
 import { clusterRowSchema } from './policy.js';
 
@@ -70,7 +71,10 @@ const policySetStatusSchema = z.object({
 export const policySetSchema = kubeObjectSchema
   .extend({
     spec: policySetSpecSchema.describe('The members, and how to roll them out.'),
-    status: policySetStatusSchema.optional().describe('Compliance and rollout progress.'),
+    status: policySetStatusSchema
+      .meta({ default: UNOBSERVED })
+      .optional()
+      .describe('Compliance and rollout progress.'),
   })
   .describe('Policies that are placed, reported and rolled out together.');
 

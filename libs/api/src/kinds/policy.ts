@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { LIMITS } from '../limits.js';
 import { clusterRolloutStatusSchema, progressFields } from '../rollout/progress.js';
 import { rolloutStrategySchema } from '../rollout/strategy.js';
+import { UNOBSERVED } from '../unobserved.js';
 import {
   anyObject,
   complianceSchema,
@@ -182,7 +183,10 @@ const policyStatusSchema = z.object({
 export const policySchema = kubeObjectSchema
   .extend({
     spec: policySpecSchema.describe('What to deliver, and how to roll it out.'),
-    status: policyStatusSchema.optional().describe('Compliance and rollout progress.'),
+    status: policyStatusSchema
+      .meta({ default: UNOBSERVED })
+      .optional()
+      .describe('Compliance and rollout progress.'),
   })
   .describe('A group of templates that are checked or enforced on the clusters that it is bound to.');
 

@@ -58,7 +58,10 @@ function nameIssues({ metadata }: Record<string, unknown>): ValidationIssue[] {
 /** An object as an API server would store it: null fields dropped, defaults filled in. Other kinds pass as they are. */
 export function withDefaults<T extends Record<string, unknown>>(object: T): T {
   const kind = customKindOf(object);
-  return kind ? (applyDefaults(object, schemaOf(kind)) as T) : object;
+  if (!kind) return object;
+  // The default of a status is what a server shows on reading, and no part of what is applied.
+  const { status, ...applied } = applyDefaults(object, schemaOf(kind)) as T;
+  return (object.status ? { ...applied, status } : applied) as T;
 }
 
 function customKindOf(object: Record<string, unknown>): CustomKind | undefined {

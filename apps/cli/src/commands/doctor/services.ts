@@ -1,5 +1,7 @@
 import { Redis } from 'ioredis';
+import { fetch } from 'undici';
 import { redisSettings, type RedisSettings } from '#hub/queue/redis-settings';
+import { proxyAgent, proxyFor } from '#kube';
 import { orElse, type Examination, type Finding } from './examination.js';
 import { describeSkew, hubClockProblem, TOLERATED_SKEW_MS } from './leases.js';
 
@@ -30,8 +32,10 @@ export async function checkHub({ flags: { hubUrl }, hub, nowMs }: Examination): 
 
 async function askHub(url: string, nowMs: () => number): Promise<Finding[]> {
   try {
+    const uri = proxyFor(new URL(url));
     const reply = await fetch(`${url.replace(/\/$/, '')}/readyz`, {
       signal: AbortSignal.timeout(TIMEOUT_MS),
+      dispatcher: uri ? proxyAgent({ uri }) : undefined,
     });
     const skewMs = Date.parse(reply.headers.get('date') ?? '') - nowMs();
     const answer = (await reply.text()).trim().slice(0, 500);
