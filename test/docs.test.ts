@@ -9,7 +9,9 @@ const PAGES = [
   'README.md',
   'CONTRIBUTING.md',
   'examples/README.md',
-  ...readdirSync(new URL('docs', ROOT)).flatMap((file) => (file.endsWith('.md') ? `docs/${file}` : [])),
+  ...readdirSync(new URL('docs', ROOT), { recursive: true }).flatMap((file) =>
+    file.endsWith('.md') ? `docs/${file}` : [],
+  ),
 ];
 
 const read = (page) => readFileSync(new URL(page, ROOT), 'utf8');
@@ -76,6 +78,12 @@ describe.each(PAGES)('%s', (page) => {
     });
     expect(broken.map(([link]) => link)).toEqual([]);
   });
+});
+
+it('has every page in the index', () => {
+  const index = read('docs/README.md');
+  const pages = PAGES.flatMap((page) => /^docs\/(?!README)(.*)/.exec(page)?.[1] ?? []);
+  expect(pages.filter((page) => !index.includes(`](${page})`))).toEqual([]);
 });
 
 it('has a runbook entry for every reason', () => {

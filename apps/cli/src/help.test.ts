@@ -15,13 +15,8 @@ function helpOf(command) {
   return text;
 }
 
-/** Parses as the command does, and runs nothing. */
-async function parse(words) {
-  const fresh = await createProgram();
-  for (const command of everyCommand(fresh))
-    command.action(() => undefined).configureOutput({ writeErr: () => 0 });
-  await fresh.parseAsync(words, { from: 'user' });
-}
+// It parses as the command does, and runs nothing.
+for (const command of everyCommand(program)) command.action(() => undefined);
 
 it('lists every command on one line of 80 columns, under a known heading', () => {
   const text = helpOf(program);
@@ -76,7 +71,7 @@ describe.each(everyCommand(program).map((command) => [pathOf(command), command])
       for (const line of lines) {
         expect(line).toMatch(new RegExp(`^  .*${path}\\b`));
         const [, call] = /tranche ([^|>)]*)/.exec(line);
-        await parse(call.match(/"[^"]*"|'[^']*'|\S+/g));
+        await program.parseAsync(call.match(/"[^"]*"|'[^']*'|\S+/g), { from: 'user' });
       }
     });
   },

@@ -5,6 +5,7 @@ import { paint } from './colour.js';
 import { describeStatus } from './commands/status/text.js';
 import { parseName } from './names.js';
 import { progressBar } from './steering/bar.js';
+import { nextSteps } from './steering/next-steps.js';
 import { shortDuration } from './steering/times.js';
 import { statusCell, table } from './table.js';
 
@@ -67,6 +68,14 @@ it.each(['', 'policyset/', 'deployment/web', 'policies.kyverno.io/web', '../web'
     expect(() => parseName(argument)).toThrow(/policyset\/<name>/);
   },
 );
+
+it('offers a retry of a halted change, and none of one that was rolled back', () => {
+  const failed = (status) =>
+    nextSteps(rolloutDetail(rollout({ rolloutStatus: 'Failed', ...status }), new Date()));
+  expect(failed({ reason: 'Halted' })).toContain('tranche retry web');
+  expect(failed({ reason: 'RolledBack' })).toContain('tranche leftovers web');
+  expect(failed({ reason: 'RolledBack' })).not.toContain('retry');
+});
 
 it('gives no progress or strategy for a policy that only a set rolls out', () => {
   vi.stubEnv('NO_COLOR', '1');

@@ -51,7 +51,7 @@ it('groups clusters by the lines that would change, the commonest first', () => 
 it.each([
   [[], 'NoChange', 'nothing would change'],
   [['Stays'], 'NoChange', 'nothing would change'],
-  [['Guard'], 'NoChange', 'nothing would change, but a check would not pass'],
+  [['Guard'], 'NoChange', 'nothing would change, but it would still be NonCompliant'],
   [['Unknown'], 'NoPreview', 'what would change is not known'],
   [['Fails', 'Unknown'], 'NoPreview', 'the release would fail'],
   [['Prune'], 'Changes', 'would change'],

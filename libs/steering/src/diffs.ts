@@ -77,7 +77,7 @@ function verdictOn(changes: Change[], notes: Change[]): Pick<DiffGroup, 'kind' |
   if (has('Unknown')) return { kind: 'NoPreview', summary: 'what would change is not known' };
   return {
     kind: 'NoChange',
-    summary: `nothing would change${has('Guard') ? ', but a check would not pass' : ''}`,
+    summary: `nothing would change${has('Guard') ? ', but it would still be NonCompliant' : ''}`,
   };
 }
 

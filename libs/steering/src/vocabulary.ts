@@ -61,6 +61,6 @@ export const NOTE_HEADINGS = {
   Fails: 'Would fail',
   Unknown: 'Not known',
   Irreversible: 'Could not be undone',
-  Guard: 'Checks that would not pass',
+  Guard: 'Would still be NonCompliant',
   Stays: 'Would be left behind',
 } as const;

@@ -21,10 +21,11 @@ function stepsFor(rollout: RolloutDetail): string[][] {
     steps.push(['diff', name, '--wave', wave], ['approve', name, wave, ...bound]);
   }
   if (offered.has('resume')) steps.push(['resume', name]);
-  if (offered.has('retry')) steps.push(['retry', name, ...bound]);
   const goesBack = rollout.offers.some(({ order, to }) => order === 'rollback' && to === undefined);
   if (goesBack && rollout.rolloutStatus === 'Failed') steps.push(['rollback', name, ...bound]);
+  // After a rollback, a retry would release the very change that was given up.
   if (rollout.reason === 'RolledBack' || rollout.reason === 'RollbackFailed') steps.push(['leftovers', name]);
+  else if (offered.has('retry')) steps.push(['retry', name, ...bound]);
   if (rollout.removal) steps.push(['confirm-removal', name, rollout.removal.token]);
   return steps;
 }

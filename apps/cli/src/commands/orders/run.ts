@@ -113,7 +113,7 @@ async function giveOrder(
 ): Promise<Answer> {
   if (order.order === 'expedite') await requireExpedite(connection, subject, by);
   const result = await storeOrder(storeFor(connection, subject), order, { by, at: new Date().toISOString() });
-  return { result, text: printable(result.message) };
+  return { result, text: printable(result.message.replace('such as "previous"', 'as in --to previous')) };
 }
 
 async function rehearse(connection: Connection, subject: Subject, order: Order): Promise<Answer> {
