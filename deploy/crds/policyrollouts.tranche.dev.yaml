@@ -919,6 +919,14 @@ spec:
                       enum:
                         - Waves
                         - Gates
+                    setsHave:
+                      description: The same for each set that governs the policy, by the name of its rollout.
+                      type: object
+                      additionalProperties:
+                        type: string
+                        enum:
+                          - Waves
+                          - Gates
                     holding:
                       description: How clusters wait, so that they go on as they are if the strategy is lost.
                       type: string
@@ -1146,6 +1154,9 @@ spec:
                           - mandatory
                     crds:
                       description: A digest of the UIDs of the CRDs, from when no cluster was leaving.
+                      type: string
+                    departures:
+                      description: When each cluster left, once its removal is past the grace period or confirmed, packed.
                       type: string
                     removalConfirmedAt:
                       description: Clusters that had left by then may lose their replica.

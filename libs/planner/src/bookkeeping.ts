@@ -1,5 +1,6 @@
 import { ROLLOUT_LIMITS, type RolloutRecord } from '#api';
 import type { Assessment } from './assessment.js';
+import { storeDepartures } from './departure-times.js';
 import type { Turns } from './gate.js';
 import { somewhere } from './pacing.js';
 import { storeRefusals } from './refusals.js';
@@ -10,7 +11,7 @@ import { msOf, timeOf } from './words.js';
 
 /** Notes on the record all that the next pass, on any hub, could not work out from the replicas. */
 export function keepBooks(
-  { strategy, watchedVersion }: Snapshot,
+  { strategy, watchedVersion, departures }: Snapshot,
   assessment: Assessment,
   { turns, checksDue }: { turns: Turns; checksDue: boolean },
   nowMs: number,
@@ -33,6 +34,7 @@ export function keepBooks(
         ? storeSoaks(soaksOf(assessment), bookkeeping, { soakMs: strategy.soakMs, waves, watchedVersion })
         : { ...NO_SOAKS, seenVersion: undefined }),
       refusals: storeRefusals(clusters),
+      departures: storeDepartures(departures, bookkeeping, nowMs),
       hasHad: holds.hasHad,
       holding: holds.hasHad === 'Waves' ? holds.waitingClusters : undefined,
       recovering: holds.recovering || undefined,

@@ -132,7 +132,7 @@ function whyUnsettled({ blockers, recordUID, departures }: Snapshot, decided: De
   );
 }
 
-/** A restart begins the grace period again for those whose turn had not come, which must not end their removal. */
+/** Clusters that left later are part of the same removal, which must not end while they are in their grace period. */
 function whyStillLeaving(
   { leavers }: Snapshot['departures'],
   { cleared, removal }: Decided,

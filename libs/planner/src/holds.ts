@@ -60,7 +60,14 @@ function whyStillRequired(
     : undefined;
 }
 
-function keptBy({ type, windows, ownWindows, freezes, stagedRemoval }: Strategy): Bookkeeping['hasHad'] {
+/** What the loss of this strategy must not take away. */
+export function keptBy({
+  type,
+  windows,
+  ownWindows,
+  freezes,
+  stagedRemoval,
+}: Strategy): Bookkeeping['hasHad'] {
   if (type !== 'All') return 'Waves';
   return windows.length + ownWindows.length + freezes.length > 0 || stagedRemoval ? 'Gates' : undefined;
 }
@@ -69,7 +76,15 @@ function hadBefore(snapshot: Snapshot, record: RolloutRecord | undefined): Bookk
   // 0.1.0 recorded only the type, and that clusters were waiting.
   const recorded = record && ((record.strategy ?? 'All') !== 'All' || record.bookkeeping.holding);
   const stated = record ? record.bookkeeping.hasHad : snapshot.mark?.hasHad;
-  return recorded || stated === 'Waves' || inheritsWaves(snapshot, record) ? 'Waves' : stated;
+  const had = [stated, leftBySet(snapshot)];
+  return recorded || had.includes('Waves') || inheritsWaves(snapshot, record) ? 'Waves' : had.find(Boolean);
+}
+
+/** A policy that only passes from one set to another has lost nothing. */
+function leftBySet({ lostWithSet, facts, fleet }: Snapshot): Bookkeeping['hasHad'] {
+  if (!lostWithSet || !facts.governedBy) return lostWithSet;
+  const isOwnChange = (cluster: FleetCluster): boolean => cluster.slots.some((slot) => isHeld(cluster, slot));
+  return everyCluster(fleet).some(isOwnChange) ? lostWithSet : undefined;
 }
 
 /** Whether its replicas were in waves under another record: a lost one, or that of a set which has let them go. */

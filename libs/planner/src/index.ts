@@ -12,6 +12,7 @@ export {
   type FleetProgress,
   type WaveProgress,
 } from './fleet-progress.js';
+export { keptBy } from './holds.js';
 export { isRolledBack, isPending, pauseSignature } from './orders.js';
 export { emptyGroups, needsApproval, pacingAmong, pacingOf, somewhere } from './pacing.js';
 export { newSkips } from './incidents.js';

@@ -3,6 +3,7 @@ import { assess, type Assessment } from './assessment.js';
 import { earliestStampMs, keepBooks } from './bookkeeping.js';
 import { scheduleChecks, type CheckRun } from './checks.js';
 import { conclude } from './conclusion.js';
+import { withStoredDepartures } from './departure-times.js';
 import { asReleased, placedClusters, type FleetProgress } from './fleet-progress.js';
 import { decideTurns, type Turns } from './gate.js';
 import { findHolds, markOf, type Holds } from './holds.js';
@@ -47,7 +48,8 @@ export interface Plan {
 }
 
 /** Decides one rollout's next step. Each stage takes values and returns new ones. */
-export function plan(taken: Snapshot, nowMs: number): Plan {
+export function plan(given: Snapshot, nowMs: number): Plan {
+  const taken = withStoredDepartures(given);
   const holds = findHolds(taken);
   const { ordered, snapshot } = obey(taken, holds, nowMs);
   const { strategy, orders, restraintsChangeAtMs = Infinity } = snapshot;

@@ -16,7 +16,7 @@ export function ownRecord({ record, recordUID }: Snapshot): RolloutRecord | unde
 /** The record that a pass starts from: the stored one with today's facts, or that of a new rollout. */
 export function openRecord(snapshot: Snapshot, nowMs: number): RolloutRecord {
   const { fingerprint, recordUID, strategy } = snapshot;
-  const { clusterSets, layout, stagedUnder, owners, observedGeneration, governedBy, inputs } = snapshot.facts;
+  const { owners, observedGeneration, governedBy, inputs, ...books } = snapshot.facts;
   const stored = ownRecord(snapshot);
   const terms = digest([snapshot.ownStrategy, strategy.fleet, strategy.stages]).slice(0, 8);
   const settings = settingsIn(snapshot);
@@ -33,7 +33,7 @@ export function openRecord(snapshot: Snapshot, nowMs: number): RolloutRecord {
       strategy: strategy.problem ? undefined : strategy.type,
       fleetStrategy: strategy.fleet,
     },
-    { recordUID, fingerprint, clusterSets, layout, stagedUnder, strategy: terms, settings },
+    { recordUID, fingerprint, ...books, strategy: terms, settings },
   );
   if (!starts && (stored.bookkeeping.strategy ?? terms) !== terms) {
     const source = strategy.fleet ? `, under FleetStrategy ${strategy.fleet.name}` : '';

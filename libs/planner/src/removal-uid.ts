@@ -15,7 +15,7 @@ export function nameRemoval(
   holds: Holds,
   nowMs: number,
 ): RolloutRecord {
-  // Those in their grace period count too, or a restart, which begins that again, would make it another removal.
+  // Those in their grace period count too, or the end of that would make it another removal.
   const names = snapshot.departures.leavers.flatMap(({ staged, heldBy, policy, cluster }) =>
     staged && !heldBy ? `${policy} ${cluster}` : [],
   );

@@ -41,12 +41,16 @@ export function clearLeavers(
   const cleared: Leaver[] = [];
   let wakeAtMs = Infinity;
   for (const leaver of leavers) {
-    const dueAtMs = leaver.cause === 'Left' && !hasBegun(leaver) ? leaver.leftAtMs + graceMs : -Infinity;
+    const dueAtMs = graceEndsAtMs(leaver, graceMs);
     if (held.has(leaver) || (leaver.heldBy && !hasBegun(leaver))) continue;
     if (nowMs >= dueAtMs) cleared.push(leaver);
     else wakeAtMs = Math.min(wakeAtMs, dueAtMs);
   }
   return { record: asked, cleared, wakeAtMs, message: asked.removal && suspects?.message };
+}
+
+export function graceEndsAtMs(leaver: Leaver, graceMs: number): number {
+  return leaver.cause === 'Left' && !hasBegun(leaver) ? leaver.leftAtMs + graceMs : -Infinity;
 }
 
 /** Its staged removal is released, so it was cleared before. */

@@ -20,6 +20,8 @@ export interface Snapshot {
   orders: RolloutOrders;
   /** As the Policy or PolicySet carries it. */
   mark?: Mark;
+  /** What a set had that has now let this policy go. */
+  lostWithSet?: Bookkeeping['hasHad'];
   /** Whether the PolicyRollout with this UID still exists. */
   recordExists: (uid: string) => boolean;
   strategy: Strategy;
@@ -48,7 +50,7 @@ export interface Snapshot {
   quietUntilMs: number;
   /** Stored on the record as given. */
   facts: Pick<RolloutRecord, 'owners' | 'observedGeneration' | 'governedBy' | 'inputs'> &
-    Pick<Bookkeeping, 'clusterSets' | 'layout' | 'stagedUnder'>;
+    Pick<Bookkeeping, 'clusterSets' | 'layout' | 'stagedUnder' | 'setsHave'>;
 }
 
 export type Requirement = NonNullable<Bookkeeping['required']>;

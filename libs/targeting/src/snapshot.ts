@@ -6,6 +6,7 @@ import { evades, requirementOf } from './fleet-strategies.js';
 import { Restraints } from './restraints.js';
 import type { RestoredCopies } from './restored.js';
 import { readMark } from './root-marks.js';
+import { setHoldsOf } from './set-holds.js';
 import { earlierRollouts } from './split-policies.js';
 import { withdrawalOf, type Rollout } from './targeting.js';
 
@@ -36,6 +37,7 @@ export function takeSnapshot(inputs: SnapshotInputs): Snapshot {
   const removes = owner === members[0]?.root || strategy.stagedRemoval;
   // A policy that is being taken off every cluster has no need of its placements, which are often deleted with it.
   const withdrawn = stages && members.every(({ root }) => withdrawalOf(root));
+  const { setsHave, lostWithSet } = setHoldsOf(targeting, rollout, record);
   return {
     recordUID,
     record,
@@ -45,6 +47,7 @@ export function takeSnapshot(inputs: SnapshotInputs): Snapshot {
       ('policies' in owner.spec ? targeting.set(owner.metadata.name) : targeting.root(owner.metadata.name)) ??
         owner,
     ),
+    lostWithSet,
     recordExists: (uid) => inputs.records().some(({ metadata }) => metadata.uid === uid),
     strategy,
     ownStrategy,
@@ -82,6 +85,7 @@ export function takeSnapshot(inputs: SnapshotInputs): Snapshot {
             ),
           )
         : undefined,
+      setsHave,
       layout: layoutToKeep(rollout, record, placed, layout),
       stagedUnder: strategy.stagedRemoval ? ownStrategy : stagingToKeep(rollout, record, departures),
     },

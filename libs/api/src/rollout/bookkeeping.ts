@@ -65,6 +65,10 @@ export const bookkeepingSchema = z
       .enum(['Waves', 'Gates'])
       .optional()
       .describe('What losing the strategy must not take away. Only an explicit All clears it.'),
+    setsHave: z
+      .record(z.string(), z.enum(['Waves', 'Gates']))
+      .optional()
+      .describe('The same for each set that governs the policy, by the name of its rollout.'),
     holding: z
       .enum(WAITING_MODES)
       .optional()
@@ -137,6 +141,9 @@ export const bookkeepingSchema = z
       .optional()
       .describe('The order of the waves, for a staged removal that outlasts its Placement.'),
     crds: text('A digest of the UIDs of the CRDs, from when no cluster was leaving.'),
+    departures: text(
+      'When each cluster left, once its removal is past the grace period or confirmed, packed.',
+    ),
     removalConfirmedAt: time.optional().describe('Clusters that had left by then may lose their replica.'),
     heldAmong: z
       .int()

@@ -100,6 +100,8 @@ export const ROLLOUT_LIMITS = {
   releasesAtOnce: 500,
   /** Of packed rows. A cluster whose row does not fit soaks again after the hub restarts. */
   progressCharacters: 600_000,
+  /** Of packed rows. A leaver whose row does not fit gets its grace period again after the hub restarts. */
+  departureCharacters: 200_000,
   toleratedClusters: 1000,
   history: 20,
   /** Succeeded revisions that can be gone back to. */
