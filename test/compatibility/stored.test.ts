@@ -73,6 +73,8 @@ describe.each(released('hub-objects.json'))('the objects that %s stored', (_, { 
           replicas: replicasOf,
           records: () => ofKind(KINDS.PolicyRollout),
           renewedAtMs: () => undefined,
+          agentOn: () => undefined,
+          hasDependents: () => false,
           refusal: () => undefined,
         }),
         nowMs,

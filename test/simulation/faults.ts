@@ -25,6 +25,26 @@ export const FAULTS = [
     "!replica || mode === 'Inform'",
     "!replica || mode !== 'KeepPrevious'",
   ]),
+  fault("A report of OCM's agent on the spec before opens a gate", 'flawedEdit ocm', [
+    'libs/protocol/src/ocm/token.ts',
+    'digest(stamp)',
+    "digest('')",
+  ]),
+  fault("A klusterlet's renewal ends a soak", 'edit serverDown soakMs ocm', [
+    `${PLANNER}/soaks.ts`,
+    "!slots.some(({ agent }) => agent === 'OCM')",
+    'slots',
+  ]),
+  fault("A cluster with OCM's agent waits as inform", 'edit ocm', [
+    `${PLANNER}/writes.ts`,
+    "if (slot.agent === 'OCM') return 'KeepPrevious';",
+    '',
+  ]),
+  fault("An inform copy has OCM's agent prune a renamed template", 'cut renames prunes ocm', [
+    `${TARGETING}/ocm/hazards.ts`,
+    'if (!held) return false;',
+    'return false;',
+  ]),
   fault('A preview leaves out a change', 'edit previews current', [
     `${AGENT}/preview/previewer.ts`,
     '...writesOf(rehearsal),',

@@ -8,7 +8,7 @@ export const LEASE_MS = 60_000;
 export const CALENDAR_MS = 120_000;
 export const SECRET = 'ultraviolet-7f3a';
 
-export type AgentKind = 'current' | '0.1.0' | 'scripted';
+export type AgentKind = 'current' | '0.1.0' | 'scripted' | 'ocm';
 
 export interface ClusterSetup {
   name: string;
@@ -54,6 +54,8 @@ export interface Setup {
   /** Each policy also enforces a Deployment. */
   workloads: boolean;
   prunes: boolean;
+  /** The main template's name changes with every other version. */
+  renames: boolean;
   /** The first revision goes out under the strategy too, and not before it. */
   fromScratch: boolean;
   clusters: ClusterSetup[];
@@ -110,6 +112,7 @@ export function drawSetup(dice: Dice, wish: Partial<Setup> = {}): Setup {
     probed: oneIn(4),
     workloads: false,
     prunes: !oneIn(4),
+    renames: false,
     fromScratch: oneIn(3),
     clusters: names.map((name) => ({
       name,
@@ -119,7 +122,17 @@ export function drawSetup(dice: Dice, wish: Partial<Setup> = {}): Setup {
     })),
     ...wish,
   };
-  return withoutNonsense(setup);
+  return oneIn(2) ? besideOcm(withoutNonsense(setup), oneIn(2)) : withoutNonsense(setup);
+}
+
+/** OCM's agent takes the scripted one's place. No gate opens for a ConstraintTemplate there. */
+function besideOcm(setup: Setup, renames: boolean): Setup {
+  if (setup.content !== 'ConfigMap' || !setup.clusters.some(({ agent }) => agent === 'scripted'))
+    return setup;
+  const clusters = setup.clusters.map((each) =>
+    each.agent === 'scripted' ? { ...each, agent: 'ocm' } : each,
+  );
+  return { ...setup, clusters, renames };
 }
 
 function withoutNonsense(setup: Setup): Setup {

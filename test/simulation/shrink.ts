@@ -23,6 +23,7 @@ const PLAIN: Partial<Setup> = {
   templated: false,
   probed: false,
   workloads: false,
+  renames: false,
   fromScratch: false,
 };
 

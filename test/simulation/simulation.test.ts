@@ -18,6 +18,7 @@ const SIGHTS = {
   'reason Frozen': 'freeze edit',
   'deed govern': 'govern',
   'report of Degraded': 'brokenImage workloads current',
+  'release beside OCM': 'edit ocm',
   'inspection of an undo': 'flawedEdit rollback current',
 };
 

@@ -1,6 +1,6 @@
 import { setCondition, type Condition } from '#api';
 import { listOf } from '#planner';
-import { AGENTS_CONDITION, lacking, type AgentProfile } from '#protocol';
+import { agentKindOf, AGENTS_CONDITION, lacking, type AgentProfile } from '#protocol';
 import type { ReplicaTransport } from './transport.js';
 
 /** Two agents are said to run until neither has displaced the other for this long: five leases of the usual length. */
@@ -38,16 +38,19 @@ export function withAgentCondition(
         ]
       : []),
     ...older
-      .map(
-        ([agent, clusters]) =>
-          `Upgrade the agent of ${listOf([...clusters].sort())}: ${lacking(agent).join('; ')}`,
-      )
+      .map(([agent, clusters]) => describeLacks(agent, listOf([...clusters].sort())))
       .sort()
       .slice(0, 3),
   ];
   if (problems.length === 0)
     return { conditions: conditions?.filter(({ type }) => type !== AGENTS_CONDITION) ?? [], expiresAtMs };
-  const reason = contested.size > 0 ? 'TwoAgents' : 'OlderAgents';
+  const kinds = older.every(([agent]) => agentKindOf(agent) === 'OCM') ? 'OcmAgents' : 'OlderAgents';
+  const reason = contested.size > 0 ? 'TwoAgents' : kinds;
   const update = { type: AGENTS_CONDITION, status: 'False', reason, message: problems.join('. ') } as const;
   return { conditions: setCondition(conditions, update, nowMs), expiresAtMs };
+}
+
+function describeLacks(agent: AgentProfile, clusters: string): string {
+  const subject = agentKindOf(agent) === 'OCM' ? "OCM's agent runs on" : 'Upgrade the agent of';
+  return `${subject} ${clusters}: ${lacking(agent).join('; ')}`;
 }

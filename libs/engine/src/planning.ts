@@ -4,6 +4,7 @@ import { can } from '#protocol';
 import { takeSnapshot } from '#targeting';
 import type { Entry } from './desired-state.js';
 import { crdDigest } from './crds.js';
+import { FleetAgents } from './fleet-agents.js';
 import type { LastGood } from './last-good.js';
 import type { Memories } from './memory.js';
 import { keyOf } from './keys.js';
@@ -22,11 +23,15 @@ export interface Planned extends Entry {
 
 /** Runs the planner on what this hub sees now. It writes nothing. */
 export class Planning {
+  readonly #agents: FleetAgents;
+
   constructor(
     private readonly ports: Ports,
     private readonly lastGood: LastGood,
     private readonly memories: Memories,
-  ) {}
+  ) {
+    this.#agents = new FleetAgents(ports.transport);
+  }
 
   async run(entry: Entry, basis: PolicyRollout): Promise<Planned> {
     const restored = isRolledBack(basis.status) ? await this.lastGood.restore(basis, entry) : undefined;
@@ -46,6 +51,8 @@ export class Planning {
       leftAtMs: (policy, cluster) => this.memories.leftAtMs(policy, cluster, nowMs),
       replicas: (policy) => this.ports.transport.of(policy),
       renewedAtMs: (cluster) => this.#provenAtMs(entry, cluster),
+      agentOn: (cluster) => this.#agents.agentOn(cluster),
+      hasDependents: (cluster) => this.#agents.hasDependents(cluster),
       refusal: (cluster) => {
         const failure = failures.size > 0 ? failures.get(cluster) : undefined;
         return failure?.refusal ? { sinceMs: failure.sinceMs, message: failure.refusal } : undefined;

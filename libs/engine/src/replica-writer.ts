@@ -71,6 +71,14 @@ export class ReplicaWriter {
     if (!member) throw new Error(`policy ${policy} is no member of its rollout`);
     if (planned.unprotected && write.action === 'Release' && slot.enforces && !planned.plan.restoring)
       throw new ReleaseRefused(planned.unprotected);
+    // Told of a fault, OCM's agent would delete every template of the policy, and with them Gatekeeper's constraints.
+    if (
+      write.action === 'Release' &&
+      slot.error !== undefined &&
+      slot.agent === 'OCM' &&
+      slot.replica?.waiting === false
+    )
+      throw new ReleaseRefused(slot.error);
     if (write.action === 'Release') await this.removals.confirmDeparture(cluster.name, slot.removes, signal);
     const copy = copyOf(write);
     const content = await copy.content();

@@ -1,5 +1,6 @@
 import { LABELS, ROLLOUT_MARK_ANNOTATION, sameJson } from '#api';
 import type { KubeObject, ManagedCluster, PlacementBinding, PolicySet } from '#api';
+import { agentKindOf } from '#protocol';
 import { isReachable, type ReplicaState } from '#targeting';
 import type { DesiredState } from './desired-state.js';
 import { crdDigest } from './crds.js';
@@ -340,6 +341,7 @@ function needsUpkeep({ removal, release }: ReplicaState, source: ChangeSource): 
 
 /** A preview moves no gate, whether it is of a waiting replica or of a next revision. */
 function bearsOnPlan(next: ReplicaState, previous: ReplicaState): boolean {
+  if (next.agent !== previous.agent && agentKindOf(next.agent) === 'OCM') return true;
   if (next.waiting) return next.release?.cause === 'Rollback';
   const facts = ['outcome', 'breaks', 'previews'] as const;
   return !next.release?.next || facts.some((fact) => next[fact] !== previous[fact]);

@@ -1,4 +1,5 @@
 import { isReplica, KINDS, LABELS, MAX_LABEL_VALUE, type Policy } from '#api';
+import { plainReplica } from '#protocol';
 import type { KubeClient } from './client.js';
 
 /** Reads whole replicas from the hub's API server, past any cache. Roots are named `namespace/name`. */
@@ -7,7 +8,7 @@ export class ReplicaReader {
 
   async read(policy: string, cluster: string, signal?: AbortSignal): Promise<Policy | undefined> {
     const live = await this.client.get<Policy>(KINDS.Policy, replicaRef(policy, cluster), { signal });
-    return live && isReplica(live) ? live : undefined;
+    return live && isReplica(live) ? plainReplica(live) : undefined;
   }
 
   /** A page at a time. What the selection leaves out is not restricted. */
@@ -22,7 +23,7 @@ export class ReplicaReader {
     if (names?.length === 0) return;
     const labelSelector = names ? `${LABELS.rootPolicy} in (${names.join()})` : LABELS.rootPolicy;
     const pages = this.client.listPages<Policy>(KINDS.Policy, { namespace: cluster, labelSelector, signal });
-    for await (const { items } of pages) yield { items: items.filter(isReplica) };
+    for await (const { items } of pages) yield { items: items.filter(isReplica).map(plainReplica) };
   }
 }
 

@@ -83,7 +83,7 @@ function wording(
 
 function whyNotDone(snapshot: Snapshot, decided: Decided, nowMs: number): Headline | undefined {
   const { record, fleet, clusters, blockers, checks, wait, failures } = decided;
-  if (record.halt) return describeHalt(record);
+  if (record.halt) return describeHalt(record, clusters);
   if (blockers[0]?.reason === 'InvalidStrategy') return blockers[0];
   if (clusters.length === 0) {
     const empty = whyNoClusters(snapshot, decided);

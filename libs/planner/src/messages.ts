@@ -3,9 +3,9 @@ import type { Breach } from './budgets.js';
 import type { FleetProgress, WaveProgress } from './fleet-progress.js';
 import type { WaveCheck } from './checks.js';
 import { dependencyOf, type Wait } from './gate.js';
-import { outcomeOf } from './slots.js';
+import { isSilent, outcomeOf } from './slots.js';
 import type { ClusterProgress } from './cluster-progress.js';
-import { listOf, plural } from './words.js';
+import { INFORM_IS_UNSAFE, listOf, plural } from './words.js';
 
 /** The `RolledOut` condition's words. They hold no countdown, so an idle rollout is never rewritten. */
 export interface Headline {
@@ -93,10 +93,9 @@ function describeWave(wave: WaveProgress, checks: readonly WaveCheck[], nowMs: n
   if (endMs > nowMs)
     return { reason: 'Soaking', message: `soaks until ${clock(endMs)} on ${namesOf(soaking)}` };
   if (soaking.length > 0) {
-    return {
-      reason: 'WaitingForHeartbeat',
-      message: `has soaked and waits for a heartbeat from ${namesOf(soaking)}`,
-    };
+    const isOcms = soaking.every(({ cluster }) => cluster.slots.some(({ agent }) => agent === 'OCM'));
+    const sign = isOcms ? "a second report from OCM's agent on" : 'a heartbeat from';
+    return { reason: 'WaitingForHeartbeat', message: `has soaked and waits for ${sign} ${namesOf(soaking)}` };
   }
   const open = checks
     .filter((entry) => entry.wave.name === wave.name && !entry.satisfied)
@@ -137,18 +136,19 @@ export function complaintOf({ cluster, released, status, refusal }: ClusterProgr
   if (faulty) return `${faulty.error} (policy ${faulty.policy})`;
   if (!cluster.reachable) return 'unreachable';
   const behind = released ? cluster.slots.filter((slot) => outcomeOf(cluster, slot) !== 'Succeeded') : [];
-  const reporting = behind.filter(({ replica }) => replica?.outcome !== 'Unreported');
+  const reporting = behind.filter(({ replica }) => replica?.outcome !== 'Unreported' || replica.silence);
   // A member that only waits for another is not the one to look at.
   const slot =
     reporting.find(({ replica }) => replica?.outcome === 'Failed') ??
     reporting.find(({ replica }) => replica?.outcome !== 'Pending') ??
     reporting[0];
   if (slot?.replica) {
-    const { message, outcome, template } = slot.replica;
+    const { silence, message = silence, outcome, template } = slot.replica;
     return `${slot.awaitsHealth ? 'its health is yet to be judged' : (message ?? outcome)} (policy ${slot.policy}${template ? `, template ${template}` : ''})`;
   }
   const silent = behind.length > 0 ? ` (policy ${listOf(behind.map(({ policy }) => policy))})` : '';
-  return status === 'TimeOut' ? `no report${silent}` : undefined;
+  const agent = behind[0]?.agent === 'OCM' ? " from OCM's agent" : '';
+  return status === 'TimeOut' ? `no report${agent}${silent}` : undefined;
 }
 
 export function describeBreach({ clusters, allowed, wave }: Breach, fleet: FleetProgress): string {
@@ -161,12 +161,23 @@ export function describeFailedCheck({ check, wave, result }: WaveCheck, fleet: F
   return `${waveTitle(wave, fleet)} fails check ${check.name}: ${result?.message}`;
 }
 
-export function describeHalt({ halt, rollback }: RolloutRecord): Headline {
+export function describeHalt(
+  { halt, rollback }: RolloutRecord,
+  clusters: readonly ClusterProgress[],
+): Headline {
   const next = 'Fix the policy, or retry';
   if (rollback && !rollback.refusal)
     return { reason: 'RollingBack', message: `A rollback is beginning. ${halt?.message}` };
   const refused = rollback ? `Not rolled back: ${rollback.refusal}. ` : '';
-  return { reason: 'Halted', message: `Halted. ${halt?.message}. ${refused}${next}` };
+  const unrecalled = clusters.filter(
+    ({ cluster, released, finished }) =>
+      released &&
+      !finished &&
+      cluster.slots.some(({ cannotInform, replica }) => cannotInform && isSilent(slot)),
+  );
+  const stays =
+    unrecalled.length > 0 ? `The change stays released to ${namesOf(unrecalled)}, ${INFORM_IS_UNSAFE}. ` : '';
+  return { reason: 'Halted', message: `Halted. ${halt?.message}. ${refused}${stays}${next}` };
 }
 
 export function describePause(

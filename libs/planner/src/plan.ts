@@ -69,7 +69,7 @@ export function plan(given: Snapshot, nowMs: number): Plan {
   const turns: Turns = stopped ? new Map() : gate.turns;
   // A rollback that begins in this pass waits for the next, which has the stored copies.
   const awaitsCopies = isRolledBack(found.record) && !found.restoring;
-  const writes = awaitsCopies ? [] : planWrites(turns, { ...found, strategy });
+  const writes = awaitsCopies ? [] : planWrites(turns, { ...found, strategy, nowMs });
 
   const fleet = asReleased(found.fleet, (cluster) => turns.has(cluster));
   const shown = { ...found, fleet, clusters: placedClusters(fleet) };

@@ -2,8 +2,8 @@
 import { compareNames, kubeTime, printable, type Restraint, type RolloutRecord } from '#api';
 import type { ClusterProgress } from './cluster-progress.js';
 import type { FleetProgress } from './fleet-progress.js';
-import type { Leaver } from './snapshot.js';
-import { listOf } from './words.js';
+import type { Leaver, Slot } from './snapshot.js';
+import { INFORM_IS_UNSAFE, listOf } from './words.js';
 
 const MOST_LISTED = 20;
 const MOST_TOLD = 3;
@@ -30,6 +30,11 @@ export function findRestraints(
     .slice(0, MOST_TOLD)
     .map(([restraint, names]) => describeRestraint(restraint, listOf([...names].sort(compareNames))));
   const untold = found.size - told.length;
+  const stuck = excepted.filter(({ cluster }) => cluster.slots.some(cannotObey));
+  if (stuck.length > 0)
+    told.push(
+      `The policy is still enforced on ${listOf(stuck.map(({ cluster }) => cluster.name))}, ${INFORM_IS_UNSAFE}`,
+    );
   return {
     heldBy:
       listed.length > 0
@@ -37,6 +42,10 @@ export function findRestraints(
         : undefined,
     message: [...told, ...(untold > 0 ? [`More freezes or exceptions apply: ${untold}`] : [])].join('. '),
   };
+}
+
+function cannotObey({ exception, cannotInform, enforces, replica }: Slot): boolean {
+  return exception?.action === 'Inform' && cannotInform === true && enforces && replica?.waiting === false;
 }
 
 export function describeRestraint(

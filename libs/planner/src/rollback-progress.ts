@@ -6,6 +6,7 @@ import { wayBack, wayOf } from './rollback.js';
 import { ownReplica } from './slots.js';
 import type { Slot } from './snapshot.js';
 import { booked, noted } from './timeline.js';
+import { INFORM_IS_UNSAFE } from './words.js';
 import type { Write } from './writes.js';
 
 type Way = 'Back' | 'Coming' | 'Failed';
@@ -73,6 +74,8 @@ function exceptions({ clusters, fleet, past }: Context): string[] {
   const undone = ({ replica }: Slot): boolean => Boolean(replica?.release?.undo?.length);
   const unheard = ({ replica }: Slot): boolean =>
     replica?.release?.cause === 'Rollback' && replica.outcome === 'Unreported';
+  const isStuck = ({ cannotInform, replica }: Slot): boolean =>
+    cannotInform === true && replica?.waiting === false;
   const aside = (
     words: string,
     test: (slot: Slot, progress: ClusterProgress) => unknown,
@@ -88,7 +91,11 @@ function exceptions({ clusters, fleet, past }: Context): string[] {
     ),
     ...aside(
       'Not on %s, where no good revision is on record: the policy only informs there, and anything that it wrote before it was last removed stays',
-      (slot, { cluster }) => !slot.unstored && wayBack(cluster, slot, past) === 'Hold',
+      (slot, { cluster }) => !slot.unstored && !isStuck(slot) && wayBack(cluster, slot, past) === 'Hold',
+    ),
+    ...aside(
+      `Not on %s, ${INFORM_IS_UNSAFE}. No good revision is on record, so the change stays in force there`,
+      (slot, { cluster }) => isStuck(slot) && wayBack(cluster, slot, past) === 'Hold',
     ),
     ...aside('Not on %s, which never had that revision', ({ fallsBack }) => fallsBack),
     ...aside(

@@ -32,6 +32,11 @@ export function isHeld(cluster: FleetCluster, slot: Slot): boolean {
   return isGated(slot) && !isReleased(cluster, slot);
 }
 
+/** Whether the cluster may never have seen its replica. */
+export function isSilent({ replica }: Slot): boolean {
+  return replica?.outcome === 'Unreported' && !replica.edited && !replica.received;
+}
+
 export function outcomeOf(cluster: FleetCluster, slot: Slot): ReplicaOutcome {
   const replica = ownReplica(cluster, slot);
   if (!replica || replica.waiting) return 'Unreported';

@@ -8,7 +8,7 @@ import type {
   RolloutRecord,
   RolloutStrategy,
 } from '#api';
-import type { Cause, Release } from '#protocol';
+import type { AgentKind, Cause, Release } from '#protocol';
 import type { Count } from './count.js';
 import type { Strategy } from './strategy.js';
 
@@ -139,6 +139,10 @@ export interface Slot {
   outdated?: boolean;
   /** The replica carries a next revision: this copy, or anything else. */
   next?: 'Current' | 'Stale';
+  /** Undefined until the cluster has shown which it runs. */
+  agent?: AgentKind;
+  /** Its agent is not known to be Tranche's, and OCM's would change the cluster if it were given an inform copy. */
+  cannotInform?: boolean;
   replica?: Replica;
 }
 
@@ -169,6 +173,14 @@ export interface Replica {
   /** Why it has not succeeded, and the template concerned if the message does not name it. */
   message?: string;
   template?: string;
+  /** Why the report of OCM's agent is not fresh. */
+  silence?: string;
+  /** That report shows all the same that the cluster has this stamp. */
+  received?: boolean;
+  /** That report will be fresh once the agent has been asked to answer again. */
+  needsAsking?: boolean;
+  /** When the hub made the latest such request, if it is answered. */
+  confirmedAtMs?: number;
   /** Absent unless it is released, enforces, and its strategy has health judged. */
   health?: Health;
   healthMessage?: string;

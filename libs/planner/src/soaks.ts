@@ -40,7 +40,7 @@ export function soakTracker(bookkeeping: Bookkeeping, nowMs: number): SoakTracke
     const hadPassed = row?.[2] === 1;
     const sinceMs = Math.min(outcomeAtMs, (unbroken && row[3]) || Infinity);
     // A soak also needs a sign of life after its end, or a change that cut the cluster off would pass.
-    const soaked = soakMs === 0 || Math.min(nowMs, cluster.renewedAtMs ?? -Infinity) >= sinceMs + soakMs;
+    const soaked = soakMs === 0 || Math.min(nowMs, provenAtMs(cluster)) >= sinceMs + soakMs;
     const passed = succeeded && (soaked || (unbroken && hadPassed && passesHold(wave)));
     const regressedAtMs = regressionOf(cluster, row, hasRegressed(outcome, unbroken) && outcomeAtMs, nowMs);
     return {
@@ -51,6 +51,12 @@ export function soakTracker(bookkeeping: Bookkeeping, nowMs: number): SoakTracke
       regressedAtMs: passed ? undefined : regressedAtMs,
     };
   };
+}
+
+/** The Lease of a cluster with OCM's agent is the klusterlet's, so only an answer to a new token counts there. */
+function provenAtMs({ slots, renewedAtMs = -Infinity }: FleetCluster): number {
+  if (!slots.some(({ agent }) => agent === 'OCM')) return renewedAtMs;
+  return Math.min(...slots.map(({ replica }) => replica?.confirmedAtMs ?? -Infinity));
 }
 
 /** By the agent's own count, or else because the replica has not changed but under this hub's eyes. */

@@ -18,3 +18,6 @@ export function timeOf(ms: number | undefined): string | undefined {
 export function msOf(time: string | undefined): number | undefined {
   return time === undefined ? undefined : Date.parse(time);
 }
+
+/** Follows the names of clusters whose slot `cannotInform`. */
+export const INFORM_IS_UNSAFE = "where OCM's agent could prune, or stop denying, if it were set to inform";

@@ -8,7 +8,7 @@ import type { Turn, Turns } from './gate.js';
 import { goodRevisions, lineageOf, triedOn } from './lineage.js';
 import { carriedBy, type Carried } from './pacing.js';
 import { wayBack } from './rollback.js';
-import { deliveredTo, isGated, isReleased, outcomeOf, ownReplica } from './slots.js';
+import { deliveredTo, isGated, isReleased, isSilent, outcomeOf, ownReplica } from './slots.js';
 import type { FleetCluster, Slot } from './snapshot.js';
 import type { Strategy, WaitingMode } from './strategy.js';
 import { isInGroup } from './waves.js';
@@ -28,7 +28,7 @@ export interface Write {
   strategy: RolloutStrategy | undefined;
 }
 
-type WriteContext = Assessment & { strategy: Strategy };
+type WriteContext = Assessment & { strategy: Strategy; nowMs: number };
 type Action = Write['action'] | undefined;
 
 /** One slot, with all that is known of its cluster. */
@@ -50,7 +50,7 @@ export function planWrites(turns: Turns, context: WriteContext): Write[] {
     for (const slot of cluster.slots) {
       const place = { progress, slot, wave, carried, turn };
       const action = actionFor(place, context);
-      if (!action) continue;
+      if (!action || (action === 'Hold' && slot.cannotInform)) continue;
       const changesCluster =
         action === 'Release' || (action === 'Hold' && (context.record.halt ?? slot.exception));
       (changesCluster ? urgent : others).push({
@@ -79,19 +79,21 @@ function actionFor(place: Place, context: WriteContext): Action {
   if (context.restoring) return rollbackAction(place, context);
   if (progress.status === 'Skip') return skippedAction(place, context);
   if (!isReleased(cluster, slot))
-    return !isGated(slot) || turn ? 'Release' : holdAction(place, waitingModeOf(cluster, context), context);
+    return !isGated(slot) || turn ? 'Release' : holdAction(place, waitingModeOf(place, context), context);
 
   const unfinished = !context.past.finished(cluster, slot);
   // A cluster that never answered must not enforce a failed change when it returns.
-  if (context.record.halt && unfinished && isGated(slot) && isSilent(slot)) return 'Hold';
+  if (context.record.halt && unfinished && isGated(slot) && isSilent(slot) && !slot.cannotInform)
+    return 'Hold';
   const outcome = outcomeOf(cluster, slot);
   if (progress.retrying && (outcome !== 'Succeeded' || (!cluster.reachable && unfinished))) return 'Release';
   return refreshAction(place, context);
 }
 
-/** A frozen cluster goes on enforcing what it has. */
-function waitingModeOf({ freeze }: FleetCluster, { holds: { waitingClusters } }: WriteContext): WaitingMode {
-  return freeze && waitingClusters === 'Inform' ? 'Preview' : waitingClusters;
+/** A frozen cluster goes on enforcing what it has. So does one with OCM's agent, which knows no waiting. */
+function waitingModeOf({ progress, slot }: Place, { holds: { waitingClusters } }: WriteContext): WaitingMode {
+  if (slot.agent === 'OCM') return 'KeepPrevious';
+  return progress.cluster.freeze && waitingClusters === 'Inform' ? 'Preview' : waitingClusters;
 }
 
 /** No exception holds back a switch to inform, and none lets a replica that was edited by hand stand. */
@@ -106,10 +108,6 @@ function exceptedAction(place: Place, context: WriteContext): Action {
   if (isThere) return context.restoring ? undefined : refreshAction(place, context);
   if (holds && !slot.replica?.edited && (waits || !slot.replica)) return undefined;
   return waits ? 'Hold' : 'Release';
-}
-
-function isSilent({ replica }: Slot): boolean {
-  return replica?.outcome === 'Unreported' && !replica.edited;
 }
 
 function holdAction(place: Place, mode: WaitingMode, context: WriteContext): Action {
@@ -172,9 +170,19 @@ function refreshAction(place: Place, context: WriteContext): Action {
     slot.next ||
     isBehind ||
     release?.record !== context.past.recordUID ||
-    hasMoved(place, context)
+    hasMoved(place, context) ||
+    isDueAsking(place, context)
     ? 'Refresh'
     : undefined;
+}
+
+/** OCM's agent proves that it outlived a soak by answering to a new token. */
+function isDueAsking({ progress, slot: { agent, replica } }: Place, { nowMs }: WriteContext): boolean {
+  if (agent !== 'OCM' || !replica) return false;
+  const askedAtMs = replica.release?.askedAtMs;
+  if (replica.needsAsking) return askedAtMs === undefined;
+  const { soakEndsAtMs = Infinity } = progress;
+  return soakEndsAtMs <= nowMs && (askedAtMs ?? 0) < soakEndsAtMs;
 }
 
 /** A replica records its wave, for an approval and a staged removal to go by. One in flight keeps its place. */
@@ -199,7 +207,8 @@ function releaseFor(action: Write['action'], place: Place, context: WriteContext
   const terms = termsOf(place, context);
   if (action === 'Refresh' && before?.record === past.recordUID) {
     const cause = before.cause ?? 'Rollout';
-    return { ...before, ...terms, cause, wave: hasMoved(place, context) ? waveName : before.wave };
+    const askedAtMs = isDueAsking(place, context) ? context.nowMs : before.askedAtMs;
+    return { ...before, ...terms, cause, askedAtMs, wave: hasMoved(place, context) ? waveName : before.wave };
   }
   const waits = action === 'Hold' || (action === 'Refresh' && slot.replica?.waiting === true);
   const cause = causeOf(action, place, context);

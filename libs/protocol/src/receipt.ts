@@ -44,6 +44,8 @@ export interface Release {
   late?: true;
   /** Sent back to waiting by a halt, past its deadline. */
   timedOut?: true;
+  /** When the hub last asked OCM's agent to answer again under this stamp. */
+  askedAtMs?: number;
 }
 
 /** A release as a replica stores it, with what shows that the replica is as the hub wrote it. */
@@ -67,6 +69,10 @@ export interface Receipt extends Release {
   next?: NextReceipt;
   /** On a waiting replica: its copy has no remediationAction, so each template will follow its own. */
   ownActions?: true;
+  /** Its spec bears tokens for OCM's agent, or would if that had not refused them. */
+  tokens?: 'Sent' | 'Refused';
+  /** The cluster may still have a template that this spec lacks, and whose deletion would change it. */
+  retires?: true;
 }
 
 const SEALED = [ANNOTATIONS.revision, ANNOTATIONS.lastReplicated, ANNOTATIONS.waiting, RECEIPT_ANNOTATION];

@@ -1,6 +1,7 @@
 import { ANNOTATIONS, isWaiting, stampOf, type Policy } from '#api';
 import type { Assignment, Order } from './assignment.js';
 import { NEXT_ANNOTATION, unpackNext } from './next.js';
+import { withoutTokens } from './ocm/token.js';
 import { RECEIPT_ANNOTATION, receiptOf, SEAL_ANNOTATION, sealOf, type Receipt } from './receipt.js';
 
 /** `Unsealed`: OCM's hub or a script wrote it. `Edited`: someone changed it after Tranche's hub wrote it. */
@@ -21,7 +22,7 @@ export function readAssignment(replica: Policy): { assignment: Assignment; integ
       stamp: stampOf(replica),
       order: orderOf(replica, receipt),
       cause: receipt?.cause,
-      content: { labels, annotations, spec: replica.spec },
+      content: { labels, annotations, spec: receipt?.tokens ? withoutTokens(replica.spec) : replica.spec },
       reserved: receipt?.reserved,
       undo: receipt?.undo && !receipt.removal ? { abandoned: receipt.undo } : undefined,
       next: unpackNext(receipt?.next, packed),

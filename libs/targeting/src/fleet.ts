@@ -1,5 +1,5 @@
 import { judgesHealth, matchesSelector } from '#api';
-import { can } from '#protocol';
+import { agentKindOf, can, type AgentKind } from '#protocol';
 import {
   deliveredTo,
   isInGroup,
@@ -14,6 +14,7 @@ import type { RemovalCause, WaveName, Write } from '#planner';
 import type { Copy } from '#replica';
 import { isReachable } from './availability.js';
 import type { PolicyContent, RolloutContent } from './content.js';
+import { dropsTemplate, informCouldHarm } from './ocm/hazards.js';
 import { deliveryDigest, type ReplicaState } from './replica-state.js';
 import { shapeOf } from './replica-writing.js';
 import type { RestoredCopies } from './restored.js';
@@ -26,6 +27,9 @@ export interface Observed {
   replicas(policy: string): ReadonlyMap<string, ReplicaState>;
   renewedAtMs(cluster: string): number | undefined;
   refusal(cluster: string): RefusedWrite | undefined;
+  agentOn(cluster: string): AgentKind | undefined;
+  /** Whether some policy there would lose objects if one that it depends on became NonCompliant. */
+  hasDependents(cluster: string): boolean;
 }
 
 /** A slot with no copy stands for a replica that is to stay as it is. */
@@ -153,13 +157,15 @@ export class FleetBuilder {
       if (!copy) return undefined;
       const replica = column.replicas.get(cluster);
       const { revision } = copy;
+      const agent = this.#agentOn(cluster, replica);
       return {
         policy,
         root: column.uid,
         revision,
         enforces: true,
         removes,
-        outdated: replica?.edited,
+        agent,
+        outdated: replica?.edited || (replica?.revision === revision && hasWrongTokens(agent, replica)),
         next: this.#nextOn(replica, copy),
         replica,
         copy,
@@ -212,7 +218,7 @@ export class FleetBuilder {
       return { policy, root, revision: replica.revision, enforces: true, replica };
     const delivered =
       replica?.delivered && deliveredTo(this.targeting.objects.cluster(cluster)?.metadata.uid, replica);
-    return {
+    const slot = {
       policy,
       root,
       revision: copy.revision,
@@ -230,8 +236,28 @@ export class FleetBuilder {
       ...(stored && { fallsBack: stored.fallsBack, guess: stored.guess }),
       outdated: replica && this.#isOutdated(replica, copy),
       next: this.#nextOn(replica, copy),
+      agent: this.#agentOn(cluster, replica),
       replica,
       copy,
+    };
+    return slot.agent === 'Tranche' ? slot : { ...slot, ...this.#besideOcm(slot, column, cluster) };
+  }
+
+  #agentOn(cluster: string, replica: ReplicaState | undefined): AgentKind | undefined {
+    return agentKindOf(replica?.agent) ?? this.observed.agentOn(cluster);
+  }
+
+  /** What differs on a cluster that runs OCM's agent, or might. */
+  #besideOcm(slot: Slot, { root, policy, replicas }: Column, cluster: string): Partial<Slot> {
+    const replica = replicas.get(cluster);
+    const stored = this.restored?.get(policy)?.get(cluster);
+    const spec = stored?.rootSpec ?? root.spec;
+    const drops = !stored && replica?.revision !== slot.revision && dropsTemplate(replica, spec);
+    return {
+      cannotInform: informCouldHarm(replica, spec, this.observed.hasDependents(cluster)),
+      outdated: replica && (slot.outdated || hasWrongTokens(slot.agent, replica)),
+      // Even a switch to inform would prune there, so it waits for its turn.
+      ...(drops && { enforces: true, harmless: false }),
     };
   }
 
@@ -273,6 +299,11 @@ export class FleetBuilder {
 /** Whether a copy that only informs may yet turn out to be enforced by a binding. */
 function isInDoubt({ overrideInDoubt }: Column, copy: Copy, { enforces, waiting }: ReplicaState): boolean {
   return overrideInDoubt && !copy.enforces && (enforces || waiting);
+}
+
+/** Tokens that another agent has no use for stay until the next write, so two agents cannot have them come and go. */
+function hasWrongTokens(agent: AgentKind | undefined, { release, refusesTokens }: ReplicaState): boolean {
+  return agent === 'OCM' && (!release?.tokens || (release.tokens === 'Sent' && refusesTokens === true));
 }
 
 function lacksHealth({ outcome, enforces, health, agent }: ReplicaState): boolean {

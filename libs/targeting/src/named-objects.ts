@@ -2,6 +2,7 @@ import { crc32 } from 'node:zlib';
 import { groupOf, isKind, isRecord, KINDS, type PolicySpec } from '#api';
 import { objectKeyOf } from '#protocol';
 import { parseYaml, YamlError } from '#templates/yaml';
+import { mayPrune } from './ocm/hazards.js';
 
 /** An object that a policy's templates would make on a cluster. */
 export interface NamedObject {
@@ -29,9 +30,7 @@ export function namedObjects(spec: PolicySpec): readonly NamedObject[] {
 /** The marks of the objects that its templates would prune. */
 export function prunableMarks(spec: PolicySpec): string[] {
   return spec['policy-templates']
-    .filter(
-      ({ objectDefinition: { spec } }) => isRecord(spec) && (spec.pruneObjectBehavior ?? 'None') !== 'None',
-    )
+    .filter(mayPrune)
     .flatMap(({ objectDefinition }) => objectsOf(objectDefinition))
     .flatMap(({ mark, templated }) => (templated ? [] : mark));
 }

@@ -1,9 +1,19 @@
 import { crc32 } from 'node:zlib';
-import { actsOnDelivery, ANNOTATIONS, digest, enforces, isRecord, isTracked, remediates } from '#api';
+import { actsOnDelivery, ANNOTATIONS, digest, enforces, isTracked, remediates } from '#api';
 import type { ObjectMeta, Policy, PolicySpec, PolicyStatus } from '#api';
 import type { Replica } from '#planner';
-import { can, receiptOf, SEAL_ANNOTATION, sealOf, type AgentProfile, type Receipt } from '#protocol';
+import {
+  can,
+  plainReplica,
+  receiptOf,
+  SEAL_ANNOTATION,
+  sealOf,
+  type AgentProfile,
+  type PlainStatus,
+  type Receipt,
+} from '#protocol';
 import { prunableMarks } from './named-objects.js';
+import { exposureOf, mayPrune, type Exposure } from './ocm/hazards.js';
 import { readVerdict } from './verdict.js';
 
 /** All that the hub keeps of a replica. It holds no spec, so 10,000 of them are small. */
@@ -34,6 +44,9 @@ export interface ReplicaState extends Replica {
   prunable: readonly string[];
   /** It is a copy, as from a backup, of the object that a hub wrote. */
   restored: boolean;
+  exposure?: Exposure;
+  /** OCM's agent has refused a template for its token. */
+  refusesTokens?: boolean;
 }
 
 /** A hub's write is dated by the server within this long of its stamp. A restored copy is dated later. */
@@ -45,11 +58,12 @@ const OLDEST_AGENT: AgentProfile = { version: '', capabilities: [] };
  * @param missedChanges It comes from a list, so its report may have changed and changed back unseen.
  */
 export function readReplica(
-  raw: Policy,
+  stored: Policy,
   previous: ReplicaState | undefined,
   nowMs: number,
   missedChanges: boolean,
 ): ReplicaState {
+  const raw = plainReplica(stored);
   const { name, namespace: cluster = '', uid = '', generation = 1, annotations = {} } = raw.metadata;
   const version = Number(raw.metadata.resourceVersion);
   const { seal, release, edited, metadata, relabelled } = readIntegrity(raw, previous);
@@ -90,6 +104,7 @@ export function readReplica(
     breaks,
     compliant: verdict.compliant,
     message: verdict.message,
+    silence: verdict.silence,
     template: verdict.template,
     health: verdict.health,
     healthMessage: verdict.healthMessage,
@@ -101,11 +116,23 @@ export function readReplica(
     nextRound: release?.next?.round,
     leftovers: verdict.leftovers,
     removal: release?.removal && { ...release.removal, done: isAcknowledged(raw.status, stamp) },
-    prunable:
-      previous?.generation === generation && previous.seal === seal
-        ? previous.prunable
-        : shared(prunableMarks(raw.spec)),
+    ...(previous?.generation === generation && previous.seal === seal
+      ? { prunable: previous.prunable, exposure: previous.exposure }
+      : { prunable: shared(prunableMarks(raw.spec)), exposure: shared(exposureOf(raw.spec, !!prunes)) }),
+    ...(raw.status?.echo && readAsking(raw.status, release)),
     restored: isRestored(raw.metadata, release, stampMs),
+  };
+}
+
+function readAsking(
+  { echo, refusesTokens }: PlainStatus,
+  release: Receipt | undefined,
+): Pick<ReplicaState, 'received' | 'needsAsking' | 'confirmedAtMs' | 'refusesTokens'> {
+  return {
+    received: echo?.received,
+    needsAsking: echo?.needsAsking,
+    confirmedAtMs: echo?.confirmed && release?.askedAtMs,
+    refusesTokens,
   };
 }
 
@@ -116,13 +143,10 @@ function readInForce(
   release: Receipt | undefined,
   edited: boolean | undefined,
 ): Pick<ReplicaState, 'prunes' | 'delivered'> {
-  // A templated value might prune too.
-  const mayPrune = spec['policy-templates'].some(
-    ({ objectDefinition: { spec } }) => isRecord(spec) && (spec.pruneObjectBehavior ?? 'None') !== 'None',
-  );
+  const asksToPrune = spec['policy-templates'].some(mayPrune);
   if (edited) return { prunes: true };
-  if (!waiting) return { prunes: mayPrune && remediates(spec), delivered: deliveryDigest(spec) };
-  return { prunes: release?.cause ? release.prunes : mayPrune, delivered: release?.delivered };
+  if (!waiting) return { prunes: asksToPrune && remediates(spec), delivered: deliveryDigest(spec) };
+  return { prunes: release?.cause ? release.prunes : asksToPrune, delivered: release?.delivered };
 }
 
 /** Of the templates that act on delivery, if there are any. */

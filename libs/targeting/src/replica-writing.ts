@@ -1,10 +1,12 @@
 import { ANNOTATIONS, digest, enforces, KINDS, replicaName } from '#api';
 import type { Policy, PolicySpec, RolloutStrategy } from '#api';
 import type { Write } from '#planner';
-import { NEXT_ANNOTATION, packNext, replicaAnnotations } from '#protocol';
-import type { Cause, NextReceipt, Order, PackedNext } from '#protocol';
+import { NEXT_ANNOTATION, packNext, replicaAnnotations, tokenOf } from '#protocol';
+import type { Cause, NextReceipt, Order, PackedNext, Receipt } from '#protocol';
 import { clusterLabels, type Copy, type CopyContent } from '#replica';
 import { namedObjects } from './named-objects.js';
+import { dropsTemplate } from './ocm/hazards.js';
+import { tokenedSpec } from './ocm/tokened-spec.js';
 import type { ReplicaState } from './replica-state.js';
 
 export interface ReplicaOrder {
@@ -33,16 +35,18 @@ export function buildReplica(order: ReplicaOrder): Policy {
   const cluster = write.cluster.name;
   const kept = write.action === 'Refresh' ? current : undefined;
   const waiting = kept ? kept.waiting : write.action === 'Hold';
-  const { spec, specDigest, shape } = dress(
-    content.spec,
-    copy,
-    { strategy: write.strategy, own: strategy },
-    waiting,
-  );
+  const name = replicaName(root.metadata.namespace ?? '', write.slot.policy);
+  const stampMs = kept ? kept.stampMs : Math.max(order.stampMs, (current?.stampMs ?? 0) + 1);
+  const stamp = new Date(stampMs).toISOString();
+  const plain = dress(content.spec, copy, { strategy: write.strategy, own: strategy }, waiting);
+  const tokens = tokensFor(write, kept);
+  const { spec, specDigest } =
+    tokens === 'Sent'
+      ? digested(tokenedSpec(plain.spec, { name, cluster }, tokenOf(stamp, write.release.askedAtMs)))
+      : plain;
 
   const sameSpec = current && !current.edited && current.release?.spec === specDigest;
   const generation = (current?.generation ?? 0) + (sameSpec ? 0 : 1);
-  const stampMs = kept ? kept.stampMs : Math.max(order.stampMs, (current?.stampMs ?? 0) + 1);
   const dropped = droppedObjects(current, content.spec);
   const annotations = {
     ...content.annotations,
@@ -50,13 +54,13 @@ export function buildReplica(order: ReplicaOrder): Policy {
       cluster,
       {
         revision: copy.revision,
-        stamp: new Date(stampMs).toISOString(),
+        stamp,
         order: { to: waiting ? 'Wait' : 'Release' },
         reserved,
       },
       {
         ...write.release,
-        shape,
+        shape: plain.shape,
         spec: specDigest,
         generation,
         over: current?.version,
@@ -65,6 +69,8 @@ export function buildReplica(order: ReplicaOrder): Policy {
         dropped: dropped.length > 0 ? dropped : undefined,
         next: undefined,
         ownActions: followsOwnActions(content.spec, waiting),
+        tokens,
+        retires: retiresTemplate(order),
       },
     ),
   };
@@ -72,7 +78,7 @@ export function buildReplica(order: ReplicaOrder): Policy {
     apiVersion: KINDS.Policy.apiVersion,
     kind: KINDS.Policy.kind,
     metadata: {
-      name: replicaName(root.metadata.namespace ?? '', write.slot.policy),
+      name,
       namespace: cluster,
       resourceVersion: current && String(current.version),
       labels: { ...content.labels, ...clusterLabels(cluster) },
@@ -80,6 +86,23 @@ export function buildReplica(order: ReplicaOrder): Policy {
     },
     spec,
   };
+}
+
+/** A controller that refuses tokens is given the policy without them. It is tried again at the next stamp. */
+function tokensFor({ slot }: Write, kept: ReplicaState | undefined): Receipt['tokens'] {
+  if (slot.agent !== 'OCM') return undefined;
+  return kept?.refusesTokens || kept?.release?.tokens === 'Refused' ? 'Refused' : 'Sent';
+}
+
+/** Only a fresh report shows that the cluster has let go of the templates of the spec before. */
+function retiresTemplate({ write, current, content }: ReplicaOrder): true | undefined {
+  if (write.slot.agent === 'Tranche') return undefined;
+  const isUnseen = current?.release?.retires && current.outcome === 'Unreported';
+  return isUnseen || dropsTemplate(current, content.spec) || undefined;
+}
+
+function digested(spec: PolicySpec): Pick<Dressed, 'spec' | 'specDigest'> {
+  return { spec, specDigest: digest(spec).slice(0, 8) };
 }
 
 /** A waiting replica says inform, which hides that its copy names no action. */
@@ -194,6 +217,6 @@ function dress(
       ...(waiting && { remediationAction: 'inform' }),
       rolloutStrategy: strategy,
     };
-    return { spec, specDigest: digest(spec).slice(0, 8), shape: shapeOf(copy, own) };
+    return { ...digested(spec), shape: shapeOf(copy, own) };
   })());
 }

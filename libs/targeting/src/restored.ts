@@ -1,11 +1,12 @@
-import type { PolicyRollout } from '#api';
+import type { PolicyRollout, PolicySpec } from '#api';
 import { Past, type Slot } from '#planner';
 import type { Copy } from '#replica';
 import type { PolicyContent, RolloutContent } from './content.js';
 import type { ReplicaState } from './replica-state.js';
 import type { Targeting } from './targeting.js';
 
-type RestoredCopy = Copy & Pick<Slot, 'fallsBack' | 'guess'>;
+/** `rootSpec` is the stored one that it was made from. */
+type RestoredCopy = Copy & Pick<Slot, 'fallsBack' | 'guess'> & { rootSpec: PolicySpec };
 
 /** By member name, then by cluster. */
 export type RestoredCopies = ReadonlyMap<string, ReadonlyMap<string, RestoredCopy>>;
@@ -47,7 +48,10 @@ export async function restoreCopies(
   let wanted: Wanted[] = [];
   for (const [policy, current] of content.members) {
     const kept = lastSucceeded.get(policy);
-    const copies = new Map<string, RestoredCopy>(kept?.copies);
+    const copies = new Map<string, RestoredCopy>(
+      kept &&
+        [...kept.copies].map(([cluster, copy]) => [cluster, { ...copy, rootSpec: kept.source.root.spec }]),
+    );
     restored.set(policy, copies);
     for (const [cluster, replica] of inputs.replicas(`${targeting.namespace}/${policy}`)) {
       const uid = targeting.objects.cluster(cluster)?.metadata.uid ?? '';
@@ -62,17 +66,19 @@ export async function restoreCopies(
   }
   for await (const members of wanted.length > 0 ? earlier() : []) {
     wanted = wanted.filter(({ policy, cluster, revision }) => {
-      const copy = members.get(policy)?.copies.get(cluster);
-      if (copy?.revision === revision)
-        restored.get(policy)?.set(cluster, isChosen ? { ...copy, fallsBack: true } : copy);
-      return copy?.revision !== revision;
+      const member = members.get(policy);
+      const copy = member?.copies.get(cluster);
+      if (!member || copy?.revision !== revision) return true;
+      const fallsBack = isChosen || undefined;
+      restored.get(policy)?.set(cluster, { ...copy, fallsBack, rootSpec: member.source.root.spec });
+      return false;
     });
     if (wanted.length === 0) break;
   }
   return restored;
 }
 
-function guessed(copy: Copy, current: Copy | undefined): RestoredCopy {
+function guessed(copy: RestoredCopy, current: Copy | undefined): RestoredCopy {
   return { ...copy, guess: copy.revision === current?.revision ? 'AsNow' : 'Other' };
 }
 

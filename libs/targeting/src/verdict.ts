@@ -1,10 +1,19 @@
 import { judgesHealth, printable, type Health, type Policy, type PolicyStatus } from '#api';
+import type { PlainStatus } from '#protocol';
 import type { Replica, ReplicaOutcome } from '#planner';
 
 /** What a replica's report comes to for its rollout. */
 export type Verdict = Pick<
   Replica,
-  'outcome' | 'breaks' | 'compliant' | 'message' | 'template' | 'health' | 'healthMessage' | 'leftovers'
+  | 'outcome'
+  | 'silence'
+  | 'breaks'
+  | 'compliant'
+  | 'message'
+  | 'template'
+  | 'health'
+  | 'healthMessage'
+  | 'leftovers'
 > & { echoed?: Record<string, string> };
 
 const MESSAGE_LENGTH = 240;
@@ -13,13 +22,17 @@ const HEALTH_MESSAGE_LENGTH = 480;
 
 /** @param stamp The one that a fresh report bears. */
 export function readVerdict(
-  { spec, status = {} }: Policy,
+  { spec, status = {} }: Policy & { status?: PlainStatus },
   stamp: string | undefined,
   isEnforcing: boolean,
 ): Verdict {
-  const { lastReplicated, compliant } = status;
-  // OCM's agent sends no stamp. Its report counts for compliance, and never for a gate.
-  if (lastReplicated === undefined) return { outcome: 'Unreported', compliant, ...complaint(status) };
+  const { lastReplicated, compliant, echo } = status;
+  // A report that shows no stamp counts for compliance, and never for a gate.
+  if (lastReplicated === undefined) {
+    const silence = echo?.silence && oneLine(echo.silence.message, MESSAGE_LENGTH);
+    const words = silence ? { silence, template: echo?.silence?.template } : complaint(status);
+    return { outcome: 'Unreported', compliant, ...words };
+  }
   if (lastReplicated !== stamp) return { outcome: 'Unreported' };
   const health = isEnforcing && judgesHealth(spec.rolloutStrategy) ? status.health : undefined;
   const unwell = health !== undefined && health !== 'Healthy';
@@ -28,7 +41,7 @@ export function readVerdict(
   return {
     outcome: outcomeOf(status, isEnforcing, health),
     // An agent that says what it is counts its breaks, and leaves out a 0.
-    breaks: status.breaks ?? (status.agent && 0),
+    breaks: echo ? undefined : (status.breaks ?? (status.agent && 0)),
     compliant,
     ...(isTheCause ? { message: healthMessage } : complaint(status)),
     health,

@@ -6,6 +6,7 @@ import { ClusterWatch } from './cluster-watch.js';
 import type { Complaint } from './complaint.js';
 import { Facts, type Rollout, type Slot } from './facts.js';
 import { judgeClaim } from './health.js';
+import { judgeBesideOcm } from './ocm.js';
 import { judgePreview, judgeWaiting, showsNext } from './preview.js';
 import { hasEnded, judgeStatus, noteSuccess } from './records.js';
 import { judgeWrite } from './releases.js';
@@ -222,7 +223,8 @@ export class Oracle {
   #onRenewal(cluster: string) {
     const { sites, hubs, clock } = this.world;
     const site = sites.get(cluster);
-    if (!site || (site.kind === 'current' && site.api.down)) return;
+    // Beside OCM's agent the Lease is a klusterlet's.
+    if (!site || site.kind === 'ocm' || (site.kind === 'current' && site.api.down)) return;
     // A hub trusts no cluster's clock, so it dates a renewal by when it sees it.
     this.facts.proofsOf(cluster).push(clock.now() + (hubs.lagsMs.get('Lease') ?? 0));
   }
@@ -240,6 +242,7 @@ export class Oracle {
     const subject = `${slot.policy} on ${slot.cluster}`;
     if (object && object.spec === before?.object.spec) {
       slot.reports++;
+      if (world.sites.get(slot.cluster)?.kind === 'ocm') facts.proofsOf(slot.cluster).push(facts.nowMs);
       this.#judge(subject, judgeClaim(replica));
       if (object.status.health === 'Degraded') this.count('report of Degraded');
       if (replica.says !== before.says || object.status.removed)
@@ -265,6 +268,8 @@ export class Oracle {
     const { facts } = this;
     const [kind, complaint] = judgeWrite(facts, slot, replica);
     this.#judge(`${slot.policy} on ${slot.cluster}`, judgeWaiting(facts, slot, replica, kind));
+    this.#judge(`${slot.policy} on ${slot.cluster}`, judgeBesideOcm(facts, slot, replica, kind));
+    if (this.world.sites.get(slot.cluster)?.kind === 'ocm') this.count(`${kind} beside OCM`);
     this.count(showsNext(replica) ? 'preview' : kind);
     this.tell?.(`${slot.policy} on ${slot.cluster}: ${kind} of ${replica.mark}`);
     if (replica.stamp !== slot.written.now?.stamp) {

@@ -45,8 +45,9 @@ export function readReplica(
   const removal = isSameWrite ? before.removal : JSON.parse(annotations['tranche.dev/release']).removal;
   const acts =
     !removal && (spec.remediationAction === 'enforce' || (!waiting && first?.kind === 'ConstraintTemplate'));
-  const isFresh = status !== undefined && status.lastReplicated === stamp;
-  const says = isFresh ? verdictOf(status, isJudged(object, acts)) : undefined;
+  const echoed = echoOf(object, stamp);
+  const isFresh = status !== undefined && (status.lastReplicated === stamp || echoed !== undefined);
+  const says = echoed ?? (isFresh ? verdictOf(status, isJudged(object, acts)) : undefined);
   const succeeds = !waiting && !removal && (acts ? says === 'Compliant' : isFresh && says !== 'Failed');
   return {
     mark,
@@ -67,6 +68,26 @@ export function readReplica(
     knownAsOfMs,
     object,
   };
+}
+
+/** What OCM's agent has said of this stamp. Its stand-in names, as the event, the stamp that it truly evaluated. */
+function echoOf({ spec, status }, stamp: string): Verdict | undefined {
+  if (!status?.details || status.lastReplicated) return undefined;
+  const newest = spec['policy-templates'].map(
+    ({ objectDefinition }) =>
+      status.details.find(({ templateMeta }) => templateMeta.name === objectDefinition.metadata.name)
+        ?.history[0],
+  );
+  const isEcho = (entry) => entry?.eventName === stamp && entry.message.includes('[tranche');
+  if (newest.length === 0 || !newest.every(isEcho)) return undefined;
+  return newest.every(({ message }) => message.startsWith('Compliant')) ? 'Compliant' : 'NonCompliant';
+}
+
+/** The names of the templates that would prune if they were deleted. */
+export function pruningTemplates({ acts, object }: Replica): string[] {
+  return object.spec['policy-templates'].flatMap(({ objectDefinition: { metadata, spec } }) =>
+    acts && spec.pruneObjectBehavior ? metadata.name : [],
+  );
 }
 
 export function isJudged({ spec }, acts: boolean): boolean {
@@ -97,7 +118,9 @@ export function onlyRelabelsAnEdit(replica?: Replica, before?: Replica, written?
 export function objectsOf({ spec }) {
   return spec['policy-templates'].flatMap(
     ({ objectDefinition }) =>
-      objectDefinition.spec['object-templates']?.map((entry) => entry.objectDefinition) ?? objectDefinition,
+      objectDefinition.spec['object-templates']?.map((entry) => entry.objectDefinition) ??
+      // Only the witness is raw, and it asks for nothing.
+      (objectDefinition.spec['object-templates-raw'] ? [] : objectDefinition),
   );
 }
 

@@ -1,6 +1,7 @@
 // Contract 11: what a freeze and an exception keep the hub from doing.
 import type { Complaint } from './complaint.js';
 import type { Facts, Restraint, Slot } from './facts.js';
+import { mayBeUnableToInform } from './ocm.js';
 import { isReleased } from './replica.js';
 
 export function mayBeExcepted(facts: Facts, cluster: string): boolean {
@@ -42,7 +43,8 @@ export function whyStillEnforces(facts: Facts, slot: Slot): Complaint {
 }
 
 /** Once all is quiet. */
-export function judgeException(facts: Facts, { policy, cluster, stored }: Slot): Complaint {
+export function judgeException(facts: Facts, slot: Slot): Complaint {
+  const { policy, cluster, stored } = slot;
   const { versions, bound } = facts.desired.now;
   return (
     facts.restraints.now.some((each) => each.cluster === cluster && each.action === 'Inform') &&
@@ -51,6 +53,10 @@ export function judgeException(facts: Facts, { policy, cluster, stored }: Slot):
     facts.isPlaced(facts.place(cluster).now) &&
     stored.now?.acts &&
     !stored.now.byHand &&
+    !(
+      mayBeUnableToInform(facts, slot) &&
+      facts.rolloutOf(policy).status.now?.message.includes('still enforced')
+    ) &&
     'enforces, though an exception has it only inform'
   );
 }

@@ -5,6 +5,7 @@ import type { Site } from '../world/site.js';
 import type { Complaint } from './complaint.js';
 import type { Facts, Rollout, Slot } from './facts.js';
 import { judgeHealth } from './health.js';
+import { mayBeUnableToInform } from './ocm.js';
 import { isReleased, objectsOf, type Replica } from './replica.js';
 import { mayBeExcepted } from './restraints.js';
 import { Waves } from './waves.js';
@@ -80,6 +81,7 @@ export function judgeRollout(facts: Facts, rollout: Rollout): Complaint {
         !isCurrent &&
         !facts.isGated(versions.get(policy)) &&
         !status.rollback &&
+        !mayBeUnableToInform(facts, slot) &&
         facts.isPlaced(facts.place(cluster).now)
       )
         return `holds back ${policy} from ${cluster}, though it only informs`;
@@ -106,7 +108,9 @@ export function judgeRoot(facts: Facts, policy: string): Complaint {
     const row = status?.status?.find(({ clustername }) => clustername === cluster);
     const reported = replica?.says && !replica.removal ? replica.object.status.compliant : undefined;
     if (!row) return `has no row for ${cluster}`;
-    if (row.compliant !== reported && !slot.disturbed)
+    // A report of OCM's agent that shows no stamp counts for compliance all the same.
+    const isOcms = replica?.object.status && !replica.object.status.lastReplicated;
+    if (row.compliant !== (isOcms ? (replica.says ?? row.compliant) : reported) && !slot.disturbed)
       return `says that ${cluster} is ${row.compliant}, which reports ${reported}`;
     if (status.compliant === 'Compliant' && row.compliant !== 'Compliant')
       return `says Compliant, and ${cluster} is not`;

@@ -67,7 +67,10 @@ function templatesOf(setup: Setup, { name: version, policy: name, prunes, hasPar
   const asked = [setup.probed && onCluster(HEALTH), flaw === 'NonCompliant' && onCluster('absent')].filter(
     Boolean,
   );
-  const main = mustHave(name, objects, { pruneObjectBehavior: prunes ? 'DeleteAll' : undefined });
+  const isRenamed = setup.renames && Number(/\d+/.exec(version)) % 2 === 0;
+  const main = mustHave(isRenamed ? `${name}-renamed` : name, objects, {
+    pruneObjectBehavior: prunes ? 'DeleteAll' : undefined,
+  });
   // A ConfigMap's diff is hidden unless it is asked for.
   if (setup.content === 'secret')
     for (const entry of main.objectDefinition.spec['object-templates']) entry.recordDiff = 'InStatus';

@@ -3,7 +3,7 @@ import { MemoryAgentLink } from '#engine/in-memory';
 import { LEASE_MS } from '../setup.js';
 import type { Host, SiteAgent } from './site-agent.js';
 
-const STAMP = 'policy.open-cluster-management.io/last-replicated';
+export const STAMP = 'policy.open-cluster-management.io/last-replicated';
 const ABSENCE_MS = 3000;
 
 /**
@@ -60,18 +60,19 @@ export class ScriptedAgent implements SiteAgent {
 
   protected pass(replicas: Policy[]) {
     for (const replica of replicas) {
-      const verdicts = objectsOf(replica).map((wanted) => this.#evaluate(wanted));
+      const verdicts = objectsOf(replica).map((wanted) => this.evaluate(wanted));
       const isCompliant = verdicts.every((verdict) => verdict === 'Compliant');
       const { metadata, status } = replica;
       this.#link.report(metadata.name, {
-        stamp: this.quirk === 'Stale' ? status?.lastReplicated : metadata.annotations?.[STAMP],
+        stamp:
+          this.quirk === 'Stale' ? (status?.lastReplicated ?? 'long ago') : metadata.annotations?.[STAMP],
         compliant: this.quirk === 'Pending' ? 'Pending' : isCompliant ? 'Compliant' : 'NonCompliant',
         rolloutStatus: verdicts.includes('Failed') ? 'Failed' : undefined,
       });
     }
   }
 
-  #evaluate({ object, enforces }) {
+  protected evaluate({ object, enforces }) {
     const { api, forbids } = this.site;
     if (!api.resolve(object)) return 'Failed';
     const live = api.get(object, object.metadata);

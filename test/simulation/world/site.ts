@@ -5,12 +5,13 @@ import { object } from '../../support/builders.js';
 import { SECRET, type AgentKind, type ClusterSetup } from '../setup.js';
 import { CurrentAgent } from './current-agent.js';
 import { CONSTRAINT_TEMPLATE, CONSTRAINT_TEMPLATE_CRD, HEALTH, labelsOf, onCluster } from './manifests.js';
+import { OcmAgent } from './ocm-agent.js';
 import { FirstReleaseAgent, ScriptedAgent } from './older-agents.js';
 import type { Host, SiteAgent } from './site-agent.js';
 import type { Stage } from './stage.js';
 import { Workloads } from './workloads.js';
 
-const AGENTS = { current: CurrentAgent, '0.1.0': FirstReleaseAgent, scripted: ScriptedAgent };
+const AGENTS = { current: CurrentAgent, '0.1.0': FirstReleaseAgent, scripted: ScriptedAgent, ocm: OcmAgent };
 const WRITES = new Set(['create', 'update', 'dry-run', 'delete']);
 
 /** One managed cluster: its API server and its agent. */

@@ -1,5 +1,5 @@
 import { isReplica, LABELS, type Lease, type Policy } from '#api';
-import { SEAL_ANNOTATION } from '#protocol';
+import { plainReplica, SEAL_ANNOTATION } from '#protocol';
 import { readReplica, type ReplicaState } from '#targeting';
 import { keyOf } from '../keys.js';
 import { readPresence, type Presence } from '../presence.js';
@@ -82,7 +82,7 @@ export class MemoryTransport extends ReplicaIndex implements ReplicaTransport {
       (store) => store.get<Policy>('Policy', key),
       signal,
     );
-    return live && isReplica(live) ? live : undefined;
+    return live && isReplica(live) ? plainReplica(live) : undefined;
   }
 
   async *readAll(
@@ -93,7 +93,7 @@ export class MemoryTransport extends ReplicaIndex implements ReplicaTransport {
     const all = await this.connection.send(request, (store) => store.list<Policy>('Policy', cluster), signal);
     const isWanted = ({ metadata }: Policy): boolean =>
       policies?.includes(metadata.name.replace('.', '/')) ?? true;
-    yield { items: all.filter(isReplica).filter(isWanted) };
+    yield { items: all.filter(isReplica).filter(isWanted).map(plainReplica) };
   }
 
   async refresh(policy: string, cluster: string, signal: AbortSignal): Promise<void> {
