@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { KINDS } from '#api';
 import { binding, object, perGroup, policy } from '../../../test/support/builders.js';
-import { Stage, web } from '../test/stage.js';
+import { AGENT, Stage, web } from '../test/stage.js';
 
 const FREEZE = { freezes: [{ schedule: '0 0 * * *', duration: '24h' }] };
 
@@ -187,6 +187,7 @@ describe('a ConstraintTemplate', () => {
 
   it('waits for its turn though the policy only informs, and so does taking it away', async () => {
     const stage = new Stage();
+    stage.link('prod').renew({ agent: AGENT });
     await stage.apply(gatekeeper('v1'));
     expect(stage.holds).toEqual(['Release v1', 'Wait v1']);
     await stage.rollOut(gatekeeper('v1'));

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { findCondition, KINDS, stampOf } from '#api';
+import { plainReplica } from '#protocol';
 import { binding, mustHave, object, perGroup, policy } from '../../../test/support/builders.js';
 import { OcmCluster } from '../test/ocm-cluster.js';
 import { Stage, web } from '../test/stage.js';
@@ -108,7 +109,7 @@ describe('the token', () => {
     await stage.apply(root);
     await canary.answer();
     expect(canary.templates()[0].spec.customMessage.compliant).toMatch(/^\[tranche \w+\.0\] fine$/);
-    const read = await stage.hub.transport.read('team/web', 'canary');
+    const read = plainReplica(stage.replica('canary'));
     expect(read.status.details.map(({ history }) => history[0].message)).toEqual([
       'Compliant; fine',
       expect.stringMatching(/^Compliant; notification - configmaps/),

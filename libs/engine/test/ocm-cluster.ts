@@ -26,7 +26,7 @@ export class OcmCluster {
   /** Each template's newest message, for the spec that the replica has now. `says` overrides some by name. */
   async evaluate(state = 'Compliant', says = {}, policy = 'web') {
     const messages = {};
-    for (const { metadata, spec } of this.templates(policy)) {
+    for (const { metadata, spec = {} } of this.templates(policy)) {
       const plain = `${state}; ${state === 'Compliant' ? FOUND : NOT_FOUND}`;
       const custom = spec.customMessage?.[state.toLowerCase()]?.replace('{{ .DefaultMessage }}', plain);
       messages[metadata.name] = metadata.labels?.['tranche.dev/witness']

@@ -173,7 +173,7 @@ export function describeHalt(
     ({ cluster, released, finished }) =>
       released &&
       !finished &&
-      cluster.slots.some(({ cannotInform, replica }) => cannotInform && isSilent(slot)),
+      cluster.slots.some((slot) => slot.cannotInform && isSilent(slot)),
   );
   const stays =
     unrecalled.length > 0 ? `The change stays released to ${namesOf(unrecalled)}, ${INFORM_IS_UNSAFE}. ` : '';

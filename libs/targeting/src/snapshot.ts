@@ -152,6 +152,8 @@ function layoutToKeep(
 ): WaveName[] | undefined {
   if (!strategy.given || strategy.problem) return record?.bookkeeping.layout;
   if (!strategy.stagedRemoval || strategy.type === 'All') return undefined;
+  // The one wave that stands in for a missing placement must not outlast it, ahead of the real ones.
+  if (waves.length === 0 && !record?.bookkeeping.layout) return undefined;
   const inUse = absent.length > 0 || blockers.length > 0 || record?.bookkeeping.leavers !== undefined;
   return inUse ? layout : nonEmpty(namesOf(waves));
 }
