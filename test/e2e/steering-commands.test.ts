@@ -395,3 +395,31 @@ it('waits through an outage of the API server', async () => {
   fleet.agents.setScript(healthyCluster);
   expect((await waiting).code).toBe(0);
 });
+
+it("gates a cluster that runs OCM's agent, names that agent, and shows no token", async () => {
+  const fleet = await world.fleet({ canary: 1, prod: 1 }, { script: false });
+  const [canary, prod] = fleet.all;
+  const cli = commandsIn(fleet.namespace);
+  /** As OCM's framework add-on reports. Gives the message. */
+  const answer = async (cluster) => {
+    const { metadata, spec } = await fleet.replica('web', cluster);
+    const plain = 'Compliant; notification - configmaps [web] found as specified';
+    const custom = spec['policy-templates'][0].objectDefinition.spec.customMessage?.compliant;
+    const message = custom ? `Compliant; ${custom.replace('{{ .DefaultMessage }}', plain)}` : plain;
+    const details = [{ compliant: 'Compliant', history: [{ message }], templateMeta: { name: 'web' } }];
+    await world.client.patchStatus(KINDS.Policy, metadata, { status: { compliant: 'Compliant', details } });
+    return message;
+  };
+  await fleet.deployConfigMap('web', { colour: 'blue' }, perGroup());
+  await eventually(async () => expect(await answer(canary)).toContain('[tranche '));
+  await eventually(async () => expect(isWaiting(await fleet.replica('web', prod))).toBe(false));
+
+  const named = `OCM's agent runs on ${canary}: it prunes`;
+  await eventually(async () => expect(JSON.stringify((await fleet.root('web')).status)).toContain(named));
+  const [explained, ...told] = await Promise.all(
+    [`explain cluster/${canary} -o json`, 'status web', 'list', 'doctor'].map(cli),
+  );
+  for (const { stdout } of told) expect(stdout).toContain(named);
+  expect(explained.stdout).toContain('Compliant');
+  expect(explained.stdout).not.toContain('[tranche ');
+});

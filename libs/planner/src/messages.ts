@@ -171,9 +171,7 @@ export function describeHalt(
   const refused = rollback ? `Not rolled back: ${rollback.refusal}. ` : '';
   const unrecalled = clusters.filter(
     ({ cluster, released, finished }) =>
-      released &&
-      !finished &&
-      cluster.slots.some((slot) => slot.cannotInform && isSilent(slot)),
+      released && !finished && cluster.slots.some((slot) => slot.cannotInform && isSilent(slot)),
   );
   const stays =
     unrecalled.length > 0 ? `The change stays released to ${namesOf(unrecalled)}, ${INFORM_IS_UNSAFE}. ` : '';

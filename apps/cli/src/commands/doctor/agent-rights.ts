@@ -5,7 +5,7 @@ import { AGENT_LABEL, agentAccess } from '../../membership/access.js';
 import { orElse, type Examination, type Finding } from './examination.js';
 
 /** Compares what the hub holds with what `tranche join` makes, in five lists whatever the fleet's size. */
-export async function checkAgentRights({ client, clusters }: Examination): Promise<Finding[]> {
+export async function checkAgentRights({ client, clusters, ocmAgents }: Examination): Promise<Finding[]> {
   const keyOf = ({ kind, metadata }: Unstructured): string => `${kind} ${objectKey(metadata)}`;
   const lists = agentAccess('any').map(({ resource }) =>
     client.list<Unstructured>(resource, { labelSelector: AGENT_LABEL }),
@@ -24,7 +24,8 @@ export async function checkAgentRights({ client, clusters }: Examination): Promi
     (name) => accepted.has(name) && !agentAccess(name).every(({ object }) => isIntact(object)),
   );
   const leftOver = [...joined].filter((name) => !accepted.has(name));
-  const strangers = [...accepted].filter((name) => !joined.has(name));
+  const ocm = await ocmAgents();
+  const strangers = [...accepted].filter((name) => !joined.has(name) && !ocm.all.has(name));
   return orElse(
     [
       broken.length > 0 && {
@@ -43,6 +44,6 @@ export async function checkAgentRights({ client, clusters }: Examination): Promi
         remedy: 'Run tranche join for each, unless its agent signs in another way.',
       },
     ],
-    `The roles of ${plural(accepted.size, 'agent')} are as tranche join makes them.`,
+    `The roles of ${plural(joined.size, 'agent')} are as tranche join makes them.`,
   );
 }

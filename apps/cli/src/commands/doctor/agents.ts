@@ -1,28 +1,17 @@
-import { CLUSTER_LEASE_NAME, findCondition, KINDS, LABELS, type Lease, type Policy } from '#api';
-import { ReplicaReader, type KubeClient } from '#kube';
+import { CLUSTER_LEASE_NAME, findCondition, KINDS, type Lease } from '#api';
 import { listOf } from '#planner/words';
-import {
-  agentKindOf,
-  AGENTS_CONDITION,
-  lacking,
-  NO_TOKENS,
-  OCM_AGENT,
-  readSignOfLife,
-  receiptOf,
-} from '#protocol';
+import { AGENTS_CONDITION, lacking, NO_TOKENS, OCM_AGENT, readSignOfLife } from '#protocol';
 import { orElse, type Examination, type Finding } from './examination.js';
 
-/** Each has a replica on every cluster that it reaches, so a few are enough, and all would be slow. */
-const POLICIES_READ = 10;
-
-export async function checkAgents({ client, clusters }: Examination): Promise<Finding[]> {
-  const [accepted, leases, roots] = await Promise.all([
+export async function checkAgents(examination: Examination): Promise<Finding[]> {
+  const { client, clusters, ocmAgents } = examination;
+  const [accepted, leases, roots, ocm] = await Promise.all([
     clusters(),
     client.list<Lease>(KINDS.Lease, { fieldSelector: `metadata.name=${CLUSTER_LEASE_NAME}` }),
-    client.list<Policy>(KINDS.Policy, { labelSelector: `!${LABELS.rootPolicy}` }),
+    examination.roots(),
+    ocmAgents(),
   ]);
   const names = new Set(accepted.map(({ metadata }) => metadata.name));
-  const ocm = await findOcmAgents(client, roots);
   const byLack = new Map<string, string[]>();
   for (const lease of leases) {
     const cluster = lease.metadata.namespace ?? '';
@@ -63,26 +52,4 @@ export async function checkAgents({ client, clusters }: Examination): Promise<Fi
     ],
     'No agent lacks a protection, and no two share a name.',
   );
-}
-
-/** Only its reports show OCM's agent. The Lease is the klusterlet's, and may still bear an earlier agent's words. */
-async function findOcmAgents(
-  client: KubeClient,
-  roots: readonly Policy[],
-): Promise<Record<'all' | 'tooOld', Set<string>>> {
-  const sizeOf = ({ status }: Policy): number => status?.summary?.clusters ?? status?.status?.length ?? 0;
-  const policies = roots
-    .filter(({ status }) => findCondition(status?.conditions, AGENTS_CONDITION) ?? !status?.summary)
-    .sort((a, b) => sizeOf(b) - sizeOf(a))
-    .slice(0, POLICIES_READ)
-    .map(({ metadata }) => `${metadata.namespace}/${metadata.name}`);
-  const found = { all: new Set<string>(), tooOld: new Set<string>() };
-  for await (const { items } of new ReplicaReader(client).readAll({ policies })) {
-    for (const { metadata, status } of items) {
-      if (agentKindOf(status?.agent) !== 'OCM') continue;
-      found.all.add(metadata.namespace ?? '');
-      if (receiptOf(metadata)?.tokens === 'Refused') found.tooOld.add(metadata.namespace ?? '');
-    }
-  }
-  return found;
 }

@@ -1,6 +1,7 @@
-import { KINDS, type KubeObject, type ManagedCluster, type Resource } from '#api';
+import { KINDS, LABELS, type KubeObject, type ManagedCluster, type Policy, type Resource } from '#api';
 import { KubeError, type KubeClient } from '#kube';
 import type { ConnectionOptions, OutputOptions } from '../../options.js';
+import { findOcmAgents, type OcmAgents } from './ocm-agents.js';
 
 export interface DoctorFlags extends ConnectionOptions, OutputOptions {
   hubUrl?: string;
@@ -34,6 +35,8 @@ export interface Examination {
   nowMs: () => number;
   /** Those that the hub accepts. */
   clusters: () => Promise<ManagedCluster[]>;
+  roots: () => Promise<Policy[]>;
+  ocmAgents: () => Promise<OcmAgents>;
 }
 
 export type Check = (examination: Examination) => Promise<Finding[]>;
@@ -62,16 +65,23 @@ const DEPLOYMENT: Resource = {
 
 export async function examine(client: KubeClient, flags: DoctorFlags): Promise<Examination> {
   const offsetMs = (await serverTimeMs(client)) - Date.now();
-  let clusters: Promise<ManagedCluster[]> | undefined;
-  const listClusters = async (): Promise<ManagedCluster[]> =>
-    (await client.list<ManagedCluster>(KINDS.ManagedCluster)).filter(({ spec }) => spec?.hubAcceptsClient);
+  const roots = once(() => client.list<Policy>(KINDS.Policy, { labelSelector: `!${LABELS.rootPolicy}` }));
   return {
     client,
     flags,
     hub: await findHub(client),
     nowMs: () => Date.now() + offsetMs,
-    clusters: () => (clusters ??= listClusters()),
+    clusters: once(async () =>
+      (await client.list<ManagedCluster>(KINDS.ManagedCluster)).filter(({ spec }) => spec?.hubAcceptsClient),
+    ),
+    roots,
+    ocmAgents: once(async () => findOcmAgents(client, await roots())),
   };
+}
+
+function once<T>(read: () => Promise<T>): () => Promise<T> {
+  let result: Promise<T> | undefined;
+  return () => (result ??= read());
 }
 
 /** Anyone may ask who they are, and the answer is dated. */

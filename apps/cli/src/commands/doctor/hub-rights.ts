@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import {
   KINDS,
-  LABELS,
   stringifyJson,
   type Policy,
   type PolicyAutomation,
@@ -34,7 +33,7 @@ const ADMISSION_BINDING: Resource = {
 };
 const READS_A_SECRET = /\{\{hub[^}]{0,200}(fromSecret|copySecretData)/;
 
-export async function checkHubRights({ client, flags, hub }: Examination): Promise<Finding[]> {
+export async function checkHubRights({ client, flags, hub, roots }: Examination): Promise<Finding[]> {
   const user = flags.hubUser ?? hub?.user;
   if (!user) {
     return [
@@ -51,7 +50,7 @@ export async function checkHubRights({ client, flags, hub }: Examination): Promi
     ...rightsIn(hub?.externalPlacement ? [] : rights.builtinPlacement),
     ...rightsIn(hub ? rights.ownNamespace : [], hub?.namespace),
   ]);
-  const unreadable = await refused(client, user, await secretRights(client));
+  const unreadable = await refused(client, user, await secretRights(client, await roots()));
   const isAdmin = await may(client, user, { verb: '*', group: '*', resource: '*' });
   return orElse(
     [
@@ -103,8 +102,7 @@ function rightsIn(rules: PolicyRule[], namespace?: string): Right[] {
   );
 }
 
-async function secretRights(client: KubeClient): Promise<Right[]> {
-  const roots = await client.list<Policy>(KINDS.Policy, { labelSelector: `!${LABELS.rootPolicy}` });
+async function secretRights(client: KubeClient, roots: readonly Policy[]): Promise<Right[]> {
   const sets = await client.list<PolicySet>(KINDS.PolicySet);
   const automations = await client.list<PolicyAutomation>(KINDS.PolicyAutomation);
   const needy = [
