@@ -416,9 +416,10 @@ it("gates a cluster that runs OCM's agent, names that agent, and shows no token"
 
   const named = `OCM's agent runs on ${canary}: it prunes`;
   await eventually(async () => expect(JSON.stringify((await fleet.root('web')).status)).toContain(named));
-  const [explained, ...told] = await Promise.all(
-    [`explain cluster/${canary} -o json`, 'status web', 'list', 'doctor'].map(cli),
-  );
+  const [explained, ...told] = await Promise.all([
+    ...['explain web -o json', 'status web', 'list'].map(cli),
+    tranche(['doctor', '--kubeconfig', world.api.kubeconfig()]),
+  ]);
   for (const { stdout } of told) expect(stdout).toContain(named);
   expect(explained.stdout).toContain('Compliant');
   expect(explained.stdout).not.toContain('[tranche ');

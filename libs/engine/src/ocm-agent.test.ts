@@ -89,6 +89,20 @@ describe('the token', () => {
     expect(stage.holds).toEqual(['Release v2', 'Release v2']);
   });
 
+  it("ends no soak by the klusterlet's renewals while the cluster is not placed", async () => {
+    const { stage, canary } = await onOcm();
+    await stage.apply(web('v2', perGroup({ minSuccessTime: '3s' })));
+    await canary.answer();
+    const bound = stage.store.get('PlacementBinding', 'team/web');
+    stage.store.delete('PlacementBinding', 'team/web');
+    await stage.wait(3);
+    stage.link('canary').renew();
+    await stage.order({ paused: true });
+    await stage.apply(binding(web(''), bound.placementRef.name));
+    await stage.order({ paused: false });
+    expect(stage.holds).toEqual(['Release v2', 'Release v1']);
+  });
+
   it('does not end a soak with a NonCompliant second answer', async () => {
     const { stage, canary } = await onOcm();
     await stage.apply(web('v2', perGroup({ minSuccessTime: '30s' })));

@@ -217,3 +217,11 @@ describe('a removal that may be an accident', () => {
     await expectHeld(stage, 'over maxRemovals');
   });
 });
+
+it('goes by waves that the policy got while its first rollout was unfinished', async () => {
+  const stage = new Stage();
+  await stage.apply(web('v1', {}));
+  await stage.apply(web('v1', staged()));
+  await stage.apply(web('v1', { ...staged(), disabled: true }));
+  expect(stage.holds).toEqual(['Release nothing', 'Release v1']);
+});

@@ -185,17 +185,17 @@ function isDueAsking({ progress, slot: { agent, replica } }: Place, { nowMs }: W
   return soakEndsAtMs <= nowMs && (askedAtMs ?? 0) < soakEndsAtMs;
 }
 
-/** A replica records its wave, for an approval and a staged removal to go by. One in flight keeps its place. */
-function hasMoved({ progress, slot, wave }: Place, { strategy, blockers }: WriteContext): boolean {
-  const matters =
-    slot.replica?.waiting === true || (progress.finished && strategy.stagedRemoval && !strategy.stages);
-  return (
-    matters &&
-    strategy.type !== 'All' &&
-    !areWavesInDoubt(blockers) &&
-    wave !== undefined &&
-    !isInGroup(slot.replica?.release?.wave, wave.group)
-  );
+/**
+ * A replica records its wave, for an approval and a staged removal to go by. One in flight keeps its place, unless
+ * that is no more, as when it was released before the policy had waves.
+ */
+function hasMoved({ progress, slot, wave }: Place, { strategy, blockers, fleet }: WriteContext): boolean {
+  const recorded = slot.replica?.release?.wave;
+  if (strategy.type === 'All' || !wave || isInGroup(recorded, wave.group) || areWavesInDoubt(blockers))
+    return false;
+  if (slot.replica?.waiting) return true;
+  if (!strategy.stagedRemoval || strategy.stages) return false;
+  return progress.finished || (!slot.removes && !fleet.waves.some(({ group }) => isInGroup(recorded, group)));
 }
 
 function releaseFor(action: Write['action'], place: Place, context: WriteContext): Release {
@@ -203,22 +203,16 @@ function releaseFor(action: Write['action'], place: Place, context: WriteContext
   const { record, past } = context;
   const { cluster } = progress;
   const before = ownReplica(cluster, slot)?.release;
-  const waveName = wave?.name ?? before?.wave ?? '';
-  const terms = termsOf(place, context);
-  if (action === 'Refresh' && before?.record === past.recordUID) {
-    const cause = before.cause ?? 'Rollout';
-    const askedAtMs = isDueAsking(place, context) ? context.nowMs : before.askedAtMs;
-    return { ...before, ...terms, cause, askedAtMs, wave: hasMoved(place, context) ? waveName : before.wave };
-  }
+  if (action === 'Refresh' && before?.record === past.recordUID) return refreshed(before, place, context);
   const waits = action === 'Hold' || (action === 'Refresh' && slot.replica?.waiting === true);
   const cause = causeOf(action, place, context);
   const undoing = { record, past, undoes: context.strategy.undoes, staged: context.holds.staged };
   return {
     record: past.recordUID,
     round: record.bookkeeping.round,
-    wave: waveName,
+    wave: wave?.name ?? before?.wave ?? '',
     cluster: cluster.uid,
-    ...terms,
+    ...termsOf(place, context),
     cause,
     ...(action === 'Refresh'
       ? goodRevisions(cluster, slot, past)
@@ -226,6 +220,16 @@ function releaseFor(action: Write['action'], place: Place, context: WriteContext
     late: turn?.late || undefined,
     timedOut: (cause === 'Recall' && progress.overdue) || undefined,
     ...(waits && inForce(cluster, slot)),
+  };
+}
+
+function refreshed(before: Release, place: Place, context: WriteContext): Release {
+  return {
+    ...before,
+    ...termsOf(place, context),
+    cause: before.cause ?? 'Rollout',
+    askedAtMs: isDueAsking(place, context) ? context.nowMs : before.askedAtMs,
+    wave: place.wave && hasMoved(place, context) ? place.wave.name : before.wave,
   };
 }
 

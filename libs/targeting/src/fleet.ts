@@ -121,7 +121,8 @@ export class FleetBuilder {
       gather(replicas.keys(), ({ policy, uid, replicas }, cluster) => {
         const replica = replicas.get(cluster);
         if (replica?.release?.record !== recordUID) return undefined;
-        return { policy, root: uid, revision: replica.revision, enforces: replica.enforces, replica };
+        const { revision, enforces } = replica;
+        return { policy, root: uid, revision, enforces, agent: this.#agentOn(cluster, replica), replica };
       }),
     );
     return this.observed.restraints.hasExceptions
@@ -214,8 +215,9 @@ export class FleetBuilder {
     const copy = stored ?? column.content?.copies.get(cluster);
     if (!copy) return undefined;
     const replica = column.replicas.get(cluster);
+    const agent = this.#agentOn(cluster, replica);
     if (replica && isInDoubt(column, copy, replica))
-      return { policy, root, revision: replica.revision, enforces: true, replica };
+      return { policy, root, revision: replica.revision, enforces: true, agent, replica };
     const delivered =
       replica?.delivered && deliveredTo(this.targeting.objects.cluster(cluster)?.metadata.uid, replica);
     const slot = {
@@ -236,24 +238,26 @@ export class FleetBuilder {
       ...(stored && { fallsBack: stored.fallsBack, guess: stored.guess }),
       outdated: replica && this.#isOutdated(replica, copy),
       next: this.#nextOn(replica, copy),
-      agent: this.#agentOn(cluster, replica),
+      agent,
       replica,
       copy,
     };
-    return slot.agent === 'Tranche' ? slot : { ...slot, ...this.#besideOcm(slot, column, cluster) };
+    return this.#besideOcm(slot, column, cluster);
   }
 
   #agentOn(cluster: string, replica: ReplicaState | undefined): AgentKind | undefined {
     return agentKindOf(replica?.agent) ?? this.observed.agentOn(cluster);
   }
 
-  /** What differs on a cluster that runs OCM's agent, or might. */
-  #besideOcm(slot: Slot, { root, policy, replicas }: Column, cluster: string): Partial<Slot> {
+  /** The slot with what differs on a cluster that runs OCM's agent, or might. */
+  #besideOcm(slot: CopySlot, { root, policy, replicas }: Column, cluster: string): CopySlot {
+    if (slot.agent === 'Tranche') return slot;
     const replica = replicas.get(cluster);
     const stored = this.restored?.get(policy)?.get(cluster);
     const spec = stored?.rootSpec ?? root.spec;
     const drops = !stored && replica?.revision !== slot.revision && dropsTemplate(replica, spec);
     return {
+      ...slot,
       cannotInform: informCouldHarm(replica, spec, this.observed.hasDependents(cluster)),
       outdated: replica && (slot.outdated || hasWrongTokens(slot.agent, replica)),
       // Even a switch to inform would prune there, so it waits for its turn.

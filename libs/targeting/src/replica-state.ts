@@ -119,19 +119,21 @@ export function readReplica(
     ...(previous?.generation === generation && previous.seal === seal
       ? { prunable: previous.prunable, exposure: previous.exposure }
       : { prunable: shared(prunableMarks(raw.spec)), exposure: shared(exposureOf(raw.spec, !!prunes)) }),
-    ...(raw.status?.echo && readAsking(raw.status, release)),
+    ...readAsking(raw.status, release),
     restored: isRestored(raw.metadata, release, stampMs),
   };
 }
 
 function readAsking(
-  { echo, refusesTokens }: PlainStatus,
+  status: PlainStatus | undefined,
   release: Receipt | undefined,
-): Pick<ReplicaState, 'received' | 'needsAsking' | 'confirmedAtMs' | 'refusesTokens'> {
+): Pick<ReplicaState, 'received' | 'needsAsking' | 'confirmedAtMs' | 'refusesTokens'> | undefined {
+  if (!status?.echo) return undefined;
+  const { echo, refusesTokens } = status;
   return {
-    received: echo?.received,
-    needsAsking: echo?.needsAsking,
-    confirmedAtMs: echo?.confirmed && release?.askedAtMs,
+    received: echo.received,
+    needsAsking: echo.needsAsking,
+    confirmedAtMs: echo.confirmed && release?.askedAtMs,
     refusesTokens,
   };
 }

@@ -4,6 +4,7 @@ import type { Write } from '#planner';
 import { NEXT_ANNOTATION, packNext, replicaAnnotations, tokenOf } from '#protocol';
 import type { Cause, NextReceipt, Order, PackedNext, Receipt } from '#protocol';
 import { clusterLabels, type Copy, type CopyContent } from '#replica';
+import { nonEmpty } from './lists.js';
 import { namedObjects } from './named-objects.js';
 import { dropsTemplate } from './ocm/hazards.js';
 import { tokenedSpec } from './ocm/tokened-spec.js';
@@ -47,7 +48,6 @@ export function buildReplica(order: ReplicaOrder): Policy {
 
   const sameSpec = current && !current.edited && current.release?.spec === specDigest;
   const generation = (current?.generation ?? 0) + (sameSpec ? 0 : 1);
-  const dropped = droppedObjects(current, content.spec);
   const annotations = {
     ...content.annotations,
     ...replicaAnnotations(
@@ -66,7 +66,7 @@ export function buildReplica(order: ReplicaOrder): Policy {
         over: current?.version,
         uid: current?.uid,
         overridden: (copy.enforces && !enforces(root.spec)) || undefined,
-        dropped: dropped.length > 0 ? dropped : undefined,
+        dropped: nonEmpty(droppedObjects(current, content.spec)),
         next: undefined,
         ownActions: followsOwnActions(content.spec, waiting),
         tokens,

@@ -3,6 +3,7 @@ import type { Blocker, Departures, Fleet, FleetCluster, Snapshot, WaveName } fro
 import { clusterSetsOf, departuresOf, type DepartureInputs } from './departures.js';
 import { FleetBuilder, type Observed } from './fleet.js';
 import { evades, requirementOf } from './fleet-strategies.js';
+import { nonEmpty } from './lists.js';
 import { Restraints } from './restraints.js';
 import type { RestoredCopies } from './restored.js';
 import { readMark } from './root-marks.js';
@@ -228,8 +229,4 @@ function remadeClusters(
     }
   }
   return blockers;
-}
-
-function nonEmpty<T>(list: readonly T[] | undefined): T[] | undefined {
-  return list?.length ? [...list] : undefined;
 }

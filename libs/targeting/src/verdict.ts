@@ -28,11 +28,7 @@ export function readVerdict(
 ): Verdict {
   const { lastReplicated, compliant, echo } = status;
   // A report that shows no stamp counts for compliance, and never for a gate.
-  if (lastReplicated === undefined) {
-    const silence = echo?.silence && oneLine(echo.silence.message, MESSAGE_LENGTH);
-    const words = silence ? { silence, template: echo?.silence?.template } : complaint(status);
-    return { outcome: 'Unreported', compliant, ...words };
-  }
+  if (lastReplicated === undefined) return { outcome: 'Unreported', compliant, ...whyNotFresh(status) };
   if (lastReplicated !== stamp) return { outcome: 'Unreported' };
   const health = isEnforcing && judgesHealth(spec.rolloutStrategy) ? status.health : undefined;
   const unwell = health !== undefined && health !== 'Healthy';
@@ -61,6 +57,15 @@ function outcomeOf(
   if (!isEnforcing) return 'Succeeded';
   if (compliant !== 'Compliant') return compliant ?? 'Pending';
   return health === 'Progressing' ? 'NotYetHealthy' : 'Succeeded';
+}
+
+function whyNotFresh(status: PlainStatus): Pick<Verdict, 'silence' | 'message' | 'template'> {
+  const { message, template } = status.echo?.silence ?? {};
+  if (message === undefined) return complaint(status);
+  return {
+    silence: oneLine(message, MESSAGE_LENGTH),
+    template: template && oneLine(template, MESSAGE_LENGTH),
+  };
 }
 
 /** The newest message of the first template at fault. One that is Pending only waits for that. */

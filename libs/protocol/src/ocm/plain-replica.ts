@@ -1,6 +1,6 @@
 import { enforces, stampOf, type Policy, type PolicyStatus, type TemplateDetails } from '#api';
 import { OCM_AGENT } from '../capabilities.js';
-import { RECEIPT_ANNOTATION, receiptOf } from '../receipt.js';
+import { RECEIPT_ANNOTATION, receiptOf, type Receipt } from '../receipt.js';
 import { nameOf, NO_TOKENS, readEcho, refusesTokens, type Echo } from './echo.js';
 import { readMessage, tokenOf, withoutTokens } from './token.js';
 import { isWitness } from './witness.js';
@@ -26,25 +26,31 @@ export function plainReplica(replica: Policy): Policy & { status?: PlainStatus }
   const details = status.details
     ?.filter(({ templateMeta }) => !witness || templateMeta?.name !== nameOf(witness))
     .map(plainDetail);
-  if (!isOcms) return { ...replica, spec: plain, status: { ...status, details } };
+  const report = isOcms ? reportOf(replica, status, receipt, enforces(plain)) : status;
+  return { ...replica, spec: plain, status: { ...report, details } };
+}
 
+function reportOf(
+  replica: Policy,
+  { compliant, details = [] }: PolicyStatus,
+  { tokens, generation, askedAtMs }: Receipt,
+  isEnforcing: boolean,
+): PlainStatus {
   const stamp = stampOf(replica) ?? '';
-  const token = tokenOf(stamp, receipt.askedAtMs);
+  const isEdited = (replica.metadata.generation ?? 1) > generation;
   let echo: Echo = {};
-  if (receipt.tokens === 'Refused') echo = { received: true, silence: { message: NO_TOKENS } };
-  else if ((metadata.generation ?? 1) <= receipt.generation)
-    echo = readEcho(spec['policy-templates'], status.details ?? [], token, enforces(plain));
-  const report: PlainStatus = {
+  if (tokens === 'Refused') echo = { received: true, silence: { message: NO_TOKENS } };
+  else if (!isEdited)
+    echo = readEcho(replica.spec['policy-templates'], details, tokenOf(stamp, askedAtMs), isEnforcing);
+  return {
     agent: OCM_AGENT,
     lastReplicated: echo.compliant && stamp,
-    compliant: echo.stale ? undefined : (echo.compliant ?? status.compliant),
+    compliant: echo.stale ? undefined : (echo.compliant ?? compliant),
     health: echo.health?.state,
     healthMessage: echo.health?.message,
-    details,
     echo,
-    refusesTokens: refusesTokens(status.details ?? []),
+    refusesTokens: refusesTokens(details),
   };
-  return { ...replica, spec: plain, status: report };
 }
 
 /** It replaces the whole status with the two fields that it knows, so nothing of an earlier agent's is left. */

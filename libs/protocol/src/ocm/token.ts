@@ -26,7 +26,7 @@ export function tokenOf(stamp: string, askedAtMs = 0): Token {
 export function withToken(definition: Definition, { mark, ask }: Token): Definition {
   const spec = fieldsOf(definition.spec);
   const own = fieldsOf(spec.customMessage);
-  const texts = STATES.map((state) => {
+  const texts = STATES.map((state): [string, string] => {
     const text = own[state];
     return [state, `[tranche ${mark}.${ask}] ${typeof text === 'string' && text ? text : DEFAULT_MESSAGE}`];
   });
