@@ -20,6 +20,7 @@ import { prepareCluster } from './preparation.js';
 import { Previewer } from './preview/previewer.js';
 import { Pruner } from './pruning/pruner.js';
 import { Evaluators } from './templates/evaluators.js';
+import { OperatorPeers } from './templates/operator-peers.js';
 import { StoredSecretHolders } from './templates/secret-holders.js';
 import { isNative } from './templates/template-kinds.js';
 import { TemplateStore } from './templates/template-store.js';
@@ -148,13 +149,11 @@ export class Agent {
       () => store.all(KINDS.ConfigurationPolicy) as ConfigurationPolicy[],
     );
     const tools = { ...context, keyring: this.#keyring, secretHolders };
-    const census = {
-      store,
-      deliveries: new Deliveries(context, link, this.#seat, wake),
-      evaluators: new Evaluators(tools, (template) =>
-        this.#hearTemplate(store.get(template, template.metadata.name), false),
-      ),
-    };
+    const deliveries = new Deliveries(context, link, this.#seat, wake);
+    const wakeTemplate = (template: Unstructured): void =>
+      this.#hearTemplate(store.get(template, template.metadata.name), false);
+    const operators = new OperatorPeers(store, deliveries, wakeTemplate);
+    const census = { store, deliveries, evaluators: new Evaluators(tools, operators, wakeTemplate) };
     const results = new Results(link, wake);
     const pruner = new Pruner(census, context);
     const journals = new Journals({ ...census, tools, pruner });
@@ -215,7 +214,9 @@ export class Agent {
   }
 
   #wakeTemplates(): void {
-    const templates = this.#services.store.all(KINDS.ConfigurationPolicy);
+    const templates = [KINDS.ConfigurationPolicy, KINDS.OperatorPolicy].flatMap((kind) =>
+      this.#services.store.all(kind),
+    );
     for (const template of templates) this.#hearTemplate(template, false);
   }
 }

@@ -16,6 +16,7 @@ export type { ManagedFields } from './field-managers.js';
 export { Fights, RecentWriters } from './fights.js';
 export { BUILT_IN_KINDS } from './offline/built-in-kinds.js';
 export { OfflineCluster } from './offline/offline-cluster.js';
+export * from './operators/index.js';
 export { isRefusal, Refusal, refusalFor, type ClusterPort, type ClusterReader } from './port.js';
 export { duePruning, manages, objectKey, type PruneTarget } from './pruning.js';
 export * from './reversal/index.js';

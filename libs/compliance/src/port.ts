@@ -20,8 +20,8 @@ export interface ClusterReader {
     namespace?: string,
     options?: { fresh?: boolean },
   ): Promise<KubeObject | undefined>;
-  /** With no namespace, lists them all. */
-  list(resource: Resource, namespace?: string): Promise<KubeObject[]>;
+  /** With no namespace, lists them all. `labelSelector` only saves traffic: a reader may give more than it selects. */
+  list(resource: Resource, namespace?: string, options?: { labelSelector?: string }): Promise<KubeObject[]>;
   /** Who set each of the object's fields, as of now. No other method returns that. */
   managedFields(resource: Resource, object: KubeObject): Promise<ManagedFields[]>;
   /** What the server would store for this PUT, under strict field validation. */

@@ -1,4 +1,4 @@
-import { ANNOTATIONS, isKind, KINDS, type ConfigurationPolicy, type KubeObject, type Resource } from '#api';
+import { ANNOTATIONS, isKind, KINDS, type KubeObject, type Resource } from '#api';
 import {
   compileObject,
   compileRaw,
@@ -46,7 +46,7 @@ export class Renderer {
   #replaying = false;
 
   constructor(
-    private readonly policy: ConfigurationPolicy,
+    private readonly policy: KubeObject & { spec: { remediationAction?: string } },
     private readonly reader: ClusterReader,
     private readonly options: EvaluationOptions,
   ) {
@@ -110,6 +110,20 @@ export class Renderer {
       return rendering;
     } catch (error) {
       throw this.#asFault(error, `at index ${entry.index}`);
+    }
+  }
+
+  /** A field that is about no particular object, and so has no context. */
+  async renderField(path: string, value: unknown): Promise<Rendered> {
+    this.refuseHubTemplates(value);
+    try {
+      if (!this.changes(value) || this.#disabled) return await this.#decryptOnly(value);
+      const rendering = await compileObject(value, 'managed').render(this.#renderOptions({}));
+      // To skip `versions` would be to approve them all.
+      if (rendering.skipped) throw new PolicyFault(TEMPLATE_ERROR, `skipObject cannot be used in ${path}`);
+      return rendering;
+    } catch (error) {
+      throw this.#asFault(error, path);
     }
   }
 

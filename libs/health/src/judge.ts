@@ -15,6 +15,8 @@ const BUILT_IN: Record<string, (object: KubeObject) => Finding> = {
   '/Pod': judgePod,
   'apiextensions.k8s.io/CustomResourceDefinition': judgeDefinition,
   'apiregistration.k8s.io/APIService': judgeApiService,
+  'operators.coreos.com/ClusterServiceVersion': judgeOperator,
+  'operators.coreos.com/InstallPlan': judgeInstallPlan,
 };
 
 /** Common kinds whose status, if they have one, holds nothing to wait for. They are not worth a read. */
@@ -78,6 +80,21 @@ function judgeDefinition(definition: KubeObject): Finding {
 function judgeApiService(service: KubeObject): Finding {
   const available = conditionOf(service, 'Available');
   return available?.status === 'True' ? HEALTHY : progressing('is not available', detailOf(available));
+}
+
+function judgeOperator(csv: KubeObject): Finding {
+  const { phase, ...why } = statusOf(csv);
+  if (phase === 'Succeeded') return HEALTHY;
+  return phase === 'Failed'
+    ? degraded('has failed', detailOf(why))
+    : progressing('has not succeeded yet', detailOf(why));
+}
+
+/** A plan that waits for approval may do so for good. */
+function judgeInstallPlan(plan: KubeObject): Finding {
+  const { phase } = statusOf(plan);
+  if (phase === 'Failed') return degraded('has failed', detailOf(conditionOf(plan, 'Installed')));
+  return phase === 'Complete' || phase === 'RequiresApproval' ? HEALTHY : progressing('is being carried out');
 }
 
 interface Definition extends KubeObject {

@@ -8,6 +8,7 @@ export const CAPABILITIES = {
   health: 'it judges no health, so a broken workload passes there',
   preview:
     'its previews leave out what would be deleted, and it takes waitingClusters: Preview as KeepPrevious',
+  operators: 'it does not evaluate OperatorPolicy, so a rollout that enforces one stops there',
 } as const;
 export type Capability = keyof typeof CAPABILITIES;
 

@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import { groupOf, isKind, isRecord, KINDS, type PolicySpec } from '#api';
+import { groupOf, isKind, isRecord, KINDS, OLM_KINDS, type PolicySpec } from '#api';
 import { objectKeyOf } from '#protocol';
 import { parseYaml, YamlError } from '#templates/yaml';
 import { mayPrune } from './ocm/hazards.js';
@@ -43,8 +43,20 @@ export function objectTemplatesOf(template: Record<string, unknown>): unknown[] 
   return Array.isArray(entries) ? entries : [];
 }
 
+/** The objects that an OperatorPolicy names, as a ConfigurationPolicy would. */
+function operatorEntries(template: Record<string, unknown>): unknown[] {
+  const { spec } = template;
+  if (!isKind(template, KINDS.OperatorPolicy) || !isRecord(spec) || !isRecord(spec.subscription)) return [];
+  const { complianceType, subscription, operatorGroup } = spec;
+  const group = { namespace: subscription.namespace, ...(isRecord(operatorGroup) && operatorGroup) };
+  return [
+    { complianceType, objectDefinition: { ...OLM_KINDS.Subscription, metadata: subscription } },
+    { complianceType, objectDefinition: { ...OLM_KINDS.OperatorGroup, metadata: group } },
+  ];
+}
+
 function objectsOf(template: Record<string, unknown>): NamedObject[] {
-  return objectTemplatesOf(template).flatMap((entry) => {
+  return [...objectTemplatesOf(template), ...operatorEntries(template)].flatMap((entry) => {
     if (!isRecord(entry) || !isRecord(entry.objectDefinition)) return [];
     const { apiVersion, kind, metadata } = entry.objectDefinition;
     const { name, namespace } = isRecord(metadata) ? metadata : ({} as Record<string, unknown>);

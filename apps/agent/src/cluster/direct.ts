@@ -39,8 +39,8 @@ export function directCluster(
     },
     schemaOf: (resource) => schemas.of(resource),
     get: (resource, name, namespace) => ask(resource, client.get(resource, { name, namespace })).then(slim),
-    list: async (resource, namespace) =>
-      (await ask(resource, client.list(resource, { namespace }))).map(slim),
+    list: async (resource, namespace, options) =>
+      (await ask(resource, client.list(resource, { ...options, namespace }))).map(slim),
     async managedFields(resource, { metadata }) {
       const object = await ask(resource, client.get(resource, metadata, { metadataOnly: true }));
       return (object?.metadata.managedFields ?? []) as ManagedFields[];

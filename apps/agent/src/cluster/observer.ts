@@ -85,11 +85,15 @@ export class Observer implements KeepingReader {
     return reading.seen ?? undefined;
   }
 
-  async list(resource: Resource, namespace?: string): Promise<KubeObject[]> {
+  async list(
+    resource: Resource,
+    namespace?: string,
+    options?: { labelSelector?: string },
+  ): Promise<KubeObject[]> {
     const listedBefore = this.#readings.get(keyOf(resource, { namespace }))?.round === this.#round;
     const reading = await this.#watch(resource, { namespace });
     if (!listedBefore) reading.news = undefined;
-    return this.cluster.objects.list(resource, namespace);
+    return this.cluster.objects.list(resource, namespace, options);
   }
 
   schemaOf(resource: Resource): Promise<Schema | undefined> {

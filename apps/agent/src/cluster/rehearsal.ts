@@ -21,12 +21,12 @@ export function rehearsal(reader: ClusterReader, dryRunCreate: ClusterPort['crea
       const key = keyIn(resource, name, namespace);
       return written.has(key) ? Promise.resolve(written.get(key)) : reader.get(resource, name, namespace);
     },
-    async list(resource, namespace) {
+    async list(resource, namespace, options) {
       const isListed = (object: KubeObject | undefined): object is KubeObject =>
         object !== undefined &&
         isKind(object, resource) &&
         (!namespace || !resource.namespaced || object.metadata.namespace === namespace);
-      const untouched = (await reader.list(resource, namespace)).filter(
+      const untouched = (await reader.list(resource, namespace, options)).filter(
         (object) => !written.has(keyOf(object)),
       );
       return [...untouched, ...[...written.values()].filter(isListed)];

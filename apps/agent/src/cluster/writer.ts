@@ -65,6 +65,19 @@ export class ClusterWriter {
     );
   }
 
+  /** Replaces the status of an object that a policy manages, if the object is still as given. No journal keeps a status. */
+  async repairStatus(
+    resource: Resource,
+    { metadata, status }: KubeObject & { status?: object },
+    mayWrite: MayWrite,
+  ): Promise<void> {
+    if (!mayWrite()) throw new Superseded();
+    await this.cluster.patchStatus(resource, metadata, [
+      { op: 'add', path: '/status', value: status },
+      { op: 'replace', path: '/metadata/resourceVersion', value: metadata.resourceVersion },
+    ]);
+  }
+
   // The rest is for the agent's own records: templates, local copies, keys and tokens.
 
   async ensureNamespace(): Promise<void> {

@@ -12,6 +12,7 @@ import type { Sighting, Survey } from './survey.js';
 export interface Enforced {
   name: string;
   related: readonly RelatedObject[];
+  underway?: string;
 }
 
 export interface InspectionTerms {
@@ -47,7 +48,8 @@ export class Inspection {
 
   async run(templates: readonly Enforced[]): Promise<this> {
     const { rules = [], watch = [] } = this.terms.settings;
-    for (const { name, related } of templates) {
+    for (const { name, related, underway } of templates) {
+      if (underway) this.findings.push(progressing(`template ${name}: ${underway}`));
       for (const { object } of related.filter((row) => manages(row) && hasHealth(row.object, rules))) {
         const subject = `template ${name}: ${nameOf(object)}`;
         await this.attempt(subject, async () => {

@@ -47,8 +47,14 @@ export class HealthMonitors {
     return async (results) => {
       const enforced = [...results].filter(([plan]) => plan.enforce);
       const result = await monitor.judge(situation, {
-        templates: enforced.map(([{ name }, { related = [] }]) => ({ name, related })),
-        isCompliant: [...results.values()].every(({ compliant }) => compliant === 'Compliant'),
+        templates: enforced.map(([{ name }, { related = [], workloads = related, underway }]) => ({
+          name,
+          related: workloads,
+          underway,
+        })),
+        isCompliant: [...results.values()].every(
+          ({ compliant, underway }) => compliant === 'Compliant' && !underway,
+        ),
         refusal,
       });
       const isApplied = enforced.every(

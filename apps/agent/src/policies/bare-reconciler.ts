@@ -5,7 +5,7 @@ import { pruneBehaviorOf } from '../templates/inventory.js';
 import { soonest } from '../work-queue.js';
 import type { Services } from './services.js';
 
-/** Evaluates the ConfigurationPolicies and CertificatePolicies in the agent's namespace that no Policy owns. */
+/** Evaluates the templates of native kinds in the agent's namespace that no Policy owns. */
 export class BareReconciler {
   /** By key: the UID that the evaluator's memory belongs to. */
   readonly #uids = new Map<string, string | undefined>();

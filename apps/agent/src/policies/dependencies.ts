@@ -52,9 +52,8 @@ export function unmetTiers(
   plan: TemplatePlan,
   { plans, results }: Pick<DependencyView, 'plans' | 'results'>,
 ): TemplateResult | undefined {
-  const open = plans.filter(
-    (other) => other.tier < plan.tier && results.get(other)?.compliant !== 'Compliant',
-  );
+  const isDone = (result?: TemplateResult): boolean => result?.compliant === 'Compliant' && !result.underway;
+  const open = plans.filter((other) => other.tier < plan.tier && !isDone(results.get(other)));
   if (open.length === 0) return undefined;
   const tier = Math.min(...open.map((other) => other.tier));
   const names = open.filter((other) => other.tier === tier).map(({ name }) => name);

@@ -139,7 +139,8 @@ function rolloutStatusOf(
   const succeeds = compliant === 'Compliant' || (!remediates(spec) && isDelivered);
   // Degraded is not Failed here, which means that it cannot be applied. The hub reads the health itself.
   const works = !health || health.state === 'Healthy';
-  return succeeds && works && !prunesSoon ? 'Succeeded' : 'Progressing';
+  const isComplete = !prunesSoon && !templates.some(({ result }) => result.underway);
+  return succeeds && works && isComplete ? 'Succeeded' : 'Progressing';
 }
 
 function historyOf(

@@ -154,6 +154,7 @@ export class TemplatePass {
         definition: { ...definition, metadata: { ...stored.metadata, ...definition.metadata } },
         version: versionOf(assignment),
         reported: report?.stamp === assignment.stamp && report?.rolloutStatus !== 'Failed',
+        succeeded: report?.stamp === assignment.stamp && report?.rolloutStatus === 'Succeeded',
         waiting: waits(assignment),
         mayWrite: () => deliveries.isCurrent(assignment),
         recording: journal.recordingOf(plan.name),

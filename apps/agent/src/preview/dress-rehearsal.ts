@@ -5,8 +5,9 @@ import {
   type CertificatePolicy,
   type ConfigurationPolicy,
   type KubeObject,
+  type OperatorPolicy,
 } from '#api';
-import { evaluate, evaluateCertificates, inspect, objectKey } from '#compliance';
+import { evaluate, evaluateCertificates, evaluateOperator, inspect, objectKey } from '#compliance';
 import type {
   Audience,
   ClusterReader,
@@ -14,6 +15,7 @@ import type {
   Evaluated,
   EvaluationOptions,
   KnownPrecedent,
+  OperatorEvaluation,
   SecretHolders,
 } from '#compliance';
 import type { Assignment } from '#protocol';
@@ -23,6 +25,7 @@ import { keyOf } from '../cluster/objects.js';
 import { unmetDependencies, unmetTiers, type DependencyServices } from '../policies/dependencies.js';
 import type { ConfigurationEvaluator } from '../templates/configuration-evaluator.js';
 import type { EvaluatorTools } from '../templates/evaluator.js';
+import { peerOf } from '../templates/operator-peers.js';
 import { isNative } from '../templates/template-kinds.js';
 import { pending, templateError, TemplateFault, type TemplateResult } from '../templates/template-result.js';
 import type { Journals, RehearsedUndo } from '../undo/journals.js';
@@ -40,6 +43,7 @@ export interface Rehearsed extends TemplateResult {
   /** It is not known which objects the template names. */
   unsure?: boolean;
   precedents?: KnownPrecedent[];
+  operator?: OperatorEvaluation;
 }
 
 /** Runs the enforcer over all of an assignment's templates, in their order, on one `ScratchCluster`. */
@@ -119,6 +123,7 @@ export class DressRehearsal {
     if (blocked) return blocked;
     if (!isNative(plan.definition)) return { messages: [] };
     if (isKind(plan.definition, KINDS.ConfigurationPolicy)) return this.#enforce(plan);
+    if (isKind(plan.definition, KINDS.OperatorPolicy)) return this.#subscribe(plan);
 
     const result = await evaluateCertificates(
       plan.definition as CertificatePolicy,
@@ -163,9 +168,28 @@ export class DressRehearsal {
     };
   }
 
-  #policyOf({ definition }: TemplatePlan): ConfigurationPolicy {
+  async #subscribe(plan: TemplatePlan): Promise<Rehearsed> {
+    const { store, evaluators, tools } = this.services;
+    const siblings = [...this.results].flatMap(([other, { operator }]) =>
+      other !== plan && other.enforce && operator
+        ? peerOf(this.#policyOf(other), operator.status, operator.consent)
+        : [],
+    );
+    const peers = [...evaluators.operators.of(plan.name, this.upcoming.policy), ...siblings];
+    // Its rows tell where the Subscription is. The rest of a status would make each rehearsal differ.
+    const { relatedObjects } =
+      (store.get(plan.definition, plan.name) as OperatorPolicy | undefined)?.status ?? {};
+    const policy = { ...this.#policyOf<OperatorPolicy>(plan), status: { relatedObjects } };
+    const options = { ...this.#options(plan), peers, catalogs: tools.cluster.objects };
+    this.cluster.template = plan.name;
+    const operator = await evaluateOperator(policy, this.cluster.port, options);
+    const { compliant, messages, cannotBeApplied: failed } = operator;
+    return { compliant, messages, failed, operator };
+  }
+
+  #policyOf<T extends KubeObject = ConfigurationPolicy>({ definition }: TemplatePlan): T {
     const metadata = { ...definition.metadata, namespace: this.services.tools.clusterName };
-    return { ...definition, metadata } as ConfigurationPolicy;
+    return { ...definition, metadata } as T;
   }
 
   #options(plan: TemplatePlan): EvaluationOptions {

@@ -1,6 +1,6 @@
 // A rehearsal's writes and verdicts, in words.
 import { isKind, KINDS, type Forecast, type RelatedObject } from '#api';
-import { objectKey, showChange } from '#compliance';
+import { objectKey, showChange, type OperatorEvaluation } from '#compliance';
 import type { TemplatePlan } from '../assignments/plan.js';
 import type { DressRehearsal, Rehearsed } from './dress-rehearsal.js';
 import { forecast, withContents } from './forecast.js';
@@ -52,11 +52,29 @@ function describeResult(rehearsal: DressRehearsal, plan: TemplatePlan, result: R
   }
   if (result.held)
     return [forecast('Unknown', `what it would do is not known while it waits. ${message}`, about)];
+  const olm = result.operator && describeOlm(rehearsal, plan, result.operator);
+  if (olm) return olm;
   if (result.compliant !== 'NonCompliant') return [];
   const violations = result.related?.filter(({ compliant }) => compliant === 'NonCompliant') ?? [];
   return violations.length > 0
     ? violations.map((row) => describeViolation(rehearsal, plan, result, row))
     : [forecast('Guard', message, about)];
+}
+
+/** Undefined if OLM would have nothing to act on, so that the verdict would stay as it is now. */
+function describeOlm(
+  { cluster }: DressRehearsal,
+  { name: template }: TemplatePlan,
+  { upgrade }: OperatorEvaluation,
+): Forecast[] | undefined {
+  if (!upgrade && ![...cluster.writes.values()].some((write) => write.template === template))
+    return undefined;
+  const unknown = forecast('Unknown', 'what OLM would make of it is known only after the release', {
+    template,
+  });
+  if (!upgrade) return [unknown];
+  const reason = `OLM would upgrade ${upgrade.from} to ${upgrade.to}, and an upgraded operator cannot go back`;
+  return [forecast('Irreversible', reason, { template }), unknown];
 }
 
 function describeViolation(

@@ -42,8 +42,7 @@ export function findRivals(census: Census, ...policies: string[]): Claimant[] {
 }
 
 function bareClaimants({ store, evaluators }: Census, except?: string): Claimant[] {
-  return store
-    .all(KINDS.ConfigurationPolicy)
+  return [...store.all(KINDS.ConfigurationPolicy), ...store.all(KINDS.OperatorPolicy)]
     .filter((object) => !store.ownerOf(object) && !object.metadata.deletionTimestamp)
     .filter((object) => templateKey(object) !== except)
     .map((definition) => {

@@ -1,4 +1,4 @@
-import { isKind, KINDS, type RelatedObject, type Unstructured } from '#api';
+import { isKind, KINDS, OLM_KINDS, type RelatedObject, type Unstructured } from '#api';
 import { manages, objectKey, type PruneTarget } from '#compliance';
 import { recordOf, recordsOf, textOf } from '../fields.js';
 
@@ -22,7 +22,25 @@ export function claimsOf(claimants: Claimant[]): (target: PruneTarget) => boolea
     definition && isManager && !evaluated ? unrenderedTexts(definition) : [],
   );
   return (target) =>
-    keys.has(objectKey(target)) || keys.has(anywhere(target)) || unread.some((text) => mayName(text, target));
+    keys.has(objectKey(target)) ||
+    keys.has(anywhere(target)) ||
+    unread.some((text) => mayName(text, target)) ||
+    claimants.some(
+      ({ definition, manages: isManager }) => definition && isManager && operatorNeeds(definition, target),
+    );
+}
+
+/** An OperatorPolicy may take over from a template that prunes. What it leaves unnamed or templated could be any. */
+function operatorNeeds(definition: Unstructured, target: PruneTarget): boolean {
+  const { complianceType, subscription, operatorGroup } = recordOf(definition.spec);
+  if (!isKind(definition, KINDS.OperatorPolicy) || complianceType === 'mustnothave') return false;
+  const mayBe = (written: unknown, actual = ''): boolean =>
+    !written || textOf(written).includes('{{') || written === actual;
+  const { name, namespace } = recordOf(subscription);
+  const isNamed = isKind(target, OLM_KINDS.Subscription)
+    ? mayBe(name, target.name)
+    : isKind(target, OLM_KINDS.OperatorGroup) && mayBe(recordOf(operatorGroup).name, target.name);
+  return isNamed && mayBe(namespace, target.namespace);
 }
 
 /** Raw text, and entries with templated names: only an evaluation can tell what they name. */

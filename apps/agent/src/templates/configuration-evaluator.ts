@@ -1,24 +1,25 @@
 import {
   KINDS,
-  LABELS,
   sameJson,
   type ConfigurationPolicy,
   type ConfigurationPolicyStatus,
   type Inventory,
   type RelatedObject,
 } from '#api';
-import { evaluate, Fights, inspect, objectKey, selectNamespaces, type RecentWriters } from '#compliance';
+import { evaluate, inspect, objectKey, selectNamespaces, type RecentWriters } from '#compliance';
 import type {
   ClusterPort,
   ClusterReader,
   Evaluated,
   Evaluation,
   EvaluationOptions,
+  Fights,
   KnownPrecedent,
 } from '#compliance';
 import { backoffMs, sleep } from '#scheduling';
 import { Observer } from '../cluster/observer.js';
 import type { TemplateTask, Evaluator, EvaluatorTools } from './evaluator.js';
+import { fightsOf } from './fights.js';
 import { intervalOf } from './interval.js';
 import { adoptedInventory, leftovers, nextInventory, pruneBehaviorOf } from './inventory.js';
 import { previewWrites } from './preview.js';
@@ -302,21 +303,4 @@ export class ConfigurationEvaluator implements Evaluator {
 
 async function selection({ spec }: ConfigurationPolicy, port: ClusterReader): Promise<string[] | undefined> {
   return spec.namespaceSelector && selectNamespaces(spec.namespaceSelector, await port.list(KINDS.Namespace));
-}
-
-function fightsOf({ metadata }: ConfigurationPolicy, writers: RecentWriters, tools: EvaluatorTools): Fights {
-  const template = metadata.name;
-  const parent = metadata.labels?.[LABELS.policy];
-  return new Fights({
-    policy: parent ? `policy ${parent} (template ${template})` : `ConfigurationPolicy ${template}`,
-    writers,
-    nowMs: () => tools.clock.monotonic(),
-    onTruce(object, truceMs) {
-      tools.count('fights');
-      tools.log.warn(
-        { template, object, truceMs },
-        'another controller keeps undoing this template, so its writes are spaced out',
-      );
-    },
-  });
 }

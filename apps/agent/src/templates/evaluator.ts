@@ -12,6 +12,8 @@ export interface TemplateTask {
   version: string;
   /** This version was already reported before the agent started. */
   reported: boolean;
+  /** The last report on this version says Succeeded. */
+  succeeded?: boolean;
   waiting: boolean;
   /** Asked before each write. */
   mayWrite: () => boolean;

@@ -12,7 +12,7 @@ import type { Context } from '../context.js';
 const GATEKEEPER_GROUPS = [GATEKEEPER_TEMPLATES_GROUP, GATEKEEPER_CONSTRAINTS_GROUP];
 
 /** The kinds that the agent evaluates itself. Those of other controllers are called foreign. */
-export const NATIVE_KINDS = [KINDS.ConfigurationPolicy, KINDS.CertificatePolicy];
+export const NATIVE_KINDS = [KINDS.ConfigurationPolicy, KINDS.CertificatePolicy, KINDS.OperatorPolicy];
 
 export function isNative(object: { apiVersion?: string; kind?: string }): boolean {
   return NATIVE_KINDS.some((kind) => isKind(object, kind));

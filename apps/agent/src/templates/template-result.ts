@@ -9,6 +9,10 @@ export interface TemplateResult {
   related?: RelatedObject[];
   /** By `objectKey`: the fields at which an object differs. */
   differences?: ReadonlyMap<string, string[]>;
+  /** The objects whose health counts, where those are not all of `related`. */
+  workloads?: RelatedObject[];
+  /** What another controller has yet to do. Whatever the verdict, the change is not complete until then. */
+  underway?: string;
   /** It cannot be applied. */
   failed?: boolean;
   /** It was not evaluated, so `compliant` is not a verdict on the cluster. */

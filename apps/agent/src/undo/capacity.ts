@@ -1,4 +1,4 @@
-import type { KubeObject, ObjectDiff } from '#api';
+import { isKind, OLM_KINDS, type KubeObject, type ObjectDiff } from '#api';
 import { createStep, deleteStep, holdsData, updateStep, type Step } from '#compliance';
 import type { Assignment } from '#protocol';
 import { addStep, type Chapter } from './chapters.js';
@@ -42,7 +42,7 @@ export function beyondUndo(
       leftover(object, 'its change is too big for the journal, and could not be undone'),
     ),
     ...changes.flatMap(({ before, deleted }) =>
-      before && deleted && holdsData(before)
+      before && deleted && (holdsData(before) || isKind(before, OLM_KINDS.ClusterServiceVersion))
         ? leftover(before, 'an undo could not bring back what it holds')
         : [],
     ),

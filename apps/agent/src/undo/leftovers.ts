@@ -6,6 +6,9 @@ const MAX_LEFTOVERS = 50;
 const MAX_PATHS = 5;
 const MAX_REASON_CHARACTERS = 600;
 
+const NO_WAY_BACK =
+  'An upgraded operator cannot go back: release a policy that allows this version or a later one, or uninstall it and install the old one.';
+
 export const REASONS = {
   Adopted:
     'Not deleted, because someone else has changed it since it was created. Delete it if nobody needs it.',
@@ -22,9 +25,17 @@ export const REASONS = {
   Terminating: 'It is still being deleted. Look at its finalizers, and make it again if it should exist.',
   Foreign:
     'Not deleted, because another controller acts on it. It only informs, where it can. Delete it if nobody needs it.',
+  Installed:
+    'Not deleted, because an undo never uninstalls an operator. To remove it, release an OperatorPolicy with complianceType: mustnothave.',
+  Uninstalled:
+    'The operator was uninstalled, and only OLM can bring it back. With a Subscription it installs one again, maybe at another version.',
 } as const;
 
 export function reasonFor(remnant: Remnant): string {
+  if (remnant.cause === 'Approved')
+    return `It was approved, so ${remnant.versions.join(', ') || 'what it installed'} stays. ${NO_WAY_BACK}`;
+  if (remnant.cause === 'Upgraded')
+    return `The operator was upgraded from ${remnant.from} to ${remnant.to}. ${NO_WAY_BACK}`;
   if (!('paths' in remnant)) return REASONS[remnant.cause];
   const more = remnant.paths.length - MAX_PATHS;
   const paths = remnant.paths.slice(0, MAX_PATHS).join(', ') + (more > 0 ? ` and ${more} more` : '');

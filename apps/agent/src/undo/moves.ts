@@ -1,7 +1,7 @@
 // From what an undo wants of one object to the writes that the server will take. Nothing here writes.
 import { isKind, KINDS, sameJson, type KubeObject, type Resource } from '#api';
 import { contentOf, createStep, isRefusal, portable, serverText, undoOutcome } from '#compliance';
-import { updateStep, withContent, withDemands } from '#compliance';
+import { updateStep, withContent, withDemands, withLasting } from '#compliance';
 import type { Case, ClusterPort, ObjectRef, Refusal, Step, UndoOutcome } from '#compliance';
 import type { TemplatePlan } from '../assignments/plan.js';
 import { reasonFor, REASONS, refused } from './leftovers.js';
@@ -106,7 +106,8 @@ async function plan(subject: Subject, terms: Terms): Promise<Partial<Move>> {
     const write = { verb: 'create', resource, wanted: portable(wanted) } as const;
     return { write, uids, leftover, carried: carriedFrom(base, wanted, given) };
   }
-  return { uids, leftover, ...(await alteration(subject, { ...outcome, live, wanted }, terms)) };
+  const altered = await alteration(subject, { ...outcome, live, wanted }, terms);
+  return { uids, leftover, ...altered, carried: withLasting(altered.carried ?? [], steps, remnant) };
 }
 
 function deletion({ object, resource }: Subject, live: KubeObject, terms: Terms): Partial<Move> {

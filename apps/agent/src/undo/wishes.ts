@@ -1,8 +1,9 @@
-import { isKind, KINDS, type ConfigurationPolicy, type KubeObject } from '#api';
+import { isKind, KINDS, type ConfigurationPolicy, type KubeObject, type OperatorPolicy } from '#api';
 import {
   demandsOf,
   isMet,
   objectKey,
+  operatorDemandsOf,
   type Case,
   type ClusterPort,
   type SecretHolders,
@@ -36,22 +37,29 @@ export class Wishes {
 
   /** @param precedents Those that held before the steps which are to be reversed. */
   static async of(
-    { clock, keyring }: EvaluatorTools,
+    { clock, keyring, cluster, clusterName: namespace }: EvaluatorTools,
     { port, plans, secretHolders }: Setting,
     precedents: Holdings['precedents'] = [],
   ): Promise<Wishes> {
     const byObject = new Map<string, Wish[]>();
     const unrendered: Claimant[] = [];
-    for (const plan of plans.filter(({ definition }) => isKind(definition, KINDS.ConfigurationPolicy))) {
+    for (const plan of plans) {
       const { definition, name, fault } = plan;
+      const isOperator = isKind(definition, KINDS.OperatorPolicy);
+      if (!isOperator && !isKind(definition, KINDS.ConfigurationPolicy)) continue;
+      const options = {
+        now: () => new Date(clock.now()),
+        decryptionKeys: () => keyring.keys({ fresh: true }),
+        secretHolders,
+        precedents: new Map(precedents).get(name),
+        catalogs: cluster.objects,
+      };
+      const placed = { ...definition, metadata: { ...definition.metadata, namespace } };
       const { demands, isWhole } = fault
         ? { demands: [], isWhole: false }
-        : await demandsOf(definition as ConfigurationPolicy, port, {
-            now: () => new Date(clock.now()),
-            decryptionKeys: () => keyring.keys({ fresh: true }),
-            secretHolders,
-            precedents: new Map(precedents).get(name),
-          });
+        : await (isOperator
+            ? operatorDemandsOf(placed as OperatorPolicy, port, options)
+            : demandsOf(definition as ConfigurationPolicy, port, options));
       if (!isWhole) unrendered.push({ definition, manages: true, rows: [], evaluated: false });
       for (const demand of demands) {
         const key = objectKey(subjectOf(demand));

@@ -1,4 +1,4 @@
-import { groupOf, isKind, KINDS, type KubeObject, type Resource } from '#api';
+import { groupOf, isKind, KINDS, OLM_KINDS, type KubeObject, type Resource } from '#api';
 import { foldStringData } from '../comparison/objects.js';
 import { field } from '../comparison/fields.js';
 import { customSchema, type Schema } from '../comparison/schema.js';
@@ -8,8 +8,8 @@ import type { ClusterReader } from '../port.js';
 import { KNOWN_KINDS } from './built-in-kinds.js';
 
 /**
- * A cluster that consists of the given objects. It serves the built-in kinds and those of any CRDs among them.
- * Only those CRDs give it schemas, and its dry run neither fills in defaults nor refuses anything.
+ * A cluster that consists of the given objects. It serves the built-in kinds, OLM's, and those of any CRDs among
+ * them. Only those CRDs give it schemas, and its dry run neither fills in defaults nor refuses anything.
  */
 export class OfflineCluster implements ClusterReader {
   readonly #served: (Resource & { schema?: Schema })[];
@@ -21,7 +21,7 @@ export class OfflineCluster implements ClusterReader {
   /** As with `kubectl apply`, an object that names no namespace goes to `defaultNamespace`. */
   constructor(objects: readonly KubeObject[], defaultNamespace = 'default') {
     const definitions = objects.filter((object) => isKind(object, KINDS.CustomResourceDefinition));
-    this.#served = [...KNOWN_KINDS, ...definitions.flatMap(resourcesOf)];
+    this.#served = [...KNOWN_KINDS, ...definitions.flatMap(resourcesOf), ...Object.values(OLM_KINDS)];
     this.#addNamespace('default');
     for (const object of objects) {
       const resource = this.#served.find((served) => isKind(object, served));

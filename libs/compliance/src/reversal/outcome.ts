@@ -2,7 +2,9 @@
 import type { KubeObject } from '#api';
 import type { Demand } from '../demands.js';
 import { contentOf, holdsData, portable, withContent } from './content.js';
-import { rewind, type Rewound } from './rewind.js';
+import { sparingOperators } from './operators.js';
+import type { Remnant, UndoOutcome } from './remnant.js';
+import { rewind } from './rewind.js';
 import type { Step } from './steps.js';
 import { differences, type Manner } from './values.js';
 import { withDemands } from './wishes.js';
@@ -14,19 +16,6 @@ export interface Case {
   demands: readonly Demand[];
   /** The new content needs it to exist. */
   stays: boolean;
-}
-
-/** Why an undo leaves something as it is. `paths` are keys, never values. */
-export type Remnant =
-  | { cause: 'Edited' | 'SpecKept'; paths: string[] }
-  | { cause: 'Adopted' | 'Replaced' | 'Kept' | 'Emptied' | 'Controlled' | 'Unrecorded' };
-
-export interface UndoOutcome {
-  /** The object without the steps, and before the demands. */
-  base: Rewound;
-  /** Undefined if it should not exist. */
-  wanted: KubeObject | undefined;
-  remnant?: Remnant;
 }
 
 export function undoOutcome(given: Case): UndoOutcome {
@@ -47,7 +36,7 @@ export function undoOutcome(given: Case): UndoOutcome {
   if (object && holdsData(object)) return sparingData(given, { ...careful, remnant }, untouched);
   if (wanted && !live && wanted.metadata.ownerReferences?.some(({ controller }) => controller))
     return { ...untouched, remnant: { cause: 'Controlled' } };
-  return { ...careful, remnant };
+  return sparingOperators(steps, live, { ...careful, remnant });
 }
 
 /** The object without what the steps added and the demands do not name. It neither comes nor goes. */

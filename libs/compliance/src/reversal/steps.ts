@@ -1,7 +1,8 @@
 // What is kept of a write, so that it can be reversed.
-import { sameJson, type KubeObject } from '#api';
+import { isKind, OLM_KINDS, sameJson, type KubeObject } from '#api';
 import type { Fields } from '../comparison/fields.js';
 import { foldStringData } from '../comparison/objects.js';
+import type { Subscription } from '../operators/olm.js';
 import type { ObjectRef } from '../status.js';
 import { contentOf, fingerprintOf } from './content.js';
 import { compose, narrow, projected, replay, type Edit } from './values.js';
@@ -15,8 +16,9 @@ interface Subject {
 }
 
 export type Step = Subject &
+  /** `installed` is the version that a Subscription had before it. */
   (
-    | ({ verb: 'update'; fingerprints?: Edit<string> } & Edit<Fields>)
+    | ({ verb: 'update'; fingerprints?: Edit<string>; installed?: string } & Edit<Fields>)
     | { verb: 'create'; after: Fields; fingerprint: string }
     | { verb: 'delete'; before: KubeObject; pruned?: boolean }
     /** It was too big to keep. */
@@ -30,7 +32,8 @@ function subjectOf({ apiVersion, kind, metadata: { name, namespace, uid } }: Kub
 export function updateStep(live: KubeObject, stored: KubeObject): Step {
   const edit = narrow({ before: contentOf(live), after: contentOf(stored) });
   const fingerprints = { before: fingerprintOf(live), after: fingerprintOf(stored) };
-  return { ...subjectOf(live), verb: 'update', ...edit, fingerprints };
+  const installed = isKind(live, OLM_KINDS.Subscription) && (live as Subscription).status?.installedCSV;
+  return { ...subjectOf(live), verb: 'update', ...edit, fingerprints, ...(installed && { installed }) };
 }
 
 export function createStep(sent: KubeObject, stored = foldStringData(sent)): Step {

@@ -72,6 +72,16 @@ function compare(a: Version, b: Version): number {
 }
 
 /** `given` counts the numbers before the first wildcard or gap: 2 for `1.2` and `1.2.x`. */
+/** False if either is no semantic version. */
+export function isLaterVersion(version: string, than: string): boolean {
+  try {
+    return compare(parseVersion(version), parseVersion(than)) > 0;
+  } catch (error) {
+    if (error instanceof Fault) return false;
+    throw error;
+  }
+}
+
 interface Comparison {
   operator: string;
   bound: Version;

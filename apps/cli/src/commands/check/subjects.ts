@@ -67,7 +67,7 @@ export async function readSubjects(
   if (drafts.length === 0) {
     const kinds = [...new Set(manifests.map(({ object }) => object.kind))].join(', ') || 'nothing';
     throw new CliError(
-      `the files hold no ConfigurationPolicy or CertificatePolicy to check; they hold: ${kinds}`,
+      `the files hold no ConfigurationPolicy, CertificatePolicy or OperatorPolicy to check; they hold: ${kinds}`,
     );
   }
   for (const draft of drafts)
@@ -80,7 +80,9 @@ function refuse(problems: Problem[]): void {
 }
 
 function isEvaluated(object: { apiVersion?: unknown; kind?: unknown }): boolean {
-  return isKind(object, KINDS.ConfigurationPolicy) || isKind(object, KINDS.CertificatePolicy);
+  return [KINDS.ConfigurationPolicy, KINDS.CertificatePolicy, KINDS.OperatorPolicy].some((kind) =>
+    isKind(object, kind),
+  );
 }
 
 function asStored(object: KubeObject, namespace: string): KubeObject {

@@ -1,5 +1,12 @@
-import { isKind, KINDS, type CertificatePolicy, type Compliance, type ConfigurationPolicy } from '#api';
-import { evaluateCertificates, inspect, type ClusterReader } from '#compliance';
+import {
+  isKind,
+  KINDS,
+  type CertificatePolicy,
+  type Compliance,
+  type ConfigurationPolicy,
+  type OperatorPolicy,
+} from '#api';
+import { evaluateCertificates, inspect, inspectOperator, type ClusterReader } from '#compliance';
 import { CliError } from '../../errors.js';
 import type { Prerequisite, Subject } from './subjects.js';
 
@@ -68,12 +75,18 @@ async function evaluate(
     now: () => new Date(),
     decryptionKeys: () => Promise.resolve(decryptionKey ? [decryptionKey] : []),
   };
+  if (isKind(template, KINDS.OperatorPolicy)) {
+    const { compliant, messages } = await inspectOperator(template as OperatorPolicy, cluster, options).catch(
+      (error: Error) => {
+        throw unanswered(template, error);
+      },
+    );
+    return { compliant, message: messages.at(-1) ?? '', diffs: [] };
+  }
   const result = isKind(template, KINDS.CertificatePolicy)
     ? await evaluateCertificates(template as CertificatePolicy, cluster, options)
     : await inspect(template as ConfigurationPolicy, cluster, options);
-  if (result.outcome === 'interrupted') {
-    throw new CliError(`could not evaluate ${template.metadata.name}: ${result.error.message}`);
-  }
+  if (result.outcome === 'interrupted') throw unanswered(template, result.error);
   const diffs =
     'loggedDiffs' in result
       ? [
@@ -82,4 +95,8 @@ async function evaluate(
         ]
       : [];
   return { compliant: result.compliant, message: result.messages.at(-1) ?? '', diffs };
+}
+
+function unanswered({ metadata }: Subject['template'], error: Error): CliError {
+  return new CliError(`could not evaluate ${metadata.name}: ${error.message}`);
 }

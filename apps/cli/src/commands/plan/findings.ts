@@ -14,6 +14,7 @@ export interface Finding {
     | 'NoClusters'
     | 'NoDeadline'
     | 'StrategyRemoved'
+    | 'UngatedUpgrades'
     | 'Ungrouped'
     | 'UnknownNamespace'
     | 'Unread';

@@ -1,4 +1,12 @@
-import { ANNOTATIONS, isKind, isRecord, judgesHealth, KINDS, type PolicySpec } from '#api';
+import {
+  ANNOTATIONS,
+  effectiveRemediation,
+  isKind,
+  isRecord,
+  judgesHealth,
+  KINDS,
+  type PolicySpec,
+} from '#api';
 import { validate } from '#api/schemas';
 import { BUILT_IN_KINDS } from '#compliance';
 import { listOf, type Strategy } from '#planner';
@@ -22,14 +30,22 @@ export async function templateFindings(
   const found: Finding[] = [];
   for (const [policy, content] of members) {
     const faults = new Set<string>();
+    const unpinned = new Set<string>();
     const objects = new Map<string, ManagedObject>();
     for await (const spec of distinctSpecs(content, thorough)) {
       for (const fault of faultsOf(spec)) faults.add(fault);
+      for (const name of rollout.strategy.type === 'All' ? [] : unpinnedOperators(spec)) unpinned.add(name);
       for (const object of content.copies.size > 0 ? managedObjects(spec) : [])
         if (object.remediation === 'enforce' && !object.forbidden) objects.set(object.title, object);
     }
     found.push(
       ...[...faults].map((fault) => error('InvalidTemplate', `Policy ${policy}: ${fault}`)),
+      ...[...unpinned].map((name) =>
+        warning(
+          'UngatedUpgrades',
+          `OperatorPolicy ${name} lets OLM upgrade every cluster as soon as its catalog changes, with no waves. List the allowed versions in spec.versions`,
+        ),
+      ),
       ...unguarded([...objects.values()], rollout.strategy),
     );
   }
@@ -69,6 +85,19 @@ function unguarded(enforced: readonly ManagedObject[], strategy: Strategy): Find
   return found;
 }
 
+function unpinnedOperators({ remediationAction, 'policy-templates': templates }: PolicySpec): string[] {
+  return templates.flatMap((template) => {
+    const { objectDefinition: definition } = template;
+    const { spec, metadata } = definition;
+    if (!isKind(definition, KINDS.OperatorPolicy) || !isRecord(spec) || !isRecord(metadata)) return [];
+    const isPinned = Array.isArray(spec.versions) && /[^\s,]/.test(spec.versions.join());
+    const upgrades = spec.complianceType === 'musthave' && spec.upgradeApproval === 'Automatic';
+    return upgrades && !isPinned && effectiveRemediation(remediationAction, template) === 'enforce'
+      ? String(metadata.name)
+      : [];
+  });
+}
+
 function faultsOf({ 'policy-templates': templates }: PolicySpec): string[] {
   return templates.flatMap(({ objectDefinition: definition }, index) =>
     [...templateIssues(templates, index), ...kindIssues(definition), ...contentIssues(definition)].map(
@@ -88,9 +117,11 @@ function kindIssues(definition: Definition): TemplateIssue[] {
 
 function contentIssues(definition: Definition): TemplateIssue[] {
   const { spec, metadata } = definition;
-  if (!isKind(definition, KINDS.ConfigurationPolicy) || !isRecord(spec)) return [];
+  if (!isRecord(spec)) return [];
   const annotations = isRecord(metadata) && isRecord(metadata.annotations) ? metadata.annotations : {};
   const runsTemplates = !/^(true|t|1)$/i.test(String(annotations[ANNOTATIONS.disableTemplates]));
+  if (isKind(definition, KINDS.OperatorPolicy)) return runsTemplates ? operatorIssues(spec) : [];
+  if (!isKind(definition, KINDS.ConfigurationPolicy)) return [];
   const raw = spec[RAW];
   if (typeof raw === 'string')
     return rawIssues(definition, raw, runsTemplates && hasTemplate(raw, 'managed'));
@@ -102,6 +133,13 @@ function contentIssues(definition: Definition): TemplateIssue[] {
 }
 
 /** Text with actions takes its shape on a cluster, so here only the words that it spells out can be judged. */
+function operatorIssues(spec: Definition): TemplateIssue[] {
+  return ['versions', 'subscription', 'operatorGroup'].flatMap((field) => {
+    const fault = hasTemplate(spec[field], 'managed') ? checkTemplate(spec[field], 'managed') : undefined;
+    return fault ? { path: ['spec', field], message: fault.message } : [];
+  });
+}
+
 function rawIssues(definition: Definition, raw: string, hasActions: boolean): TemplateIssue[] {
   try {
     if (hasActions) compileRaw(raw);

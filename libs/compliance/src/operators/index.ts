@@ -1,0 +1,3 @@
+export { operatorDemandsOf } from './demands.js';
+export { evaluateOperator, inspectOperator } from './evaluate.js';
+export type { OperatorEvaluation, OperatorOptions, OperatorPeer } from './evaluate.js';

@@ -1,0 +1,106 @@
+import { beforeAll, expect, it } from 'vitest';
+import { KINDS, OLM_KINDS } from '#api';
+import { OLM_DEFINITIONS, OlmStandIn, onServer } from '../../apps/agent/test/olm-stand-in.js';
+import { CATALOG, pinned } from '../../apps/agent/test/operator-scenario.js';
+import { eventually, perGroup, policy, tranche, useHub } from '../support/index.js';
+import { releasedBin } from '../support/released.js';
+
+// OLM is a stand-in here. The rules are in apps/agent/src/scenarios/operators.test.ts.
+const world = useHub();
+
+beforeAll(() => world.apply(...OLM_DEFINITIONS));
+
+/** The clusters share one server, so each has the operator in a namespace of its own. */
+const perCluster = (later: string[], channel = 'stable') =>
+  pinned('db', later, { subscription: { namespace: '{{hub .ManagedClusterName hub}}-ops', channel } });
+
+it('installs and upgrades an operator in waves, and stops a bad version at the canary', async () => {
+  const fleet = await world.fleet({ canary: 1, prod: 1 }, { script: false });
+  const clusters = [...fleet.clusters.canary, ...fleet.clusters.prod];
+  const olms = clusters.map((cluster) => new OlmStandIn(onServer(world.client), `${cluster}-ops`));
+  for (const olm of olms)
+    await olm.publish({ db: { ...CATALOG.db, stable: ['1.0.0', '1.1.0', '2.0.0-bad'] } });
+  await Promise.all(clusters.map((cluster) => world.startAgent(cluster)));
+  const installed = () =>
+    Promise.all(
+      clusters.map(async (cluster) => {
+        const found = await world.client.get(OLM_KINDS.Subscription, {
+          namespace: `${cluster}-ops`,
+          name: 'db',
+        });
+        return found?.status?.installedCSV;
+      }),
+    );
+  const withOlm = (check: () => Promise<unknown>) =>
+    eventually(async () => {
+      for (const olm of olms) while (await olm.step());
+      return check();
+    });
+  const deploy = (later: string[]) =>
+    fleet.deploy(
+      policy(
+        `${fleet.namespace}/db`,
+        [perCluster(later)],
+        perGroup({}, { onFailure: 'Rollback', health: { mode: 'Workloads' } }),
+      ),
+    );
+  const succeeds = (version: string) =>
+    withOlm(async () => {
+      expect(await installed()).toEqual([version, version]);
+      expect((await fleet.root('db')).status.rolloutStatus).toBe('Succeeded');
+    });
+
+  await deploy([]);
+  await succeeds('db.v1.0.0');
+
+  await deploy(['1.1.0']);
+  await eventually(async () => {
+    const [canary, prod] = await Promise.all(clusters.map((cluster) => fleet.replica('db', cluster)));
+    expect(canary.status).toMatchObject({ compliant: 'Compliant', rolloutStatus: 'Progressing' });
+    expect(canary.status.healthMessage).toContain('OLM has yet to upgrade db.v1.0.0 to db.v1.1.0');
+    expect(prod.status.preview.forecasts.map(({ effect }) => effect)).toContain('Irreversible');
+  });
+  const plan = await world.client.get(OLM_KINDS.InstallPlan, {
+    namespace: `${clusters[1]}-ops`,
+    name: 'install-2',
+  });
+  expect(plan.spec.approved).toBe(false);
+  await succeeds('db.v1.1.0');
+
+  await deploy(['1.1.0', '2.0.0-bad']);
+  await withOlm(async () => {
+    const { leftovers } = (await fleet.replica('db', clusters[0])).status;
+    expect(leftovers).toMatchObject([
+      { reason: expect.stringContaining('An upgraded operator cannot go back') },
+    ]);
+  });
+  expect(await installed()).toEqual(['db.v2.0.0-bad', 'db.v1.1.0']);
+
+  const verdicts = await Promise.all(
+    clusters.map((cluster) => {
+      const { objectDefinition } = pinned('db', ['1.1.0'], { subscription: { namespace: `${cluster}-ops` } });
+      return tranche(['check', '-f', '-', '--kubeconfig', world.api.kubeconfig()], {
+        stdin: JSON.stringify(objectDefinition),
+      });
+    }),
+  );
+  expect(verdicts).toMatchObject([
+    { code: 1, stdout: expect.stringContaining('is not an approved version') },
+    { code: 0 },
+  ]);
+});
+
+it('lets no agent of 0.1.0 pass, and says why', async () => {
+  const fleet = await world.fleet({ canary: 1, prod: 1 }, { script: false });
+  const [canary] = fleet.clusters.canary;
+  await world.startAgent(canary, { bin: await releasedBin('0.1.0') });
+  await fleet.deploy(policy(`${fleet.namespace}/db`, [perCluster([])], perGroup()));
+  await eventually(async () => {
+    expect(await world.client.get(KINDS.OperatorPolicy, { namespace: canary, name: 'db' })).toBeDefined();
+    expect((await fleet.replica('db', canary)).status.rolloutStatus).toBe('Progressing');
+    expect(JSON.stringify((await fleet.root('db')).status.conditions)).toContain(
+      'it does not evaluate OperatorPolicy',
+    );
+  });
+  expect((await fleet.replica('db', fleet.clusters.prod[0])).spec.remediationAction).toBe('inform');
+});
