@@ -11,8 +11,8 @@ const world = useHub();
 beforeAll(() => world.apply(...OLM_DEFINITIONS));
 
 /** The clusters share one server, so each has the operator in a namespace of its own. */
-const perCluster = (later: string[], channel = 'stable') =>
-  pinned('db', later, { subscription: { namespace: '{{hub .ManagedClusterName hub}}-ops', channel } });
+const perCluster = (later: string[]) =>
+  pinned('db', later, { subscription: { namespace: '{{hub .ManagedClusterName hub}}-ops' } });
 
 it('installs and upgrades an operator in waves, and stops a bad version at the canary', async () => {
   const fleet = await world.fleet({ canary: 1, prod: 1 }, { script: false });
@@ -20,7 +20,7 @@ it('installs and upgrades an operator in waves, and stops a bad version at the c
   const olms = clusters.map((cluster) => new OlmStandIn(onServer(world.client), `${cluster}-ops`));
   for (const olm of olms)
     await olm.publish({ db: { ...CATALOG.db, stable: ['1.0.0', '1.1.0', '2.0.0-bad'] } });
-  await Promise.all(clusters.map((cluster) => world.startAgent(cluster)));
+  await Promise.all(clusters.map((cluster) => world.startAgent(cluster, { on: world.api })));
   const installed = () =>
     Promise.all(
       clusters.map(async (cluster) => {
@@ -36,14 +36,8 @@ it('installs and upgrades an operator in waves, and stops a bad version at the c
       for (const olm of olms) while (await olm.step());
       return check();
     });
-  const deploy = (later: string[]) =>
-    fleet.deploy(
-      policy(
-        `${fleet.namespace}/db`,
-        [perCluster(later)],
-        perGroup({}, { onFailure: 'Rollback', health: { mode: 'Workloads' } }),
-      ),
-    );
+  const deploy = (later: string[], strategy = {}) =>
+    fleet.deploy(policy(`${fleet.namespace}/db`, [perCluster(later)], perGroup({}, strategy)));
   const succeeds = (version: string) =>
     withOlm(async () => {
       expect(await installed()).toEqual([version, version]);
@@ -57,7 +51,9 @@ it('installs and upgrades an operator in waves, and stops a bad version at the c
   await eventually(async () => {
     const [canary, prod] = await Promise.all(clusters.map((cluster) => fleet.replica('db', cluster)));
     expect(canary.status).toMatchObject({ compliant: 'Compliant', rolloutStatus: 'Progressing' });
-    expect(canary.status.healthMessage).toContain('OLM has yet to upgrade db.v1.0.0 to db.v1.1.0');
+    expect(canary.status.details[0].history[0].message).toContain(
+      'OLM has yet to upgrade db.v1.0.0 to db.v1.1.0',
+    );
     expect(prod.status.preview.forecasts.map(({ effect }) => effect)).toContain('Irreversible');
   });
   const plan = await world.client.get(OLM_KINDS.InstallPlan, {
@@ -67,7 +63,7 @@ it('installs and upgrades an operator in waves, and stops a bad version at the c
   expect(plan.spec.approved).toBe(false);
   await succeeds('db.v1.1.0');
 
-  await deploy(['1.1.0', '2.0.0-bad']);
+  await deploy(['1.1.0', '2.0.0-bad'], { onFailure: 'Rollback', health: { mode: 'Workloads' } });
   await withOlm(async () => {
     const { leftovers } = (await fleet.replica('db', clusters[0])).status;
     expect(leftovers).toMatchObject([
@@ -93,7 +89,7 @@ it('installs and upgrades an operator in waves, and stops a bad version at the c
 it('lets no agent of 0.1.0 pass, and says why', async () => {
   const fleet = await world.fleet({ canary: 1, prod: 1 }, { script: false });
   const [canary] = fleet.clusters.canary;
-  await world.startAgent(canary, { bin: await releasedBin('0.1.0') });
+  await world.startAgent(canary, { on: world.api, bin: await releasedBin('0.1.0') });
   await fleet.deploy(policy(`${fleet.namespace}/db`, [perCluster([])], perGroup()));
   await eventually(async () => {
     expect(await world.client.get(KINDS.OperatorPolicy, { namespace: canary, name: 'db' })).toBeDefined();
