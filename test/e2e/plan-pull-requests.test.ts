@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
 import { KINDS } from '#api';
+import { subscribed } from '../../apps/agent/test/olm-stand-in.js';
 import {
   binding,
   grant,
@@ -128,6 +129,8 @@ describe('--strict', () => {
         strategy({ ignoreClusterRolloutStatus: { matchLabels: { environment: 'canary' } } }),
       ),
       simple('off', [map('o')], { disabled: true }),
+      simple('unpinned', [subscribed('db')], GUARDED),
+      simple('pinned', [subscribed('mq', { versions: ['mq.v1'] })], GUARDED),
     );
     const { code, byName } = await planned(['-f', files, '--strict']);
     const codes = Object.entries(byName).map(([name, { warnings }]) => [
@@ -144,6 +147,8 @@ describe('--strict', () => {
         informs: [],
         ignored: ['CanaryBypassed'],
         off: ['Blocked'],
+        unpinned: ['UngatedUpgrades'],
+        pinned: [],
       },
     ]);
   });

@@ -21,6 +21,8 @@ const job = of('batch/v1', 'Job');
 const pod = of('v1', 'Pod');
 const crd = of('apiextensions.k8s.io/v1', 'CustomResourceDefinition');
 const apiService = of('apiregistration.k8s.io/v1', 'APIService');
+const csv = of('operators.coreos.com/v1alpha1', 'ClusterServiceVersion');
+const installPlan = of('operators.coreos.com/v1alpha1', 'InstallPlan');
 const widget = of('example.com/v1', 'Widget');
 
 const is = (type, status = 'True', more = {}) => ({ conditions: [{ type, status, ...more }] });
@@ -161,6 +163,15 @@ it.each([
     apiService(is('Available', 'False', { reason: 'MissingEndpoints' })),
     'Progressing: is not available: MissingEndpoints',
   ],
+  ['an operator', csv({ phase: 'Succeeded' }), 'Healthy'],
+  ['one that installs', csv({ phase: 'Installing' }), 'Progressing: has not succeeded yet'],
+  [
+    'one that failed',
+    csv({ phase: 'Failed', reason: 'OwnerConflict' }),
+    'Degraded: has failed: OwnerConflict',
+  ],
+  ['a plan that waits', installPlan({ phase: 'RequiresApproval' }), 'Healthy'],
+  ['a plan that failed', installPlan({ phase: 'Failed' }), 'Degraded: has failed'],
   ['a ready custom resource', widget(is('Ready')), 'Healthy'],
   ['one that may be', widget(is('Ready', 'Unknown')), 'Progressing: is not ready'],
   ['one that reconciles', widget(is('Reconciling')), 'Progressing: is reconciling'],
