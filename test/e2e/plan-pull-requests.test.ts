@@ -129,8 +129,8 @@ describe('--strict', () => {
         strategy({ ignoreClusterRolloutStatus: { matchLabels: { environment: 'canary' } } }),
       ),
       simple('off', [map('o')], { disabled: true }),
-      simple('unpinned', [subscribed('db')], GUARDED),
-      simple('pinned', [subscribed('mq', { versions: ['mq.v1'] })], GUARDED),
+      bound('unpinned', [subscribed('db')]),
+      bound('pinned', [subscribed('mq', { versions: ['mq.v1'] })]),
     );
     const { code, byName } = await planned(['-f', files, '--strict']);
     const codes = Object.entries(byName).map(([name, { warnings }]) => [

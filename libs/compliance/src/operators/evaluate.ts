@@ -100,7 +100,10 @@ class Run {
   async evaluate(): Promise<OperatorEvaluation> {
     try {
       const prepared = await prepare(this.policy, this.reader, this.options);
-      this.#sensitive = prepared.sensitive;
+      const { name, namespace } = prepared.intent;
+      // An earlier revision's secret may still be in the Subscription.
+      const holdsSecret = this.options.secretHolders?.has(absent(OLM_KINDS.Subscription, namespace, name));
+      this.#sensitive = prepared.sensitive || Boolean(holdsSecret);
       return this.#overlap(prepared) ?? (await this.#reconcile(prepared));
     } catch (error) {
       if (error instanceof InvalidOperatorPolicy) return this.#invalid(error.message, !error.mayPass);
