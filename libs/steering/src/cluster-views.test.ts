@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { APPS_GROUP, KINDS } from '#api';
 import { hubObjectsFrom, Targeting } from '#targeting';
-import { replica } from '../test/builders.js';
+import { managedCluster, replica } from '../test/builders.js';
 import { clusterPolicy, placingsOn } from './cluster-views.js';
 
 const object = ({ apiVersion, kind }, name, body = {}) => ({
@@ -38,13 +38,13 @@ function holding(remediationAction, waiting = false) {
   return { ...held, spec: { ...held.spec, remediationAction } };
 }
 
-function explain(objects, held?, position = {}) {
+function explain(objects, held?, position = {}, available = 'True') {
   const rule = object(KINDS.PlacementRule, 'fleet', {
     spec: {},
     status: { decisions: [{ clusterName: 'c1' }] },
   });
   const targeting = new Targeting(
-    hubObjectsFrom([rule, object(KINDS.ManagedCluster, 'c1'), ...objects]),
+    hubObjectsFrom([rule, managedCluster('c1', available), ...objects]),
     'policies',
   );
   return placingsOn('c1', targeting, ['web'], held ? [held] : []).map((placing) =>
@@ -143,6 +143,16 @@ it('shows an unplaced policy only while the cluster still holds it', () => {
   expect(explain([web('enforce')], holding('enforce'))[0].whyPlaced).toMatch(
     /^No binding places it here any more/,
   );
+});
+
+it('marks the report of an offline cluster as old, and does not say that it enforces', () => {
+  expect(explain([web('enforce'), binding('web')], holding('enforce'), {}, 'Unknown')).toMatchObject([
+    {
+      old: true,
+      compliant: 'Compliant',
+      whyRemediation: expect.stringMatching(/^It was last told to enforce/),
+    },
+  ]);
 });
 
 it('shows no verdict from a stale report', () => {

@@ -1,35 +1,12 @@
-import {
-  CLUSTER_CONDITIONS,
-  compareNames,
-  DEFAULT_LEASE_DURATION_SECONDS,
-  enforces,
-  findCondition,
-  isWaiting,
-  LABELS,
-  parseReplicaName,
-  rolloutName,
-  type ManagedCluster,
-  type Policy,
-} from '#api';
+import { compareNames, enforces, isWaiting, parseReplicaName, rolloutName, type Policy } from '#api';
 import { describeRestraint } from '#planner/restraints';
 import { listOf } from '#planner/words';
-import { isReachable, Restraints, type Route, type Targeting } from '#targeting';
+import { Restraints, type Route, type Targeting } from '#targeting';
+import { isOutOfTouch } from './cluster-state.js';
 import { outlookOf } from './diffs.js';
 import { previewOf } from './previews.js';
-import { hasCurrentReport, templateReports } from './reports.js';
-import type { Cluster, ClusterPolicy, PolicyRoute, RolloutCluster } from './rest.js';
-
-export function clusterView({ metadata, spec, status }: ManagedCluster, heartbeatAtMs?: number): Cluster {
-  return {
-    name: metadata.name,
-    available: findCondition(status?.conditions, CLUSTER_CONDITIONS.available)?.status ?? 'Unknown',
-    lastHeartbeatAt: heartbeatAtMs === undefined ? undefined : new Date(heartbeatAtMs).toISOString(),
-    leaseDurationSeconds: spec?.leaseDurationSeconds || DEFAULT_LEASE_DURATION_SECONDS,
-    simulated: metadata.labels?.[LABELS.simulated] === 'true',
-    labels: metadata.labels ?? {},
-    kubernetesVersion: status?.version?.kubernetes,
-  };
-}
+import { hasCurrentReport, objectLabel, templateReports } from './reports.js';
+import type { ClusterPolicy, PolicyRoute, RolloutCluster } from './rest.js';
 
 /** One policy on one cluster: placed there, or still there after it has left. */
 export interface Placing {
@@ -69,6 +46,8 @@ export function clusterPolicy(placing: Placing, position: Position, nowMs: numbe
   const routes = targeting.reach(policy).routes.filter((route) => bearsOn(route, cluster));
   const report = replica && hasCurrentReport(replica) ? replica.status : undefined;
   const preview = replica && previewOf(replica);
+  const held = restraintsOn(placing, position, nowMs);
+  const old = isOffline(placing);
   return {
     namespace: targeting.namespace,
     name: policy,
@@ -77,20 +56,22 @@ export function clusterPolicy(placing: Placing, position: Position, nowMs: numbe
     routes: routes.map(routeView),
     whyPlaced: whyPlaced(placing, routes),
     remediation: replica && (enforces(replica.spec) ? 'enforce' : 'inform'),
-    whyRemediation: whyRestrained(placing, routes, position, nowMs),
+    whyRemediation: whyRestrained(placing, routes, position, held),
     waiting: replica !== undefined && isWaiting(replica),
     rolloutStatus: position.rolloutStatus,
+    ...held,
+    old,
     compliant: report?.compliant,
     health: report?.health,
     healthMessage: report?.healthMessage,
     templates: replica ? templateReports(replica) : [],
-    preview: preview && preview.state !== 'Kept' ? outlookOf([preview], isOffline(placing)) : undefined,
+    leftovers: (report?.leftovers ?? []).map((left) => ({ ...left, object: objectLabel(left.object) })),
+    preview: preview && preview.state !== 'Kept' ? outlookOf([preview], old) : undefined,
   };
 }
 
 function isOffline({ targeting, cluster }: Placing): boolean {
-  const managed = targeting.objects.cluster(cluster);
-  return managed !== undefined && !isReachable(managed);
+  return isOutOfTouch(targeting.objects.cluster(cluster));
 }
 
 export function routeView({ binding, selection, set, enforce }: Route): PolicyRoute {
@@ -117,23 +98,36 @@ function whyPlaced({ targeting, policy, cluster }: Placing, routes: Route[]): st
   return ways.join(' ');
 }
 
-/** An exception takes the cluster out of its wave. A freeze only delays its turn. */
-function whyRestrained(placing: Placing, routes: Route[], position: Position, nowMs: number): string {
-  const { targeting, policy, cluster, replica } = placing;
+type Held = Pick<ClusterPolicy, 'exception' | 'freeze'>;
+
+/** An exception takes the cluster out of its wave. A freeze only delays its turn, or a removal. */
+function restraintsOn(
+  { targeting, policy, cluster, replica }: Placing,
+  position: Position,
+  nowMs: number,
+): Held {
   const restraints = new Restraints(targeting.objects, targeting.namespace, nowMs);
   const exception = restraints.exceptionOn(policy, cluster);
-  if (exception) return `${describeRestraint(exception, cluster)}. Then it rejoins as a newcomer.`;
+  if (exception) return { exception };
+  const { clusters, offline } = targeting.reach(policy);
+  const isLeaving = !clusters.has(cluster) && !offline.has(cluster);
   const waits = position.rolloutStatus === 'ToApply' || replica === undefined || isWaiting(replica);
-  const freeze = waits ? restraints.freezeOn(cluster) : undefined;
-  const why = whyRemediation(placing, routes, position);
-  return freeze ? `${why} ${describeRestraint(freeze, cluster)}.` : why;
+  return { freeze: waits || isLeaving ? restraints.freezeOn(cluster) : undefined };
 }
 
-function whyRemediation(
-  { targeting, policy, replica }: Placing,
+function whyRestrained(
+  placing: Placing,
   routes: Route[],
   position: Position,
+  { exception, freeze }: Held,
 ): string {
+  if (exception) return `${describeRestraint(exception, placing.cluster)}. Then it rejoins as a newcomer.`;
+  const why = whyRemediation(placing, routes, position);
+  return freeze ? `${why} ${describeRestraint(freeze, placing.cluster)}.` : why;
+}
+
+function whyRemediation(placing: Placing, routes: Route[], position: Position): string {
+  const { targeting, policy, replica } = placing;
   const root = targeting.root(policy);
   if (root === undefined) return 'Its root policy is gone.';
   const { action, because } = intention(root, routes);
@@ -146,7 +140,9 @@ function whyRemediation(
   if (position.rolloutStatus === 'ToApply' || enforces(replica.spec) !== (action === 'enforce')) {
     return `It keeps an earlier revision for now. The current one will ${action}, because ${because}.`;
   }
-  return `It ${action}s, because ${because}.`;
+  return isOffline(placing)
+    ? `It was last told to ${action}, because ${because}. The hub cannot see whether it does.`
+    : `It ${action}s, because ${because}.`;
 }
 
 function intention({ spec }: Policy, routes: Route[]): { action: 'inform' | 'enforce'; because: string } {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { readReplica } from '#targeting';
-import { replica } from '../test/builders.js';
+import { managedCluster, replica } from '../test/builders.js';
 import { auditEntries, auditViews, parseSince } from './audit.js';
 import { complianceRow } from './compliance-export.js';
 import { auditCsv, csv, complianceCsv } from './csv.js';
@@ -57,13 +57,15 @@ describe('a report', () => {
 });
 
 const reported = { revision: 'r', waiting: false, compliant: 'Compliant', health: 'Healthy' };
-const offline = { status: { conditions: [{ type: 'ManagedClusterConditionAvailable', status: 'Unknown' }] } };
+const online = managedCluster('c1', 'True');
+const offline = managedCluster('c1', 'Unknown');
 
 it.each([
-  ['Fresh', reported, {}, 'Compliant', 'Healthy'],
+  ['Fresh', reported, online, 'Compliant', 'Healthy'],
   ['Offline', reported, offline, undefined, undefined],
-  ['Stale', { ...reported, compliant: undefined }, {}, undefined, undefined],
-  ['Undelivered', undefined, {}, undefined, undefined],
+  ['Offline', reported, { ...online, metadata: { deletionTimestamp: 'now' } }, undefined, undefined],
+  ['Stale', { ...reported, compliant: undefined }, online, undefined, undefined],
+  ['Undelivered', undefined, online, undefined, undefined],
 ])('gives a verdict only for a fresh report: %s', (report, state, cluster, verdict, health) => {
   const row = complianceRow({}, state, cluster);
   expect([row.report, row.verdict, row.health]).toEqual([report, verdict, health]);
@@ -74,7 +76,7 @@ it('tells when the verdict was recorded, apart from the time of the export', () 
   const details = [entry('2026-03-01T08:00:00Z'), entry('2026-03-02T09:00:00Z'), entry('never'), {}];
   const held = replica('c1', { compliant: 'Compliant' }, { waiting: false });
   const state = readReplica({ ...held, status: { ...held.status, details } }, undefined, 0, true);
-  const row = complianceRow({ time: '2026-04-01T00:00:00.000Z' }, state, {});
+  const row = complianceRow({ time: '2026-04-01T00:00:00.000Z' }, state, online);
   expect(complianceCsv([row], false)).toContain(
     '"2026-04-01T00:00:00.000Z","Fresh","false","2026-03-02T09:00:00.000Z"',
   );

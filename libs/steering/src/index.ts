@@ -1,9 +1,12 @@
 export type * from './rest.js';
 
 export * from './changes.js';
+export * from './cluster-standing.js';
+export * from './cluster-state.js';
 export * from './cluster-views.js';
 export * from './diffs.js';
 export * from './errors.js';
+export * from './fleet-survey.js';
 export * from './grid.js';
 export * from './groups.js';
 export { isPending } from '#planner/orders';

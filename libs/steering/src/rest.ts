@@ -11,6 +11,7 @@
  * | `POST R/{order}`                               | OrderResult                            |
  * | `GET /events`, `R/events`                      | RolloutListEvents, RolloutEvents       |
  * | `GET /clusters`, `/clusters/{name}`            | Page<Cluster>, ClusterDetail           |
+ * | `GET /fleet`                                   | Fleet                                  |
  * | `GET [/namespaces/{namespace}]/policies`       | Page<PolicyView>                       |
  * | `GET [/namespaces/{namespace}]/policysets`     | Page<PolicySetView>                    |
  */
@@ -54,6 +55,11 @@ export type ClusterDetail = z.infer<typeof schemas.clusterDetailSchema>;
 export type ClusterPolicy = z.infer<typeof schemas.clusterPolicySchema>;
 export type PolicyRoute = z.infer<typeof schemas.routeSchema>;
 export type TemplateReport = z.infer<typeof schemas.templateReportSchema>;
+
+export type Fleet = z.infer<typeof schemas.fleetSchema>;
+export type FleetCluster = z.infer<typeof schemas.fleetClusterSchema>;
+export type FleetPolicy = z.infer<typeof schemas.fleetPolicySchema>;
+export type FleetCounts = z.infer<typeof schemas.fleetCountsSchema>;
 
 export type PolicyView = z.infer<typeof schemas.policyViewSchema>;
 export type PolicySetView = z.infer<typeof schemas.policySetViewSchema>;

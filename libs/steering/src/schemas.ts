@@ -2,6 +2,7 @@ export * from './schemas/clusters.js';
 export * from './schemas/common.js';
 export * from './schemas/diffs.js';
 export * from './schemas/exports.js';
+export * from './schemas/fleet.js';
 export * from './schemas/policies.js';
 export * from './schemas/requests.js';
 export * from './schemas/revisions.js';

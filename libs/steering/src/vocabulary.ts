@@ -40,6 +40,7 @@ export const REST_LIMITS = {
   maxPageSize: 5000,
   diffGroups: 100,
   leftoverClusters: 100,
+  fleetExportRows: 20_000,
   /** Each user may spend this many requests at once, and earns `requestsPerSecond` back. */
   requestBurst: 500,
   requestsPerSecond: 100,
@@ -64,3 +65,44 @@ export const NOTE_HEADINGS = {
   Guard: 'Would still be NonCompliant',
   Stays: 'Would be left behind',
 } as const;
+
+/** How a cluster stands with the hub. */
+export const CLUSTER_STATES = [
+  'Available',
+  'Overdue',
+  'Unreachable',
+  'Unavailable',
+  'NotAccepted',
+  'NotJoined',
+  'Deleting',
+] as const;
+
+/** What the fleet is counted and filtered by, worst first. A cluster may have several. */
+export const FINDINGS = [
+  'Degraded',
+  'Offline',
+  'NonCompliant',
+  'Overdue',
+  'Leftovers',
+  'Pending',
+  'NoReport',
+  'NotJoined',
+  'NotAccepted',
+  'Deleting',
+  'Excepted',
+  'Compliant',
+] as const;
+export type Finding = (typeof FINDINGS)[number];
+
+/** The letters of a fleet's `verdicts`. Waiting and Excepted are both NonCompliant. */
+export const VERDICT_LETTERS = {
+  Degraded: 'D',
+  NonCompliant: 'N',
+  Waiting: 'W',
+  Excepted: 'E',
+  Pending: 'P',
+  NoReport: '?',
+  Compliant: 'C',
+  NotPlaced: '-',
+} as const;
+export type VerdictName = keyof typeof VERDICT_LETTERS;

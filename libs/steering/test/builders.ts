@@ -1,4 +1,4 @@
-import { ANNOTATIONS, type Policy, type PolicyRollout } from '#api';
+import { ANNOTATIONS, CLUSTER_CONDITIONS, KINDS, type Policy, type PolicyRollout } from '#api';
 
 export const SIGNATURE = { by: 'alice', at: '2026-03-01T10:00:00.000Z' };
 
@@ -57,5 +57,16 @@ export function replica(
       compliant: details.compliant,
       details: [{ templateMeta: { name: 'config' }, ...details }],
     },
+  };
+}
+
+/** Accepted, with this status of its Available condition, or with none. */
+export function managedCluster(name, available?, labels = {}) {
+  return {
+    apiVersion: KINDS.ManagedCluster.apiVersion,
+    kind: KINDS.ManagedCluster.kind,
+    metadata: { name, labels },
+    spec: { hubAcceptsClient: true },
+    status: { conditions: available ? [{ type: CLUSTER_CONDITIONS.available, status: available }] : [] },
   };
 }

@@ -6,18 +6,19 @@ export function SimulatedTag({ simulated }: Cluster): ReactNode {
   return simulated && <span className="tag outlined">Simulated</span>;
 }
 
-export function Heartbeat({ lastHeartbeatAt }: Cluster): ReactNode {
-  return lastHeartbeatAt ? <Ago at={lastHeartbeatAt} /> : 'None seen';
+export function Heartbeat({ lastHeartbeatAt, agent }: Cluster): ReactNode {
+  if (lastHeartbeatAt) return <Ago at={lastHeartbeatAt} />;
+  return agent?.kind === 'OCM' ? 'Sends none' : 'None yet';
 }
 
-export function Labels({ labels = {} }: Cluster): ReactNode {
+export function agentName({ agent }: Cluster): string {
+  return agent?.kind === 'OCM' ? "OCM's agent" : agent?.version || 'Not known';
+}
+
+export function Label({ label: [key, value] }: { label: [string, string] }): ReactNode {
   return (
-    <ul className="inline">
-      {Object.entries(labels).map(([key, value]) => (
-        <li key={key} className="tag">
-          {key}=<b>{value}</b>
-        </li>
-      ))}
-    </ul>
+    <>
+      {key}=<b>{value}</b>
+    </>
   );
 }

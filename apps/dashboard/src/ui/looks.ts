@@ -1,4 +1,4 @@
-import type { Cluster, Rollout, RolloutCluster, Wave } from '#steering/rest';
+import type { Rollout, RolloutCluster, Wave } from '#steering/rest';
 import type { IconName } from './icon.js';
 
 export type Tone = 'good' | 'soak' | 'busy' | 'warn' | 'bad' | 'idle';
@@ -88,9 +88,3 @@ export const CHECK_LOOKS = {
 };
 
 export const STALLED_LOOK = look('Stalled', 'warn', 'person');
-
-export const AVAILABILITY_LOOKS: Record<Cluster['available'], Look> = {
-  True: look('Available', 'good', 'pulse'),
-  False: look('Unavailable', 'bad', 'failed'),
-  Unknown: look('Unreachable', 'warn', 'alert'),
-};

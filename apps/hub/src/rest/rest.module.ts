@@ -14,6 +14,8 @@ import { ComplianceReader } from './audit/compliance-reader.js';
 import { ExportsController } from './audit/exports.controller.js';
 import { ClusterReader } from './clusters/cluster-reader.js';
 import { ClustersController } from './clusters/clusters.controller.js';
+import { FleetReader } from './clusters/fleet-reader.js';
+import { FleetController } from './clusters/fleet.controller.js';
 import { ApiDescription, OpenApiController } from './http/openapi.js';
 import { Problems } from './http/problems.js';
 import { SchemaPipe } from './http/validation.js';
@@ -44,6 +46,7 @@ import { StreamsController } from './streams/streams.controller.js';
     PoliciesController,
     PolicySetsController,
     ClustersController,
+    FleetController,
     ExportsController,
     IdentityController,
     RightsController,
@@ -58,6 +61,7 @@ import { StreamsController } from './streams/streams.controller.js';
     ComplianceReader,
     EventStreams,
     Feeds,
+    FleetReader,
     OrderDesk,
     Problems,
     RevisionReader,

@@ -50,7 +50,7 @@ async function* readRows(client: KubeClient, scope?: string): AsyncIterable<{ it
       .map(({ metadata: { namespace = '', name: policy } }) => {
         const targeting = targetings.get(namespace) ?? new Targeting(objects, namespace);
         targetings.set(namespace, targeting);
-        const clusters = new Set(clustersDue(targeting, policy));
+        const clusters = new Set(clustersDue(targeting, policy).keys());
         return [`${namespace}/${policy}`, { namespace, policy, clusters }] as const;
       }),
   );

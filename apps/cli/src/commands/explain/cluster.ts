@@ -8,6 +8,7 @@ import {
   type PolicyRollout,
 } from '#api';
 import { allItems, ReplicaReader, type KubeClient } from '#kube';
+import { readSignOfLife } from '#protocol';
 import {
   clusterPolicy,
   clusterView,
@@ -70,7 +71,9 @@ export async function explainCluster(
       ...placings.map((placing, index) => ({ ...explained(placing, records), copy: tailorings[index] })),
     );
   }
-  return { ...clusterView(cluster, Date.parse(lease?.spec?.renewTime ?? '') || undefined), policies };
+  const signs = lease && { renewTime: lease.spec?.renewTime, agent: readSignOfLife(lease).agent };
+  const reporters = (replicas ?? []).flatMap(({ status }) => status?.agent ?? []);
+  return { ...clusterView(cluster, signs, reporters, Date.now()), policies };
 }
 
 function explained(placing: Placing, records: readonly PolicyRollout[]): ClusterPolicy {
@@ -88,10 +91,19 @@ function explained(placing: Placing, records: readonly PolicyRollout[]): Cluster
   return clusterPolicy(placing, { wave, rolloutStatus: row?.rolloutStatus }, Date.now());
 }
 
-export function describeCluster({ name, available, lastHeartbeatAt, policies }: ClusterExplanation): string {
-  const state = { True: 'available', False: 'unavailable', Unknown: 'not known to be available' }[available];
+const STATES: Record<Cluster['state'], string> = {
+  Available: 'available',
+  Overdue: 'available, but its heartbeat is overdue',
+  Unreachable: 'unreachable',
+  Unavailable: 'unavailable',
+  NotAccepted: 'not accepted',
+  NotJoined: 'not joined yet',
+  Deleting: 'being deleted',
+};
+
+export function describeCluster({ name, state, lastHeartbeatAt, policies }: ClusterExplanation): string {
   const heartbeat = lastHeartbeatAt ? `, last heartbeat ${relativeTime(lastHeartbeatAt, new Date())}` : '';
-  const heading = `${paint('strong', `Cluster ${name}`)}: ${state}${heartbeat}`;
+  const heading = `${paint('strong', `Cluster ${name}`)}: ${STATES[state]}${heartbeat}`;
   return [heading, ...(policies.length > 0 ? policies.map(describePlacing) : ['No policy reaches it.'])].join(
     '\n\n',
   );
@@ -100,7 +112,11 @@ export function describeCluster({ name, available, lastHeartbeatAt, policies }: 
 function describePlacing(policy: ExplainedPolicy): string {
   const tailored = policy.copy && describeTailoring(policy.copy);
   const { namespace, name, remediation = 'not delivered', compliant, wave, rolloutStatus, preview } = policy;
-  const heading = `${paint('strong', `${namespace}/${name}`)}: ${remediation}, ${paint(toneOf(compliant), compliant ?? 'no report')}`;
+  const verdict =
+    policy.old && compliant
+      ? `last reported ${compliant}`
+      : paint(toneOf(compliant), compliant ?? 'no report');
+  const heading = `${paint('strong', `${namespace}/${name}`)}: ${remediation}, ${verdict}`;
   const rows: Cell[][] = [
     ['Placed', policy.whyPlaced],
     [

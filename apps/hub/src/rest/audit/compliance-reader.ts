@@ -26,7 +26,7 @@ export class ComplianceReader {
   ) {}
 
   async namespacesOf(caller: Caller): Promise<string[]> {
-    const namespaces = [...new Set(this.#policies().map((policy) => splitKey(policy).namespace))];
+    const namespaces = [...new Set(this.policies().map((policy) => splitKey(policy).namespace))];
     if (await this.authorization.may(caller, LIST_ROLLOUTS)) return namespaces;
     return filtered(namespaces, (namespace) => this.authorization.may(caller, LIST_ROLLOUTS, { namespace }));
   }
@@ -34,13 +34,13 @@ export class ComplianceReader {
   page(namespaces: readonly string[], query: ComplianceQuery, time: string): ExportPage<ComplianceRow> {
     const [from, after] = query.continue ? cursorIn(query.continue, cursorSchema) : ['', ''];
     const shown = new Set(namespaces);
-    const policies = this.#policies().filter((key) => key >= from && shown.has(splitKey(key).namespace));
+    const policies = this.policies().filter((key) => key >= from && shown.has(splitKey(key).namespace));
     const items: ComplianceRow[] = [];
     let last = [from, after];
     for (const key of policies.sort(compareNames)) {
       const { namespace, name: policy } = splitKey(key);
       const replicas = this.transport.of(key);
-      const due = clustersDue(this.desiredState.targeting(namespace), policy);
+      const due = [...clustersDue(this.desiredState.targeting(namespace), policy).keys()];
       const clusters = [...replicas.keys(), ...due.filter((cluster) => !replicas.has(cluster))];
       for (const cluster of clusters.filter((name) => key > from || name > after).sort(compareNames)) {
         if (items.length === query.limit) return { items, continue: tokenOf(last) };
@@ -52,7 +52,8 @@ export class ComplianceReader {
     return { items };
   }
 
-  #policies(): string[] {
+  /** As `namespace/name`, with those of which only replicas are left. */
+  policies(): string[] {
     return [...new Set([...this.cache.policies.keys(), ...this.transport.policies()])];
   }
 }

@@ -16,7 +16,7 @@ import { Costs, CurrentCaller, Needs, type Caller } from '../access/permission.j
 import { Answers } from '../http/openapi.js';
 import { AuditReader, LIST_AUDITS } from './audit-reader.js';
 import { ComplianceReader, LIST_ROLLOUTS } from './compliance-reader.js';
-import type { ExportPage } from './cursor.js';
+import { linkToNext, type ExportPage } from './cursor.js';
 
 function Exports(summary: string, schema: ZodType): MethodDecorator {
   return applyDecorators(Costs(REST_LIMITS.liveReadCost), Answers(summary, schema));
@@ -99,12 +99,7 @@ function send(
   page: ExportPage<object>,
   asCsv: (withHeader: boolean) => string,
 ): void {
-  if (page.continue) {
-    const next = Object.entries({ ...query, continue: page.continue }).map(
-      ([name, value]): [string, string] => [name, String(value)],
-    );
-    response.links({ next: `?${new URLSearchParams(next).toString()}` });
-  }
+  linkToNext(response, query, page.continue);
   if (query.format === 'csv') response.type('text/csv').send(asCsv(!query.continue));
   else response.json({ ...page, now: new Date().toISOString() });
 }

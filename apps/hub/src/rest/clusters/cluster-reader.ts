@@ -1,13 +1,18 @@
 import { ForbiddenException, Inject, Injectable } from '@nestjs/common';
 import { compareNames, KINDS, type ManagedCluster } from '#api';
 import { allItems } from '#kube';
+import { placedClusters } from '#planner';
 import {
   clusterPolicy,
   clusterView,
+  page,
   placingsOn,
+  standingOf,
   type Cluster,
   type ClusterDetail,
   type ClusterPolicy,
+  type Page,
+  type PageQuery,
   type Placing,
 } from '#steering';
 import { BY_NAMESPACE, HubCache } from '../../cache/hub-cache.js';
@@ -16,6 +21,7 @@ import { Authorization, filtered } from '../access/authorization.js';
 import type { Caller } from '../access/permission.js';
 import { found } from '../http/targets.js';
 import { TRANSPORT } from '../../transport/transport.module.js';
+import { reportersOn } from './reporters.js';
 
 /** What REST shows of the fleet. */
 @Injectable()
@@ -28,8 +34,10 @@ export class ClusterReader {
     @Inject(TRANSPORT) private readonly transport: ReplicaTransport,
   ) {}
 
-  all(): Cluster[] {
-    return this.cache.clusters.list().map((cluster) => this.#view(cluster));
+  page(query: PageQuery): Page<Cluster> {
+    const all = this.cache.clusters.list().map((cluster) => ({ name: cluster.metadata.name, cluster }));
+    const { items, ...rest } = page(all, ({ name }) => name, query, new Date());
+    return { items: items.map(({ cluster }) => this.#view(cluster)), ...rest };
   }
 
   /** A cluster is shared by namespaces, so each policy on it is shown only to those who may read its rollout. */
@@ -58,7 +66,8 @@ export class ClusterReader {
   }
 
   #view(cluster: ManagedCluster): Cluster {
-    return clusterView(cluster, this.transport.presence(cluster.metadata.name)?.renewedAtMs);
+    const { name } = cluster.metadata;
+    return clusterView(cluster, this.transport.presence(name), reportersOn(this.transport, name), Date.now());
   }
 
   async #placings(cluster: string): Promise<Placing[]> {
@@ -72,7 +81,20 @@ export class ClusterReader {
   }
 
   async #explained(placing: Placing): Promise<ClusterPolicy> {
-    const clusters = await this.views.clusters(placing.targeting.namespace, placing.rollout);
-    return clusterPolicy(placing, clusters?.find(({ name }) => name === placing.cluster) ?? {}, Date.now());
+    const { targeting, rollout: name, cluster, policy } = placing;
+    const { namespace } = targeting;
+    const [clusters, planned] = await Promise.all([
+      this.views.clusters(namespace, name),
+      this.views.planned(`${namespace}/${name}`),
+    ]);
+    const position = clusters?.find((view) => view.name === cluster);
+    const { progress } = planned?.plan ?? {};
+    // A cluster of a set is listed twice if only some members are under an exception there.
+    const slot = (progress ? [...placedClusters(progress), ...progress.skipped, ...progress.excepted] : [])
+      .flatMap((each) => (each.cluster.name === cluster ? each.cluster.slots : []))
+      .find((each) => each.policy === policy);
+    const replica = this.transport.of(`${namespace}/${policy}`).get(cluster);
+    const explained = clusterPolicy(placing, position ?? {}, Date.now());
+    return { ...explained, ...standingOf(explained, { rollout: planned?.basis, position, slot, replica }) };
   }
 }

@@ -1,7 +1,7 @@
 import { Controller, Get, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { KINDS } from '#api';
-import { page, REST_LIMITS, type Cluster, type ClusterDetail, type Page, type PageQuery } from '#steering';
+import { REST_LIMITS, type Cluster, type ClusterDetail, type Page, type PageQuery } from '#steering';
 import { clusterDetailSchema, clusterPageSchema, pageQuerySchema } from '#steering/schemas';
 import { Costs, CurrentCaller, Needs, type Caller } from '../access/permission.js';
 import { Answers } from '../http/openapi.js';
@@ -16,7 +16,7 @@ export class ClustersController {
   @Needs({ verb: 'list', resource: KINDS.ManagedCluster })
   @Answers('The fleet', clusterPageSchema)
   listClusters(@Query({ schema: pageQuerySchema }) query: PageQuery): Page<Cluster> {
-    return page(this.reader.all(), ({ name }) => name, query, new Date());
+    return this.reader.page(query);
   }
 
   @Get(':name')

@@ -27,6 +27,12 @@ export function Answers(summary: string, standardSchema: ZodType): MethodDecorat
   );
 }
 
+export function AnswersCsv(summary: string): MethodDecorator {
+  const content = { 'text/csv': { schema: { type: 'string' } } };
+  const description = 'The Link header names the next page. Only the first has a header row.';
+  return applyDecorators(Operation(summary), ApiResponse({ status: 200, description, content }));
+}
+
 export function Streams(summary: string, events: string): MethodDecorator {
   const content = { 'text/event-stream': { schema: { type: 'string' } } };
   return applyDecorators(Operation(summary), ApiResponse({ status: 200, description: events, content }));
