@@ -42,7 +42,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   } as const;
   const link = new ReplicaLink(servers.hub, clusterName, clock);
   const { version } = createRequire(import.meta.url)('tranche/package.json') as { version: string };
-  const status = new ClusterStatus(runtime, servers, link.cluster, () => agent.readings);
+  const status = new ClusterStatus(runtime, servers, link, () => agent.readings);
   const cluster = managedCluster(servers.local);
   const agent: Agent = new Agent({ ...runtime, link, cluster, version, onSeatChange: () => status.wake() });
 

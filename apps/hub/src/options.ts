@@ -25,5 +25,7 @@ export interface HubOptions {
   /** For how long a closed audit record is kept, and how many of them in one namespace. */
   auditRetention: { ageMs: number; count: number };
   sweepIntervalMs: number;
+  /** Gives `policy_governance_info` a series for each replica. */
+  propagatedMetrics?: boolean;
   logLevel: LogLevel;
 }

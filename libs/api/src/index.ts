@@ -30,6 +30,7 @@ export * from './limits.js';
 export * from './names.js';
 export * from './near-miss.js';
 export * from './nesting.js';
+export * from './ocm-types.js';
 export * from './printable.js';
 export * from './quantity.js';
 export * from './remediation.js';

@@ -12,7 +12,7 @@ export type {
   KnownPrecedent,
   Write,
 } from './evaluation.js';
-export type { ManagedFields } from './field-managers.js';
+export { OWN_MANAGER, type ManagedFields } from './field-managers.js';
 export { Fights, RecentWriters } from './fights.js';
 export { BUILT_IN_KINDS } from './offline/built-in-kinds.js';
 export { OfflineCluster } from './offline/offline-cluster.js';

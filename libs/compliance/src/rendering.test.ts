@@ -117,6 +117,43 @@ describe('an encrypted value', () => {
   });
 });
 
+describe('a secret with a newline, which OCM writes as a backslash and an n', () => {
+  const keys = { key: Buffer.alloc(32, 1), iv: Buffer.alloc(16, 3) };
+  const secret = encrypt('a\n$&b', keys);
+  const [exact, spelt] = ['a\n$&b', 'a\\n$&b'];
+
+  it.each([
+    ['as it is', 'ConfigMap', { data: { k: secret } }, { data: { k: exact } }, 'Compliant'],
+    ['as OCM left it', 'ConfigMap', { data: { k: secret } }, { data: { k: spelt } }, 'Compliant'],
+    ['in stringData', 'Secret', { stringData: { k: secret } }, { data: { k: btoa(spelt) } }, 'Compliant'],
+    [
+      'among lines',
+      'Pod',
+      { spec: [{ v: `x\n${secret}` }] },
+      { spec: [1, { v: `x\n${spelt}` }] },
+      'Compliant',
+    ],
+    [
+      'both ways',
+      'ConfigMap',
+      { data: { k: secret, l: secret } },
+      { data: { k: spelt, l: exact } },
+      'Compliant',
+    ],
+    ['changed', 'ConfigMap', { data: { k: secret } }, { data: { k: 'a\\nc' } }, 'NonCompliant'],
+    ['beside no secret', 'Pod', { spec: [secret, 'x\ny'] }, { spec: [spelt, 'x\\ny'] }, 'NonCompliant'],
+  ])('%s', async (_, kind, wanted, live, compliant) => {
+    const subject = annotated(
+      { 'object-templates': [entry({ ...core(kind, 'a'), ...wanted })] },
+      { [ANNOTATIONS.encryptionIv]: keys.iv.toString('base64') },
+    );
+    const found = [{ ...core(kind, 'a'), ...live }];
+    expect(await check(subject, found, { decryptionKeys: async () => [keys.key] })).toMatchObject({
+      compliant,
+    });
+  });
+});
+
 describe.each([
   ['resolve', withValue('a', 'blue')],
   ['get', withValue('a', 'blue')],

@@ -1,5 +1,6 @@
 import { ANNOTATIONS, isKind, KINDS, type KubeObject, type Resource } from '#api';
 import {
+  ciphertextsIn,
   compileObject,
   compileRaw,
   decrypt,
@@ -44,6 +45,7 @@ export class Renderer {
   /** The last rendering for each entry and object. */
   readonly #latest = new Map<string, Rendered>();
   #replaying = false;
+  #multilineSecrets?: string[];
 
   constructor(
     private readonly policy: KubeObject & { spec: { remediationAction?: string } },
@@ -69,6 +71,23 @@ export class Renderer {
   async noteSecretIn(object: ObjectRef): Promise<void> {
     if (this.policy.spec.remediationAction?.toLowerCase() === 'enforce')
       await this.options.secretHolders?.add(object);
+  }
+
+  /** The policy's decrypted values that have a newline. */
+  async multilineSecrets(): Promise<string[]> {
+    if (this.#multilineSecrets) return this.#multilineSecrets;
+    const ciphertexts = ciphertextsIn(this.policy.spec);
+    const keys = ciphertexts.length > 0 ? await this.#keys() : undefined;
+    const plaintexts = ciphertexts.flatMap((ciphertext) => {
+      try {
+        return keys ? decrypt(ciphertext, keys) : [];
+      } catch (error) {
+        // The entry that holds it reports that.
+        if (error instanceof TemplateError) return [];
+        throw error;
+      }
+    });
+    return (this.#multilineSecrets = plaintexts.filter((text) => text.includes('\n')));
   }
 
   /** Whether rendering may change the value. */

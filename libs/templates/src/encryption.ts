@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { createCipheriv, createDecipheriv } from 'node:crypto';
+import { stringifyJson } from '#api';
 import { TemplateError } from './errors.js';
 import { someString } from './json.js';
 import type { EncryptionKeys } from './types.js';
@@ -22,6 +23,11 @@ export function encrypt(plaintext: string, { key, iv }: EncryptionKeys): string 
 
 /** Ciphertext, and any letters or digits that follow it with nothing in between. */
 export const CIPHERTEXT = /\$ocm_encrypted:[A-Za-z\d+/]+={0,2}/g;
+
+/** Each ciphertext inside `value`, once. */
+export function ciphertextsIn(value: unknown): string[] {
+  return [...new Set(stringifyJson(value).match(CIPHERTEXT))];
+}
 
 /** `text` with every ciphertext in it decrypted. Throws a `TemplateError` if neither key fits. */
 export function decrypt(text: string, keys: EncryptionKeys): string {

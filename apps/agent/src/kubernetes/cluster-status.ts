@@ -1,17 +1,21 @@
 import { CLUSTER_CONDITIONS, findCondition, KINDS, sameJson, setCondition } from '#api';
-import type { ClusterClaim, Condition, ManagedCluster, ManagedClusterStatus } from '#api';
+import type { ClusterClaim, Condition, ManagedClusterStatus } from '#api';
 import { KubeError, type Informer } from '#kube';
 import type { Readings } from '../agent.js';
 import type { Runtime } from '../context.js';
-import { WorkQueue } from '../work-queue.js';
+import { soonest, WorkQueue } from '../work-queue.js';
 import { claimFacts, nodeResources, resourceFacts, type Node, type NodeResources } from './cluster-facts.js';
 import { follow, HUB_CALL, type Server } from './follow.js';
+import type { ReplicaLink } from './replica-link.js';
 
 const UNAVAILABLE_AFTER_MS = 20_000;
 const PROBE_MS = 2000;
 const UNAVAILABLE = 'ManagedClusterKubeAPIServerUnavailable';
 
-/** Reports the cluster's claims, version, capacity and health on its ManagedCluster, when they change. */
+/**
+ * Reports the cluster's claims, version, capacity and health on its ManagedCluster, when they change. Where a
+ * klusterlet runs, all of that is left to it.
+ */
 export class ClusterStatus {
   readonly queue: WorkQueue;
   readonly #nodes: Informer<Node, NodeResources>;
@@ -23,14 +27,14 @@ export class ClusterStatus {
   constructor(
     private readonly context: Runtime,
     private readonly servers: { hub: Server; local: Server },
-    private readonly cluster: Informer<ManagedCluster>,
+    private readonly link: Pick<ReplicaLink, 'cluster' | 'klusterlet' | 'leaseDurationMs'>,
     private readonly read: () => Pick<Readings, 'conflict' | 'seat'>,
   ) {
     this.queue = new WorkQueue(context, 'cannot report on the ManagedCluster', () => this.#report());
     const wake = (): void => this.wake();
     this.#nodes = follow(servers.local, KINDS.Node, { transform: nodeResources, pageSize: 50 });
     this.#claims = follow(servers.local, KINDS.ClusterClaim);
-    for (const cache of [this.#nodes, this.#claims, cluster]) {
+    for (const cache of [this.#nodes, this.#claims, link.cluster]) {
       cache.onChange((next: unknown, previous: unknown) => sameJson(next, previous) || wake());
       void cache.synced.then(wake);
     }
@@ -53,20 +57,29 @@ export class ClusterStatus {
   async #report(): Promise<number | undefined> {
     const problem = this.#version === undefined ? await this.#probe() : undefined;
     this.#downSinceMs = problem ? (this.#downSinceMs ?? this.context.clock.monotonic()) : undefined;
-    const cluster = this.cluster.get(this.context.clusterName);
-    const status: ManagedClusterStatus = {
-      ...cluster?.status,
+    const { cluster: cache, klusterlet, leaseDurationMs } = this.link;
+    const cluster = cache.get(this.context.clusterName);
+    const probeInMs = problem ? PROBE_MS : undefined;
+    if (!cluster || this.read().seat !== 'Held') return probeInMs;
+
+    const { client } = this.servers.hub;
+    await klusterlet.lookForTraces(() => client.get(KINDS.ManagedCluster, cluster.metadata, HUB_CALL));
+    const leftToItMs = klusterlet.presumedAliveForMs(leaseDurationMs);
+    const facts = leftToItMs === undefined ? this.#withFacts(cluster.status, problem) : cluster.status;
+    const status = { ...facts, conditions: this.#withConflict(facts?.conditions) };
+    if (!sameJson(status, cluster.status ?? {}))
+      cache.absorb(await client.updateStatus(KINDS.ManagedCluster, { ...cluster, status }, HUB_CALL));
+    return soonest(probeInMs, leftToItMs);
+  }
+
+  #withFacts(status: ManagedClusterStatus | undefined, problem: string | undefined): ManagedClusterStatus {
+    return {
+      ...status,
       ...(this.#nodes.hasSynced && resourceFacts(this.#nodes.list())),
       ...(this.#claims.hasSynced && claimFacts(this.#claims.list())),
       ...(this.#version && { version: { kubernetes: this.#version } }),
-      conditions: this.#withConflict(this.#conditions(cluster?.status?.conditions, problem)),
+      conditions: this.#conditions(status?.conditions, problem),
     };
-    if (cluster && this.read().seat === 'Held' && !sameJson(status, cluster.status ?? {})) {
-      this.cluster.absorb(
-        await this.servers.hub.client.updateStatus(KINDS.ManagedCluster, { ...cluster, status }, HUB_CALL),
-      );
-    }
-    return problem ? PROBE_MS : undefined;
   }
 
   /** Resolves to what is wrong with the cluster's API server, if anything is. */

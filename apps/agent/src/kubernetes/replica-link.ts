@@ -6,6 +6,7 @@ import type { Clock } from '#scheduling';
 import type { HubEvent, HubLink, Keys, Offer } from '../hub/link.js';
 import { offerOf } from '../hub/replica-offer.js';
 import { follow, HUB_CALL, type Server } from './follow.js';
+import { Klusterlet } from './klusterlet.js';
 
 /** An evaluation waits for this read. */
 const KEY_CALL = { timeoutMs: 2000 } as const;
@@ -13,6 +14,7 @@ const KEY_CALL = { timeoutMs: 2000 } as const;
 /** The hub as its API server: assignments are replicas, reports their status, and signs of life a Lease. */
 export class ReplicaLink implements HubLink {
   readonly cluster: Informer<ManagedCluster>;
+  readonly klusterlet: Klusterlet;
   readonly #replicas: Informer<Policy>;
   readonly #key: Informer<Secret>;
   /** An older CRD drops fields that it does not know. What it made of a report counts as that report. */
@@ -27,6 +29,7 @@ export class ReplicaLink implements HubLink {
     private readonly clock: Clock,
   ) {
     this.cluster = follow(hub, KINDS.ManagedCluster, { fieldSelector: `metadata.name=${namespace}` });
+    this.klusterlet = new Klusterlet(clock);
     this.#replicas = follow(hub, KINDS.Policy, { namespace });
     // The agent may read no other Secret on the hub, and RBAC allows a watch by name only through this selector.
     this.#key = follow(hub, KINDS.Secret, {
@@ -149,6 +152,7 @@ export class ReplicaLink implements HubLink {
     const cached = this.#lease;
     this.#lease = undefined;
     const lease = cached ?? (await this.#readLease());
+    if (lease) this.klusterlet.noteLease(lease);
     const before = lease ? readSignOfLife(lease) : {};
     if ((before.instance ?? holder) !== holder) return before;
 

@@ -17,11 +17,13 @@ import type {
   KnownPrecedent,
 } from '#compliance';
 import { backoffMs, sleep } from '#scheduling';
+import { hasEncrypted } from '#templates';
 import { Observer } from '../cluster/observer.js';
 import type { TemplateTask, Evaluator, EvaluatorTools } from './evaluator.js';
 import { fightsOf } from './fights.js';
 import { intervalOf } from './interval.js';
 import { adoptedInventory, leftovers, nextInventory, pruneBehaviorOf } from './inventory.js';
+import { LastWord } from './last-word.js';
 import { previewWrites } from './preview.js';
 import { settle } from './settle.js';
 import type { TemplateResult } from './template-result.js';
@@ -52,6 +54,7 @@ export class ConfigurationEvaluator implements Evaluator {
   #adopted: boolean;
   #handledSecrets: boolean | undefined;
   #last?: LastRun;
+  #lastWord?: LastWord;
   #neverRan = true;
   #precedents: KnownPrecedent[];
   #failures = 0;
@@ -71,6 +74,7 @@ export class ConfigurationEvaluator implements Evaluator {
     this.#handledSecrets = handledSecrets;
     this.#evaluated = evaluated;
     this.#adopted = !inventory;
+    this.#lastWord = LastWord.on(stored);
     this.inventory = inventory ?? adoptedInventory(stored);
     this.#observer = new Observer(tools.cluster, wake);
     this.#fights = fightsOf(stored, writers, tools);
@@ -80,7 +84,8 @@ export class ConfigurationEvaluator implements Evaluator {
     const precedents = this.#precedents.filter(({ secret }) => !secret);
     return {
       ...this.#evaluated,
-      inventory: this.inventory,
+      // While OCM's verdict stands, so does its status, and a restart finds both again.
+      ...(!this.#lastWord && { inventory: this.inventory }),
       ...(precedents.length > 0 && { precedents }),
       ...(this.#handledSecrets && { handledSecrets: true }),
       ...(this.terminating && { compliant: 'Terminating' }),
@@ -117,6 +122,7 @@ export class ConfigurationEvaluator implements Evaluator {
 
   async run(task: TemplateTask): Promise<TemplateResult> {
     const policy = task.definition as ConfigurationPolicy;
+    if (this.#lastWord) await this.#uphold(this.#lastWord, task);
     if (this.#neverRan && task.reported) await this.#resume(policy, task.version);
     this.#neverRan = false;
     const last = this.#last;
@@ -126,6 +132,7 @@ export class ConfigurationEvaluator implements Evaluator {
     this.#last &&= { ...this.#last, dueAtMs: 0, mayPrune: false };
     if (last && !isNew && !(await this.#isDue(last, policy))) return (this.#last = last).outcome;
 
+    this.#lastWord = undefined;
     await this.tools.secretHolders.load();
     this.#fights.startEvaluation({ isNew });
     const followsSelector = policy.spec.evaluationInterval && policy.spec.namespaceSelector;
@@ -139,6 +146,7 @@ export class ConfigurationEvaluator implements Evaluator {
 
   /** Lets go of its objects, so that whoever has the template next cannot prune them. */
   disown(): void {
+    this.#lastWord = undefined;
     this.inventory = { ...this.inventory, objects: [] };
     this.#evaluated = { ...this.#evaluated, relatedObjects: undefined };
   }
@@ -159,6 +167,20 @@ export class ConfigurationEvaluator implements Evaluator {
     this.#last = undefined;
     this.#neverRan = false;
     this.#observer.close();
+  }
+
+  /** Takes OCM's verdict for that of this version, unless the template has been edited. */
+  async #uphold(word: LastWord, { definition, version, waiting }: TemplateTask): Promise<void> {
+    const policy = definition as ConfigurationPolicy;
+    if (waiting || this.#last?.version === version) return;
+    if (!(await word.covers(policy, () => this.tools.keyring.keys({ fresh: true })))) return;
+    if (!this.#last) await this.#selectionChanged(policy);
+    if (hasEncrypted(policy.spec)) {
+      await this.tools.secretHolders.load();
+      for (const { object } of this.related) await this.tools.secretHolders.add(object);
+    }
+    this.#evaluated = { ...this.#evaluated, lastEvaluatedGeneration: policy.metadata.generation };
+    this.#last = { version, outcome: word.outcome, dueAtMs: Infinity, watching: false, mayPrune: false };
   }
 
   /** A restart is no reason to evaluate before the interval is over. */

@@ -5,6 +5,7 @@ import {
   KINDS,
   LABELS,
   PRUNE_FINALIZER,
+  readableByOcm,
   sameJson,
 } from '#api';
 import type { ObjectMeta, Resource, Unstructured } from '#api';
@@ -49,6 +50,12 @@ export class TemplateStore {
   async start(): Promise<void> {
     for (const resource of NATIVE_KINDS) this.#open(resource);
     await this.#open(KINDS.ConfigurationPolicy).synced;
+    // 0.1.0 wrote times that OCM's controller cannot read, also in templates that no pass will write again.
+    for (const template of this.all(KINDS.ConfigurationPolicy)) {
+      await this.saveStatus(template, recordOf(template.status)).catch((err: unknown) =>
+        this.context.log.warn({ template: template.metadata.name, err }, 'cannot mend a status'),
+      );
+    }
   }
 
   /** Finds the foreign templates of earlier runs, which no replica may name any more. */
@@ -133,7 +140,8 @@ export class TemplateStore {
   }
 
   /** A status that differs only in its time is not worth a write, unless an interval is counted from it. */
-  async saveStatus(object: Unstructured, status: object): Promise<void> {
+  async saveStatus(object: Unstructured, given: object): Promise<void> {
+    const status = readableByOcm(given);
     const live = this.get(object, object.metadata.name);
     if (!live || live.metadata.uid !== object.metadata.uid) return;
     const timeless = recordOf(live.spec).evaluationInterval ? {} : { lastEvaluated: undefined };

@@ -1,13 +1,22 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import { CLUSTER_ROLLOUT_STATUSES, ROLLOUT_STATUSES, type RolloutRecord } from '#api';
+import type { ReplicaTransport } from '#engine';
+import { parseObjectKey } from '#kube';
 import { countOf } from '#planner';
 import { Metrics } from '#telemetry';
 import { HubCache } from '../cache/hub-cache.js';
+import { HUB_OPTIONS, type HubOptions } from '../options.js';
+import { TRANSPORT } from '../transport/transport.module.js';
 
-/** Gauges read from the stored records at each scrape, so every hub gives the same. None has a cluster's name. */
+/** Gauges read from the stored records at each scrape, so every hub gives the same. By default none has a cluster's name. */
 @Injectable()
 export class RolloutMetrics {
-  constructor(metrics: Metrics, cache: HubCache) {
+  constructor(
+    metrics: Metrics,
+    cache: HubCache,
+    @Inject(TRANSPORT) transport: ReplicaTransport,
+    @Inject(HUB_OPTIONS) options: HubOptions,
+  ) {
     const records = (): (RolloutRecord & { labels: { namespace: string; rollout: string } })[] =>
       cache.rollouts
         .list()
@@ -79,7 +88,7 @@ export class RolloutMetrics {
     });
     metrics.gauge({
       name: 'policy_governance_info',
-      help: 'The compliance of each enabled root policy, as in OCM: 0 is Compliant, 1 NonCompliant, -1 anything else.',
+      help: 'The compliance of each enabled policy, as in OCM: 0 is Compliant, 1 NonCompliant, -1 anything else.',
       labelNames: ['type', 'policy', 'policy_namespace', 'cluster_namespace'],
       collect: (gauge) => {
         for (const { metadata, spec, status } of cache.policies.list()) {
@@ -90,9 +99,19 @@ export class RolloutMetrics {
             policy_namespace: metadata.namespace,
             cluster_namespace: '<null>',
           };
-          gauge.set(labels, ['Compliant', 'NonCompliant'].indexOf(status?.compliant ?? ''));
+          gauge.set(labels, governanceValue(status?.compliant));
+        }
+        for (const root of options.propagatedMetrics ? transport.policies() : []) {
+          const { namespace, name } = parseObjectKey(root);
+          const labels = { type: 'propagated', policy: name, policy_namespace: namespace };
+          for (const [cluster, { compliant }] of transport.of(root))
+            gauge.set({ ...labels, cluster_namespace: cluster }, governanceValue(compliant));
         }
       },
     });
   }
+}
+
+function governanceValue(compliant = ''): number {
+  return ['Compliant', 'NonCompliant'].indexOf(compliant);
 }

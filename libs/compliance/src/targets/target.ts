@@ -5,6 +5,7 @@ import { field, type Fields } from '../comparison/fields.js';
 import { text } from '../entries.js';
 import type { Entry } from '../entry.js';
 import { PolicyFault, TEMPLATE_ERROR, type Subject } from '../findings.js';
+import { withOcmSpelling } from '../ocm-spelling.js';
 import type { ClusterReader } from '../port.js';
 import type { ObjectContext, Renderer } from '../rendering.js';
 import type { Secrecy } from '../secrecy.js';
@@ -52,12 +53,14 @@ export async function targetFor(scope: Scope, slot: Slot): Promise<Target | unde
   const { apiVersion, kind } = resource;
   if (sensitive && name && entry.type !== 'mustnothave')
     await renderer.noteSecretIn({ apiVersion, kind, metadata: { name, namespace } });
+  const definition = { ...rendered, apiVersion, kind, metadata };
   return {
     entry,
     resource,
     name,
     namespace,
-    definition: { ...rendered, apiVersion, kind, metadata },
+    definition:
+      sensitive && live ? withOcmSpelling(definition, live, await renderer.multilineSecrets()) : definition,
     exact: entry.type === 'mustonlyhave',
     exactMetadata: entry.exactMetadata,
     place: scope.place,

@@ -47,6 +47,7 @@ export function register(program: Command): void {
     .option('--audit-days <days>', 'how long to keep the audit record of a past rollout', '400')
     .option('--audit-records <count>', 'how many of those to keep in each namespace', '5000')
     .option('--sweep-interval <duration>', 'how often to look at everything again', '5m')
+    .option('--propagated-metrics', 'give policy_governance_info a series for each policy on each cluster')
     .addOption(logLevelOption())
     .addHelpText(
       'after',
