@@ -20,8 +20,12 @@ async function doctor(...args: string[]) {
 
 const saying = (pattern: RegExp) => expect.stringMatching(pattern);
 
-it('says what it could not look at', async () => {
-  expect(await doctor()).toMatchObject({ code: 0, crds: saying(/^ok/), hub: saying(/^skipped.*--hub-url/) });
+it('says that there is no hub, and what it could not look at', async () => {
+  expect(await doctor()).toMatchObject({
+    code: 1,
+    crds: saying(/^ok/),
+    hub: saying(/^problem: Found no hub.*--hub-url/),
+  });
   const { stdout } = await tranche(['doctor', '--kubeconfig', world.api.kubeconfig('nobody')]);
   expect(stdout).toMatch(/^skipped +crds .*forbidden/m);
 });

@@ -77,7 +77,7 @@ export function describeSkew(skewMs: number): string {
 }
 
 /** By namespace. The API server dates each writer's last change in `managedFields`. */
-async function renewalsOf(client: KubeClient, name: string): Promise<Map<string, Renewal>> {
+export async function renewalsOf(client: KubeClient, name: string): Promise<Map<string, Renewal>> {
   const leases = await client.list<Lease>(KINDS.Lease, { fieldSelector: `metadata.name=${name}` });
   return new Map(
     leases.flatMap(({ metadata, spec }) => {

@@ -3,21 +3,14 @@ import { fetch } from 'undici';
 import { redisSettings, type RedisSettings } from '#hub/queue/redis-settings';
 import { proxyAgent, proxyFor } from '#kube';
 import { orElse, type Examination, type Finding } from './examination.js';
-import { describeSkew, hubClockProblem, TOLERATED_SKEW_MS } from './leases.js';
+import { describeSkew, hubClockProblem, renewalsOf, TOLERATED_SKEW_MS } from './leases.js';
 
 const TIMEOUT_MS = 5000;
 
-export async function checkHub({ flags: { hubUrl }, hub, nowMs }: Examination): Promise<Finding[]> {
-  if (hubUrl) return askHub(hubUrl, nowMs);
-  if (!hub) {
-    return [
-      {
-        status: 'skipped',
-        message: 'Found no hub from the chart.',
-        remedy: 'Give its address with --hub-url.',
-      },
-    ];
-  }
+export async function checkHub(examination: Examination): Promise<Finding[]> {
+  const { flags, hub, nowMs } = examination;
+  if (flags.hubUrl) return askHub(flags.hubUrl, nowMs);
+  if (!hub) return [await lookForHub(examination)];
   return orElse(
     [
       hub.readyReplicas === 0 && {
@@ -28,6 +21,19 @@ export async function checkHub({ flags: { hubUrl }, hub, nowMs }: Examination): 
     ],
     `Ready replicas in ${hub.namespace}: ${hub.readyReplicas}.`,
   );
+}
+
+/** A hub that was started by hand holds a Lease, unless it uses Redis. */
+async function lookForHub({ client, nowMs }: Examination): Promise<Finding> {
+  const renewals = [...(await renewalsOf(client, 'tranche-hub'))];
+  const [namespace] = renewals.find(([, { storedAtMs }]) => nowMs() - storedAtMs < TOLERATED_SKEW_MS) ?? [];
+  if (namespace) return { status: 'ok', message: `A hub holds the Lease in ${namespace}.` };
+  return {
+    status: 'problem',
+    message: `Found no hub on ${client.server}, so nothing is rolled out from there.`,
+    remedy:
+      "Check --context, or install the hub's chart. If the hub runs elsewhere, give its address with --hub-url.",
+  };
 }
 
 async function askHub(url: string, nowMs: () => number): Promise<Finding[]> {
