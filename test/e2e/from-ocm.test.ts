@@ -1,5 +1,6 @@
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import {
+  CUSTOM_KINDS,
   KINDS,
   LABELS,
   POLICY_GROUP,
@@ -8,12 +9,14 @@ import {
   type KubeObject,
   type Policy,
 } from '#api';
-import { customResourceDefinitions } from '#api/schemas';
 import { Informer } from '#kube';
 import { markAvailable, registerCluster, type Cluster } from '#sandbox';
+import { run, type AdoptFlags } from '../../apps/cli/src/commands/adopt/run.js';
+import type { Deployment } from '../../apps/cli/src/commands/adopt/site.js';
 import { install, runPod, uninstall } from '../support/charts.js';
 import { binding, consistently, eventually, kubectl, mustHave, object, perGroup } from '../support/index.js';
 import { placement, policy, tranche, useWorld } from '../support/index.js';
+import { ADD_ON, AddOnStandIn, APPLIED_WORK, CONTROLLER, serve, WORK } from '../support/ocm-add-on.js';
 
 // Follows docs/from-ocm.md. OCM's controllers do not run: the test writes what they would have left.
 
@@ -38,21 +41,11 @@ function ocmReplica(cluster: string) {
 }
 
 /** The same kinds as Tranche's, under another owner and with other schemas. */
-async function installOlderCrds(cluster: Cluster) {
-  const open = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
-  const older = customResourceDefinitions()
-    .filter(({ spec }) => spec.group !== 'tranche.dev')
-    .map((crd) => ({
-      ...crd,
-      spec: {
-        ...crd.spec,
-        versions: crd.spec.versions.map((each) => ({ ...each, schema: { openAPIV3Schema: open } })),
-      },
-    }));
-  await Promise.all(
-    older.map((crd) => cluster.client.create(KINDS.CustomResourceDefinition, crd, { fieldManager: 'ocm' })),
+function installOlderCrds(cluster: Cluster) {
+  const shared = Object.values(CUSTOM_KINDS).filter(
+    ({ apiVersion }) => !apiVersion.startsWith('tranche.dev'),
   );
-  await kubectl(cluster, ['wait', '--for=condition=Established', 'crd', '--all']);
+  return serve(cluster, [...shared, WORK, APPLIED_WORK, ADD_ON]);
 }
 
 async function leaveAsOcmHub() {
@@ -132,13 +125,82 @@ async function upgradeCrds(cluster: Cluster) {
   expect(applied).toMatchObject({ code: 0 });
 }
 
+/** In this process, since each start of the command costs seconds. Resolves to what it prints. */
+async function adopt(cluster: Cluster, flags: Partial<AdoptFlags> = {}) {
+  const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+  const connection = { kubeconfig: world.api.kubeconfig(), clusterKubeconfig: cluster.kubeconfig() };
+  try {
+    await run('canary', { ...connection, timeout: '0s', ...flags });
+    return write.mock.calls.map(([text]) => text).join('');
+  } finally {
+    write.mockRestore();
+  }
+}
+
+const timeOut = (reason: RegExp) => ({ exitCode: 3, message: expect.stringMatching(reason) });
+
+async function stopAddOn(managed: Cluster, flags: string[]) {
+  const addOn = new AddOnStandIn(world.api, managed, 'canary');
+  await addOn.install();
+  const replicas = async () =>
+    (await managed.client.get<Deployment>(KINDS.Deployment, CONTROLLER))?.spec.replicas;
+
+  const untouched = [await addOn.work(), await world.client.get(ADD_ON, addOn.ref)];
+  await expect(adopt(world.api)).rejects.toThrow('is not canary');
+  expect((await adopt(managed, { dryRun: true })).match(/^to do/gm)).toHaveLength(5);
+  const [own] = await world.apply(object(APPLIED_WORK, '0a1b2c-addon-governance-policy-framework-deploy-0'));
+  await expect(adopt(managed)).rejects.toThrow("Adopt the hub's own cluster first");
+  await world.client.delete(APPLIED_WORK, own!.metadata);
+  expect([await addOn.work(), await world.client.get(ADD_ON, addOn.ref)]).toEqual(untouched);
+
+  await expect(adopt(managed)).rejects.toMatchObject(timeOut(/has not applied .* may be offline/));
+  await addOn.reportApplied();
+  await expect(adopt(managed)).rejects.toMatchObject(timeOut(/still belongs to ManifestWork/));
+  expect([await addOn.work(), await replicas()]).toMatchObject([{ metadata: addOn.workRef }, 1]);
+
+  await addOn.setOwners(null);
+  expect(await tranche(['adopt', 'canary', ...flags])).toMatchObject({ code: 0 });
+  expect([await addOn.work(), await replicas()]).toEqual([undefined, 0]);
+  expect((await adopt(managed)).match(/^done/gm)).toHaveLength(5);
+}
+
+function reportAsKlusterlet(name: string) {
+  const status = { capacity: { cpu: '8' }, clusterClaims: [{ name: 'id.k8s.io', value: 'one' }] };
+  return world.client.patchStatus(
+    KINDS.ManagedCluster,
+    { name },
+    { status },
+    { fieldManager: 'registration' },
+  );
+}
+
+async function giveBack(managed: Cluster) {
+  const { client } = managed;
+  const local = { namespace: 'canary', name: 'web' };
+  const history = [{ lastTimestamp: '2026-01-01T00:00:00Z' }];
+  await client.patchStatus(KINDS.ConfigurationPolicy, local, { status: { history } });
+  await expect(adopt(managed, { back: true })).rejects.toMatchObject(timeOut(/has no replicas/));
+  const addOn = await world.client.get(ADD_ON, { namespace: 'canary', name: CONTROLLER.name });
+  expect(addOn?.metadata.annotations).not.toHaveProperty('policy-addon-pause');
+  expect(await client.get(KINDS.ConfigurationPolicy, local)).toMatchObject({
+    status: { history: [{ lastTimestamp: '2026-01-01T00:00:00.000000Z' }] },
+  });
+  const lease = await world.client.get(KINDS.Lease, { namespace: 'canary', name: 'managed-cluster-lease' });
+  expect(lease?.metadata.annotations).toBeUndefined();
+  await client.patch(KINDS.Deployment, CONTROLLER, { spec: { replicas: 1 } });
+  expect(await adopt(managed, { back: true })).toContain('have canary again');
+}
+
 it("adopts OCM's replicas and objects in turn, downgrades and prunes nothing, and can be taken off again", async () => {
   const managed = await world.managed('canary', { crds: false });
   const [created] = await Promise.all([leaveAsOcmCluster(managed, 'canary'), leaveAsOcmHub()]);
   const before = await Promise.all(CLUSTERS.map(replicaOn));
   const live = () => managed.client.get<ConfigMap>(KINDS.ConfigMap, WORKLOAD);
 
-  await Promise.all([upgradeCrds(world.api), upgradeCrds(managed)]);
+  const { stdout: advice } = await tranche(['doctor', '--kubeconfig', world.api.kubeconfig()]);
+  expect(advice).toContain('tranche crds --group');
+  expect(advice).not.toMatch(/--group.* cluster\.open-cluster/);
+  await upgradeCrds(world.api);
   await eventually(async () => {
     const stored = await world.client.patch<Policy>(KINDS.Policy, root.metadata, { spec: perGroup() });
     expect(stored.spec.rolloutStrategy).toBeDefined();
@@ -154,7 +216,11 @@ it("adopts OCM's replicas and objects in turn, downgrades and prunes nothing, an
     await watch.start().synced;
   }
 
-  await install(world.api, 'tranche-hub', { placement: 'external', redis: { mode: 'none' } });
+  await install(world.api, 'tranche-hub', {
+    placement: 'external',
+    redis: { mode: 'none' },
+    extraArgs: ['--propagated-metrics'],
+  });
   const hub = await runPod(world, world.api, 'tranche-hub');
   const rollout = () => world.client.get(KINDS.PolicyRollout, { namespace: 'policies', name: 'policy-web' });
   await eventually(async () =>
@@ -163,6 +229,8 @@ it("adopts OCM's replicas and objects in turn, downgrades and prunes nothing, an
   await consistently(async () => expect(await replicaOn('prod')).toEqual(before[1]));
 
   const flags = ['--kubeconfig', world.api.kubeconfig(), '--cluster-kubeconfig', managed.kubeconfig()];
+  await stopAddOn(managed, flags);
+  const facts = await reportAsKlusterlet('canary');
   expect(await tranche(['join', 'canary', ...flags])).toMatchObject({ code: 0 });
   await install(managed, 'tranche-agent', { clusterName: 'canary' });
   const agent = await runPod(world, managed, 'tranche-agent');
@@ -184,8 +252,17 @@ it("adopts OCM's replicas and objects in turn, downgrades and prunes nothing, an
   await managed.client.patch(KINDS.ConfigMap, WORKLOAD, { data: { colour: 'drifted' } });
   await eventually(async () => (await live())?.data?.colour === 'blue');
 
+  expect(await world.client.get(KINDS.ManagedCluster, { name: 'canary' })).toEqual(facts);
+  await eventually(async () =>
+    expect(await (await fetch(`${hub.url}/metrics`)).text()).toContain(
+      'policy_governance_info{type="propagated",policy="web",policy_namespace="policies",cluster_namespace="canary"} 0',
+    ),
+  );
+
+  await expect(adopt(managed, { back: true })).rejects.toThrow('helm uninstall');
   await Promise.all([agent.service.stop(), hub.service.stop()]);
   await Promise.all([uninstall(managed, 'tranche-agent'), uninstall(world.api, 'tranche-hub')]);
+  await giveBack(managed);
   expect(await kubectl(managed, ['delete', 'crd', '--all', '--timeout=60s'])).toMatchObject({ code: 0 });
   expect((await live())?.metadata.uid).toBe(created.metadata.uid);
 });

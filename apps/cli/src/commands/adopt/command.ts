@@ -13,7 +13,7 @@ export function register(program: Command): void {
   program
     .command('adopt')
     .helpGroup('Run and install:')
-    .summary("Take a cluster over from OCM's policy add-ons")
+    .summary('Take a cluster over from OCM')
     .description("Stop OCM's policy add-ons on a cluster, and keep all that they made")
     .argument('<cluster>', "the cluster's name")
     .addOption(kubeconfigOption("the hub's kubeconfig (default: $KUBECONFIG, then ~/.kube/config)"))
