@@ -1,43 +1,35 @@
-import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
-import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
-import { accessibilityFaults, launchBrowser } from '../support/browser.js';
-import { eventually, grant, healthyCluster, isWaiting, perGroup, stampOf, useHub } from '../support/index.js';
+import { readFile } from 'node:fs/promises';
+import { describe, expect, it } from 'vitest';
+import { KINDS } from '#api';
+import { accessibilityFaults } from '../support/browser.js';
+import {
+  confirmation,
+  expiredToken,
+  headline,
+  order,
+  region,
+  signedInAs,
+  useDashboard,
+} from '../support/dashboard.js';
+import {
+  eventually,
+  grant,
+  healthyCluster,
+  isWaiting,
+  mustHave,
+  object,
+  perGroup,
+  policy,
+  stampOf,
+} from '../support/index.js';
 
-const world = useHub({ users: { reader: [] } });
-
-let browser: Browser;
-/** Uncaught errors, breaches of the content security policy, and requests to other hosts. */
-const mishaps: string[] = [];
-
-beforeAll(async () => {
-  browser = await launchBrowser();
-});
-afterAll(() => browser?.close());
-afterEach(async () => {
-  await Promise.all(browser.contexts().map((context) => context.close()));
-  expect(mishaps.splice(0)).toEqual([]);
-});
-
-/** Opens a sign-in link as `user`, or with `null` a plain one. */
-async function visit(path: string, user: string | null = 'admin', options: BrowserContextOptions = {}) {
-  const page = await (await browser.newContext(options)).newPage();
-  page.setDefaultTimeout(30_000);
-  page.on('pageerror', (error) => mishaps.push(error.message));
-  page.on(
-    'console',
-    (line) => /Content.Security.Policy|Trusted/.test(line.text()) && mishaps.push(line.text()),
-  );
-  page.on('request', (sent) => !sent.url().startsWith(world.hub.url) && mishaps.push(sent.url()));
-  await page.goto(`${world.hub.url}${path}${user ? `#token=${world.api.token(user)}` : ''}`);
-  return page;
-}
-
-const headline = (page: Page, text: RegExp) =>
-  page.getByRole('region', { name: 'Status' }).getByRole('heading', { name: text }).waitFor();
-const order = (page: Page, name: string) =>
-  page.getByRole('group', { name: 'Orders' }).getByRole('button', { name });
-const confirmation = (page: Page, name: string) =>
-  page.getByRole('dialog').getByRole('button', { name, exact: true });
+const { world, newPage, visit, bindRole } = useDashboard([
+  'reader',
+  'lister',
+  'approver',
+  'auditor',
+  'responder',
+]);
 
 const DIFF = {
   object: { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'shop', name: 'web' },
@@ -64,23 +56,40 @@ async function awaitingApproval({ prod = 3, script = withDiffs } = {}) {
 }
 
 describe('orders', () => {
-  it('approve a wave after showing its diff, and the rollout advances live', async () => {
+  it('approve a wave only once its diff shows, once on a double click, and the rollout advances live', async () => {
     const { fleet } = await awaitingApproval();
-    const page = await visit(`/?namespace=${fleet.namespace}`);
-    await page.getByRole('region', { name: 'Needs a person' }).getByRole('link', { name: 'web' }).click();
+    await bindRole('approver', 'approver', fleet.namespace);
+    const page = await visit('/?search=needs+a+person', 'approver');
+    await region(page, 'Needs a person').getByRole('link', { name: 'web' }).click();
     await headline(page, /Wave 2 of 2 \(prod\) waits for approval/);
 
+    await region(page, 'Strategy in effect').getByText('["prod"]').waitFor();
+
+    await page.route('**/diff?*', (route) => route.abort());
     await order(page, 'Approve prod').click();
+    await page.getByRole('dialog').getByText('This could not be loaded').waitFor();
+    expect(await confirmation(page, 'Approve for 3 clusters').isDisabled()).toBe(true);
+    await page.unrouteAll();
+    await confirmation(page, 'Try again').click();
     await page.getByRole('dialog').getByText('3 clusters would change').waitFor();
     expect(await page.getByRole('dialog').locator('pre').textContent()).toBe(DIFF.diff);
-    await confirmation(page, 'Approve for 3 clusters').click();
+    const sent: string[] = [];
+    page.on('request', (request) => request.method() === 'POST' && sent.push(request.url()));
+    // Both come before the page has rendered again, as they can on a slow machine.
+    await confirmation(page, 'Approve for 3 clusters').evaluate((button) => [button.click(), button.click()]);
 
     await headline(page, /Rolled out to 4 clusters/);
     await page
       .getByRole('listbox', { name: 'prod' })
       .getByText('Passed, Compliant')
       .waitFor({ state: 'attached' });
-    await page.getByText('Approved prod by admin').waitFor();
+    await page.getByText('Approved prod by approver').waitFor();
+    expect(sent).toHaveLength(1);
+    expect(await order(page, '').count()).toBe(0);
+    const sections = page.getByRole('navigation', { name: 'Main' }).getByRole('link');
+    await eventually(async () =>
+      expect(await sections.allTextContents()).toEqual(['Rollouts', 'Rules', 'Audit']),
+    );
   });
 
   it('pause, retry and resume a halted rollout', async () => {
@@ -94,17 +103,19 @@ describe('orders', () => {
     const page = await visit(`/?namespace=${fleet.namespace}`);
     await page.getByRole('link', { name: 'web' }).click();
     await headline(page, /has 1 failure/);
+    await order(page, 'Pause').click();
+    await page.getByLabel('Reason').fill('looking into it');
+    await confirmation(page, 'Pause for 2 clusters').click();
+    await region(page, 'Orders in force').getByText('looking into it').waitFor();
     await setDeadline('1s');
     await headline(page, /^Halted/);
-    await page.getByRole('region', { name: 'Clusters to look at' }).getByText(canary).waitFor();
+    await region(page, 'Clusters to look at').getByText(canary).waitFor();
 
     await setDeadline('10m');
     const failedStamp = stampOf(await fleet.replica('web', canary));
     fleet.agents.setScript((replica) =>
       stampOf(replica) === failedStamp ? broken : healthyCluster(replica),
     );
-    await order(page, 'Pause').click();
-    await confirmation(page, 'Pause for 2 clusters').click();
     await order(page, 'Retry').click();
     await confirmation(page, 'Retry for 1 cluster').click();
     await page.getByText('Retried by admin').waitFor();
@@ -136,7 +147,7 @@ describe('orders', () => {
 
     await deploy('pink');
     await page.getByRole('link', { name: 'Revisions' }).click();
-    await page.getByRole('region', { name: 'Difference' }).getByText('colour: pink').waitFor();
+    await region(page, 'Difference').getByText('colour: pink').waitFor();
     await page.getByRole('button', { name: /^Roll back to / }).click();
     await page
       .getByRole('dialog')
@@ -163,12 +174,161 @@ describe('orders', () => {
 
     for (const name of ['Approve prod', 'Pause']) expect(await order(page, name).isDisabled()).toBe(true);
     expect((await fleet.rollout('web')).spec?.approvals).toBeUndefined();
-    await page.goto(`${world.hub.url}/clusters`);
+    await page.goto('/clusters');
     await page.getByText('You may not see this').waitFor();
   });
 });
 
+describe('with a real agent', () => {
+  /** The first canary's agent is real. It manages the hub's own API server, which saves starting another. */
+  async function withRealAgent(sizes: { canary: number; prod: number }) {
+    const fleet = await world.fleet(sizes);
+    const [real] = fleet.clusters.canary;
+    await fleet.agents.disconnect(real);
+    await world.startAgent(real, { on: world.api });
+    return { fleet, real, namespace: await world.namespace() };
+  }
+
+  it('a bad change is told by its cause, rolled back where it went, and shown as restored', async () => {
+    const { fleet, namespace, real: canary } = await withRealAgent({ canary: 1, prod: 2 });
+    const deploy = (name, data, spec) =>
+      fleet.deploy(
+        policy(name, [mustHave(name, [object(KINDS.ConfigMap, `${namespace}/${name}`, { data })])], spec),
+      );
+    const strategy = perGroup({}, { waitingClusters: 'KeepPrevious' });
+    await deploy('web', { colour: 'blue' }, strategy);
+    await deploy('survey', {}, { remediationAction: 'inform' });
+    await eventually(async () => (await fleet.rollout('web')).status.reason === 'Succeeded');
+    await deploy('web', { 'no spaces': 'red' }, strategy);
+
+    const page = await visit(`/?namespace=${fleet.namespace}&search=failed`);
+    await page.getByText(new RegExp(`^${canary}: .*a valid config key`)).waitFor();
+    await page.getByRole('link', { name: 'web' }).click();
+    await order(page, 'Roll back').click();
+    await page.getByRole('dialog').getByText('2 clusters would stay').waitFor();
+    await page.getByLabel('Reason').fill('a bad key');
+    await confirmation(page, 'Roll back for 1 cluster').click();
+    await region(page, 'What was restored')
+      .getByText(/^\+\s+colour: blue/)
+      .waitFor();
+    await region(page, 'What was restored').getByText('a bad key').waitFor();
+    expect(await region(page, 'Waves').locator('header .badge').allTextContents()).toEqual([
+      'Rolled back',
+      'Not reached',
+    ]);
+    expect(await order(page, '').allTextContents()).toEqual(['Retry']);
+    expect(await order(page, 'Retry').getAttribute('class')).not.toContain('primary');
+
+    await page.goto(`/rollouts/${fleet.namespace}/policy-survey`);
+    await headline(page, /Rolled out to 3 clusters/);
+    await page.getByRole('link', { name: /NonCompliant/ }).click();
+    await page.getByRole('row', { name: canary }).getByText('The policy only informs here').waitFor();
+  });
+
+  it('a cluster that is not healthy can be skipped, and the audit page finds the reason', async () => {
+    const { fleet, namespace, real: sick } = await withRealAgent({ canary: 2, prod: 1 });
+    // No controller runs there, so this never gets a pod.
+    const [labels, containers] = [{ app: 'web' }, [{ name: 'main', image: 'web:1' }]];
+    const spec = {
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec: { containers } },
+    };
+    await fleet.deploy(
+      policy('web', [mustHave('web', [object(KINDS.Deployment, `${namespace}/web`, { spec })])], perGroup()),
+    );
+    await eventually(() => fleet.rollout('web'));
+    await bindRole('auditor', 'viewer', fleet.namespace);
+    const page = await visit(`/rollouts/${fleet.namespace}/policy-web`);
+    await region(page, 'Health').getByRole('link', { name: '1 cluster' }).click();
+    await page
+      .getByRole('row', { name: 'Not healthy yet' })
+      .getByRole('button', { name: `Skip ${sick}` })
+      .click();
+    await page.getByLabel('Reason').fill('rack 7 is down');
+    await confirmation(page, 'Skip for 1 cluster').click();
+    await headline(page, /^Rolled out to 2 of 3 clusters/);
+
+    const audit = await visit('/audit', 'auditor');
+    const rows = audit.locator('tbody tr');
+    await eventually(async () => {
+      await audit.getByRole('button', { name: 'Refresh' }).click();
+      return audit.getByText('Rolled out to 2 of 3').isVisible();
+    });
+    expect(await rows.filter({ hasNotText: fleet.namespace }).count()).toBe(0);
+    await audit.getByRole('searchbox').fill('RACK admin');
+    await eventually(async () =>
+      expect(await rows.allTextContents()).toEqual([expect.stringMatching(/Skip.*rack 7/)]),
+    );
+    const saved = audit.waitForEvent('download');
+    await audit.getByRole('button', { name: 'Export CSV' }).click();
+    const lines = (await readFile(await (await saved).path(), 'utf8')).trim().split('\n');
+    expect(lines).toEqual([
+      expect.stringMatching(/^"time"/),
+      expect.stringContaining('"admin","rack 7 is down"'),
+    ]);
+  });
+});
+
+describe('the rules', () => {
+  it('let a responder freeze a wave, except a cluster, and end the freeze', async () => {
+    const fleet = await world.fleet({ canary: 1, prod: 2 });
+    await bindRole('responder', 'responder');
+    const page = await visit('/rules', 'responder');
+    const fill = async (fields) => {
+      for (const [label, value] of Object.entries<string>(fields))
+        await page
+          .getByRole('dialog')
+          .getByLabel(new RegExp(`^${label}`))
+          .first()
+          .fill(value);
+    };
+    await page.getByRole('button', { name: 'Freeze changes' }).click();
+    await fill({ Name: 'sale', 'Cluster labels': 'environment in prod', Reason: 'the winter sale' });
+    await page.getByText('Write a label selector').waitFor();
+    await fill({ 'Cluster labels': 'environment=prod' });
+    await confirmation(page, 'Freeze these clusters').click();
+    await region(page, 'Freezes').getByText('In force').waitFor();
+    await page.getByRole('button', { name: 'Grant an exception' }).click();
+    const where = { Namespace: fleet.namespace, Policies: 'web', Clusters: fleet.clusters.prod[0] };
+    await fill({ Name: 'moving', ...where, Until: '2099-01-01T00:00', Reason: 'a migration' });
+    await confirmation(page, 'Grant the exception').click();
+    await region(page, 'Exceptions').getByText('a migration').waitFor();
+
+    await fleet.deployConfigMap('web', {}, perGroup());
+    await eventually(async () => (await fleet.rollout('web')).status.reason === 'Frozen');
+    await page.goto(`/rollouts/${fleet.namespace}/policy-web`);
+    await region(page, 'Held by').getByText('a migration').waitFor();
+    await region(page, 'Held by').getByRole('link', { name: 'sale' }).click();
+    await page.getByRole('button', { name: 'Delete sale' }).click();
+    await confirmation(page, 'Delete the freeze').click();
+    await eventually(async () => (await fleet.rollout('web')).status.reason === 'Succeeded');
+  });
+});
+
 describe('the views', () => {
+  it('link only to the rollouts that the user may open', async () => {
+    const fleet = await world.fleet({ canary: 1 });
+    const { namespace } = fleet;
+    for (const name of ['web', 'quotas']) await fleet.deployConfigMap(name, {});
+    await eventually(() => Promise.all([fleet.rollout('web'), fleet.rollout('quotas')]));
+    await grant(world, 'lister', { verbs: ['list'], namespace });
+    await grant(world, 'lister', { verbs: ['get'], namespace, resourceNames: ['policy-web'] });
+    const page = await visit('/', 'lister');
+    await page.getByRole('link', { name: 'web' }).waitFor();
+    await page.getByText('quotas', { exact: true }).waitFor();
+    expect(await page.getByRole('link').allTextContents()).toEqual([
+      'Skip to content',
+      'Tranche',
+      'Rollouts',
+      'web',
+    ]);
+  });
+
+  it('show a page at an unknown address', async () => {
+    const page = await visit('/rolouts/shop');
+    await page.getByText('There is no such page').waitFor();
+  });
+
   it('show HTML from a cluster as text', async () => {
     const html = '<img src="x" alt="planted"><script>document.title = "planted"</script>';
     const report = {
@@ -201,7 +361,7 @@ describe('the views', () => {
 
   it.each([
     ['light', 1280],
-    ['dark', 375],
+    ['dark', 320],
   ] as const)('pass an axe scan in the %s theme, and fit a width of %i', async (colorScheme, width) => {
     const { fleet, path } = await awaitingApproval();
     const page = await visit('/', null, {
@@ -210,25 +370,27 @@ describe('the views', () => {
       reducedMotion: 'reduce',
     });
     const scan = async (shown: string) => {
-      await page.getByText(shown).first().waitFor();
+      await page.getByText(shown).filter({ visible: true }).first().waitFor();
       expect(await accessibilityFaults(page), page.url()).toEqual([]);
       expect(await page.evaluate('document.documentElement.scrollWidth'), page.url()).toBeLessThanOrEqual(
         width,
       );
     };
     await scan('Kubernetes token');
-    await page.goto(`${world.hub.url}/#token=${world.api.token()}`);
+    await page.goto(`/#token=${world.api.token()}`);
     await scan('Waiting for approval');
     const views = {
       '/clusters': 'Available',
       [`/clusters/${fleet.clusters.prod[0]}`]: 'colour: blue',
+      '/rules': 'There is none',
+      '/audit': 'Started',
       [`${path}/clusters`]: 'NonCompliant',
       [`${path}/history`]: 'Current',
       [`${path}/changes`]: 'would change',
       [path]: fleet.clusters.prod[0],
     };
     for (const [view, shown] of Object.entries(views)) {
-      await page.goto(world.hub.url + view);
+      await page.goto(view);
       await scan(shown);
     }
     await order(page, 'Approve prod').click();
@@ -237,7 +399,7 @@ describe('the views', () => {
 });
 
 describe('signing in', () => {
-  it('takes a pasted token, refuses a wrong one, and forgets it on signing out', async () => {
+  it('takes a pasted token, says what is wrong with others, and forgets it on signing out', async () => {
     const page = await visit('/', null);
     const submit = async (token) => {
       await page.getByLabel('Kubernetes token').fill(token);
@@ -245,31 +407,70 @@ describe('signing in', () => {
     };
     await submit('wrong');
     await page.getByText('does not accept this token').waitFor();
+    await submit('x'.repeat(100_000));
+    await page.getByText('too long for a token').waitFor();
+    await submit(expiredToken(world));
+    await page.getByText('This token has expired').waitFor();
     await submit(` Bearer ${world.api.token('reader')} `);
-    await page.getByRole('banner').getByText('reader').waitFor();
+    await signedInAs(page, 'reader');
     await page.getByRole('button', { name: 'Sign out' }).click();
     await page.getByLabel('Kubernetes token').waitFor();
     expect(await page.evaluate('sessionStorage.length')).toBe(0);
   });
 
-  it('takes the token out of a link, and keeps it over a reload', async () => {
+  it('takes the token out of a link, and keeps it over a reload and a bad link, until it expires', async () => {
     const page = await visit('/?state=failed');
-    await page.getByRole('banner').getByText('admin').waitFor();
+    await signedInAs(page, 'admin');
     expect(page.url()).toBe(`${world.hub.url}/?state=failed`);
     await page.reload();
-    await page.getByRole('banner').getByText('admin').waitFor();
+    await signedInAs(page, 'admin');
+    for (const link of ['/?state=failed#token=wrong', `/audit#token=${'x'.repeat(20_000)}`]) {
+      await page.goto(link);
+      await page.getByText('You are still signed in as admin').waitFor();
+    }
+    await page.evaluate((token) => sessionStorage.setItem('tranche.token', token), expiredToken(world));
+    await page.reload();
+    await page.getByText('This token has expired').waitFor();
   });
 
   it('needs no token behind a proxy that adds one', async () => {
     const extraHTTPHeaders = { 'X-Forwarded-Access-Token': world.api.token('reader') };
     const page = await visit('/', null, { extraHTTPHeaders });
-    await page.getByRole('banner').getByText('reader').waitFor();
+    await signedInAs(page, 'reader');
     expect(await page.getByRole('button', { name: 'Sign out' }).count()).toBe(0);
   });
 });
 
-describe('the stream', () => {
-  it('says when it is stale, and catches up by itself', async () => {
+describe('a stale view', () => {
+  it("is told once, by the hub's clock, within 15 s of the hub falling silent", async () => {
+    const { path } = await awaitingApproval();
+    const page = await newPage();
+    await page.clock.install({ time: '2020-01-01T00:00:00Z' });
+    await page.clock.pauseAt('2020-01-02T00:00:00Z');
+    const notice = page.getByRole('alert').filter({ hasText: 'This view is stale' });
+    // The first has a stream and a table that is polled. The second is only polled.
+    for (const [view, shown] of [
+      [`${path}/clusters`, 'Released'],
+      ['/rules', 'There is none'],
+    ]) {
+      await page.goto(`${view}#token=${world.api.token()}`);
+      await eventually(async () => {
+        await page.clock.runFor(20);
+        return page.getByText(shown).first().isVisible();
+      });
+      world.hub.service.signal('SIGSTOP');
+      try {
+        for (let second = 0; second < 15; second++) await page.clock.runFor(1000);
+        const heardAt = await notice.locator('time').getAttribute('datetime');
+        expect(Math.abs(Date.now() - Date.parse(heardAt))).toBeLessThan(600_000);
+        expect(await notice.count()).toBe(1);
+      } finally {
+        world.hub.service.signal('SIGCONT');
+      }
+    }
+  });
+
+  it('keeps what it knew, and catches up by itself', async () => {
     const { fleet, path } = await awaitingApproval();
     const page = await visit(path);
     await headline(page, /waits for approval/);

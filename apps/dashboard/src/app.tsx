@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link, Redirect, Route, Switch } from 'wouter';
+import { AuditPage } from './audit/audit-page.js';
 import { ClusterPage } from './clusters/cluster-page.js';
 import { FleetPage } from './clusters/fleet-page.js';
 import { Frame } from './frame/frame.js';
@@ -7,6 +8,8 @@ import { SignIn } from './frame/sign-in.js';
 import { useSession } from './hub/session.js';
 import { RolloutPage } from './rollout/rollout-page.js';
 import { RolloutsPage } from './rollouts/rollouts-page.js';
+import { RulesPage } from './rules/rules-page.js';
+import { PageHeader } from './ui/page-header.js';
 import { Empty, Failure, Loading } from './ui/states.js';
 
 export function App(): ReactNode {
@@ -52,7 +55,10 @@ function Views(): ReactNode {
       </Route>
       <Route path="/clusters" component={FleetPage} />
       <Route path="/clusters/:name">{({ name }) => <ClusterPage key={name} name={name} />}</Route>
+      <Route path="/rules" component={RulesPage} />
+      <Route path="/audit" component={AuditPage} />
       <Route>
+        <PageHeader title="Not found" />
         <Empty icon="search" title="There is no such page">
           <Link href="/">See all rollouts</Link>
         </Empty>

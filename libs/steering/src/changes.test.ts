@@ -56,7 +56,7 @@ it('sends the fields that changed, and those that went', () => {
   const changes = new RolloutChanges();
   changes.since(before, fleet(1), now);
   const [{ data }] = overTheWire(changes.since(after, fleet(1), now));
-  expect(data).toEqual({ set: { message: 'going on' }, unset: ['halt'] });
+  expect(data).toEqual({ set: { message: 'going on' }, unset: ['cause', 'halt'] });
   expect(applyUpdate(overTheWire(rolloutDetail(before, now)), data)).toEqual(rolloutDetail(after, now));
 });
 

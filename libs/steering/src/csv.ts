@@ -1,6 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
 import { printable } from '#api';
-import { annotationOf, type AuditEntry, type AuditView } from './audit.js';
+import { annotationOf, annotationsOf, type AuditEntry, type AuditView } from './audit.js';
 import type { ComplianceRow } from './compliance-export.js';
 
 type Value = string | boolean | undefined;
@@ -68,7 +68,6 @@ export function auditCsv(
 }
 
 function annotationsText(audit: AuditView): string {
-  const keys = [audit, ...(audit.members ?? [])].flatMap(({ annotations = {} }) => Object.keys(annotations));
-  const entries = [...new Set(keys)].map((key) => [key, annotationOf(audit, key)]);
+  const entries = annotationsOf(audit);
   return entries.length > 0 ? JSON.stringify(Object.fromEntries(entries)) : '';
 }

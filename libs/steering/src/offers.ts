@@ -1,4 +1,4 @@
-import type { PolicyRollout, RolloutRecord } from '#api';
+import { parseDurationMs, type PolicyRollout, type RolloutRecord } from '#api';
 import { isRolledBack, whyNoRollback } from '#planner/orders';
 import { earlierRevisions } from '#planner/revisions';
 import { wayOf } from '#planner/rollback';
@@ -13,7 +13,10 @@ import { shortRevision } from './vocabulary.js';
 /** An offer to skip names no more than this, so that it fits in a request. */
 const MOST_SKIPPED = 50;
 
-/** The orders that would have an effect now. `decideOrder` is the judge, so the two never disagree. */
+/**
+ * The orders that would change what happens next. `decideOrder` stores each of them, and also some that are not
+ * offered, such as a pause ahead of the next revision.
+ */
 export function offersFor(rollout: PolicyRollout): Offer[] {
   const { status: record } = rollout;
   if (record?.summary === undefined) return [];
@@ -32,6 +35,7 @@ type Summary = NonNullable<RolloutRecord['summary']>;
 const some = (clusters: number): string => plural(clusters, 'cluster');
 
 function approvals(record: RolloutRecord): Offer[] {
+  if (record.halt) return [];
   return record.waves
     .filter((wave) => wave.approval === 'Required')
     .map((wave) => ({
@@ -42,26 +46,37 @@ function approvals(record: RolloutRecord): Offer[] {
     }));
 }
 
-function controls(record: RolloutRecord, { clusters, toApply, failed, timeOut }: Summary): Offer[] {
-  const again = isRolledBack(record) ? clusters : failed + timeOut;
-  const offers: Offer[] = [
-    {
-      order: 'pause',
-      clusters: toApply,
-      consequence: `Holds back ${some(toApply)}, and any later revision, until someone resumes. Deadlines run on.${leftToSets(record)}`,
-    },
-    { order: 'resume', clusters: toApply, consequence: `Lets the rollout go on to ${some(toApply)}.` },
-    {
-      order: 'retry',
-      clusters: again || toApply,
-      consequence: again
-        ? `Clears the halt and tries the change again on ${some(again)}, with a new deadline.`
-        : `Clears the halt, starts any checks over, and lets the rollout go on to ${some(toApply)}.`,
-    },
-  ];
+function controls(record: RolloutRecord, summary: Summary): Offer[] {
+  const { toApply } = summary;
+  const pause: Offer = {
+    order: 'pause',
+    clusters: toApply,
+    consequence: `Holds back ${some(toApply)}, and any later revision, until someone resumes. Deadlines run on.${leftToSets(record)}`,
+  };
+  const goesOn = toApply > 0 && !record.halt && !record.finishedAt;
+  const resume: Offer = {
+    order: 'resume',
+    clusters: goesOn ? toApply : 0,
+    consequence: goesOn
+      ? `Lets the rollout go on to ${some(toApply)}.`
+      : 'Releases no cluster now. Later revisions and retries are no longer held back.',
+  };
   // A retry clears a halt. It does nothing for a strategy that must be edited.
   const isFutile = record.reason === 'InvalidStrategy' && !record.halt;
-  return isFutile ? offers.filter(({ order }) => order !== 'retry') : offers;
+  return [...(goesOn ? [pause] : []), resume, ...(isFutile ? [] : [retry(record, summary)])];
+}
+
+function retry(record: RolloutRecord, { clusters, toApply, failed, timeOut }: Summary): Offer {
+  if (isRolledBack(record)) {
+    const consequence = `Rolls out revision ${shortRevision(record.revision)} again, from the first wave. That is the change that was rolled back.`;
+    return { order: 'retry', clusters, consequence };
+  }
+  const again = failed + timeOut;
+  const effect = again
+    ? `tries the change again on ${some(again)}, with a new deadline.`
+    : `starts any checks over, and lets the rollout go on to ${some(toApply)}.`;
+  const consequence = `${record.halt ? 'Clears the halt,' : 'Forgets the failure so far,'} then ${effect}`;
+  return { order: 'retry', clusters: again || toApply, consequence };
 }
 
 /** One that could only halt the rollout is not offered. */
@@ -72,7 +87,7 @@ function rollbacks(record: RolloutRecord, { clusters, toApply }: Summary): Offer
     order: 'rollback',
     to: revision,
     clusters,
-    consequence: `Rolls ${some(clusters)} back to revision ${shortRevision(revision)}, all at once. One that never had it stays as it is.${aside}`,
+    consequence: `Rolls back to revision ${shortRevision(revision)}, all at once. A cluster that never had it stays as it is.${aside}`,
   }));
   if (whyNoRollback(record)) return chosen;
   const released = clusters - toApply;
@@ -80,13 +95,13 @@ function rollbacks(record: RolloutRecord, { clusters, toApply }: Summary): Offer
     ? {
         order: 'rollback',
         clusters,
-        consequence: `Rolls back ${wayOf(record)}, on ${some(clusters)} at once. One that never got the change stays as it is.${aside}`,
+        consequence: `Rolls back ${wayOf(record)}, all at once. A cluster that never got the change stays as it is.${aside}`,
       }
     : {
         order: 'rollback',
         undoes: true,
         clusters: released,
-        consequence: `Undoes what this first rollout did on ${some(released)}, all at once. The policy then only informs.${aside}`,
+        consequence: `Undoes what this first rollout did, all at once. The policy then only informs.${aside}`,
       };
   return [plain, ...chosen];
 }
@@ -98,11 +113,22 @@ function incidents(record: RolloutRecord, { toApply }: Summary): Offer[] {
     const consequence = `Stops counting ${listOf(skips)}. That clears the halt unless others have failed, and the change goes on to ${some(toApply)}.`;
     offers.push({ order: 'skip', skips, clusters: skips.length, consequence });
   }
-  if (toApply > 0 && record.reason !== 'InvalidStrategy') {
+  if (toApply > 0 && !record.halt && record.reason !== 'InvalidStrategy' && hasWaitsToLift(record)) {
     const consequence = `Takes the change to ${some(toApply)} with no soak, approval, window or freeze. Its order, health and halts still count.`;
     offers.push({ order: 'expedite', clusters: toApply, consequence });
   }
   return offers;
+}
+
+/** A soak, an approval, a window or a freeze: all that an expedite sets aside. */
+function hasWaitsToLift({ waves, heldBy = [], bookkeeping: { settings } }: RolloutRecord): boolean {
+  if (waves.some(({ approval, soakEndsAt }) => approval === 'Required' || soakEndsAt)) return true;
+  if (heldBy.some(({ kind }) => kind === 'ChangeFreeze')) return true;
+  return Object.entries(settings ?? {}).some(([name, value]) =>
+    name.endsWith('minSuccessTime')
+      ? parseDurationMs(value) !== 0
+      : /(groupSettings|windows|freezes)$/.test(name),
+  );
 }
 
 function removals({ removal }: RolloutRecord): Offer[] {

@@ -39,7 +39,11 @@ export type OrderResult = z.infer<typeof schemas.orderResultSchema>;
 export type RevisionDiff = z.infer<typeof schemas.revisionDiffSchema>;
 export type RollbackEffect = z.infer<typeof schemas.rollbackEffectSchema>;
 export type Leftovers = z.infer<typeof schemas.leftoversSchema>;
+export type AuditPage = z.infer<typeof schemas.auditPageSchema>;
 export type Rule = z.infer<typeof schemas.ruleSchema>;
+export type RuleOf<Kind extends keyof typeof schemas.RULE_SPECS> = Omit<Rule, 'spec'> & {
+  spec: z.infer<(typeof schemas.RULE_SPECS)[Kind]>;
+};
 
 export type RolloutCluster = z.infer<typeof schemas.rolloutClusterSchema>;
 export type Grid = z.infer<typeof schemas.gridSchema>;

@@ -2,6 +2,7 @@ import { ROLLOUT_REASONS, rolloutOwner, type PolicyRollout } from '#api';
 import { skipsFor } from '#planner/incidents';
 import { pausedBy } from '#planner/orders';
 import { earlierRevisions, keptRevisions } from '#planner/revisions';
+import { causeOf } from './cause.js';
 import { offersFor } from './offers.js';
 import type { Revision, Rollout, RolloutDetail } from './rest.js';
 import { restoredRevision } from './rollback-orders.js';
@@ -31,6 +32,7 @@ export function rolloutView({ metadata, spec, status }: PolicyRollout): Rollout 
     rolloutStatus: status.rolloutStatus ?? 'Progressing',
     reason: status.reason,
     message: status.message,
+    cause: causeOf(status),
     needsPerson:
       ROLLOUT_REASONS[status.reason].needsPerson ||
       status.removal !== undefined ||
@@ -63,6 +65,7 @@ export function rolloutDetail(rollout: PolicyRollout, now: Date): RolloutDetail 
     policies: policiesOf(rollout),
     checks,
     fleetStrategy: record?.fleetStrategy,
+    settings: settingsOf(rollout),
     pausedBy: record && orders.paused ? pausedBy(record) : undefined,
     skips: record ? skipsFor(orders, record) : [],
     revisions: revisionsOf(rollout),
@@ -76,6 +79,11 @@ export function rolloutDetail(rollout: PolicyRollout, now: Date): RolloutDetail 
     history,
     now: now.toISOString(),
   };
+}
+
+function settingsOf({ status }: PolicyRollout): RolloutDetail['settings'] {
+  const written = Object.entries(status?.bookkeeping.settings ?? {});
+  return status?.fleetStrategy?.settings ?? written.map(([name, value]) => ({ name, value, from: 'Policy' }));
 }
 
 export function revisionsOf({ status: record }: PolicyRollout): Revision[] {

@@ -2,18 +2,18 @@ import './frame.css';
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { credentials } from '../hub/credentials.js';
-import { useRights } from '../hub/rights.js';
 import { signOut } from '../hub/session.js';
 import { useStore } from '../hub/store.js';
 import { Icon } from '../ui/icon.js';
 import logo from './logo.svg';
+import { BadLinkNotice, StaleNotice } from './notices.js';
+import { Sections } from './sections.js';
 import { switchTheme } from './theme.js';
 
 export function Frame({ username, children }: { username?: string; children: ReactNode }): ReactNode {
   const [path] = useLocation();
   const { token } = useStore(credentials);
   const main = useRef<HTMLElement>(null);
-  const inFleet = path.startsWith('/clusters');
 
   // A rollout's tabs are one page. Any other move starts at the top, for the keyboard too.
   const page = path.split('/', 4).join('/');
@@ -35,14 +35,7 @@ export function Frame({ username, children }: { username?: string; children: Rea
           <img src={logo} alt="" width={24} height={24} />
           <span>Tranche</span>
         </Link>
-        {username !== undefined && (
-          <nav aria-label="Main">
-            <Link href="/" aria-current={!inFleet}>
-              Rollouts
-            </Link>
-            <FleetLink current={inFleet} />
-          </nav>
-        )}
+        {username !== undefined && <Sections />}
         <div className="account">
           {username && (
             <span className="username" title={username}>
@@ -52,7 +45,7 @@ export function Frame({ username, children }: { username?: string; children: Rea
           <button className="icon-button" onClick={switchTheme} title="Switch between light and dark">
             <Icon name="contrast" />
           </button>
-          {username !== undefined && token && (
+          {token && (
             <button className="icon-button" onClick={signOut} title="Sign out">
               <Icon name="exit" />
             </button>
@@ -60,18 +53,10 @@ export function Frame({ username, children }: { username?: string; children: Rea
         </div>
       </header>
       <main id="main" ref={main} tabIndex={-1}>
+        <StaleNotice />
+        {username !== undefined && <BadLinkNotice username={username} />}
         {children}
       </main>
     </>
-  );
-}
-
-function FleetLink({ current }: { current: boolean }): ReactNode {
-  return (
-    useRights().listClusters && (
-      <Link href="/clusters" aria-current={current}>
-        Clusters
-      </Link>
-    )
   );
 }

@@ -13,15 +13,25 @@ export function rolloutPath({ namespace, name }: RolloutName): string {
 /** Paths start after `/api/v1`. Anything but a 2xx throws a `HubError`, and a 401 signs out too. */
 export async function send(path: string, init: RequestInit): Promise<Response> {
   const { token } = credentials.get();
+  return sendAs(token, path, init).catch((error: HubError) => {
+    if (error.status === 401) noteRefusal(token, error.message);
+    throw error;
+  });
+}
+
+/** Throws unless the hub accepts the token. The session stays as it is. */
+export async function tryToken(token: string): Promise<void> {
+  await sendAs(token, '/whoami', { signal: AbortSignal.timeout(TIMEOUT_MS) });
+}
+
+async function sendAs(token: string | undefined, path: string, init: RequestInit): Promise<Response> {
   const headers = new Headers(token ? { authorization: `Bearer ${token}` } : {});
   if (init.body) headers.set('content-type', 'application/json');
   const response = await fetch(`/api/v1${path}`, { ...init, headers, redirect: 'manual' }).catch(() => {
     throw new HubError(0, 'The hub does not answer.');
   });
   if (response.ok) return response;
-  const error = await errorOf(response);
-  if (error.status === 401) noteRefusal(token, error.message);
-  throw error;
+  throw await errorOf(response);
 }
 
 async function errorOf(response: Response): Promise<HubError> {
@@ -31,11 +41,15 @@ async function errorOf(response: Response): Promise<HubError> {
   return new HubError(response.status, problem?.detail ?? `The answer was HTTP ${response.status}.`);
 }
 
-/** A GET, or with a body a POST. */
-export async function ask<Answer>(path: string, body?: object): Promise<Answer> {
+export async function ask<Answer>(
+  path: string,
+  body?: object,
+  method = body ? 'POST' : 'GET',
+): Promise<Answer> {
   const response = await send(path, {
     signal: AbortSignal.timeout(TIMEOUT_MS),
-    ...(body && { method: 'POST', body: JSON.stringify(body) }),
+    method,
+    body: body && JSON.stringify(body),
   });
   const answer = (await response.json()) as Answer;
   noteHubTime(answer);

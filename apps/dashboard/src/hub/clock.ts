@@ -7,7 +7,11 @@ const ticks = new Store(hubNowMs());
 setInterval(() => ticks.set(hubNowMs()), 1000);
 
 export function hubNowMs(): number {
-  return Date.now() + hubAheadMs;
+  return toHubMs(Date.now());
+}
+
+export function toHubMs(browserMs: number): number {
+  return browserMs + hubAheadMs;
 }
 
 /** Sets the clock by any answer that carries the hub's time. */

@@ -2,6 +2,7 @@ import { useEffect, useState, useSyncExternalStore } from 'react';
 import type { EventOf } from '#steering/rest';
 import { hubNowMs } from './clock.js';
 import { isRefusal } from './errors.js';
+import { useStaleReport } from './staleness.js';
 import { follow } from './stream.js';
 
 export interface Live<Data> {
@@ -46,6 +47,7 @@ export function useLive<Data, Events>(path: string, reduce: Reducer<Data, Events
       setLive((before) => ({ ...before, isCurrent: false, heardAtMs: heardAtMs ?? before.heardAtMs }));
     };
   }, [path, reduce, hidden]);
+  useStaleReport(live.data ? live.error?.message : undefined, live.heardAtMs);
   return live;
 }
 

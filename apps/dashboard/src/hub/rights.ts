@@ -6,14 +6,14 @@ import { ask } from './client.js';
 const POLL_MS = { known: 30_000, unknown: 3000 };
 
 /** What the user may see and change. Until the hub has said, nothing. */
-export function useRights(): Rights {
-  const { data = NO_RIGHTS } = useQuery({
+export function useRights(): Rights & { isKnown: boolean } {
+  const { data } = useQuery({
     queryKey: ['/rights'],
     queryFn: () => ask<Rights>('/rights'),
     staleTime: POLL_MS.known,
     refetchInterval: ({ state }) => (state.data ? POLL_MS.known : POLL_MS.unknown),
   });
-  return data;
+  return { ...(data ?? NO_RIGHTS), isKnown: data !== undefined };
 }
 
 /** Whether the user may open one of the dashboard's addresses. */

@@ -3,7 +3,8 @@ import type { Problem } from '#steering/rest';
 import { REST_LIMITS } from '#steering/vocabulary';
 import { send } from './client.js';
 import { noteHubTime } from './clock.js';
-import { HubError, isRefusal } from './errors.js';
+import { credentials, noteRefusal } from './credentials.js';
+import { HubError, isRefusal, statusOf } from './errors.js';
 
 /** Two pings have been missed. */
 const SILENCE_MS = REST_LIMITS.pingSeconds * 2500;
@@ -27,11 +28,13 @@ interface Listener {
 export async function follow(path: string, signal: AbortSignal, listener: Listener): Promise<void> {
   let delayMs = FIRST_RETRY_MS;
   while (!signal.aborted) {
+    const { token } = credentials.get();
     const error = await readUntilBreak(path, signal, (event) => {
       delayMs = FIRST_RETRY_MS;
       listener.onEvent(event);
     });
     if (signal.aborted) return;
+    if (statusOf(error) === 401) noteRefusal(token, error.message);
     listener.onBreak(error);
     if (isRefusal(error)) delayMs = LAST_RETRY_MS;
     await new Promise((resolve) => setTimeout(resolve, delayMs * (0.5 + Math.random() / 2)));

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { tokenIn, tokenInFragment } from './token-text.js';
+import { MOST_PASTED, tokenIn, tokenInFragment } from './token-text.js';
 
 it.each([
   ['abc.def', 'abc.def'],
@@ -7,7 +7,11 @@ it.each([
   ['abc…', undefined],
   [' ', undefined],
 ])('reads the pasted %j as %j', (pasted, token) => {
-  expect(tokenIn(pasted)).toBe(token);
+  expect(tokenIn(pasted).token).toBe(token);
+});
+
+it('refuses what is too long for a header, also once the field has cut it short', () => {
+  expect(tokenIn('a'.repeat(MOST_PASTED)).fault).toMatch(/too long/);
 });
 
 it.each([

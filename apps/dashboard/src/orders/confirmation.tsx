@@ -1,13 +1,13 @@
-import { useMutation } from '@tanstack/react-query';
-import { useEffect, useId, useRef, useState, type ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { Offer, OrderResult, RolloutDetail } from '#steering/rest';
 import { ORDER_LIMITS } from '#steering/vocabulary';
 import { ask, rolloutPath } from '../hub/client.js';
 import { statusOf } from '../hub/errors.js';
-import { Emblem } from '../ui/badge.js';
+import { Dialog, Field, useSending } from '../ui/dialog.js';
 import { counted, short } from '../ui/format.js';
 import { Notice } from '../ui/states.js';
 import { review, type PendingOrder } from './draft.js';
+import { clustersChangedBy, usePreview, useRollbackEffect } from './foresight.js';
 import { Preview } from './preview.js';
 import { Effect } from './rollback-effect.js';
 import { labelOf, ORDERS, verbOf } from './wording.js';
@@ -21,97 +21,65 @@ interface ConfirmationProps {
 }
 
 export function Confirmation({ draft, rollout, stale, onResult, onClose }: ConfirmationProps): ReactNode {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const cancel = useRef<HTMLButtonElement>(null);
-  const titleId = useId();
-  const close = (): void => dialog.current?.close();
-  useEffect(() => {
-    dialog.current?.showModal();
-    // So that a stray Enter gives no order.
-    cancel.current?.focus();
-  }, []);
-
   const { offer, lapsed } = review(draft, rollout);
   const { icon, drastic, needsReason } = ORDERS[offer.order];
   const [typed, setTyped] = useState('');
   const reason = typed.trim() || undefined;
-  const order = useMutation({
-    mutationFn: () => ask<OrderResult>(`${rolloutPath(rollout)}/${offer.order}`, { ...draft.body, reason }),
-    onSuccess: (result) => {
-      onResult(result);
-      close();
-    },
-  });
+  const sending = useSending(
+    () => ask<OrderResult>(`${rolloutPath(rollout)}/${offer.order}`, { ...draft.body, reason }),
+    onResult,
+  );
   // The stream can show this very order's effect before its answer comes.
-  const isSent = order.isPending || order.isSuccess;
-  return (
-    <dialog ref={dialog} className="confirmation" aria-labelledby={titleId} onClose={onClose}>
-      <header>
-        <Emblem look={{ icon, tone: drastic ? 'bad' : 'busy' }} />
-        <div>
-          <h2 id={titleId}>{labelOf(offer)}?</h2>
-          <p>{offer.consequence}</p>
-          <p className="muted small">
-            {rollout.namespace}/{rollout.owner.name} · rollout{' '}
-            <code>{short(draft.body.rolloutUID ?? '')}</code>
-          </p>
-        </div>
-      </header>
-      {(isSent || !lapsed) && <Foresight offer={offer} rollout={rollout} />}
-      <footer>
-        <ReasonField value={typed} required={needsReason} onChange={setTyped} />
-        {lapsed && !isSent && <Notice tone="warn">{lapsed}</Notice>}
-        {stale && <Notice tone="warn">This view is stale, so the count may be out of date.</Notice>}
-        {order.error && (
-          <Notice tone="bad">
-            {order.error.message}
-            {statusOf(order.error) === 0 && ' The order may have been stored. It is safe to repeat.'}
-          </Notice>
-        )}
-        <button ref={cancel} className="button" onClick={close}>
-          Cancel
-        </button>
-        <button
-          className={drastic ? 'button danger' : 'button primary'}
-          disabled={lapsed !== undefined || isSent || (needsReason && !reason)}
-          onClick={() => order.mutate()}
-        >
-          {verbOf(offer)} for {counted(offer.clusters, 'cluster')}
-        </button>
-      </footer>
-    </dialog>
+  const hasLapsed = lapsed !== undefined && !sending.isPending && !sending.isSuccess;
+  const { view, isSeen, clusters } = useForesight(rollout, offer);
+  const lead = (
+    <>
+      <p>{offer.consequence}</p>
+      <p className="muted small">
+        {rollout.namespace}/{rollout.owner.name} · rollout <code>{short(draft.body.rolloutUID ?? '')}</code>
+      </p>
+    </>
   );
-}
-
-function Foresight({ offer, rollout }: { offer: Offer; rollout: RolloutDetail }): ReactNode {
-  if (offer.order !== 'approve' && offer.order !== 'rollback') return null;
   return (
-    <div className="confirmation-preview" tabIndex={0} role="group" aria-label="What will change">
-      {offer.order === 'approve' ? (
-        <Preview rollout={rollout} wave={offer.group} />
-      ) : (
-        <Effect rollout={rollout} to={offer.to} />
-      )}
-    </div>
-  );
-}
-
-interface ReasonFieldProps {
-  value: string;
-  required: boolean | undefined;
-  onChange: (value: string) => void;
-}
-
-function ReasonField({ value, required, onChange }: ReasonFieldProps): ReactNode {
-  return (
-    <label className="reason">
-      Reason{required ? '' : ' (optional)'}
-      <input
-        value={value}
+    <Dialog
+      {...{ icon, drastic, lead, sending, onClose }}
+      title={`${labelOf(offer)}?`}
+      preview={!hasLapsed && view}
+      action={clusters ? `${verbOf(offer)} for ${counted(clusters, 'cluster')}` : verbOf(offer)}
+      disabled={hasLapsed || !isSeen || (needsReason && !reason)}
+    >
+      <Field
+        label="Reason"
+        value={typed}
+        required={needsReason}
         maxLength={ORDER_LIMITS.reasonLength}
-        required={required}
-        onChange={(event) => onChange(event.target.value)}
+        onChange={setTyped}
       />
-    </label>
+      {hasLapsed && <Notice tone="warn">{lapsed}</Notice>}
+      {stale && <Notice tone="warn">The rollout may have moved on since the hub was last heard.</Notice>}
+      {sending.error && statusOf(sending.error) === 0 && (
+        <Notice tone="warn">The order may have been stored. It is safe to repeat.</Notice>
+      )}
+    </Dialog>
   );
+}
+
+interface Foresight {
+  view?: ReactNode;
+  /** Nobody approves or rolls back without having been shown what that does. */
+  isSeen: boolean;
+  clusters?: number;
+}
+
+function useForesight(rollout: RolloutDetail, offer: Offer): Foresight {
+  const diff = usePreview(rollout, offer.group, offer.order === 'approve');
+  const effect = useRollbackEffect(rollout, offer);
+  if (offer.order === 'approve')
+    return { view: <Preview query={diff} />, isSeen: diff.isSuccess, clusters: offer.clusters };
+  if (offer.order !== 'rollback') return { isSeen: true, clusters: offer.clusters };
+  return {
+    view: <Effect query={effect} />,
+    isSeen: effect.isSuccess && effect.data.outcome === 'Stored',
+    clusters: effect.data && clustersChangedBy(effect.data),
+  };
 }

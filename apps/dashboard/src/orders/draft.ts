@@ -1,6 +1,7 @@
 import type { Offer, RolloutDetail } from '#steering/rest';
+import { skipOf, type Skippable } from './skip.js';
 
-type Offering = Pick<RolloutDetail, 'rolloutUID' | 'removal' | 'offers'>;
+type Offering = Pick<RolloutDetail, 'rolloutUID' | 'removal' | 'offers'> & Skippable;
 
 /** An order that awaits confirmation. It stays bound to what was on screen when it was chosen. */
 export interface PendingOrder {
@@ -21,13 +22,16 @@ export function review({ offer, body }: PendingOrder, rollout: Offering): { offe
       lapsed: 'A new rollout has started since you opened this. Close it, and look at that one.',
     };
   }
-  const current = rollout.offers.find(
-    ({ order, group, to, skips }) =>
-      order === offer.order &&
-      group === offer.group &&
-      to === offer.to &&
-      String(skips) === String(offer.skips),
-  );
+  const alone = offer.skips?.length === 1 ? (skipOf(rollout, String(offer.skips)) ?? []) : [];
+  const current = rollout.offers
+    .concat(alone)
+    .find(
+      ({ order, group, to, skips }) =>
+        order === offer.order &&
+        group === offer.group &&
+        to === offer.to &&
+        String(skips) === String(offer.skips),
+    );
   if (current === undefined)
     return { offer, lapsed: 'The rollout has moved on, so this would have no effect.' };
   if (body.token !== undefined && body.token !== rollout.removal?.token) {

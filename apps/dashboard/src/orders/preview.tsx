@@ -1,9 +1,8 @@
-import { useQuery } from '@tanstack/react-query';
+import type { UseQueryResult } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { DiffGroup, GroupedDiff, RolloutDetail } from '#steering/rest';
-import { ask, rolloutPath } from '../hub/client.js';
-import { clusterLink, withQuery } from '../links.js';
+import type { DiffGroup, GroupedDiff } from '#steering/rest';
+import { clusterLink } from '../links.js';
 import { Emblem } from '../ui/badge.js';
 import { counted, number } from '../ui/format.js';
 import type { Look } from '../ui/looks.js';
@@ -12,8 +11,6 @@ import { Answer, Empty, Notice } from '../ui/states.js';
 
 const NAMES_AT_FIRST = 4;
 const NAMES_AT_A_TIME = 200;
-/** The hub reads every waiting replica to answer, so this is asked seldom. */
-const POLL_MS = { complete: 60_000, reportsMissing: 10_000 };
 
 const LOOKS: Record<DiffGroup['kind'], Omit<Look, 'label'>> = {
   Changes: { tone: 'busy', icon: 'diff' },
@@ -25,22 +22,7 @@ const LOOKS: Record<DiffGroup['kind'], Omit<Look, 'label'>> = {
 /** A green tick would say that there is nothing to read. */
 const WITH_NOTES = { tone: 'warn', icon: 'diff' } as const;
 
-/** What enforcing will change on the waiting clusters of one wave, or of all. */
-export function Preview({ rollout, wave }: { rollout: RolloutDetail; wave?: string }): ReactNode {
-  const path = withQuery(`${rolloutPath(rollout)}/diff`, { wave });
-  const wavesWaiting = rollout.waves.filter(({ summary }) => summary.toApply > 0).length;
-  const query = useQuery({
-    queryKey: [path, rollout.rolloutUID, wavesWaiting],
-    queryFn: () => ask<GroupedDiff>(path),
-    // Nobody should approve by an earlier visit's diff.
-    gcTime: 0,
-    refetchInterval: ({ state }) =>
-      state.data?.groups.some(
-        ({ kind, notes }) => kind === 'NoReport' || notes.some(({ effect }) => effect === 'Unknown'),
-      )
-        ? POLL_MS.reportsMissing
-        : POLL_MS.complete,
-  });
+export function Preview({ query }: { query: UseQueryResult<GroupedDiff> }): ReactNode {
   return (
     <Answer to={query} what="the changes">
       {({ groups, omitted }) => (

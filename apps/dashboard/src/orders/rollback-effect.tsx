@@ -1,8 +1,6 @@
-import { useQuery } from '@tanstack/react-query';
+import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { RevisionDiff, RollbackEffect, RolloutDetail } from '#steering/rest';
-import { ask, rolloutPath } from '../hub/client.js';
-import { withQuery } from '../links.js';
+import type { RevisionDiff, RollbackEffect } from '#steering/rest';
 import { ObjectDiff } from '../ui/diff.js';
 import { counted, number, short } from '../ui/format.js';
 import { Answer, Notice } from '../ui/states.js';
@@ -10,17 +8,12 @@ import { Answer, Notice } from '../ui/states.js';
 const NAMES_SHOWN = 12;
 
 /** Which clusters a rollback would take to what, and the diff. */
-export function Effect({ rollout, to }: { rollout: RolloutDetail; to?: string }): ReactNode {
-  const path = withQuery(`${rolloutPath(rollout)}/rollback`, { to });
-  const query = useQuery({
-    queryKey: [path, rollout.rolloutUID],
-    queryFn: () => ask<RollbackEffect>(path),
-    gcTime: 0,
-  });
+export function Effect({ query }: { query: UseQueryResult<RollbackEffect> }): ReactNode {
   return (
     <Answer to={query} what="the effect">
-      {({ groups, diff }) => (
+      {({ outcome, message, groups, diff }) => (
         <>
+          {outcome !== 'Stored' && <Notice tone="warn">{message}</Notice>}
           {groups.map(({ summary, clusters }) => (
             <section key={summary} className="card diff-group">
               <h3>

@@ -22,6 +22,10 @@ export function verbOf({ order, undoes }: Offer): string {
 
 export function labelOf(offer: Offer): string {
   const { group, to, skips } = offer;
-  const object = group ?? (to && `to ${short(to)}`) ?? (skips && counted(skips.length, 'cluster'));
+  const object = group ?? (to && `to ${short(to)}`) ?? (skips && named(skips));
   return object === undefined ? verbOf(offer) : `${verbOf(offer)} ${object}`;
+}
+
+function named(clusters: string[]): string | undefined {
+  return clusters.length === 1 ? clusters[0] : counted(clusters.length, 'cluster');
 }

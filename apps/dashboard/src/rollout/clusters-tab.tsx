@@ -1,17 +1,20 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { RolloutCluster } from '#steering/rest';
+import type { RolloutCluster, RolloutDetail } from '#steering/rest';
 import { rolloutPath } from '../hub/client.js';
 import { usePaged } from '../hub/queries.js';
 import type { RolloutState } from '../hub/reducers.js';
 import { clusterLink, useUrlState } from '../links.js';
+import { SkipButton } from '../orders/order-buttons.js';
 import { Badge } from '../ui/badge.js';
 import { ClusterTable } from '../ui/cluster-table.js';
 import { Pager, Search, Select } from '../ui/controls.js';
-import { CLUSTER_LOOKS, COMPLIANCE_LOOKS, HEALTH_LOOKS } from '../ui/looks.js';
-import { Ago, Countdown } from '../ui/time.js';
+import { clusterLooks, COMPLIANCE_LOOKS, HEALTH_LOOKS, type Look } from '../ui/looks.js';
+import { Ago, Countdown, Message } from '../ui/time.js';
+import { explainVerdicts } from './verdicts.js';
 
-const STATUSES = Object.entries(CLUSTER_LOOKS).map(([value, { label }]) => ({ value, label }));
+const optionsOf = (looks: Record<string, Look>): { value: string; label: string }[] =>
+  Object.entries(looks).map(([value, { label }]) => ({ value, label }));
 
 const COLUMNS = ['Cluster', 'Wave', 'Status', 'Compliance', 'Health', 'Timing', 'Message'];
 
@@ -19,7 +22,9 @@ export function ClustersTab({ rollout }: RolloutState): ReactNode {
   const [search, setSearch] = useUrlState('search');
   const [wave, setWave] = useUrlState('wave');
   const [status, setStatus] = useUrlState('status');
-  const filters = { search: search.trim().toLowerCase(), wave, rolloutStatus: status };
+  const [compliant, setCompliant] = useUrlState('compliant');
+  const [health, setHealth] = useUrlState('health');
+  const filters = { search: search.trim().toLowerCase(), wave, rolloutStatus: status, compliant, health };
   const paged = usePaged<RolloutCluster>(`${rolloutPath(rollout)}/clusters`, filters);
   const waves = rollout.waves.map(({ name }) => ({ value: name }));
   return (
@@ -27,17 +32,40 @@ export function ClustersTab({ rollout }: RolloutState): ReactNode {
       <div className="toolbar">
         <Search label="Search clusters" value={search} onChange={setSearch} />
         <Select label="Wave" all="All waves" options={waves} value={wave} onChange={setWave} />
-        <Select label="Status" all="Any status" options={STATUSES} value={status} onChange={setStatus} />
+        <Select
+          label="Status"
+          all="Any status"
+          options={optionsOf(clusterLooks(rollout))}
+          value={status}
+          onChange={setStatus}
+        />
+        <Select
+          label="Compliance"
+          all="Any compliance"
+          options={optionsOf(COMPLIANCE_LOOKS)}
+          value={compliant}
+          onChange={setCompliant}
+        />
+        {(rollout.health || health) && (
+          <Select
+            label="Health"
+            all="Any health"
+            options={optionsOf(HEALTH_LOOKS)}
+            value={health}
+            onChange={setHealth}
+          />
+        )}
         <Pager paged={paged} />
       </div>
       <ClusterTable paged={paged} columns={COLUMNS} none="No cluster matches">
-        {(cluster) => <Cells cluster={cluster} />}
+        {(cluster) => <Cells rollout={rollout} cluster={cluster} />}
       </ClusterTable>
     </>
   );
 }
 
-function Cells({ cluster }: { cluster: RolloutCluster }): ReactNode {
+function Cells({ rollout, cluster }: { rollout: RolloutDetail; cluster: RolloutCluster }): ReactNode {
+  const explanation = explainVerdicts(cluster);
   return (
     <>
       <th scope="row">
@@ -45,16 +73,24 @@ function Cells({ cluster }: { cluster: RolloutCluster }): ReactNode {
       </th>
       <td>{cluster.wave}</td>
       <td>
-        <Badge look={CLUSTER_LOOKS[cluster.rolloutStatus]} quiet />
+        <Badge look={clusterLooks(rollout)[cluster.rolloutStatus]} quiet />{' '}
+        <SkipButton rollout={rollout} cluster={cluster} />
       </td>
-      <td className="subdued">
+      <td className={cluster.rolloutStatus === 'Succeeded' && explanation ? undefined : 'subdued'}>
         <Badge look={COMPLIANCE_LOOKS[cluster.compliant ?? 'Unknown']} quiet />
       </td>
       <td className="subdued">{cluster.health && <Badge look={HEALTH_LOOKS[cluster.health]} quiet />}</td>
       <td className="muted">
         <Timing {...cluster} />
       </td>
-      <td className="muted prose">{cluster.message}</td>
+      <td className="muted prose">
+        {explanation && (
+          <p>
+            <b>{explanation}</b>
+          </p>
+        )}
+        {cluster.message && <Message text={cluster.message} />}
+      </td>
     </>
   );
 }

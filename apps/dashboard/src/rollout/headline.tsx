@@ -1,14 +1,18 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { RolloutDetail } from '#steering/rest';
+import type { RolloutState } from '../hub/reducers.js';
 import { rolloutLink } from '../links.js';
 import { Badge } from '../ui/badge.js';
-import { short, splitLead } from '../ui/format.js';
+import { counted, short, splitLead } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
-import { HEALTH_LOOKS, rolloutLook, STALLED_LOOK } from '../ui/looks.js';
+import { LinkIfAllowed } from '../ui/link.js';
+import { clusterLooks, isTakenBack, rolloutLook, sideLooks } from '../ui/looks.js';
 import { Counts, ProgressBar } from '../ui/progress.js';
+import { Notice } from '../ui/states.js';
 import { Ago, Countdown, Message } from '../ui/time.js';
 import { rolloutTimers } from './timers.js';
+import { succeededYetNonCompliant } from './verdicts.js';
 
 export function Headline({ rollout }: { rollout: RolloutDetail }): ReactNode {
   const look = rolloutLook(rollout);
@@ -19,11 +23,9 @@ export function Headline({ rollout }: { rollout: RolloutDetail }): ReactNode {
       <div className="headline-words">
         <div className="inline" aria-live="polite">
           <Badge look={look} />
-          {rollout.paused && rollout.reason !== 'Paused' && (
-            <Badge look={rolloutLook({ reason: 'Paused' })} />
-          )}
-          {rollout.stalledSince && <Badge look={STALLED_LOOK} />}
-          {Boolean(rollout.health?.degraded) && <Badge look={HEALTH_LOOKS.Degraded} />}
+          {sideLooks(rollout).map((side) => (
+            <Badge key={side.label} look={side} />
+          ))}
         </div>
         <h2>
           <Message text={lead} />{' '}
@@ -51,7 +53,7 @@ export function Headline({ rollout }: { rollout: RolloutDetail }): ReactNode {
       )}
       <div className="headline-progress">
         <ProgressBar summary={rollout.summary} />
-        <Counts summary={rollout.summary} />
+        <Counts summary={rollout.summary} looks={clusterLooks(rollout)} />
         <Facts rollout={rollout} />
       </div>
     </section>
@@ -63,14 +65,16 @@ function Facts({ rollout }: { rollout: RolloutDetail }): ReactNode {
   const facts = {
     Policies: owner.kind === 'PolicySet' && policies.join(', '),
     'Governed by': rollout.governedBy?.map((name) => (
-      <Link key={name} href={rolloutLink({ namespace, name })}>
+      <LinkIfAllowed key={name} href={rolloutLink({ namespace, name })}>
         {name}
-      </Link>
+      </LinkIfAllowed>
     )),
     Strategy: strategy,
     Health: rollout.health && healthInWords(rollout.health),
-    Revision: revision && <code title={revision}>{short(revision)}</code>,
-    'Rollback to': rollout.restoredRevision && (
+    [isTakenBack(rollout) ? 'Abandoned' : 'Revision']: revision && (
+      <code title={revision}>{short(revision)}</code>
+    ),
+    [rollout.reason === 'RolledBack' ? 'Restored' : 'Going back to']: rollout.restoredRevision && (
       <code title={rollout.restoredRevision}>{short(rollout.restoredRevision)}</code>
     ),
     Rollout: rolloutUID && <code title={rolloutUID}>{short(rolloutUID)}</code>,
@@ -92,12 +96,22 @@ function Facts({ rollout }: { rollout: RolloutDetail }): ReactNode {
   );
 }
 
-function healthInWords({
-  healthy,
-  progressing,
-  degraded,
-  message,
-}: NonNullable<RolloutDetail['health']>): string {
-  const counts = `${healthy} of ${healthy + progressing + degraded} healthy`;
-  return message ? `${counts}. ${message}` : counts;
+function healthInWords({ healthy, progressing, degraded }: NonNullable<RolloutDetail['health']>): string {
+  return `${healthy} of ${healthy + progressing + degraded} healthy`;
+}
+
+/** Succeeded is about the rollout and NonCompliant about the cluster today, so one does not rule out the other. */
+export function DriftNote({ rollout, grid }: RolloutState): ReactNode {
+  const count = grid ? succeededYetNonCompliant(grid) : 0;
+  if (count === 0) return null;
+  const clusters = rolloutLink(rollout, 'clusters', { status: 'Succeeded', compliant: 'NonCompliant' });
+  return (
+    <Notice tone="warn">
+      <Link href={clusters}>
+        {counted(count, 'cluster')} {count === 1 ? 'is' : 'are'} NonCompliant
+      </Link>{' '}
+      all the same. A cluster succeeds once it has taken the revision. It can still be NonCompliant if the
+      policy only informs there, or if it has drifted since.
+    </Notice>
+  );
 }

@@ -1,5 +1,9 @@
 import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { RolloutDetail } from '#steering/rest';
 import type { RolloutState } from '../hub/reducers.js';
+import { useMayFollow } from '../hub/rights.js';
+import { withQuery } from '../links.js';
 import { Badge } from '../ui/badge.js';
 import { duration, short } from '../ui/format.js';
 import { rolloutLook, type Look } from '../ui/looks.js';
@@ -10,7 +14,20 @@ import { Timeline } from './timeline.js';
 const SUPERSEDED: Look = { label: 'Superseded', tone: 'idle', icon: 'none' };
 
 export function HistoryTab({ rollout }: RolloutState): ReactNode {
+  const audit = withQuery('/audit', { namespace: rollout.namespace, rollout: rollout.name, since: 'all' });
+  const mayFollow = useMayFollow();
   if (!rollout.rolloutUID) return <Empty icon="clock" title="Nothing has happened yet" />;
+  return (
+    <>
+      <Rollouts rollout={rollout} />
+      {mayFollow(audit) && (
+        <Link href={audit}>Search this policy’s audit records, which go further back</Link>
+      )}
+    </>
+  );
+}
+
+function Rollouts({ rollout }: { rollout: RolloutDetail }): ReactNode {
   const past = rollout.history.map(({ outcome, ...entry }) => ({
     ...entry,
     look: outcome === 'Superseded' ? SUPERSEDED : rolloutLook({ reason: outcome }),

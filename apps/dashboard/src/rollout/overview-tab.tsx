@@ -5,14 +5,16 @@ import { rolloutPath } from '../hub/client.js';
 import { usePolled } from '../hub/queries.js';
 import type { RolloutState } from '../hub/reducers.js';
 import { clusterLink, rolloutLink, withQuery } from '../links.js';
+import { SkipButton } from '../orders/order-buttons.js';
 import { Badge } from '../ui/badge.js';
 import { number } from '../ui/format.js';
-import { CHECK_LOOKS, CLUSTER_LOOKS } from '../ui/looks.js';
+import { CHECK_LOOKS, clusterLooks } from '../ui/looks.js';
 import { SUMMARY_FIELDS } from '../ui/progress.js';
 import { Ago } from '../ui/time.js';
 import { Waves } from '../waves/waves.js';
 import { Panel } from './panel.js';
-import { HeldByPanel, LeftoversPanel, SetAsidePanel, StrategyPanel } from './rule-panels.js';
+import { RestoredPanel } from './restored-panel.js';
+import { HealthPanel, HeldByPanel, LeftoversPanel, OrdersPanel, StrategyPanel } from './side-panels.js';
 import { Timeline } from './timeline.js';
 
 const UNSETTLED = ['Failed', 'TimeOut', 'Progressing'] as const;
@@ -24,11 +26,13 @@ export function OverviewTab({ rollout, grid }: RolloutState): ReactNode {
   const events = rollout.timeline.filter(({ rolloutUID }) => rolloutUID === rollout.rolloutUID);
   return (
     <>
+      <RestoredPanel rollout={rollout} />
       <Waves rollout={rollout} grid={grid} />
       <div className="panels">
         <LeftoversPanel rollout={rollout} />
         <HeldByPanel rollout={rollout} />
-        <SetAsidePanel rollout={rollout} />
+        <OrdersPanel rollout={rollout} />
+        <HealthPanel rollout={rollout} />
         {unsettled.length > 0 && (
           <Panel title="Clusters to look at">
             <ul className="rows findings">
@@ -69,15 +73,16 @@ function Unsettled({
   // Among thousands the count changes all the time, and is no reason to ask again.
   const { data } = usePolled<Page<RolloutCluster>>(path, [rollout.reason, Math.min(count, CLUSTERS_SHOWN)]);
   const shown = data?.items ?? [];
-  const look = CLUSTER_LOOKS[status];
+  const look = clusterLooks(rollout)[status];
   return (
     <>
-      {shown.map(({ name, wave, message }) => (
-        <li key={name}>
-          <Link href={clusterLink(name)}>{name}</Link>
-          <span className="muted small">{wave}</span>
+      {shown.map((cluster) => (
+        <li key={cluster.name}>
+          <Link href={clusterLink(cluster.name)}>{cluster.name}</Link>
+          <span className="muted small">{cluster.wave}</span>
           <Badge look={look} quiet />
-          {message && <p className="muted">{message}</p>}
+          <SkipButton rollout={rollout} cluster={cluster} />
+          {cluster.message && <p className="muted">{cluster.message}</p>}
         </li>
       ))}
       {count > shown.length && (

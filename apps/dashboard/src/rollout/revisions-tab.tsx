@@ -1,13 +1,14 @@
 import { useQuery } from '@tanstack/react-query';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { RevisionDiff, RolloutDetail } from '#steering/rest';
 import { ask, rolloutPath } from '../hub/client.js';
 import type { RolloutState } from '../hub/reducers.js';
-import { withQuery } from '../links.js';
+import { useUrlState, withQuery } from '../links.js';
 import { OrderButton } from '../orders/order-buttons.js';
 import { RevisionChanges } from '../orders/rollback-effect.js';
 import { Select } from '../ui/controls.js';
 import { short } from '../ui/format.js';
+import { isTakenBack } from '../ui/looks.js';
 import { Answer, Empty } from '../ui/states.js';
 import { Ago } from '../ui/time.js';
 
@@ -27,7 +28,7 @@ export function RevisionsTab({ rollout }: RolloutState): ReactNode {
           <thead>
             <tr>
               <th>Revision</th>
-              <th>Succeeded</th>
+              <th>Result</th>
               <th>Rollback</th>
             </tr>
           </thead>
@@ -38,10 +39,18 @@ export function RevisionsTab({ rollout }: RolloutState): ReactNode {
                 <tr key={revision}>
                   <td>
                     <code title={revision}>{short(revision)}</code>{' '}
-                    {current && <span className="tag">Current</span>}
+                    {current && <span className="tag">{isTakenBack(rollout) ? 'Abandoned' : 'Current'}</span>}
                     {restored && <span className="tag">Restored</span>}
                   </td>
-                  <td>{succeededAt ? <Ago at={succeededAt} /> : 'No'}</td>
+                  <td>
+                    {succeededAt ? (
+                      <>
+                        Succeeded <Ago at={succeededAt} />
+                      </>
+                    ) : (
+                      'Has not succeeded'
+                    )}
+                  </td>
                   <td>{offer && <OrderButton offer={offer} />}</td>
                 </tr>
               );
@@ -55,13 +64,8 @@ export function RevisionsTab({ rollout }: RolloutState): ReactNode {
 }
 
 function Comparison({ rollout }: { rollout: RolloutDetail }): ReactNode {
-  const [from, setFrom] = useState('');
-  const [to, setTo] = useState('');
-  const path = withQuery(`${rolloutPath(rollout)}/revisions/diff`, {
-    from: from || undefined,
-    to: to || undefined,
-  });
-  const query = useQuery({ queryKey: [path, rollout.rolloutUID], queryFn: () => ask<RevisionDiff>(path) });
+  const [from, setFrom] = useUrlState('from');
+  const [to, setTo] = useUrlState('to');
   const options = (word: string): { value: string; label: string }[] =>
     rollout.revisions.map(({ revision }) => ({ value: revision, label: `${word} ${short(revision)}` }));
   return (
@@ -76,9 +80,30 @@ function Comparison({ rollout }: { rollout: RolloutDetail }): ReactNode {
         />
         <Select label="To" all="To the current" value={to} onChange={setTo} options={options('To')} />
       </div>
-      <Answer to={query} what="the difference">
-        {(diff) => <RevisionChanges diff={diff} />}
-      </Answer>
+      <Difference rollout={rollout} from={from} to={to} />
     </>
+  );
+}
+
+export function Difference({
+  rollout,
+  from,
+  to,
+}: {
+  rollout: RolloutDetail;
+  from: string;
+  to: string;
+}): ReactNode {
+  const path = withQuery(`${rolloutPath(rollout)}/revisions/diff`, { from, to });
+  const query = useQuery({
+    queryKey: [path, rollout.rolloutUID, rollout.revisions.map(({ revision }) => revision)],
+    queryFn: () => ask<RevisionDiff>(path),
+    // Two revisions differ in the same way for good.
+    staleTime: Infinity,
+  });
+  return (
+    <Answer to={query} what="the difference">
+      {(diff) => <RevisionChanges diff={diff} />}
+    </Answer>
   );
 }

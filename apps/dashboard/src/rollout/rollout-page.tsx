@@ -8,10 +8,10 @@ import { rolloutLink, withQuery, type RolloutName } from '../links.js';
 import { OrderButtons, OrderNotes } from '../orders/order-buttons.js';
 import { OrderDesk } from '../orders/order-desk.js';
 import { Liveness, PageHeader } from '../ui/page-header.js';
-import { Failure, Loading, StaleNotice } from '../ui/states.js';
+import { Failure, Loading } from '../ui/states.js';
 import { ChangesTab } from './changes-tab.js';
 import { ClustersTab } from './clusters-tab.js';
-import { Headline } from './headline.js';
+import { DriftNote, Headline } from './headline.js';
 import { HistoryTab } from './history-tab.js';
 import { OverviewTab } from './overview-tab.js';
 import { RevisionsTab } from './revisions-tab.js';
@@ -26,7 +26,7 @@ const TABS = [
 
 export function RolloutPage({ target, tab = '' }: { target: RolloutName; tab?: string }): ReactNode {
   const live = useLive(`${rolloutPath(target)}/events`, reduceRollout);
-  const { data, error, heardAtMs } = live;
+  const { data, error } = live;
   const { namespace } = target;
   const trail = [
     { label: 'Rollouts', href: '/' },
@@ -52,9 +52,9 @@ export function RolloutPage({ target, tab = '' }: { target: RolloutName; tab?: s
       <PageHeader title={rollout.owner.name} trail={trail} tags={tags}>
         <OrderButtons rollout={rollout} />
       </PageHeader>
-      {error && <StaleNotice error={error} heardAtMs={heardAtMs} />}
       <OrderNotes rollout={rollout} />
       <Headline rollout={rollout} />
+      <DriftNote {...data} />
       <Tabs state={data} tab={tab} />
     </OrderDesk>
   );

@@ -30,6 +30,10 @@ const LOOKS: Record<RolloutEvent['type'], Omit<Look, 'label'>> = {
   Succeeded: { tone: 'good', icon: 'done' },
 };
 
+export function eventLook(type: string): Omit<Look, 'label'> {
+  return LOOKS[type as RolloutEvent['type']] ?? LOOKS.Started;
+}
+
 /** Their messages end with what was left or what failed, which is not that person's doing. */
 const OUTCOMES = new Set(['RolledBack', 'RollbackFailed']);
 
@@ -39,7 +43,7 @@ export function Timeline({ events }: { events: RolloutEvent[] }): ReactNode {
     <ol className="timeline">
       {events.toReversed().map(({ id, at, type, message, by, reason }) => (
         <li key={id}>
-          <Emblem look={LOOKS[type] ?? LOOKS.Started} />
+          <Emblem look={eventLook(type)} />
           <p>
             {type === 'Halted' && <b>Halted. </b>}
             <Message text={message} />

@@ -7,6 +7,8 @@ const rollout = (name, reason, more = {}) => ({
   reason,
   message: '',
   rolloutStatus: 'Progressing',
+  summary: {},
+  paused: false,
   ...more,
 });
 
@@ -36,4 +38,17 @@ it.each([
   expect(
     matchesSearch(rollout('policy-web', 'WaitingForApproval', { message: 'edge-7 waits' }), search),
   ).toBe(found);
+});
+
+it.each([
+  ['failed', { rolloutStatus: 'Failed' }],
+  ['needs a person', { needsPerson: true }],
+  ['paused', { paused: true }],
+  ['stalled', { stalledSince: '2026-01-01T00:00:00Z' }],
+  ['degraded', { health: { degraded: 1 } }],
+  ['frozen', { heldBy: [{ kind: 'ChangeFreeze' }] }],
+  ['timed out', { summary: { timeOut: 1 } }],
+])('finds a rollout by the state %j, and no other', (search, state) => {
+  expect(matchesSearch(rollout('web', 'Soaking', state), search)).toBe(true);
+  expect(matchesSearch(rollout('web', 'Soaking'), search)).toBe(false);
 });

@@ -1,5 +1,5 @@
 import type { Rollout } from '#steering/rest';
-import { rolloutLook } from '../ui/looks.js';
+import { CLUSTER_LOOKS, rolloutLook, sideLooks } from '../ui/looks.js';
 
 /** Each rollout is in the first section that takes it. */
 const SECTIONS = [
@@ -22,10 +22,32 @@ function isUnderWay(rollout: Rollout): boolean {
   return rollout.rolloutStatus === 'Progressing' && rolloutLook(rollout).tone !== 'idle';
 }
 
-/** Each word must be somewhere in the rollout's namespace, name, reason or message. */
+/** Every name that the page has for where a rollout stands. */
+function statesOf(rollout: Rollout): (string | false)[] {
+  const { failed, timeOut, skipped } = rollout.summary;
+  const { Failed, TimeOut, Skip } = CLUSTER_LOOKS;
+  return [
+    rollout.reason,
+    sectionOf(rollout)?.title ?? false,
+    ...Object.entries(STATES).map(([value, { label, matches }]) => value !== '' && matches(rollout) && label),
+    ...[rolloutLook(rollout), ...sideLooks(rollout)].map(({ label }) => label),
+    failed > 0 && Failed.label,
+    timeOut > 0 && TimeOut.label,
+    skipped > 0 && Skip.label,
+  ];
+}
+
+function sectionOf(rollout: Rollout): (typeof SECTIONS)[number] | undefined {
+  return SECTIONS.find(({ takes }) => takes(rollout));
+}
+
+/** Each word must be somewhere in the rollout's namespace, name, states or message. */
 export function matchesSearch(rollout: Rollout, search: string): boolean {
-  const { namespace, name, reason, message } = rollout;
-  const text = `${namespace}/${name} ${reason} ${rolloutLook(rollout).label} ${message}`.toLowerCase();
+  const { namespace, name, cause, message } = rollout;
+  const text = [`${namespace}/${name}`, ...statesOf(rollout), cause, message]
+    .filter(Boolean)
+    .join(' ')
+    .toLowerCase();
   const words = search.toLowerCase().split(/\s+/);
   return words.every((word) => text.includes(word));
 }
@@ -41,6 +63,6 @@ export function arrange(rollouts: readonly Rollout[]): { title: string; rollouts
   );
   return SECTIONS.map((section) => ({
     title: section.title,
-    rollouts: sorted.filter((rollout) => SECTIONS.find(({ takes }) => takes(rollout)) === section),
+    rollouts: sorted.filter((rollout) => sectionOf(rollout) === section),
   })).filter((section) => section.rollouts.length > 0);
 }

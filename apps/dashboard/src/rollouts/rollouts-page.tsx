@@ -8,17 +8,16 @@ import { useUrlState } from '../links.js';
 import { Search, Select } from '../ui/controls.js';
 import { number } from '../ui/format.js';
 import { Liveness, PageHeader } from '../ui/page-header.js';
-import { Empty, Failure, Loading, StaleNotice } from '../ui/states.js';
+import { Empty, Failure, Loading } from '../ui/states.js';
 import { arrange, matchesSearch, STATES } from './arrange.js';
 import { RolloutRow } from './rollout-row.js';
 
 export function RolloutsPage(): ReactNode {
   const live = useLive('/events', reduceRollouts);
-  const { data, error, heardAtMs } = live;
+  const { data, error } = live;
   return (
     <>
       <PageHeader title="Rollouts" tags={<Liveness live={live} />} />
-      {data && error && <StaleNotice error={error} heardAtMs={heardAtMs} />}
       {data ? <Rollouts all={data} /> : error ? <Failure error={error} /> : <Loading what="rollouts" />}
     </>
   );

@@ -59,6 +59,22 @@ export const CLUSTER_LOOKS: Record<RolloutCluster['rolloutStatus'], Look> = {
   Skip: look('Skipped', 'idle', 'none'),
 };
 
+/** From a rollback on, clusters report on the revision that they went back to, and not on the change. */
+export function isTakenBack({ reason }: Pick<Rollout, 'reason'>): boolean {
+  return reason === 'RollingBack' || reason === 'RolledBack' || reason === 'RollbackFailed';
+}
+
+const WAY_BACK_LOOKS: typeof CLUSTER_LOOKS = {
+  ...CLUSTER_LOOKS,
+  Succeeded: look('On a good revision', 'good', 'back'),
+  Progressing: look('Going back', 'busy', 'moving'),
+  ToApply: look('Not enforcing', 'idle', 'ring'),
+};
+
+export function clusterLooks(rollout: Pick<Rollout, 'reason'>): typeof CLUSTER_LOOKS {
+  return isTakenBack(rollout) ? WAY_BACK_LOOKS : CLUSTER_LOOKS;
+}
+
 export const WAVE_LOOKS: Record<Wave['state'], Look> = {
   Waiting: CLUSTER_LOOKS.ToApply,
   Progressing: CLUSTER_LOOKS.Progressing,
@@ -87,4 +103,15 @@ export const CHECK_LOOKS = {
   Failed: WAVE_LOOKS.Failed,
 };
 
-export const STALLED_LOOK = look('Stalled', 'warn', 'person');
+/** What else is so of a rollout, beside its reason. */
+export function sideLooks({ paused, reason, stalledSince, health, expedited, heldBy = [] }: Rollout): Look[] {
+  const isUnder = (rule: string): boolean => heldBy.some(({ kind }) => kind === rule);
+  return [
+    paused && reason !== 'Paused' && REASONS.Paused,
+    stalledSince !== undefined && look('Stalled', 'warn', 'person'),
+    Boolean(health?.degraded) && HEALTH_LOOKS.Degraded,
+    expedited !== undefined && look('Expedited', 'warn', 'flag'),
+    isUnder('ChangeFreeze') && reason !== 'Frozen' && REASONS.Frozen,
+    isUnder('PolicyException') && look('Exception', 'idle', 'none'),
+  ].filter((each) => each !== false);
+}

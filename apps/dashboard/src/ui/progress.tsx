@@ -15,9 +15,9 @@ export const SUMMARY_FIELDS = {
   Skip: 'skipped',
 } as const;
 
-function partsOf(summary: Summary): (Look & { status: string; count: number })[] {
+function partsOf(summary: Summary, looks = CLUSTER_LOOKS): (Look & { status: string; count: number })[] {
   return (Object.keys(SUMMARY_FIELDS) as (keyof typeof SUMMARY_FIELDS)[])
-    .map((status) => ({ ...CLUSTER_LOOKS[status], status, count: summary[SUMMARY_FIELDS[status]] }))
+    .map((status) => ({ ...looks[status], status, count: summary[SUMMARY_FIELDS[status]] }))
     .filter(({ count }) => count > 0);
 }
 
@@ -32,10 +32,10 @@ export function ProgressBar({ summary }: { summary: Summary }): ReactNode {
   );
 }
 
-export function Counts({ summary }: { summary: Summary }): ReactNode {
+export function Counts({ summary, looks }: { summary: Summary; looks?: typeof CLUSTER_LOOKS }): ReactNode {
   return (
     <ul className="counts">
-      {partsOf(summary).map(({ status, tone, icon, label, count }) => (
+      {partsOf(summary, looks).map(({ status, tone, icon, label, count }) => (
         <li key={status} data-tone={tone}>
           <Icon name={icon} />
           <span>

@@ -1,11 +1,15 @@
 import './states.css';
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
+import { toHubMs } from '../hub/clock.js';
 import { isRefusal, statusOf } from '../hub/errors.js';
+import { useStaleReport } from '../hub/staleness.js';
 import { Emblem } from './badge.js';
 import { Icon, type IconName } from './icon.js';
 import type { Tone } from './looks.js';
-import { Clock } from './time.js';
+
+/** With the 5 s between two polls, a silent hub shows as soon as it does on a stream. */
+const SLOW_MS = 7500;
 
 export function Loading({ what }: { what: string }): ReactNode {
   return (
@@ -67,37 +71,36 @@ export function Notice({ tone, icon = 'alert', children }: Partial<EmptyProps>):
   );
 }
 
-export function StaleNotice({ error, heardAtMs }: { error: Error; heardAtMs?: number }): ReactNode {
-  return (
-    <Notice tone="warn">
-      <b>This view is stale.</b> {error.message}{' '}
-      {heardAtMs !== undefined && (
-        <>
-          It shows the state at <Clock at={new Date(heardAtMs).toISOString()} />.{' '}
-        </>
-      )}
-      Reconnecting…
-    </Notice>
-  );
-}
-
 interface AnswerProps<Data> {
   to: UseQueryResult<Data>;
   what: string;
   children: (data: Data) => ReactNode;
 }
 
-/** A query's loading, failed and stale states, around what shows its data. */
+/** A query's loading and failed states, around what shows its data. The frame says if that is stale. */
 export function Answer<Data>({ to: query, what, children }: AnswerProps<Data>): ReactNode {
-  const { data, error, dataUpdatedAt, refetch } = query;
-  if (error && (data === undefined || isRefusal(error))) {
-    return <Failure error={error} retry={() => void refetch()} />;
-  }
-  if (data === undefined) return <Loading what={what} />;
-  return (
-    <>
-      {error && <StaleNotice error={error} heardAtMs={dataUpdatedAt} />}
-      {children(data)}
-    </>
+  const { data, error, dataUpdatedAt, isFetching, refetch } = query;
+  const hasFailed = error !== null && (data === undefined || isRefusal(error));
+  const isSlow = useLasting(isFetching, SLOW_MS);
+  const why = error?.message ?? (isSlow ? 'The hub does not answer.' : undefined);
+  useStaleReport(
+    hasFailed || data === undefined ? undefined : why,
+    dataUpdatedAt ? toHubMs(dataUpdatedAt) : undefined,
   );
+  if (hasFailed) return <Failure error={error} retry={() => void refetch()} />;
+  return data === undefined ? <Loading what={what} /> : children(data);
+}
+
+/** Whether it has held for that long without a break. */
+function useLasting(holds: boolean, ms: number): boolean {
+  const [hasLasted, setHasLasted] = useState(false);
+  useEffect(() => {
+    if (!holds) return;
+    const timer = setTimeout(() => setHasLasted(true), ms);
+    return () => {
+      clearTimeout(timer);
+      setHasLasted(false);
+    };
+  }, [holds, ms]);
+  return hasLasted;
 }

@@ -5,6 +5,12 @@ import { duration, splitAtTimes } from './format.js';
 const TIME = { hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle: 'h23' } as const;
 const TODAY = new Intl.DateTimeFormat(undefined, TIME);
 const OTHER_DAY = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', ...TIME });
+const IN_FULL = new Intl.DateTimeFormat(undefined, {
+  year: 'numeric',
+  month: 'short',
+  day: 'numeric',
+  ...TIME,
+});
 
 function Time({ at, children }: { at: string; children: ReactNode }): ReactNode {
   return (
@@ -20,6 +26,12 @@ export function Clock({ at }: { at: string }): ReactNode {
   if (Number.isNaN(date.getTime())) return at;
   const isToday = date.toDateString() === new Date(hubNowMs()).toDateString();
   return <Time at={at}>{(isToday ? TODAY : OTHER_DAY).format(date)}</Time>;
+}
+
+/** The same, always with the date and the year. */
+export function Timestamp({ at }: { at: string }): ReactNode {
+  const date = new Date(at);
+  return Number.isNaN(date.getTime()) ? at : <Time at={at}>{IN_FULL.format(date)}</Time>;
 }
 
 export function Ago({ at }: { at: string }): ReactNode {

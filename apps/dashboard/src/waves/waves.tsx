@@ -1,5 +1,5 @@
 import './waves.css';
-import type { CSSProperties, ReactNode } from 'react';
+import { useMemo, type CSSProperties, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { GridWave, RolloutDetail, Wave } from '#steering/rest';
 import type { RolloutState } from '../hub/reducers.js';
@@ -9,18 +9,21 @@ import { waveTimers } from '../rollout/timers.js';
 import { Badge } from '../ui/badge.js';
 import { counted } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
-import { CHECK_LOOKS, CLUSTER_LOOKS, WAVE_LOOKS, type Look } from '../ui/looks.js';
+import { CHECK_LOOKS, CLUSTER_LOOKS, clusterLooks, isTakenBack } from '../ui/looks.js';
 import { Counts } from '../ui/progress.js';
 import { Empty } from '../ui/states.js';
 import { Countdown } from '../ui/time.js';
-import { Legend } from './cells.js';
+import { asTakenBack, Legend } from './cells.js';
 import { ClusterGrid } from './cluster-grid.js';
 import { pitchFor } from './layout.js';
-
-const NEEDS_APPROVAL: Look = { label: 'Needs approval', tone: 'warn', icon: 'person' };
+import { waveLook } from './wave-look.js';
 
 export function Waves({ rollout, grid }: RolloutState): ReactNode {
-  const cellsByWave = new Map(grid?.waves.map((cells) => [cells.name, cells]));
+  const takenBack = isTakenBack(rollout);
+  const cellsByWave = useMemo(
+    () => new Map(grid?.waves.map((cells) => [cells.name, takenBack ? asTakenBack(cells) : cells])),
+    [grid, takenBack],
+  );
   const skipped = cellsByWave.get('');
   const pitch = pitchFor(rollout.summary.clusters);
   if (rollout.waves.length === 0 && !skipped) {
@@ -44,14 +47,14 @@ export function Waves({ rollout, grid }: RolloutState): ReactNode {
         {skipped && (
           <li className="card wave" style={sizeOf(skipped.clusters.length, pitch)}>
             <header>
-              <h3>Offline</h3>
+              <h3>Offline or excepted</h3>
               <Badge look={CLUSTER_LOOKS.Skip} />
             </header>
             <ClusterGrid cells={skipped} pitch={pitch} />
           </li>
         )}
       </ol>
-      <Legend />
+      <Legend takenBack={takenBack} />
     </section>
   );
 }
@@ -71,8 +74,9 @@ interface WaveCardProps {
 }
 
 function WaveCard({ rollout, wave, number, cells, pitch }: WaveCardProps): ReactNode {
-  const { name, state, summary, mandatory, approval } = wave;
-  const look = state === 'Waiting' && approval === 'Required' ? NEEDS_APPROVAL : WAVE_LOOKS[state];
+  const { name, state, summary, mandatory, approval, approvals } = wave;
+  const takenBack = isTakenBack(rollout);
+  const look = waveLook(wave, rollout);
   const traits = [
     counted(summary.clusters, 'cluster'),
     mandatory && 'mandatory',
@@ -81,7 +85,7 @@ function WaveCard({ rollout, wave, number, cells, pitch }: WaveCardProps): React
   return (
     <li
       className="card wave"
-      data-state={state}
+      data-state={takenBack ? undefined : state}
       data-tone={look.tone}
       style={sizeOf(summary.clusters, pitch)}
     >
@@ -97,9 +101,15 @@ function WaveCard({ rollout, wave, number, cells, pitch }: WaveCardProps): React
       </header>
       {cells && <ClusterGrid cells={cells} pitch={pitch} />}
       <footer>
-        <Counts summary={summary} />
+        <Counts summary={summary} looks={clusterLooks(rollout)} />
+        {approvals && (
+          <p className="muted small">
+            {approvals.by.length} of {approvals.needed} approvals
+            {approvals.by.length > 0 && `: ${approvals.by.join(', ')}`}
+          </p>
+        )}
         <Gates rollout={rollout} wave={wave} />
-        {summary.toApply > 0 && (
+        {summary.toApply > 0 && !takenBack && (
           <div className="wave-actions">
             <Link
               href={rolloutLink(rollout, 'changes', { wave: name })}

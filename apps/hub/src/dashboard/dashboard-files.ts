@@ -2,14 +2,37 @@ import { readdir, readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import { Injectable, ServiceUnavailableException } from '@nestjs/common';
+import { Injectable, NotFoundException, ServiceUnavailableException } from '@nestjs/common';
+import type { Response } from 'express';
 
 /** Where the dashboard's build lies, seen from this file's. */
 const BUILD = new URL('../../dashboard/', import.meta.url);
 
-export const PAGE = 'index.html';
+const PAGE = 'index.html';
 
-export interface DashboardFile {
+/** Nothing inline, nothing from another host, and no way for a script to turn text into markup. */
+const CONTENT_SECURITY_POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "img-src 'self'",
+  "font-src 'self'",
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  "require-trusted-types-for 'script'",
+  "trusted-types 'none'",
+].join('; ');
+
+const SECURITY_HEADERS = {
+  'Content-Security-Policy': CONTENT_SECURITY_POLICY,
+  'Cross-Origin-Resource-Policy': 'same-origin',
+  'Referrer-Policy': 'no-referrer',
+  'X-Content-Type-Options': 'nosniff',
+};
+
+interface DashboardFile {
   extension: string;
   plain: Buffer;
   gzipped: Buffer;
@@ -20,7 +43,25 @@ export interface DashboardFile {
 export class DashboardFiles {
   #files?: Promise<Map<string, DashboardFile>>;
 
-  async get(path: string): Promise<DashboardFile | undefined> {
+  sendPage(response: Response): Promise<void> {
+    return this.#send(response, PAGE, 'no-cache');
+  }
+
+  /** An asset's name holds a hash of its content. */
+  sendAsset(response: Response, name: string): Promise<void> {
+    return this.#send(response, `assets/${name}`, 'public, max-age=31536000, immutable');
+  }
+
+  async #send(response: Response, path: string, caching: string): Promise<void> {
+    const file = await this.#get(path);
+    if (file === undefined) throw new NotFoundException('The dashboard has no such file. Reload the page.');
+    const compresses = response.req.acceptsEncodings('gzip') !== false;
+    if (compresses) response.set('Content-Encoding', 'gzip');
+    response.set({ ...SECURITY_HEADERS, 'Cache-Control': caching }).vary('Accept-Encoding');
+    response.type(file.extension).send(compresses ? file.gzipped : file.plain);
+  }
+
+  async #get(path: string): Promise<DashboardFile | undefined> {
     this.#files ??= readBuild().catch((cause: unknown) => {
       this.#files = undefined;
       throw new ServiceUnavailableException('The dashboard is not built. Run "npm run build".', { cause });

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import { REST_LIMITS } from '#steering';
+import { DashboardModule } from '../dashboard/dashboard.module.js';
 import { RenderingModule } from '../rendering/rendering.module.js';
 import { RolloutsModule } from '../rollouts/rollouts.module.js';
 import { AccessGuard } from './access/access.guard.js';
@@ -28,6 +29,7 @@ import { RevisionsController } from './rollouts/revisions.controller.js';
 import { RolloutListsController } from './rollouts/rollout-lists.controller.js';
 import { RolloutReader } from './rollouts/rollout-reader.js';
 import { RolloutController } from './rollouts/rollout.controller.js';
+import { ExceptionsController } from './rules/exceptions.controller.js';
 import { RuleDesk } from './rules/rule-desk.js';
 import { RULE_CONTROLLERS } from './rules/rules.controller.js';
 import { EventStreams } from './streams/event-streams.js';
@@ -35,13 +37,14 @@ import { Feeds } from './streams/feeds.js';
 import { StreamsController } from './streams/streams.controller.js';
 
 @Module({
-  imports: [RenderingModule, RolloutsModule],
+  imports: [DashboardModule, RenderingModule, RolloutsModule],
   controllers: [
     RolloutListsController,
     RolloutController,
     OrdersController,
     RevisionsController,
     ...RULE_CONTROLLERS,
+    ExceptionsController,
     StreamsController,
     PoliciesController,
     PolicySetsController,

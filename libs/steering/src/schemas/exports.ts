@@ -39,7 +39,11 @@ const pageFields = {
   continue: z.string().optional().describe('Pass it back for the next page. Absent only on the last.'),
   now,
 };
-export const auditPageSchema = z.object({ items: z.array(auditViewSchema), ...pageFields });
+export const auditPageSchema = z.object({
+  items: z.array(auditViewSchema),
+  since: time.optional().describe('When the period that was asked for begins.'),
+  ...pageFields,
+});
 export const compliancePageSchema = z.object({ items: z.array(complianceRowSchema), ...pageFields });
 
 const limit = z.coerce.number().int().min(1);
@@ -58,5 +62,14 @@ export const auditQuerySchema = exportQuerySchema.extend({
   limit: limit.max(100).default(100),
   since: z.string().max(64).optional().describe('A duration such as 720h, or a time in RFC 3339.'),
   rollout: nameSchema.optional().describe('policy-<name> or policyset-<name>.'),
+  search: z
+    .string()
+    .max(253)
+    .optional()
+    .describe('Words that an entry must all hold. CSV has those entries, and JSON their whole records.'),
+  only: z
+    .enum(['orders'])
+    .optional()
+    .describe('Leaves out the entries that are not orders, in the same way.'),
 });
 export type AuditQuery = z.infer<typeof auditQuerySchema>;

@@ -30,6 +30,7 @@ export const rolloutSchema = z
       .enum(['Starting', ...(Object.keys(ROLLOUT_REASONS) as RolloutReason[])])
       .describe('What it waits for, or why it stopped.'),
     message: z.string().describe('The same in words.'),
+    cause: z.string().optional().describe('What went wrong, without the rest of the message.'),
     needsPerson: z.boolean().describe('It stays as it is until someone acts.'),
     paused: z.boolean(),
     summary,
@@ -52,7 +53,9 @@ export const offerSchema = z
     to: z.string().optional().describe('With rollback: a kept revision. Absent for the last good one.'),
     undoes: z.boolean().optional().describe('With rollback: there is no earlier revision, only an undo.'),
     skips: z.array(z.string()).optional().describe('With skip: the clusters that caused the halt.'),
-    clusters: z.int().describe('How many clusters it would affect.'),
+    clusters: z
+      .int()
+      .describe('How many clusters it would affect. With rollback, at most: see its GET route.'),
     consequence: z.string().describe('What it would do, as a sentence to confirm.'),
   })
   .meta({ id: 'Offer' });
@@ -72,6 +75,9 @@ export const rolloutDetailSchema = rolloutSchema
     policies: z.array(z.string()).describe('The policies that it rolls out.'),
     checks: record.checks.unwrap(),
     fleetStrategy: record.fleetStrategy,
+    settings: record.fleetStrategy
+      .unwrap()
+      .shape.settings.describe('The strategy in effect, field by field, with a FleetStrategy or without.'),
     pausedBy: z.object({ by: z.string().optional(), reason: z.string().optional() }).optional(),
     skips: orders.shape.skips.unwrap().describe('The skip orders that count for this rollout.'),
     revisions: z

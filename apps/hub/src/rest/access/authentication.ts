@@ -11,13 +11,16 @@ import { review } from './review.js';
 const MAX_TOKENS = 10_000;
 const FAMILIAR_FOR_MS = 3_600_000;
 
+interface Verdict {
+  authenticated?: boolean;
+  user?: Caller;
+  error?: string;
+}
+
 /** Finds who is calling, by TokenReview. Only digests of tokens are kept. */
 @Injectable()
 export class Authentication {
-  readonly #verdicts = new ExpiringCache<Promise<Caller | undefined>>(
-    REST_LIMITS.reviewCacheSeconds * 1000,
-    MAX_TOKENS,
-  );
+  readonly #verdicts = new ExpiringCache<Promise<Verdict>>(REST_LIMITS.reviewCacheSeconds * 1000, MAX_TOKENS);
   /** Behind a proxy all callers share an address, and one's bad tokens must not lock the others out. */
   readonly #familiar = new ExpiringCache<true>(FAMILIAR_FOR_MS, MAX_TOKENS);
   readonly #badTokens = new RateLimit(REST_LIMITS.badTokenBurst, REST_LIMITS.badTokensPerSecond);
@@ -33,19 +36,24 @@ export class Authentication {
     if (charged && !this.#badTokens.spend(address)) {
       throw new HttpException('Too many unknown tokens have come from this address. Try again shortly.', 429);
     }
-    const caller = await remembered(this.#verdicts, key, () => this.#review(token));
-    if (caller === undefined)
-      throw new UnauthorizedException("The hub's API server does not accept this token.");
+    const {
+      authenticated,
+      user,
+      error = '',
+    } = await remembered(this.#verdicts, key, () =>
+      review<Verdict>(this.client, KINDS.TokenReview, { token }),
+    );
+    if (!authenticated || !user) {
+      // The rest of the API server's words are about its own set-up, and not for a caller whom it does not know.
+      throw new UnauthorizedException(
+        /\bexpired\b/i.test(error)
+          ? 'This token has expired. Get a new one.'
+          : "The hub's API server does not accept this token.",
+      );
+    }
     if (charged) this.#badTokens.spend(address, -1);
     this.#familiar.set(key, true);
-    return caller;
-  }
-
-  async #review(token: string): Promise<Caller | undefined> {
-    const status = await review<{ authenticated?: boolean; user?: Caller }>(this.client, KINDS.TokenReview, {
-      token,
-    });
-    return status.authenticated ? status.user : undefined;
+    return user;
   }
 }
 

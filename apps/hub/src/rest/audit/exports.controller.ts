@@ -3,7 +3,14 @@ import { ApiTags } from '@nestjs/swagger';
 import type { Response } from 'express';
 import type { ZodType } from 'zod';
 import { REST_LIMITS } from '#steering';
-import { auditEntries, parseSince, SINCE_FORMS } from '#steering/audit';
+import {
+  auditEntries,
+  parseSince,
+  searchEntries,
+  SINCE_FORMS,
+  type AuditEntry,
+  type AuditView,
+} from '#steering/audit';
 import { auditCsv, complianceCsv } from '#steering/csv';
 import {
   auditPageSchema,
@@ -78,12 +85,11 @@ export class ExportsController {
     const sinceMs = query.since === undefined ? -Infinity : parseSince(query.since, Date.now());
     if (sinceMs === undefined) throw new BadRequestException(`query.since: must be ${SINCE_FORMS}`);
     const page = await this.audits.page(namespaces, query, sinceMs);
-    send(response, query, page, (withHeader) =>
-      auditCsv(
-        page.items.flatMap((audit) => auditEntries(audit, sinceMs)),
-        withHeader,
-      ),
-    );
+    const entriesOf = (audit: AuditView): AuditEntry[] => searchEntries(auditEntries(audit, sinceMs), query);
+    const items =
+      query.search || query.only ? page.items.filter((audit) => entriesOf(audit).length > 0) : page.items;
+    const answer = { ...page, items, since: query.since && new Date(sinceMs).toISOString() };
+    send(response, query, answer, (withHeader) => auditCsv(items.flatMap(entriesOf), withHeader));
   }
 
   #sendCompliance(namespaces: string[], query: ComplianceQuery, response: Response): void {

@@ -1,10 +1,11 @@
 import { STATUS_CODES } from 'node:http';
 import { Catch, HttpException, Inject, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
-import type { Response } from 'express';
+import type { Request, Response } from 'express';
 import { isRecord } from '#api';
 import { KubeError } from '#kube';
 import { REST_LIMITS, SteeringError, type Problem, type RefusalCode } from '#steering';
 import type { Logger } from '#telemetry';
+import { DashboardFiles } from '../../dashboard/dashboard-files.js';
 import { LOGGER, throttledWarning } from '../../logging.js';
 
 const REFUSAL_STATUSES: Record<RefusalCode, number> = {
@@ -20,12 +21,15 @@ const REFUSAL_STATUSES: Record<RefusalCode, number> = {
   busy: 503,
 };
 
-/** Answers every failure with an RFC 9457 problem document. */
+/** Answers every failure with an RFC 9457 problem document, but a browser's wrong address with the dashboard. */
 @Catch()
 export class Problems implements ExceptionFilter {
   readonly #warn: (error: Error) => void;
 
-  constructor(@Inject(LOGGER) private readonly log: Logger) {
+  constructor(
+    @Inject(LOGGER) private readonly log: Logger,
+    private readonly dashboard: DashboardFiles,
+  ) {
     this.#warn = throttledWarning(log, 'a REST request failed at the API server');
   }
 
@@ -33,9 +37,11 @@ export class Problems implements ExceptionFilter {
     const response = host.switchToHttp().getResponse<Response>();
     const problem = this.describe(error);
     if (response.headersSent) return void response.destroy();
-    if (problem.status === 401) response.set('WWW-Authenticate', 'Bearer');
-    if (problem.status === 429 || problem.status === 503) response.set('Retry-After', '1');
-    response.status(problem.status).type('application/problem+json').send(JSON.stringify(problem));
+    if (![400, 404].includes(problem.status) || !wantsPage(response.req))
+      return sendProblem(response, problem);
+    this.dashboard
+      .sendPage(response.status(problem.status).vary('Accept'))
+      .catch((failure: unknown) => sendProblem(response, this.describe(failure)));
   }
 
   /** What is not the caller's fault goes to the log, since its text may name what the caller may not see. */
@@ -57,6 +63,18 @@ export class Problems implements ExceptionFilter {
     this.log.error({ err: error }, 'a REST request failed');
     return problem(500, 'The hub failed. Its log says why.');
   }
+}
+
+function wantsPage(request: Request): boolean {
+  return (
+    request.method === 'GET' && !/^\/api\//i.test(request.path) && request.accepts('json', 'html') === 'html'
+  );
+}
+
+function sendProblem(response: Response, problem: Problem): void {
+  if (problem.status === 401) response.set('WWW-Authenticate', 'Bearer');
+  if (problem.status === 429 || problem.status === 503) response.set('Retry-After', '1');
+  response.status(problem.status).type('application/problem+json').send(JSON.stringify(problem));
 }
 
 /** Express and its body parser give a 4xx status to the errors that a request causes. */

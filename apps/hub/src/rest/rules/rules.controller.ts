@@ -25,10 +25,20 @@ const anySpec = z.looseObject({}).describe('As in the answer.');
 const createBodySchema = z.strictObject({ name: nameSchema, spec: anySpec });
 const replaceBodySchema = z.strictObject({ spec: anySpec });
 
+const viewOf = (kind: keyof typeof RULE_SPECS): ZodType =>
+  ruleSchema.extend({ spec: RULE_SPECS[kind] }).meta({ id: kind });
+
+/** An id may be given to only one schema. */
+export const RULE_VIEWS = {
+  ChangeFreeze: viewOf('ChangeFreeze'),
+  PolicyException: viewOf('PolicyException'),
+  FleetStrategy: viewOf('FleetStrategy'),
+};
+
 /** The same five routes for each kind. */
 function controllerFor(kind: keyof typeof RULE_SPECS, path: string): Type {
   const resource = KINDS[kind];
-  const one = ruleSchema.extend({ spec: RULE_SPECS[kind] }).meta({ id: kind });
+  const one = RULE_VIEWS[kind];
   const Route = (verb: Right['verb'], summary: string, answer: ZodType = one): MethodDecorator => {
     const parameters = [resource.namespaced && 'namespace', verb !== 'list' && verb !== 'create' && 'name'];
     return applyDecorators(
