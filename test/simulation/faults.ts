@@ -40,7 +40,7 @@ export const FAULTS = [
     "if (slot.agent === 'OCM') return 'KeepPrevious';",
     '',
   ]),
-  fault("An inform copy has OCM's agent prune a renamed template", 'edit except renames prunes ocm', [
+  fault("An inform copy has OCM's agent prune a renamed template", 'flawedEdit except renames prunes ocm', [
     `${TARGETING}/ocm/hazards.ts`,
     'if (!held) return false;',
     'return false;',
