@@ -49,7 +49,7 @@ export default defineConfig({
           name: 'e2e',
           include: ['test/e2e/**/*.test.ts'],
           exclude: leftOut,
-          globalSetup: ['test/support/global-setup.ts'],
+          globalSetup: ['test/support/global-setup.ts', 'test/support/bundle.ts'],
           setupFiles: ['test/support/each-file.ts'],
           // A file waits for about half of its time. Each has servers of its own, which take up to 2 GB.
           maxWorkers: Math.min(2 * CORES, 6),

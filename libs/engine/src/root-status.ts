@@ -128,8 +128,7 @@ export class RootStatus {
     if (record?.status?.reason === 'NoClusters')
       await this.ports.records.saveStatus({ ...record, status: { ...record.status, ...RENDERING } }, signal);
     const status = { ...root.status, ...this.#saying(root, RENDERING) };
-    if (!sameJson(status, root.status))
-      await this.ports.roots.saveStatus({ ...root, status } as Root, signal);
+    if (!sameJson(status, root.status)) await this.ports.roots.saveStatus({ ...root, status }, signal);
   }
 
   #schedule(key: string): void {

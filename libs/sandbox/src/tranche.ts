@@ -6,8 +6,8 @@ import type { Service } from './service.js';
 
 export const TRANCHE_BIN = fileURLToPath(new URL('../../../bin/tranche.js', import.meta.url));
 
-/** Node's arguments for the command. Tests set `SANDBOX_NODE_FLAGS` to tune Node for short lives. */
-export function nodeArgs(bin: string = TRANCHE_BIN): string[] {
+/** Node's arguments for the command. Tests set `SANDBOX_NODE_FLAGS` and `SANDBOX_BIN` to make short lives cheap. */
+export function nodeArgs(bin: string = process.env.SANDBOX_BIN ?? TRANCHE_BIN): string[] {
   return [...(process.env.SANDBOX_NODE_FLAGS?.split(' ') ?? []), bin];
 }
 
