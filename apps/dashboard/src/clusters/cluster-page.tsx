@@ -90,7 +90,7 @@ function Vitals({ cluster }: Props): ReactNode {
       `${number(compliant)} of ${number(policies.length)}`,
       policies.some(({ old }) => old) && 'Old: as it last reported',
     ],
-    ['Need a person', number(needing)],
+    ['Policies that need a person', needing > 0 && number(needing)],
     [
       'Last heartbeat',
       <Heartbeat key="heartbeat" {...cluster} />,
