@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { findCondition, KINDS, stampOf } from '#api';
 import { plainReplica } from '#protocol';
+import { readReplica } from '#targeting';
 import { binding, mustHave, object, perGroup, policy } from '../../../test/support/builders.js';
 import { OcmCluster } from '../test/ocm-cluster.js';
 import { Stage, web } from '../test/stage.js';
@@ -255,6 +256,18 @@ describe('the witness', () => {
     expect(stage.holds).toEqual(['Release nothing', 'Release v1']);
     await canary.answer();
     expect(stage.holds).toEqual(['Release nothing', 'Release nothing']);
+  });
+
+  it("is heard on health though OCM's own Policy CRD drops the replica's strategy", async () => {
+    const { stage, canary } = await onOcm();
+    const job = { apiVersion: 'batch/v1', kind: 'Job', metadata: { namespace: 'shop', name: 'web' } };
+    await stage.apply(beside(web('v2'), mustHave('workload', [job])));
+    canary.objects = [job];
+    await canary.answer();
+    await canary.answer();
+    const { spec, ...replica } = stage.replica('canary');
+    const pruned = { ...replica, spec: { ...spec, rolloutStrategy: undefined } };
+    expect(readReplica(pruned, undefined, 0, true).outcome).toBe('NotYetHealthy');
   });
 
   const counts = { observedGeneration: 2, replicas: 2, updatedReplicas: 2, availableReplicas: 2 };

@@ -30,7 +30,8 @@ export function readVerdict(
   // A report that shows no stamp counts for compliance, and never for a gate.
   if (lastReplicated === undefined) return { outcome: 'Unreported', compliant, ...whyNotFresh(status) };
   if (lastReplicated !== stamp) return { outcome: 'Unreported' };
-  const health = isEnforcing && judgesHealth(spec.rolloutStrategy) ? status.health : undefined;
+  // A witness is asked about health only where it counts, and OCM's CRD drops the strategy that would say so.
+  const health = isEnforcing && (echo ?? judgesHealth(spec.rolloutStrategy)) ? status.health : undefined;
   const unwell = health !== undefined && health !== 'Healthy';
   const healthMessage = unwell ? oneLine(status.healthMessage ?? health, HEALTH_MESSAGE_LENGTH) : undefined;
   const isTheCause = health === 'Degraded' || (unwell && compliant === 'Compliant');
