@@ -66,13 +66,10 @@ const DOUBTS: readonly string[] = ['Misconfigured', 'WaitingForPlacement'];
 
 function waitOf(policy: ClusterPolicy, rollout: PolicyRollout, planned: Planned): Wait | undefined {
   const { position, slot, replica } = planned;
-  const { reason, needsPerson, owner } = rolloutView(rollout);
+  const { needsPerson, owner } = rolloutView(rollout);
   const restraint = restraintOf(policy);
   if (restraint) return restraint;
-  if (!position) {
-    const lead = 'Its removal, unless it is placed here again.';
-    return rollout.status?.removal || DOUBTS.includes(reason) ? asRollout(lead, rollout) : itself(lead);
-  }
+  if (!position) return removalIn(rollout);
   const { rolloutStatus, passed } = position;
   if (policy.old && (rolloutStatus === 'Skip' || passed)) return itself('The cluster to come back.');
   if (rollout.status?.halt)
@@ -90,6 +87,12 @@ function waitOf(policy: ClusterPolicy, rollout: PolicyRollout, planned: Planned)
 function asRollout(lead: string, rollout: PolicyRollout): Wait {
   const { message, needsPerson } = rolloutView(rollout);
   return { message: `${lead} ${message}.`, needsPerson };
+}
+
+function removalIn(rollout: PolicyRollout): Wait {
+  const { removal, reason = '' } = rollout.status ?? {};
+  const lead = 'Its removal, unless it is placed here again.';
+  return removal || DOUBTS.includes(reason) ? asRollout(lead, rollout) : itself(lead);
 }
 
 function restraintOf({ exception, freeze }: ClusterPolicy): Wait | undefined {
