@@ -50,13 +50,13 @@ it('sends one cell when one of 10,000 clusters changes, and the grid when one jo
 
 it('sends the fields that changed, and those that went', () => {
   const [before, after] = [
-    rollout({ halt: { at: '', message: 'halted' } }),
+    rollout({ nextWindowAt: '2026-03-02T10:00:00Z' }),
     rollout({ message: 'going on' }),
   ];
   const changes = new RolloutChanges();
   changes.since(before, fleet(1), now);
   const [{ data }] = overTheWire(changes.since(after, fleet(1), now));
-  expect(data).toEqual({ set: { message: 'going on' }, unset: ['cause', 'halt'] });
+  expect(data).toEqual({ set: { message: 'going on' }, unset: ['nextWindowAt'] });
   expect(applyUpdate(overTheWire(rolloutDetail(before, now)), data)).toEqual(rolloutDetail(after, now));
 });
 

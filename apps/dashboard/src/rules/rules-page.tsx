@@ -22,7 +22,7 @@ export function RulesPage(): ReactNode {
   const [search, setSearch] = useUrlState('search');
   const [dialog, setDialog] = useState<ReactNode>();
   const onClose = (): void => setDialog(undefined);
-  const ending = (allowed: boolean, rule: Rule) =>
+  const ending = (allowed: boolean, rule: Rule): (() => void) | undefined =>
     allowed ? () => setDialog(<EndRule {...{ rule, onClose }} />) : undefined;
   const listsExceptions = holdsIn(rights.listExceptions);
   return (
