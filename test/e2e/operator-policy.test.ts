@@ -36,8 +36,10 @@ it('installs and upgrades an operator in waves, and stops a bad version at the c
       for (const olm of olms) while (await olm.step());
       return check();
     });
-  const deploy = (later: string[], strategy: object = { health: { mode: 'None' } }) =>
-    fleet.deploy(policy(`${fleet.namespace}/db`, [perCluster(later)], perGroup({}, strategy)));
+  const deploy = (
+    later: string[],
+    strategy: object = { health: { mode: 'None' }, waitingClusters: 'Preview' },
+  ) => fleet.deploy(policy(`${fleet.namespace}/db`, [perCluster(later)], perGroup({ progressDeadline: '10m' }, strategy)));
   const succeeds = (version: string) =>
     withOlm(async () => {
       expect(await installed()).toEqual([version, version]);
@@ -54,6 +56,7 @@ it('installs and upgrades an operator in waves, and stops a bad version at the c
     expect(canary.status.details[0].history[0].message).toContain(
       'OLM has yet to upgrade db.v1.0.0 to db.v1.1.0',
     );
+    expect(JSON.stringify((await fleet.root('db')).status.conditions)).toContain('OLM has yet to upgrade');
     expect(prod.status.preview.forecasts.map(({ effect }) => effect)).toContain('Irreversible');
   });
   const plan = await world.client.get(OLM_KINDS.InstallPlan, {

@@ -14,7 +14,7 @@ export interface Report {
   /** Of the assignment that was evaluated. OCM's agent sends none. */
   stamp: string | undefined;
   compliant?: Compliance;
-  /** Failed means that it cannot be applied. */
+  /** Failed means that it cannot be applied. Progressing, though Compliant, means that something is under way. */
   rolloutStatus?: PolicyStatus['rolloutStatus'];
   /** How often it has stopped succeeding under this stamp. The hub may have seen none of them. */
   breaks?: number;
@@ -31,6 +31,9 @@ export interface Report {
   /** What an undo left alone. */
   leftovers?: ObjectDiff[];
 }
+
+/** Follows the verdict in the message of a template for which another controller still has work to do. */
+export const UNDERWAY_MARK = '; under way: ';
 
 /** A replica's status is the report's encoding. */
 export function reportStatus({ stamp, health, ...report }: Report): PolicyStatus {

@@ -1,5 +1,5 @@
 import { judgesHealth, printable, type Health, type Policy, type PolicyStatus } from '#api';
-import type { PlainStatus } from '#protocol';
+import { can, UNDERWAY_MARK, type PlainStatus } from '#protocol';
 import type { Replica, ReplicaOutcome } from '#planner';
 
 /** What a replica's report comes to for its rollout. */
@@ -49,15 +49,14 @@ export function readVerdict(
 }
 
 /** An agent that judges no health is taken at its word on compliance. Status says that it lacks this protection. */
-function outcomeOf(
-  { rolloutStatus, compliant }: PolicyStatus,
-  isEnforcing: boolean,
-  health?: Health,
-): ReplicaOutcome {
+function outcomeOf(status: PolicyStatus, isEnforcing: boolean, health?: Health): ReplicaOutcome {
+  const { rolloutStatus, compliant, agent } = status;
   if (rolloutStatus === 'Failed' || health === 'Degraded') return 'Failed';
   if (!isEnforcing) return 'Succeeded';
   if (compliant !== 'Compliant') return compliant ?? 'Pending';
-  return health === 'Progressing' ? 'NotYetHealthy' : 'Succeeded';
+  // An operator is Compliant while its old version runs. Where health is off, only this tells of the upgrade.
+  const isUnderway = rolloutStatus === 'Progressing' && !status.health && can(agent, 'operators');
+  return health === 'Progressing' || isUnderway ? 'NotYetHealthy' : 'Succeeded';
 }
 
 function whyNotFresh(status: PlainStatus): Pick<Verdict, 'silence' | 'message' | 'template'> {
@@ -73,7 +72,8 @@ function whyNotFresh(status: PlainStatus): Pick<Verdict, 'silence' | 'message' |
 function complaint({ details = [] }: PolicyStatus): Pick<Verdict, 'message' | 'template'> {
   const detail =
     details.find(({ compliant }) => compliant === 'NonCompliant') ??
-    details.find(({ compliant }) => compliant !== 'Compliant');
+    details.find(({ compliant }) => compliant !== 'Compliant') ??
+    details.find(({ history }) => history?.[0]?.message?.includes(UNDERWAY_MARK));
   const message = detail?.history?.[0]?.message;
   const name = detail?.templateMeta?.name;
   return {

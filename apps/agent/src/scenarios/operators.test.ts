@@ -127,7 +127,7 @@ describe('a gate', () => {
       await s.wait();
       expect(s.report('db')).toMatchObject({ compliant: 'Compliant', rolloutStatus: 'Progressing' });
       expect(message(s.report('db'))).toMatch(
-        /^Compliant; OLM has yet to upgrade db.v1.0.0 to db.v1.\d.0; the policy spec is valid/,
+        /^Compliant; under way: OLM has yet to upgrade db.v1.0.0 to db.v1.\d.0; the policy spec is valid/,
       );
       while (await s.olm.step()) {
         await s.wait();

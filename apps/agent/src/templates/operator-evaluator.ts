@@ -1,6 +1,7 @@
 import { digest, OLM_KINDS, type OperatorPolicy, type OperatorPolicyStatus } from '#api';
 import { evaluateOperator, inspectOperator, objectKey } from '#compliance';
 import type { Fights, OperatorEvaluation, OperatorOptions, RecentWriters } from '#compliance';
+import { UNDERWAY_MARK } from '#protocol';
 import { Observer } from '../cluster/observer.js';
 import type { Evaluator, EvaluatorTools, TemplateTask } from './evaluator.js';
 import { fightsOf } from './fights.js';
@@ -136,7 +137,9 @@ function resultOf(result: OperatorEvaluation, { succeeded }: TemplateTask): Temp
   const { compliant, status, cannotBeApplied: failed, workloads } = result;
   const underway = succeeded ? undefined : result.underway;
   const messages = result.messages.map((message, index, all) =>
-    underway && index === all.length - 1 ? message.replace('; ', () => `; ${underway}; `) : message,
+    underway && index === all.length - 1
+      ? message.replace('; ', () => `${UNDERWAY_MARK}${underway}; `)
+      : message,
   );
   return { compliant, messages, failed, related: status.relatedObjects, workloads, underway };
 }
