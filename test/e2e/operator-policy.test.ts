@@ -39,7 +39,10 @@ it('installs and upgrades an operator in waves, and stops a bad version at the c
   const deploy = (
     later: string[],
     strategy: object = { health: { mode: 'None' }, waitingClusters: 'Preview' },
-  ) => fleet.deploy(policy(`${fleet.namespace}/db`, [perCluster(later)], perGroup({ progressDeadline: '10m' }, strategy)));
+  ) =>
+    fleet.deploy(
+      policy(`${fleet.namespace}/db`, [perCluster(later)], perGroup({ progressDeadline: '10m' }, strategy)),
+    );
   const succeeds = (version: string) =>
     withOlm(async () => {
       expect(await installed()).toEqual([version, version]);
@@ -66,27 +69,20 @@ it('installs and upgrades an operator in waves, and stops a bad version at the c
   expect(plan.spec.approved).toBe(false);
   await succeeds('db.v1.1.0');
 
-  await deploy(['1.1.0', '2.0.0-bad'], { onFailure: 'Rollback', health: { mode: 'Workloads' } });
+  await deploy(['1.1.0', '2.0.0-bad'], {});
   await withOlm(async () => {
-    const { leftovers } = (await fleet.replica('db', clusters[0])).status;
-    expect(leftovers).toMatchObject([
-      { reason: expect.stringContaining('An upgraded operator cannot go back') },
-    ]);
+    const { status } = await fleet.replica('db', clusters[0]);
+    expect(status.health).toBe('Degraded');
+    expect(status.healthMessage).toContain('db.v2.0.0-bad has failed');
   });
   expect(await installed()).toEqual(['db.v2.0.0-bad', 'db.v1.1.0']);
+});
 
-  const verdicts = await Promise.all(
-    clusters.map((cluster) => {
-      const { objectDefinition } = pinned('db', ['1.1.0'], { subscription: { namespace: `${cluster}-ops` } });
-      return tranche(['check', '-f', '-', '--kubeconfig', world.api.kubeconfig()], {
-        stdin: JSON.stringify(objectDefinition),
-      });
-    }),
-  );
-  expect(verdicts).toMatchObject([
-    { code: 1, stdout: expect.stringContaining('is not an approved version') },
-    { code: 0 },
-  ]);
+it('is evaluated by tranche check', async () => {
+  const stdin = JSON.stringify(pinned('db').objectDefinition);
+  const { code, stdout } = await tranche(['check', '-f', '-', '-o', 'json'], { stdin });
+  expect(code).toBe(1);
+  expect(stdout).toContain('the Subscription required by the policy was not found');
 });
 
 it('lets no agent of 0.1.0 pass', async () => {

@@ -1,5 +1,5 @@
 // A stand-in for the Operator Lifecycle Manager, which needs a registry and pods that run.
-import { groupOf, KINDS, OLM_KINDS, type Resource } from '#api';
+import { groupOf, KINDS, OLM_KINDS, type Resource, type Unstructured } from '#api';
 import type { KubeClient } from '#kube';
 import type { MemoryCluster } from '../src/stand-ins/memory-cluster.js';
 import { object } from './scenario.js';
@@ -12,11 +12,11 @@ export const CATALOG = { source: 'shelf', sourceNamespace: 'olm' };
 export type Catalog = Record<string, Record<string, string[]>>;
 
 interface Api {
-  list(resource: Resource, namespace?: string): Promise<any[]> | any[];
+  list(resource: Resource, namespace?: string): Promise<Unstructured[]> | Unstructured[];
   /** Makes or replaces an object, and resolves to it. */
-  put(resource: Resource, object: any): Promise<any> | any;
-  setStatus(resource: Resource, object: any, status: object): unknown;
-  delete(resource: Resource, object: any): unknown;
+  put(resource: Resource, object: Unstructured): Promise<Unstructured> | Unstructured;
+  setStatus(resource: Resource, object: Unstructured, status: object): unknown;
+  delete(resource: Resource, object: Unstructured): unknown;
 }
 
 export function inMemory(cluster: MemoryCluster): Api {
@@ -52,7 +52,7 @@ export const OLM_DEFINITIONS = Object.values(OLM_KINDS).map((resource) => defini
 /** An OperatorPolicy template for package `name`, in namespace `ops`. */
 export function subscribed(
   name: string,
-  { subscription = {}, ...spec }: Record<string, any> = {},
+  { subscription = {}, ...spec }: Record<string, unknown> = {},
   template = name,
 ) {
   const whole = {

@@ -12,7 +12,7 @@ export const CATALOG: Catalog = {
 export const pinned = (
   name: string,
   later: string[] = [],
-  { subscription = {}, ...spec }: any = {},
+  { subscription = {}, ...spec } = {},
   template = name,
 ) =>
   subscribed(
@@ -52,7 +52,7 @@ export class OperatorScenario extends Scenario {
     await this.wait(durationMs);
   }
 
-  olmObjects(kind: keyof typeof OLM_KINDS): any[] {
+  olmObjects(kind: keyof typeof OLM_KINDS) {
     return this.cluster.list(OLM_KINDS[kind], 'ops');
   }
 

@@ -30,7 +30,7 @@ export function settlesAtMs(lastChange: LastChange): number {
 
 /** The later version that is approved, or that the policy asks for and OLM has offered or should. */
 export function upgradeDue(intent: Intent, scene: Scene): string | undefined {
-  const { subscription, csv, manifest } = scene;
+  const { subscription } = scene;
   const { currentCSV, installedCSV } = subscription?.status ?? {};
   if (!installedCSV) return undefined;
   if (currentCSV && currentCSV !== installedCSV) {
@@ -40,7 +40,10 @@ export function upgradeDue(intent: Intent, scene: Scene): string | undefined {
       ? currentCSV
       : consentedVersion(intent, subscription);
   }
-  if (!intent.upgrades) return undefined;
+  return intent.upgrades ? laterInChannel(intent, scene, installedCSV) : undefined;
+}
+
+function laterInChannel(intent: Intent, { csv, manifest }: Scene, installedCSV: string): string | undefined {
   const channel =
     manifest && isFrom(manifest, intent.spec) ? channelOf(manifest, intent.spec.channel) : undefined;
   const head = { name: channel?.currentCSV, version: channel?.currentCSVDesc?.version };

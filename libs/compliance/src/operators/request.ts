@@ -106,7 +106,5 @@ function statedFields(key: string, value: unknown, shape: Shape): Fields {
 function versionsIn(entries: unknown): string[] {
   if (!TYPES['a list of texts'](entries))
     throw new InvalidOperatorPolicy('the policy spec.versions is invalid: it must be a list of texts');
-  return (entries as string[]).flatMap((entry) =>
-    entry.split(',').flatMap((version) => version.trim() || []),
-  );
+  return entries.flatMap((entry) => entry.split(',').flatMap((version) => version.trim() || []));
 }

@@ -21,11 +21,9 @@ export function sparingOperators(
   if (!first) return usual;
   const isOneOf = (...kinds: (typeof Subscription)[]): boolean =>
     kinds.some((kind) => isKind(first.object, kind));
+  const plan: Plan | undefined = live;
   if (isOneOf(InstallPlan) && first.verb === 'update')
-    return left({
-      cause: 'Approved',
-      versions: (live as Plan | undefined)?.spec?.clusterServiceVersionNames ?? [],
-    });
+    return left({ cause: 'Approved', versions: plan?.spec?.clusterServiceVersionNames ?? [] });
   if (isOneOf(ClusterServiceVersion) && !live && usual.wanted) return left({ cause: 'Uninstalled' });
   if (isOneOf(Subscription, OperatorGroup, ClusterServiceVersion) && live && !usual.wanted)
     return left({ cause: 'Installed' });
