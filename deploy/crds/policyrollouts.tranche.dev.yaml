@@ -473,6 +473,7 @@ spec:
                           - Passed
                           - Failed
                           - Unchanged
+                          - Skipped
                         description: Where the wave stands.
                       summary:
                         type: object

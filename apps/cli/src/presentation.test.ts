@@ -90,3 +90,15 @@ it('gives no progress or strategy for a policy that only a set rolls out', () =>
   expect(text).toContain('tranche status policyset/shop');
   expect(text).not.toMatch(/Progressing|succeeded|FleetStrategy/);
 });
+
+it('says of each wave where it stands in a rollback, and not that it passed the change', () => {
+  vi.stubEnv('NO_COLOR', '1');
+  const states = (status) =>
+    describeStatus(rolloutDetail(rollout(status), new Date())).match(/(?<=^(canary|prod-\d) +)[A-Z]\w+/gm);
+  expect(states({})).toEqual(['Passed', 'Waiting', 'Waiting']);
+  expect(states({ rolloutStatus: 'Failed', reason: 'RolledBack' })).toEqual([
+    'RolledBack',
+    'NotReached',
+    'NotReached',
+  ]);
+});

@@ -186,6 +186,22 @@ describe('skip', () => {
     });
   });
 
+  it.each([
+    ['has failed', FAILED],
+    ['is silent', undefined],
+  ])('makes a wave whose only cluster %s read Skipped, until that one passes', async (_, report) => {
+    const fleet = new StagedFleet();
+    const outcome = () => [fleet.record().reason, ...fleet.record().waves.map(({ state }) => state)];
+    await fleet.apply(web('v1'));
+    await fleet.report('canary');
+    if (report) await fleet.report('prod', report);
+    await fleet.order({ skips: [fleet.signed({ clusters: ['prod'] })] });
+    await fleet.wait(60);
+    expect(outcome()).toEqual(['Succeeded', 'Passed', 'Skipped']);
+    await fleet.thrive();
+    expect(outcome()).toEqual(['Succeeded', 'Passed', 'Passed']);
+  });
+
   it('counts when it is sent in place of an earlier one', async () => {
     const fleet = new StagedFleet(2);
     await fleet.apply(web('v1', perGroup({ progressDeadline: '1m' })));

@@ -89,8 +89,10 @@ function stateOf(wave: WaveProgress, { blockers, checks, failures, record }: Wav
   const { firstRound, round } = record.bookkeeping;
   const touched = wave.clusters.filter((progress) => isTouched(progress, firstRound ?? round));
   if (touched.length === 0) return wave.previous?.passedAt ? 'Passed' : 'Unchanged';
-  if (!touched.some(({ passed, status }) => passed && status === 'Succeeded'))
+  if (!touched.some(({ passed, status }) => passed && status === 'Succeeded')) {
+    if (touched.every(({ cluster }) => cluster.skipped)) return 'Skipped';
     return touched.some(isFailing) ? 'Failed' : 'Progressing';
+  }
   return areWavesInDoubt(blockers) ? (wave.previous?.state ?? 'Waiting') : 'Passed';
 }
 

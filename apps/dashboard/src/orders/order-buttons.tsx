@@ -1,9 +1,9 @@
 import { use, type ReactNode } from 'react';
 import type { Offer, RolloutCluster, RolloutDetail } from '#steering/rest';
+import { isTakenBack } from '#steering/way-back';
 import { useSession } from '../hub/session.js';
 import { counted } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
-import { isTakenBack } from '../ui/looks.js';
 import { Notice } from '../ui/states.js';
 import { DeskContext } from './desk.js';
 import { skipOf } from './skip.js';

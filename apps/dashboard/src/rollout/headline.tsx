@@ -1,13 +1,14 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { RolloutDetail } from '#steering/rest';
+import { isTakenBack } from '#steering/way-back';
 import type { RolloutState } from '../hub/reducers.js';
 import { rolloutLink } from '../links.js';
 import { Badge } from '../ui/badge.js';
 import { counted, short, splitLead } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
 import { LinkIfAllowed } from '../ui/link.js';
-import { clusterLooks, isTakenBack, rolloutLook, sideLooks } from '../ui/looks.js';
+import { clusterLooks, rolloutLook, sideLooks } from '../ui/looks.js';
 import { Counts, ProgressBar } from '../ui/progress.js';
 import { Notice } from '../ui/states.js';
 import { Ago, Countdown, Message } from '../ui/time.js';

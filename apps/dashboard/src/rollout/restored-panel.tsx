@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { RolloutDetail } from '#steering/rest';
+import { isTakenBack } from '#steering/way-back';
 import { short } from '../ui/format.js';
-import { isTakenBack } from '../ui/looks.js';
 import { Clock } from '../ui/time.js';
 import { Panel } from './panel.js';
 import { Difference } from './revisions-tab.js';

@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { RevisionDiff, RolloutDetail } from '#steering/rest';
+import { isTakenBack } from '#steering/way-back';
 import { ask, rolloutPath } from '../hub/client.js';
 import type { RolloutState } from '../hub/reducers.js';
 import { useUrlState, withQuery } from '../links.js';
@@ -8,7 +9,6 @@ import { OrderButton } from '../orders/order-buttons.js';
 import { RevisionChanges } from '../orders/rollback-effect.js';
 import { Select } from '../ui/controls.js';
 import { short } from '../ui/format.js';
-import { isTakenBack } from '../ui/looks.js';
 import { Answer, Empty } from '../ui/states.js';
 import { Ago } from '../ui/time.js';
 

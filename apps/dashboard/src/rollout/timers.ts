@@ -10,7 +10,7 @@ export interface Timer {
 /** A wave keeps the end of its soak after it has passed, when there is nothing left to count. */
 export function waveTimers({ state, soakEndsAt, deadlineAt }: Wave): Timer[] {
   const timers: Timer[] = [];
-  if (state === 'Passed' || state === 'Unchanged') return timers;
+  if (state === 'Passed' || state === 'Unchanged' || state === 'Skipped') return timers;
   if (soakEndsAt && state !== 'Failed')
     timers.push({ label: 'Soak ends', icon: 'hourglass', endsAt: soakEndsAt });
   if (deadlineAt) timers.push({ label: 'Deadline', icon: 'clock', endsAt: deadlineAt });

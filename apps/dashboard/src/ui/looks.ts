@@ -1,4 +1,5 @@
 import type { Rollout, RolloutCluster, Wave } from '#steering/rest';
+import { isTakenBack } from '#steering/way-back';
 import type { IconName } from './icon.js';
 
 export type Tone = 'good' | 'soak' | 'busy' | 'warn' | 'bad' | 'idle';
@@ -59,11 +60,6 @@ export const CLUSTER_LOOKS: Record<RolloutCluster['rolloutStatus'], Look> = {
   Skip: look('Skipped', 'idle', 'none'),
 };
 
-/** From a rollback on, clusters report on the revision that they went back to, and not on the change. */
-export function isTakenBack({ reason }: Pick<Rollout, 'reason'>): boolean {
-  return reason === 'RollingBack' || reason === 'RolledBack' || reason === 'RollbackFailed';
-}
-
 const WAY_BACK_LOOKS: typeof CLUSTER_LOOKS = {
   ...CLUSTER_LOOKS,
   Succeeded: look('On a good revision', 'good', 'back'),
@@ -81,6 +77,7 @@ export const WAVE_LOOKS: Record<Wave['state'], Look> = {
   Soaking: REASONS.Soaking,
   Passed: look('Passed', 'good', 'done'),
   Unchanged: look('Unchanged', 'idle', 'done'),
+  Skipped: CLUSTER_LOOKS.Skip,
   Failed: CLUSTER_LOOKS.Failed,
 };
 

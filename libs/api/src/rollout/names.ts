@@ -64,7 +64,15 @@ export const ROLLOUT_REASONS = {
 } as const;
 export type RolloutReason = keyof typeof ROLLOUT_REASONS;
 
-export const WAVE_STATES = ['Waiting', 'Progressing', 'Soaking', 'Passed', 'Failed', 'Unchanged'] as const;
+export const WAVE_STATES = [
+  'Waiting',
+  'Progressing',
+  'Soaking',
+  'Passed',
+  'Failed',
+  'Unchanged',
+  'Skipped',
+] as const;
 export type WaveState = (typeof WAVE_STATES)[number];
 
 export const ROLLOUT_EVENT_TYPES = [

@@ -9,6 +9,7 @@ const MARKS: Record<WaveState, string> = {
   Progressing: '◐',
   Soaking: '◕',
   Unchanged: '–',
+  Skipped: '–',
   Passed: '✔',
   Failed: '✘',
 };

@@ -1,6 +1,7 @@
 import { printable } from '#api';
 import { listOf } from '#planner/words';
 import { shortRevision, type RolloutDetail, type Wave } from '#steering';
+import { wayBackOf } from '#steering/way-back';
 import { paint, toneOf } from '../../colour.js';
 import { formatName } from '../../names.js';
 import { progressBar } from '../../steering/bar.js';
@@ -32,7 +33,7 @@ export function describeStatus(rollout: RolloutStatus): string {
     waves.length > 0 &&
       table(
         ['WAVE', 'STATE', 'PROGRESS', ''],
-        waves.map((wave) => waveRow(wave, now)),
+        waves.map((wave) => waveRow(wave, rollout, now)),
       ),
     describeHealth(rollout),
     checks.length > 0 && table(['CHECK', 'WAVE', 'RESULT', 'MESSAGE'], checkRows),
@@ -84,10 +85,8 @@ function describeHealth({ health }: RolloutDetail): string | undefined {
     .join('\n  ');
 }
 
-function waveRow(
-  { name, state, summary, mandatory, approval, approvals, soakEndsAt, deadlineAt }: Wave,
-  now: Date,
-): Cell[] {
+function waveRow(wave: Wave, rollout: RolloutDetail, now: Date): Cell[] {
+  const { name, state, summary, mandatory, approval, approvals, soakEndsAt, deadlineAt } = wave;
   const notes = [
     mandatory && 'mandatory',
     approval && (approval === 'Given' ? 'approved' : 'needs approval'),
@@ -101,7 +100,7 @@ function waveRow(
   ];
   return [
     name,
-    statusCell(state),
+    statusCell(wayBackOf(wave, rollout) ?? state),
     [...progressBar(summary, BAR_WIDTH), { text: ` ${summary.succeeded}/${summary.clusters}` }],
     notes.filter(Boolean).join(', '),
   ];
