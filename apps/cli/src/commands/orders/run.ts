@@ -51,8 +51,12 @@ class Refusal extends CliError {
 
 export function run(names: string[], order: Order, options: OrderOptions): Promise<void> {
   if (names.length === 0 && !isSearch(options)) {
-    const then = order.order === 'approve' ? ', and then the group' : '';
-    throw new CliError(`Say whom the order is for, with a NAME, -l or -A${then}.`);
+    // The last word of an approval is taken for the group, so a lone name ends up here too.
+    throw new CliError(
+      order.order === 'approve'
+        ? 'Name the policy and then the group, as in "tranche approve web prod". -l or -A can stand for the policy.'
+        : 'Say whom the order is for, with a NAME, -l or -A.',
+    );
   }
   const isSingle = names.length === 1 && !isSearch(options);
   if (!isSingle && order.rolloutUID !== undefined)

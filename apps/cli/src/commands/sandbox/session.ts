@@ -75,7 +75,7 @@ export async function keepRunning(sandbox: Sandbox, playground: Playground): Pro
     'kubectl get policies -n policies --watch',
   ];
   say(indent(paint(undefined, commands.join('\n'))));
-  say(`\nTo take one of ${[...stoppable.keys()].join(', ')} offline: tranche sandbox stop NAME\n`);
+  say(`\nTo take something offline: tranche sandbox stop ${[...stoppable.keys()].join('|')}\n`);
 
   const servers = sandbox.services.filter((service) => ![...stoppable.values()].includes(service));
   const ended = await Promise.race(servers.map((service) => service.exited.then(() => service)));
