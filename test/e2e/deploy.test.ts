@@ -12,10 +12,24 @@ import { resolveTool, tranche, useWorld, yaml, type Fleet } from '../support/ind
 
 describe('the charts', () => {
   const monitored = { serviceMonitor: { enabled: true }, alerts: { enabled: true } };
+  const ingress = { enabled: true, host: 'gateway.example.com' };
+  const withGateway = { database: { urlSecret: 'database' }, gateway: { enabled: true, ingress } };
+
+  it('render gateways with the database, an Ingress, and no token for the API server', async () => {
+    const objects = yaml((await helm(['template', 'tranche-hub', chartFolder('tranche-hub')], withGateway)).stdout);
+    const named = (name: string) => objects.filter(({ metadata }) => metadata.name === name);
+    const podOf = (name: string) => named(name).find(({ kind }) => kind === 'Deployment').spec.template.spec;
+    expect(named('tranche-gateway').map(({ kind }) => kind).sort()).toEqual(['Deployment', 'Ingress', 'PodDisruptionBudget', 'Service']);
+    expect(podOf('tranche-gateway').automountServiceAccountToken).toBe(false);
+    for (const name of ['tranche-hub', 'tranche-gateway'])
+      expect(podOf(name).containers[0].env.map((variable) => variable.name)).toContain('TRANCHE_DATABASE_URL');
+  });
 
   it.each([
     ['tranche-hub', monitored],
+    ['tranche-hub', withGateway],
     ['tranche-agent', { clusterName: 'c1' }],
+    ['tranche-agent', { clusterName: 'c1', hub: { url: 'wss://gateway.example.com', privateCa: true } }],
   ] as const)('%s passes lint, and has the version of the package', async (chart, values) => {
     expect(await helm(['lint', '--strict', chartFolder(chart)], values)).toMatchObject({ code: 0 });
     const { version } = JSON.parse(readFileSync(join(REPOSITORY, 'package.json'), 'utf8'));
@@ -45,6 +59,7 @@ describe('the charts', () => {
   it.each([
     ['tranche-hub', { replica: 3 }, /replica/],
     ['tranche-hub', { redis: { mode: 'external' } }, /needs redis.external.urlSecret/],
+    ['tranche-hub', { gateway: { enabled: true } }, /needs database.urlSecret/],
     ['tranche-agent', {}, /set clusterName/],
   ] as const)('%s refuses %j', async (chart, values, message) => {
     const outcome = await helm(['template', chart, chartFolder(chart)], values);

@@ -1,22 +1,32 @@
-import { onTestFinished } from 'vitest';
+import { beforeAll, describe, onTestFinished } from 'vitest';
 import { CLUSTER_LEASE_NAME, KINDS } from '#api';
 import { isNotFound } from '#kube';
 import { leaseAnnotations, reportStatus } from '#protocol';
+import { AgentKey, MEMBERSHIP } from '#protocol/gateway';
+import { startPostgres } from '#sandbox';
 import { createLogger } from '#telemetry';
 import { Heartbeats } from '../../apps/hub/src/cache/heartbeats.js';
 import { HubCache } from '../../apps/hub/src/cache/hub-cache.js';
 import { HubContact } from '../../apps/hub/src/cache/hub-contact.js';
+import { DatabaseCache } from '../../apps/hub/src/database/database-cache.js';
+import { FleetTransport } from '../../apps/hub/src/database/fleet-transport.js';
+import { LeaseWitness } from '../../apps/hub/src/database/lease-witness.js';
 import { Readiness } from '../../apps/hub/src/health/readiness.js';
 import { KubeTransport } from '../../apps/hub/src/transport/kube-transport.js';
 import { transportContract } from '../../libs/engine/test/transport-contract.js';
-import { eventually, object, useWorld } from '../support/index.js';
+import { dial, runGateway } from '../support/gateway.js';
+import { eventually, object, unique, useWorld } from '../support/index.js';
 
 const world = useWorld();
 
-async function connect() {
-  const log = createLogger({ name: 'test', level: 'silent' });
+const log = createLogger({ name: 'test', level: 'silent' });
+
+async function connect(databaseUrl?: string) {
   const cache = new HubCache(world.client, new HubContact(new Readiness()), log);
-  const transport = new KubeTransport(world.client, cache, new Heartbeats(cache));
+  const kube = new KubeTransport(world.client, cache, new Heartbeats(cache));
+  const database = databaseUrl && new DatabaseCache(databaseUrl, new LeaseWitness(world.client, 'default'), log);
+  if (database) cache.include(database);
+  const transport = database ? Object.assign(new FleetTransport(cache, kube, database), { members: database.tables.members }) : kube;
   cache.onApplicationBootstrap();
   onTestFinished(() => cache.onModuleDestroy());
   await cache.synced;
@@ -44,4 +54,40 @@ async function newCluster() {
   };
 }
 
-transportContract(() => ({ connect, newCluster, eventually }));
+describe('with no database', () => transportContract(() => ({ connect, newCluster, eventually })));
+
+describe('with a database', () => {
+  let url: string;
+  beforeAll(async () => void ({ url } = await startPostgres(world.sandbox)));
+
+  describe('for a cluster on the API server', () =>
+    transportContract(() => ({ connect: () => connect(url), newCluster, eventually })));
+
+  describe('for a cluster on a gateway', () => transportContract(throughGateway, { areObjects: false }));
+
+  function throughGateway() {
+    const hubs = [];
+    let gateway;
+    async function newCluster() {
+      const [name, key] = [unique('edge'), new AgentKey()];
+      const annotations = { [MEMBERSHIP.transport]: 'gateway' };
+      await world.client.create(KINDS.ManagedCluster, object(KINDS.ManagedCluster, name, { metadata: { annotations } }));
+      await eventually(() => hubs.every((hub) => hub.usesGateway(name)));
+      await hubs[0].members.put({ cluster: name, leaseSeconds: 60, key: key.publicKey });
+      const channel = dial(await (gateway ??= runGateway(url)), name, { key });
+      await channel.welcomed;
+      return {
+        name,
+        async report(policy, report) {
+          const { offer } = await eventually(() => channel.call('read', { policy }));
+          await channel.call('report', { policy, over: offer.version, report: reportStatus(report) });
+        },
+        async renew(sign) {
+          const { nowMs } = await channel.call('sync', { digest: 'none' });
+          await channel.call('renew', { sign, holder: 'test', atMs: nowMs });
+        },
+      };
+    }
+    return { connect: async () => hubs[hubs.push(await connect(url)) - 1], newCluster, eventually };
+  }
+});

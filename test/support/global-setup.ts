@@ -1,4 +1,4 @@
-import { resolveTools } from '#sandbox';
+import { resolvePostgres, resolveTools } from '#sandbox';
 
 /** Fetches missing servers once, so that no test spends its time limit on a download. */
 export default async function setUp(): Promise<void> {
@@ -15,4 +15,5 @@ export default async function setUp(): Promise<void> {
     ],
     { onDownload: console.log },
   );
+  await resolvePostgres(console.log);
 }

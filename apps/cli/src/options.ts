@@ -1,4 +1,4 @@
-import { Option } from 'commander';
+import { Option, type Command } from 'commander';
 
 export interface ConnectionOptions {
   kubeconfig?: string;
@@ -7,6 +7,13 @@ export interface ConnectionOptions {
 
 export interface NamespaceOptions {
   namespace?: string;
+}
+
+/** How to reach the hub itself, for what the API server does not have. */
+export interface RestOptions {
+  restUrl?: string;
+  restCaFile?: string;
+  restToken?: string;
 }
 
 export interface OutputOptions {
@@ -29,6 +36,14 @@ export function namespaceOption(description = "the namespace (default: the conte
 
 export function outputOption(): Option {
   return new Option('-o, --output <format>', 'print data in place of text').choices(['json', 'yaml']);
+}
+
+/** For a command that reads replicas. */
+export function withRestOptions(command: Command): Command {
+  return command
+    .option('--rest-url <url>', "the hub's REST API, which has the replicas of clusters that use a gateway")
+    .option('--rest-ca-file <file>', "its CA (default: the system's)")
+    .option('--rest-token <token>', "a bearer token for it, best given as TRANCHE_REST_TOKEN (default: the kubeconfig's)");
 }
 
 export function logLevelOption(): Option {

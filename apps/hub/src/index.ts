@@ -35,6 +35,11 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
       "--redis-sentinels needs a --redis-url with the primary's name, such as redis://mymaster",
     );
   new AllowList(options.allowHost);
+  const { databaseUrl, gatewayListen } = options;
+  if (gatewayListen && !databaseUrl) throw new Error('--gateway-listen needs a --database-url');
+  if (databaseUrl) (await import('#database')).checkDatabaseUrl(databaseUrl);
+  // Only Tranche's own cluster controller can tell that a cluster with no Lease is available.
+  if (databaseUrl && options.placement !== 'builtin') throw new Error('--database-url needs --placement builtin');
   const metrics = new Metrics();
   const client = KubeClient.fromKubeconfig({
     kubeconfig: options.kubeconfig,
@@ -54,7 +59,9 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
   );
   app.disable('x-powered-by');
   setUpRest(app);
+  let gateway: { stop(): Promise<void> } | undefined;
   const close = async (): Promise<void> => {
+    await gateway?.stop();
     await app.close();
     await client.close();
   };
@@ -63,6 +70,10 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
     const url = await listen(app, options);
     const server = app.getHttpServer();
     if (server instanceof TlsServer) followServingCertificate(server, options, log);
+    if (databaseUrl && gatewayListen) {
+      const { serveAgents } = await import('./gateway.js');
+      gateway = await serveAgents({ ...options, databaseUrl, listen: gatewayListen }, log, metrics);
+    }
     log.info({ url, apiServer: client.server }, 'listening');
     return { url, stop: () => close().then(() => log.info('stopped')) };
   } catch (error) {

@@ -16,6 +16,10 @@ export interface HubOptions {
   redisSentinels?: string;
   redisCaFile?: string;
   redisPrefix?: string;
+  /** PostgreSQL, for the clusters that use a gateway. Without it there are none. */
+  databaseUrl?: string;
+  /** Runs a gateway in this process too. */
+  gatewayListen?: { host?: string; port: number };
   /** Of the hub's Lease. The kubeconfig's by default. */
   namespace?: string;
   /** The hosts that checks and webhooks may call. None by default. */

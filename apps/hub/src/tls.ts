@@ -5,11 +5,13 @@ import type { HubOptions } from './options.js';
 
 const RELOAD_MS = 60_000;
 
+type CertificateFiles = Pick<HubOptions, 'tlsCertFile' | 'tlsKeyFile'>;
+
 /** Undefined when the hub serves plain HTTP. */
 export function readServingCertificate({
   tlsCertFile,
   tlsKeyFile,
-}: HubOptions): { cert: Buffer; key: Buffer } | undefined {
+}: CertificateFiles): { cert: Buffer; key: Buffer } | undefined {
   if (tlsCertFile === undefined && tlsKeyFile === undefined) return undefined;
   if (!tlsCertFile || !tlsKeyFile)
     throw new Error('--tls-cert-file and --tls-key-file must be given together');
@@ -26,7 +28,7 @@ export function readServingCertificate({
 }
 
 /** Picks up a renewed certificate without a restart. */
-export function followServingCertificate(server: Server, options: HubOptions, log: Logger): void {
+export function followServingCertificate(server: Server, options: CertificateFiles, log: Logger): void {
   const timer = setInterval(() => {
     try {
       server.setSecureContext({ ...readServingCertificate(options) });

@@ -14,6 +14,12 @@ hub:
   secretName: tranche-hub-kubeconfig
   # Turn this off if that kubeconfig holds anything but a token from `tranche join`.
   renewToken: true
+  # A gateway to dial instead, such as wss://gateway.example.com.
+  url: ''
+  # The Secret that `tranche join --gateway` makes.
+  joinSecretName: tranche-hub-join
+  # Trusts that Secret's `ca.crt`, which `tranche join --hub-ca-file` adds.
+  privateCa: false
 
 rbac:
   # Policies may manage any kind, so by default the agent may too.

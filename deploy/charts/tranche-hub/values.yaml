@@ -61,6 +61,36 @@ redis:
     # A Secret whose key `ca.crt` holds the server's CA. Empty trusts the system's.
     caSecret: ''
 
+# PostgreSQL, for clusters that use a gateway.
+database:
+  # A Secret whose key `url` holds postgres://user:password@host/database?sslmode=verify-full.
+  # For a private CA, add the key `ca.crt`, and &sslrootcert=/etc/tranche/database/ca.crt.
+  urlSecret: ''
+
+# What agents dial in place of the API server. It needs the database.
+gateway:
+  enabled: false
+  replicas: 2
+  # For each pod.
+  maxConnections: 15000
+  # A Secret of type kubernetes.io/tls. Empty leaves TLS to the Ingress or a load balancer.
+  tlsSecret: ''
+  service:
+    type: ClusterIP
+    port: 8443
+    annotations: {}
+  # Its controller must pass WebSockets, and bear 30 s of silence on one.
+  ingress:
+    enabled: false
+    host: ''
+    className: ''
+    # Empty uses the controller's default certificate.
+    tlsSecret: ''
+    annotations: {}
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { memory: 1Gi }
+
 tls:
   # A Secret of type kubernetes.io/tls. Empty serves plain HTTP.
   secretName: ''

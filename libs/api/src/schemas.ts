@@ -8,3 +8,5 @@ export type { OpenApiSchema } from './crds/openapi.js';
 export { crdToYaml } from './crds/yaml.js';
 export type { FieldPath, ValidationIssue } from './validation/issue.js';
 export { validate, withDefaults } from './validation/validate.js';
+export { managedClusterSchema } from './kinds/managed-cluster.js';
+export { policySchema } from './kinds/policy.js';

@@ -97,6 +97,7 @@ export class RolloutReconciler {
     const { rollout } = entry.content;
     const basis = await this.#openRecord(key, entry, signal);
     if (!basis || freshness.isBehind(rollout, basis)) return clock.now() + CATCH_UP_MS;
+    if (this.ports.transport.catchUp) await this.ports.transport.catchUp();
     if (basis.metadata.resourceVersion !== memory.savedVersion)
       await freshness.catchUpOnReleases(rollout, basis, signal);
 

@@ -12,6 +12,8 @@ export type ChangeListener<T> = (next: T | undefined, previous: T | undefined, s
 export interface ReplicaTransport {
   /** Every change up to this version has been seen. */
   readonly watchedVersion: number;
+  /** For a store that `watchedVersion` does not count. Resolves once all that it held at the call has been seen. */
+  catchUp?(): Promise<void>;
   /** By cluster, for a root named `namespace/name`. It may lag, but shows this hub's own writes at once. */
   of(policy: string): ReadonlyMap<string, ReplicaState>;
   /** The same for replicas whose removal is stated, which `of` leaves out. */
@@ -67,6 +69,11 @@ export class ReplicaIndex implements Pick<ReplicaTransport, 'of' | 'removing' | 
 
   removing(policy: string): ReadonlyMap<string, ReplicaState> {
     return this.#removing.get(policy) ?? NONE;
+  }
+
+  /** Whether its removal is stated or not. */
+  held(policy: string, cluster: string): ReplicaState | undefined {
+    return this.of(policy).get(cluster) ?? this.removing(policy).get(cluster);
   }
 
   policies(cluster?: string): string[] {

@@ -13,8 +13,10 @@ const conflict = { failure: 'Conflict' };
  * - `connect()`: one more hub's transport;
  * - `newCluster()`: `{ name, report(replicaName, report), renew(sign), put(policy) }`, the agent's or a user's end;
  * - `eventually(check)`.
+ *
+ * With `areObjects` false, replicas are rows: no user can write one, and `watchedVersion` does not count them.
  */
-export function transportContract(open) {
+export function transportContract(open, { areObjects = true } = {}) {
   async function begin() {
     const { connect, newCluster, eventually } = await open();
     const [hub, other, cluster] = [await connect(), await connect(), await newCluster()];
@@ -55,7 +57,7 @@ export function transportContract(open) {
     expect(held()).toMatchObject({ revision: '1', waiting: true, edited: false, outcome: 'Unreported' });
     expect(hub.policies(cluster.name)).toEqual([policy]);
     await eventually(() => expect(heard).toEqual(['watch']));
-    expect(other.watchedVersion).toBeGreaterThanOrEqual(held().version);
+    if (areObjects) expect(other.watchedVersion).toBeGreaterThanOrEqual(held().version);
     expect(held(await connect())).toMatchObject({ revision: '1', uid: held().uid });
   });
 
@@ -115,8 +117,10 @@ export function transportContract(open) {
     const [second, taken] = [await newCluster(), await newCluster()];
     for (const { name } of [cluster, second]) await hub.write(replica('1', null, name), signal);
     const own = replica('1', null, taken.name);
+    if (areObjects) {
     await taken.put({ ...own, metadata: { name: own.metadata.name, namespace: taken.name } });
     await expect(hub.write(own, signal)).rejects.toMatchObject({ failure: 'Refused' });
+}
     expect(await hub.read(policy, taken.name)).toBeUndefined();
 
     const found = async (selection) => {
@@ -131,7 +135,7 @@ export function transportContract(open) {
     expect(await found({ policies: [] })).toEqual([]);
   });
 
-  it('takes back a replica that lost its label', async () => {
+  it.runIf(areObjects)('takes back a replica that lost its label', async () => {
     const { hub, cluster, policy, held, replica, eventually } = await begin();
     await hub.write(replica('1'), signal);
     const live = await hub.read(policy, cluster.name);

@@ -11,5 +11,5 @@ export * from './replica-reader.js';
 export type * from './requests.js';
 export type { ChangeListener, ChangeSource, Indexer, Transform } from './store.js';
 export * from './tokens.js';
-export type { WatchHealth } from './watch-health.js';
+export { HealthTracker, type WatchHealth } from './watch-health.js';
 export * from './watch-loop.js';

@@ -1,4 +1,5 @@
 import type { Bookkeeping } from '#api';
+import { isRowVersion } from '#protocol';
 import type { Evidence } from './evidence.js';
 import { rowReader, storeRows, type ProgressRow } from './progress-rows.js';
 import type { FleetCluster, ReplicaOutcome } from './snapshot.js';
@@ -107,7 +108,7 @@ export function storeSoaks(
       const { stampMs, outcome, outcomeVersion, version, breaks } = evidence;
       const timed = hasSoak && outcome === 'Succeeded';
       const counted = timed && !Number.isNaN(breaks);
-      seen = Math.max(seen, timed ? version : Math.min(outcomeVersion, version));
+      if (!isRowVersion(version)) seen = Math.max(seen, timed ? version : Math.min(outcomeVersion, version));
       const witness = [counted ? breaks : -1, timed && !counted ? version : 0] as const;
       return [cluster, stampMs, passed ? 1 : 0, soakingSinceMs, regressedAtMs, ...witness];
     },

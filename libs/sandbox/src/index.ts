@@ -8,9 +8,11 @@ export { markAvailable, registerCluster, type Registration } from './registratio
 export { Sandbox } from './sandbox.js';
 export type { AuditEvent } from './servers/audit.js';
 export { startEtcd, type Etcd } from './servers/etcd.js';
+export { resolvePostgres, startPostgres, type Postgres } from './servers/postgres.js';
 export { startRedis, startSentinel, type Redis } from './servers/redis.js';
 export type { Service } from './service.js';
 export { SimulatedAgents } from './simulation/agents.js';
+export { DiallingAgent, diallingAnnotations } from './simulation/dialling-agent.js';
 export { addSimulatedClusters, simulatedClusters } from './simulation/fleet.js';
 export { healthyCluster, type Report, type Script } from './simulation/report.js';
 export { MissingToolsError, resolveTool, resolveTools } from './tools/resolve.js';

@@ -8,18 +8,21 @@ import {
   type ManagedCluster,
 } from '#api';
 import { isAlreadyExists, type KubeClient } from '#kube';
+import { MEMBERSHIP } from '#protocol/gateway';
 
 export interface Registration {
   name: string;
   labels?: Record<string, string>;
+  annotations?: Record<string, string>;
   leaseDurationSeconds?: number;
 }
 
-/** Creates an accepted ManagedCluster and its namespace on the hub. */
+/** Creates an accepted ManagedCluster and unless it uses a gateway, its namespace on the hub. */
 export async function registerCluster(hub: KubeClient, registration: Registration): Promise<void> {
-  const { name, labels, leaseDurationSeconds = DEFAULT_LEASE_DURATION_SECONDS } = registration;
+  const { name, labels, annotations, leaseDurationSeconds = DEFAULT_LEASE_DURATION_SECONDS } = registration;
   const writer = hub.withoutReplies();
-  await writer
+  const isInDatabase = annotations?.[MEMBERSHIP.transport] === 'gateway';
+  if (!isInDatabase) await writer
     .create(KINDS.Namespace, { apiVersion: 'v1', kind: 'Namespace', metadata: { name } })
     .catch((error: unknown) => {
       if (!isAlreadyExists(error)) throw error;
@@ -28,7 +31,7 @@ export async function registerCluster(hub: KubeClient, registration: Registratio
   const cluster: ManagedCluster = {
     apiVersion,
     kind,
-    metadata: { name, labels: { [LABELS.clusterSet]: 'default', ...labels } },
+    metadata: { name, labels: { [LABELS.clusterSet]: 'default', ...labels }, annotations },
     spec: { hubAcceptsClient: true, leaseDurationSeconds },
   };
   await writer.create(KINDS.ManagedCluster, cluster);

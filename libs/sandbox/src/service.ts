@@ -11,6 +11,8 @@ export interface ServiceSpec {
   args: string[];
   /** Added to this process's environment. */
   env?: NodeJS.ProcessEnv;
+  /** The user and group to run as. Only root may choose. */
+  as?: { uid: number; gid: number };
   /** Whether it serves yet. An error counts as no. Without it, a started process is ready. */
   isReady?: () => Promise<boolean>;
 }
@@ -102,6 +104,7 @@ export class Service {
     const child = spawn(this.spec.command, this.spec.args, {
       cwd: this.host.directory,
       detached: true,
+      ...this.spec.as,
       env: { ...process.env, ...this.spec.env },
       stdio: ['ignore', log, log],
     });

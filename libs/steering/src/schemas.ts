@@ -9,3 +9,4 @@ export * from './schemas/revisions.js';
 export * from './schemas/rights.js';
 export * from './schemas/rollouts.js';
 export * from './schemas/rules.js';
+export * from './schemas/replicas.js';

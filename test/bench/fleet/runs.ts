@@ -11,7 +11,7 @@ import {
 } from './rig.js';
 
 /** Creates the policies, and resolves when every root says Succeeded. */
-async function rollOut(rig: Rig, policies) {
+export async function rollOut(rig: Pick<Rig, 'api'>, policies) {
   const { client } = rig.api;
   const roots = new Informer(client, KINDS.Policy, {
     namespace: NAMESPACE,

@@ -3,19 +3,16 @@ import type { ClusterClaim, Condition, ManagedClusterStatus } from '#api';
 import { KubeError, type Informer } from '#kube';
 import type { Readings } from '../agent.js';
 import type { Runtime } from '../context.js';
+import type { StatusBoard } from '../hub/way.js';
 import { soonest, WorkQueue } from '../work-queue.js';
 import { claimFacts, nodeResources, resourceFacts, type Node, type NodeResources } from './cluster-facts.js';
-import { follow, HUB_CALL, type Server } from './follow.js';
-import type { ReplicaLink } from './replica-link.js';
+import { follow, type Server } from './follow.js';
 
 const UNAVAILABLE_AFTER_MS = 20_000;
 const PROBE_MS = 2000;
 const UNAVAILABLE = 'ManagedClusterKubeAPIServerUnavailable';
 
-/**
- * Reports the cluster's claims, version, capacity and health on its ManagedCluster, when they change. Where a
- * klusterlet runs, all of that is left to it.
- */
+/** Reports the cluster's claims, version, capacity and health on its ManagedCluster, when they change. */
 export class ClusterStatus {
   readonly queue: WorkQueue;
   readonly #nodes: Informer<Node, NodeResources>;
@@ -26,15 +23,16 @@ export class ClusterStatus {
 
   constructor(
     private readonly context: Runtime,
-    private readonly servers: { hub: Server; local: Server },
-    private readonly link: Pick<ReplicaLink, 'cluster' | 'klusterlet' | 'leaseDurationMs'>,
+    private readonly local: Server,
+    private readonly board: StatusBoard,
     private readonly read: () => Pick<Readings, 'conflict' | 'seat'>,
   ) {
     this.queue = new WorkQueue(context, 'cannot report on the ManagedCluster', () => this.#report());
     const wake = (): void => this.wake();
-    this.#nodes = follow(servers.local, KINDS.Node, { transform: nodeResources, pageSize: 50 });
-    this.#claims = follow(servers.local, KINDS.ClusterClaim);
-    for (const cache of [this.#nodes, this.#claims, link.cluster]) {
+    this.#nodes = follow(local, KINDS.Node, { transform: nodeResources, pageSize: 50 });
+    this.#claims = follow(local, KINDS.ClusterClaim);
+    board.onChange(wake);
+    for (const cache of [this.#nodes, this.#claims]) {
       cache.onChange((next: unknown, previous: unknown) => sameJson(next, previous) || wake());
       void cache.synced.then(wake);
     }
@@ -57,19 +55,13 @@ export class ClusterStatus {
   async #report(): Promise<number | undefined> {
     const problem = this.#version === undefined ? await this.#probe() : undefined;
     this.#downSinceMs = problem ? (this.#downSinceMs ?? this.context.clock.monotonic()) : undefined;
-    const { cluster: cache, klusterlet, leaseDurationMs } = this.link;
-    const cluster = cache.get(this.context.clusterName);
     const probeInMs = problem ? PROBE_MS : undefined;
-    if (!cluster || this.read().seat !== 'Held') return probeInMs;
-
-    const { client } = this.servers.hub;
-    await klusterlet.lookForTraces(() => client.get(KINDS.ManagedCluster, cluster.metadata, HUB_CALL));
-    const leftToItMs = klusterlet.presumedAliveForMs(leaseDurationMs);
-    const facts = leftToItMs === undefined ? this.#withFacts(cluster.status, problem) : cluster.status;
-    const status = { ...facts, conditions: this.#withConflict(facts?.conditions) };
-    if (!sameJson(status, cluster.status ?? {}))
-      cache.absorb(await client.updateStatus(KINDS.ManagedCluster, { ...cluster, status }, HUB_CALL));
-    return soonest(probeInMs, leftToItMs);
+    if (this.read().seat !== 'Held') return probeInMs;
+    const againInMs = await this.board.post((held, ownsFacts) => {
+      const facts = ownsFacts ? this.#withFacts(held, problem) : held;
+      return { ...facts, conditions: this.#withConflict(facts?.conditions) };
+    });
+    return soonest(probeInMs, againInMs);
   }
 
   #withFacts(status: ManagedClusterStatus | undefined, problem: string | undefined): ManagedClusterStatus {
@@ -85,7 +77,7 @@ export class ClusterStatus {
   /** Resolves to what is wrong with the cluster's API server, if anything is. */
   async #probe(): Promise<string | undefined> {
     try {
-      const reply = await this.servers.local.client.request<{ gitVersion: string }>({
+      const reply = await this.local.client.request<{ gitVersion: string }>({
         path: '/version',
         timeoutMs: 5000,
       });

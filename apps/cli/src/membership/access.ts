@@ -1,5 +1,6 @@
 import { CLUSTER_GROUP, CLUSTER_LEASE_NAME, ENCRYPTION_KEY_SECRET, KINDS, POLICY_GROUP } from '#api';
 import type { ObjectMeta, Resource, Unstructured } from '#api';
+import type { KubeClient } from '#kube';
 
 /** The ServiceAccount that is an agent's identity, in its cluster's namespace on the hub. */
 export const AGENT_ACCOUNT = 'tranche-agent';
@@ -59,4 +60,13 @@ export function agentAccess(cluster: string): Manifest[] {
     manifest(KINDS.ClusterRoleBinding, outside, binding('ClusterRole', outside.name)),
     manifest(KINDS.RoleBinding, inside, binding('Role', inside.name)),
   ];
+}
+
+/** A token is tied to its ServiceAccount's UID, so no later join brings an old one back to life. */
+export async function revokeAccess(hub: KubeClient, cluster: string): Promise<boolean> {
+  let found = false;
+  for (const { resource, object } of agentAccess(cluster).reverse()) {
+    if (await hub.delete(resource, object.metadata)) found = true;
+  }
+  return found;
 }

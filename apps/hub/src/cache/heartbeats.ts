@@ -26,20 +26,12 @@ export class Heartbeats implements OnModuleDestroy {
     });
   }
 
+  /**
+   * It has no `renewedAtMs` until the hub has seen a renewal, or the Lease's creation, as it happened. One that it
+   * finds in a list, or after an outage or a freeze, may be old, and so cannot show that the cluster outlived a soak.
+   */
   of(cluster: string): Presence | undefined {
     return this.#leases.get({ namespace: cluster, name: CLUSTER_LEASE_NAME });
-  }
-
-  has(cluster: string): boolean {
-    return this.of(cluster) !== undefined;
-  }
-
-  /**
-   * Undefined until the hub has seen a renewal, or the Lease's creation, as it happened. One that it finds
-   * in a list, or after an outage or a freeze, may be old, and so cannot show that the cluster outlived a soak.
-   */
-  renewedAtMs(cluster: string): number | undefined {
-    return this.of(cluster)?.renewedAtMs;
   }
 
   /** Runs when a Lease comes or goes, or is seen to be renewed or contested, except as the cache first fills. */

@@ -23,7 +23,7 @@ import {
 import { Informer, KubeClient, KubeError, objectKey, type InformerOptions } from '#kube';
 import type { Logger } from '#telemetry';
 import { LOGGER, throttledWarning } from '../logging.js';
-import { HubContact } from './hub-contact.js';
+import { HubContact, type Watch } from './hub-contact.js';
 
 /** An index of every shared cache of a namespaced kind. */
 export const BY_NAMESPACE = 'namespace';
@@ -32,6 +32,14 @@ export const BY_PLACEMENT = 'placement';
 
 const WATCH_SECONDS = 10;
 const MAX_BACKOFF_MS = 3000;
+
+/** A cache that starts and stops with the hub. */
+export interface Source extends Watch {
+  synced: Promise<void>;
+  start(): void;
+  stop(): void;
+  reconnect(): void;
+}
 
 /** The hub's view of its API server. No work starts until every cache here is full. */
 @Injectable()
@@ -57,13 +65,7 @@ export class HubCache implements OnApplicationBootstrap, OnModuleDestroy {
   /** Resolves once every cache is full, those that features added too. */
   readonly synced: Promise<void>;
   #markSynced = (): void => undefined;
-  readonly #informers: {
-    synced: Promise<void>;
-    hasSynced: boolean;
-    start(): void;
-    stop(): void;
-    reconnect(): void;
-  }[] = [];
+  readonly #informers: Source[] = [];
   readonly #warn: (error: Error, cause?: string) => void;
   #started = false;
 
@@ -122,9 +124,14 @@ export class HubCache implements OnApplicationBootstrap, OnModuleDestroy {
       onError: (error) => this.#warn(error, error instanceof KubeError ? error.reason : undefined),
       ...options,
     });
-    this.#informers.push(informer);
-    this.contact.follow(informer);
+    this.include(informer);
     return informer;
+  }
+
+  /** No work starts until it is full, or goes on while it is out of contact. */
+  include(source: Source): void {
+    this.#informers.push(source);
+    this.contact.follow(source);
   }
 
   /** Replaces every open watch. Each goes on from where it was. */

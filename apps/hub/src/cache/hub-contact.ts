@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { WatchHealth } from '#kube';
 import { Readiness } from '../health/readiness.js';
 
-interface Watch {
+export interface Watch {
   readonly resource: { kind: string };
   readonly hasSynced: boolean;
   readonly health: WatchHealth;

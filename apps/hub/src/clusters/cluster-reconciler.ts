@@ -1,13 +1,16 @@
-import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { KINDS, LABELS, sameJson } from '#api';
+import { Inject, Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { LABELS, sameJson } from '#api';
 import type { Condition, KubeObject, ManagedCluster, Taint } from '#api';
-import { isAlreadyExists, KubeClient, type Informer } from '#kube';
+import type { ReplicaTransport } from '#engine';
+import { KubeClient, type Informer } from '#kube';
 import { DEFAULT_SET, retimeTaints, withDesiredTaints } from '#placement';
+import { usesGateway } from '#protocol/gateway';
 import { CachedWrites } from '../cache/cached-writes.js';
-import { Heartbeats } from '../cache/heartbeats.js';
 import { HubCache } from '../cache/hub-cache.js';
 import { WorkQueue } from '../queue/work-queue.js';
+import { TRANSPORT } from '../transport/transport.module.js';
 import { changedConditions } from './conditions.js';
+import { createClusterNamespace } from './cluster-namespace.js';
 import { LeaseMonitor } from './lease-monitor.js';
 import { leasePeriodMs } from './lease-timing.js';
 
@@ -30,7 +33,7 @@ export class ClusterReconciler implements OnModuleDestroy {
     private readonly cache: HubCache,
     private readonly queue: WorkQueue,
     private readonly leases: LeaseMonitor,
-    heartbeats: Heartbeats,
+    @Inject(TRANSPORT) transport: ReplicaTransport,
   ) {
     this.#writes = new CachedWrites(client, cache.clusters);
     this.#namespaces = cache.namespaces;
@@ -48,7 +51,7 @@ export class ClusterReconciler implements OnModuleDestroy {
     this.#namespaces.onChange((next, previous) => {
       if (!next && previous) this.#consider(previous.metadata.name);
     });
-    heartbeats.onChange((name) => this.#consider(name));
+    transport.onPresence((name) => this.#consider(name));
   }
 
   onModuleDestroy(): void {
@@ -84,7 +87,7 @@ export class ClusterReconciler implements OnModuleDestroy {
 
   async #reconcile(name: string, signal: AbortSignal): Promise<void> {
     let cluster = this.#live(name);
-    if (cluster && this.#lacksNamespace(cluster)) await this.#createNamespace(name, signal);
+    if (cluster && this.#lacksNamespace(cluster)) await createClusterNamespace(this.client, this.#namespaces, name, signal);
     if (cluster) await this.leases.readIfDue(cluster, signal);
 
     cluster = this.#live(name);
@@ -102,8 +105,10 @@ export class ClusterReconciler implements OnModuleDestroy {
     return cluster?.metadata.deletionTimestamp ? undefined : cluster;
   }
 
-  #lacksNamespace({ metadata, spec }: ManagedCluster): boolean {
-    return spec?.hubAcceptsClient === true && this.#namespaces.get(metadata.name) === undefined;
+  /** A cluster that uses a gateway gets one only when it needs an encryption key. */
+  #lacksNamespace(cluster: ManagedCluster): boolean {
+    const isWanted = cluster.spec?.hubAcceptsClient === true && !usesGateway(cluster);
+    return isWanted && this.#namespaces.get(cluster.metadata.name) === undefined;
   }
 
   #conditions(cluster: ManagedCluster): Condition[] | undefined {
@@ -122,18 +127,5 @@ export class ClusterReconciler implements OnModuleDestroy {
       ...(!sameJson(taints, spec?.taints ?? []) && { spec: { taints: taints.length > 0 ? taints : null } }),
     };
     return (patch.metadata ?? patch.spec) ? patch : undefined;
-  }
-
-  /** The namespace has no owner and is never deleted: it may hold more than the hub put there. */
-  async #createNamespace(name: string, signal: AbortSignal): Promise<void> {
-    const { apiVersion, kind } = KINDS.Namespace;
-    const metadata = { name, labels: { 'open-cluster-management.io/cluster-name': name } };
-    try {
-      this.#namespaces.absorb(
-        await this.client.create(KINDS.Namespace, { apiVersion, kind, metadata }, { signal }),
-      );
-    } catch (error) {
-      if (!isAlreadyExists(error)) throw error;
-    }
   }
 }

@@ -1,9 +1,11 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import { CLUSTER_LEASE_NAME, KINDS, type Lease, type ManagedCluster } from '#api';
+import type { ReplicaTransport } from '#engine';
 import { KubeClient } from '#kube';
-import { Heartbeats } from '../cache/heartbeats.js';
+import { usesGateway } from '#protocol/gateway';
 import { HubCache } from '../cache/hub-cache.js';
 import { HubContact } from '../cache/hub-contact.js';
+import { TRANSPORT } from '../transport/transport.module.js';
 import { availability } from './conditions.js';
 import { judgeLease, type LeaseJudgement, type Sightings } from './lease-timing.js';
 
@@ -17,7 +19,7 @@ export class LeaseMonitor {
 
   constructor(
     private readonly client: KubeClient,
-    private readonly heartbeats: Heartbeats,
+    @Inject(TRANSPORT) private readonly transport: ReplicaTransport,
     private readonly contact: HubContact,
     cache: HubCache,
   ) {
@@ -32,11 +34,12 @@ export class LeaseMonitor {
 
   judge(cluster: ManagedCluster, nowMs: number): LeaseJudgement {
     const { name } = cluster.metadata;
+    const presence = this.transport.presence(name);
     const seen = {
       availabilitySinceMs: nowMs,
       ...this.#memories.get(name),
-      hasLease: this.heartbeats.has(name),
-      renewedAtMs: this.heartbeats.renewedAtMs(name),
+      hasLease: presence !== undefined,
+      renewedAtMs: presence?.renewedAtMs,
       watchingSinceMs: Math.max(this.#startedAtMs, this.contact.lastOutageEndedAtMs ?? 0),
     };
     return judgeLease(cluster, seen, nowMs);
@@ -48,12 +51,18 @@ export class LeaseMonitor {
     const { readAtMs, isSuspect } = this.judge(cluster, Date.now());
     if (!memory || readAtMs > Date.now()) return;
 
-    const lease = await this.client.get<Lease>(
-      KINDS.Lease,
-      { namespace: name, name: CLUSTER_LEASE_NAME },
-      { signal },
-    );
-    const read = { atMs: Date.now(), renewTime: lease?.spec?.renewTime };
+    const renewTime = await this.#liveRenewal(cluster, signal);
+    const read = { atMs: Date.now(), renewTime };
     Object.assign(memory, isSuspect ? { secondRead: read } : { firstRead: read, secondRead: undefined });
+  }
+
+  async #liveRenewal(cluster: ManagedCluster, signal: AbortSignal): Promise<string | undefined> {
+    const { name } = cluster.metadata;
+    if (usesGateway(cluster) && this.transport.catchUp) {
+      await this.transport.catchUp();
+      return this.transport.presence(name)?.renewTime;
+    }
+    const ref = { namespace: name, name: CLUSTER_LEASE_NAME };
+    return (await this.client.get<Lease>(KINDS.Lease, ref, { signal }))?.spec?.renewTime;
   }
 }

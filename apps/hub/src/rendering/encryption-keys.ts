@@ -15,7 +15,9 @@ import { HubCache } from '../cache/hub-cache.js';
 import { LOGGER, throttledWarning } from '../logging.js';
 import { WorkQueue } from '../queue/work-queue.js';
 import { rotationDueAtMs, storedBytes, withKey } from './key-secret.js';
-import { TRANSPORT } from '../transport/transport.module.js';
+import { createClusterNamespace } from '../clusters/cluster-namespace.js';
+import type { DatabaseSide } from '../database/database-side.js';
+import { DATABASE_SIDE, TRANSPORT } from '../transport/transport.module.js';
 
 const ROTATION = 'key-rotation';
 const HELD_RETRY_MS = 60_000;
@@ -35,6 +37,7 @@ export class EncryptionKeys implements ClusterKeys, OnModuleDestroy {
     private readonly cache: HubCache,
     queue: WorkQueue,
     @Inject(TRANSPORT) private readonly transport: ReplicaTransport,
+    @Inject(DATABASE_SIDE) private readonly database: DatabaseSide | null,
     @Inject(LOGGER) private readonly log: Logger,
   ) {
     const warn = throttledWarning(log, "cannot follow the clusters' encryption keys; retrying");
@@ -77,7 +80,7 @@ export class EncryptionKeys implements ClusterKeys, OnModuleDestroy {
   obtain(cluster: string): Promise<ClusterKey> {
     let storing = this.#storing.get(cluster);
     if (!storing) {
-      storing = this.#store(cluster).finally(() => this.#storing.delete(cluster));
+      storing = this.#share(cluster).finally(() => this.#storing.delete(cluster));
       this.#storing.set(cluster, storing);
     }
     return storing;
@@ -95,6 +98,15 @@ export class EncryptionKeys implements ClusterKeys, OnModuleDestroy {
       });
     }
     return this.#secrets.get({ namespace: cluster, name: ENCRYPTION_KEY_SECRET });
+  }
+
+  async #share(cluster: string): Promise<ClusterKey> {
+    const { namespaces } = this.cache;
+    if (this.database?.transport.usesGateway(cluster) && !namespaces.get(cluster))
+      await createClusterNamespace(this.client, namespaces, cluster);
+    const key = await this.#store(cluster);
+    await this.database?.roster.shareKeys(cluster, await this.#secretOf(cluster));
+    return key;
   }
 
   /** Another hub may store its own proposal first. Then this write is refused, and the pass is repeated. */

@@ -22,6 +22,7 @@ import { Problems } from './http/problems.js';
 import { SchemaPipe } from './http/validation.js';
 import { PoliciesController } from './policies/policies.controller.js';
 import { PolicySetsController } from './policies/policy-sets.controller.js';
+import { ReplicasController } from './replicas/replicas.controller.js';
 import { OrderDesk } from './rollouts/order-desk.js';
 import { OrdersController } from './rollouts/orders.controller.js';
 import { RevisionReader } from './rollouts/revision-reader.js';
@@ -50,6 +51,7 @@ import { StreamsController } from './streams/streams.controller.js';
     PolicySetsController,
     ClustersController,
     FleetController,
+    ReplicasController,
     ExportsController,
     IdentityController,
     RightsController,

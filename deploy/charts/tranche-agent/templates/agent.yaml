@@ -32,9 +32,17 @@ spec:
           args:
             - agent
             - --cluster-name={{ include "agent.clusterName" . }}
+            {{- if .Values.hub.url }}
+            - {{ printf "--hub-url=%s" .Values.hub.url | quote }}
+            - --join-token-file=/etc/tranche/hub/token
+            {{- if .Values.hub.privateCa }}
+            - --hub-ca-file=/etc/tranche/hub/ca.crt
+            {{- end }}
+            {{- else }}
             - --hub-kubeconfig=/etc/tranche/hub/kubeconfig
             {{- if .Values.hub.renewToken }}
             - --hub-token-secret=tranche-hub-token
+            {{- end }}
             {{- end }}
             - --listen=:8080
             - --log-level={{ .Values.logLevel }}
@@ -60,4 +68,4 @@ spec:
             - { name: hub, mountPath: /etc/tranche/hub, readOnly: true }
       volumes:
         - name: hub
-          secret: { secretName: {{ quote .Values.hub.secretName }} }
+          secret: { secretName: {{ ternary .Values.hub.secretName .Values.hub.joinSecretName (empty .Values.hub.url) | quote }} }

@@ -69,7 +69,7 @@ rules:
   # An apply that creates is authorized by name, so it needs no right to create other Secrets.
   - apiGroups: ['']
     resources: [secrets]
-    resourceNames: [tranche-hub-token]
+    resourceNames: [tranche-hub-token, tranche-hub-key]
     verbs: [get, create, patch]
 {{- range $name, $namespace := dict "tranche-agent-policies" .Values.clusterName "tranche-agent-token" .Release.Namespace }}
 ---

@@ -73,3 +73,11 @@ securityContext:
 - { name: NO_PROXY, value: {{ concat (list ".svc" ".cluster.local") (.noProxy | default list) | join "," | quote }} }
 {{- end }}
 {{- end }}
+
+{{- define "hub.databaseEnv" -}}
+{{- with .Values.database.urlSecret }}
+- name: TRANCHE_DATABASE_URL
+  valueFrom:
+    secretKeyRef: { name: {{ quote . }}, key: url }
+{{- end }}
+{{- end }}

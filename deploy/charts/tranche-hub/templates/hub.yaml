@@ -70,6 +70,7 @@ spec:
             - name: TRANCHE_REDIS_CA_FILE
               value: /etc/tranche/redis/ca.crt
             {{- end }}
+            {{- include "hub.databaseEnv" . | nindent 12 }}
             {{- include "hub.proxyEnv" .Values.proxy | nindent 12 }}
             {{- with .Values.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}
           ports:
@@ -90,6 +91,9 @@ spec:
           resources: {{- toYaml .Values.resources | nindent 12 }}
           {{- include "hub.containerSecurity" . | nindent 10 }}
           volumeMounts:
+            {{- if .Values.database.urlSecret }}
+            - { name: database, mountPath: /etc/tranche/database, readOnly: true }
+            {{- end }}
             {{- if .Values.tls.secretName }}
             - { name: tls, mountPath: /etc/tranche/tls, readOnly: true }
             {{- end }}
@@ -97,6 +101,10 @@ spec:
             - { name: redis-ca, mountPath: /etc/tranche/redis, readOnly: true }
             {{- end }}
       volumes:
+        {{- with .Values.database.urlSecret }}
+        - name: database
+          secret: { secretName: {{ quote . }} }
+        {{- end }}
         {{- with .Values.tls.secretName }}
         - name: tls
           secret: { secretName: {{ quote . }} }

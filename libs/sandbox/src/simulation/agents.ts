@@ -14,7 +14,7 @@ import { renewLease } from './leases.js';
 import { healthyCluster, minimalStatusFor, SIMULATED_AGENT, statusFor, type Script } from './report.js';
 
 /** After a soak the hub waits for a sign of life, which an agent gives this long after its end. */
-const RENEWALS_AFTER_SOAK_MS = [1000, 2000, 4000, 8000];
+export const RENEWALS_AFTER_SOAK_MS = [1000, 2000, 4000, 8000];
 const BY_CLUSTER = 'cluster';
 
 interface Seen {
@@ -158,7 +158,7 @@ function clusterOf(replica: Policy): string {
   return replica.metadata.namespace ?? '';
 }
 
-function soakMsOf({ spec: { rolloutStrategy } }: Policy): number {
+export function soakMsOf({ spec: { rolloutStrategy } }: Policy): number {
   const pacing = rolloutStrategy?.[STRATEGY_BLOCKS[rolloutStrategy.type ?? 'All']];
   return parseDurationMs(pacing?.minSuccessTime ?? '0') ?? 0;
 }

@@ -32,6 +32,8 @@ export const TOOLS = {
     inEnvtest: true,
   },
   redis: { executables: ['valkey-server', 'redis-server'], condaPackage: 'valkey-server', inEnvtest: false },
+  postgres: { executables: ['postgres'], condaPackage: 'postgresql', inEnvtest: false },
+  nginx: { executables: ['nginx'], condaPackage: 'nginx', inEnvtest: false },
   helm: { executables: ['helm'], condaPackage: 'kubernetes-helm', inEnvtest: false },
   kustomize: { executables: ['kustomize'], condaPackage: 'kustomize', inEnvtest: false },
   zsh: { executables: ['zsh'], condaPackage: 'zsh', inEnvtest: false },

@@ -1,9 +1,9 @@
 import { isKind, KINDS, parseReplicaName } from '#api';
-import { allItems, KubeError, ReplicaReader, type KubeClient } from '#kube';
+import { allItems, KubeError } from '#kube';
 import { clustersDue, complianceRow, type ComplianceRow } from '#steering/compliance-export';
 import { COMPLIANCE_COLUMNS, complianceCsv } from '#steering/csv';
 import { hubObjectsFrom, readReplica, Targeting } from '#targeting';
-import { connected } from '../../connection.js';
+import { connected, type Connection } from '../../connection.js';
 import { CliError } from '../../errors.js';
 import { emit, type ExportOptions } from '../../export-command.js';
 import { readPlacingObjects } from '../../live-objects.js';
@@ -13,8 +13,8 @@ import { statusCell, table, type Cell } from '../../table.js';
 
 export function run(options: ExportOptions): Promise<void> {
   const { output, allNamespaces } = options;
-  return connected(options, async ({ client, namespace }) => {
-    const pages = readRows(client, allNamespaces ? undefined : namespace);
+  return connected(options, async (connection) => {
+    const pages = readRows(connection, allNamespaces ? undefined : connection.namespace);
     if (output === 'csv') {
       let isFirst = true;
       for await (const { items } of pages) {
@@ -37,7 +37,7 @@ export function run(options: ExportOptions): Promise<void> {
 }
 
 /** A root's status lists only a large fleet's worst clusters, so this reads the replicas, a page at a time. */
-async function* readRows(client: KubeClient, scope?: string): AsyncIterable<{ items: ComplianceRow[] }> {
+async function* readRows({ client, replicas }: Connection, scope?: string): AsyncIterable<{ items: ComplianceRow[] }> {
   // Without this right every cluster would pass for one that is online.
   await client.listPages(KINDS.ManagedCluster, { pageSize: 1, metadataOnly: true }).next();
   const all = await readPlacingObjects(client, scope);
@@ -54,7 +54,7 @@ async function* readRows(client: KubeClient, scope?: string): AsyncIterable<{ it
         return [`${namespace}/${policy}`, { namespace, policy, clusters }] as const;
       }),
   );
-  for await (const page of new ReplicaReader(client).readAll({})) {
+  for await (const page of replicas.readAll({})) {
     const items = page.items.flatMap((raw) => {
       const root = parseReplicaName(raw.metadata.name);
       if (!root || root.namespace !== (scope ?? root.namespace)) return [];

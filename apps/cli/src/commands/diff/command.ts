@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { examples } from '../../options.js';
+import { examples, withRestOptions } from '../../options.js';
 import { nameArgument, readingCommand } from '../../steering/declare.js';
 import type { DiffOptions } from './run.js';
 
 export function register(program: Command): void {
-  readingCommand(program, 'diff')
+  withRestOptions(readingCommand(program, 'diff'))
     .summary('Show what a release would do to the waiting clusters')
     .description('Show what a release would do to the waiting clusters, identical diffs grouped')
     .addArgument(nameArgument())

@@ -1,5 +1,4 @@
 import { KINDS, type ManagedCluster, type PolicyRollout } from '#api';
-import { ReplicaReader } from '#kube';
 import { plural } from '#planner/words';
 import { asOfRollout, groupPreviews, previewsIn, wavesNamed, type Preview } from '#steering';
 import { hubObjectsFrom, isReachable, type Rollout } from '#targeting';
@@ -40,7 +39,7 @@ export function run(name: string, options: DiffOptions): Promise<void> {
       );
     }
     const policies = rollout.members.map(({ root }) => `${namespace}/${root.metadata.name}`);
-    const held = await previewsIn(new ReplicaReader(client).readAll({ cluster, policies }));
+    const held = await previewsIn(connection.replicas.readAll({ cluster, policies }));
     const clusters = clustersOf(rollout, record, held, wave).filter(
       (member) => member === (cluster ?? member),
     );

@@ -1,6 +1,7 @@
 import { sameJson, type Unstructured } from '#api';
 import { objectKey } from '#kube';
 import { listOf, plural } from '#planner/words';
+import { usesGateway } from '#protocol/gateway';
 import { AGENT_LABEL, agentAccess } from '../../membership/access.js';
 import { orElse, type Examination, type Finding } from './examination.js';
 
@@ -18,7 +19,8 @@ export async function checkAgentRights({ client, clusters, ocmAgents }: Examinat
     );
   };
 
-  const accepted = new Set((await clusters()).map(({ metadata }) => metadata.name));
+  const onApiServer = (await clusters()).filter((cluster) => !usesGateway(cluster));
+  const accepted = new Set(onApiServer.map(({ metadata }) => metadata.name));
   const joined = new Set([...live.values()].map(({ metadata }) => metadata.labels?.[AGENT_LABEL] ?? ''));
   const broken = [...joined].filter(
     (name) => accepted.has(name) && !agentAccess(name).every(({ object }) => isIntact(object)),

@@ -1,6 +1,7 @@
-import { CLUSTER_LEASE_NAME, DEFAULT_LEASE_DURATION_SECONDS, KINDS, type Lease } from '#api';
+import { CLUSTER_CONDITIONS, CLUSTER_LEASE_NAME, DEFAULT_LEASE_DURATION_SECONDS, findCondition, KINDS, type Lease } from '#api';
 import type { KubeClient } from '#kube';
 import { listOf, plural } from '#planner/words';
+import { usesGateway } from '#protocol/gateway';
 import { orElse, type Examination, type Finding } from './examination.js';
 
 /** As many as the hub allows before it calls a cluster unreachable. */
@@ -18,7 +19,15 @@ export async function checkHeartbeats({ client, clusters, nowMs }: Examination):
   const [accepted, renewals] = await Promise.all([clusters(), renewalsOf(client, CLUSTER_LEASE_NAME)]);
   const unheard: string[] = [];
   const silent: string[] = [];
-  for (const { metadata, spec } of accepted) {
+  for (const cluster of accepted) {
+    const { metadata, spec, status } = cluster;
+    // It has no Lease, so the hub's verdict is all there is to go by.
+    if (usesGateway(cluster)) {
+      const available = findCondition(status?.conditions, CLUSTER_CONDITIONS.available);
+      if (!findCondition(status?.conditions, CLUSTER_CONDITIONS.joined)) unheard.push(metadata.name);
+      else if (available?.status === 'Unknown') silent.push(`${metadata.name} (found at ${available.lastTransitionTime})`);
+      continue;
+    }
     const renewal = renewals.get(metadata.name);
     const periodMs = (spec?.leaseDurationSeconds || DEFAULT_LEASE_DURATION_SECONDS) * 1000;
     if (!renewal) unheard.push(metadata.name);

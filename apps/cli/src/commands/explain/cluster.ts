@@ -1,14 +1,11 @@
 import {
-  CLUSTER_LEASE_NAME,
   compareNames,
   isKind,
   KINDS,
   parseReplicaName,
-  type Lease,
   type PolicyRollout,
 } from '#api';
-import { allItems, ReplicaReader, type KubeClient } from '#kube';
-import { readSignOfLife } from '#protocol';
+import { allItems } from '#kube';
 import {
   clusterPolicy,
   clusterView,
@@ -19,6 +16,7 @@ import {
 } from '#steering';
 import { hubObjectsFrom, Targeting } from '#targeting';
 import { paint, toneOf } from '../../colour.js';
+import type { Connection } from '../../connection.js';
 import { CliError } from '../../errors.js';
 import { ifAllowed, readPlacingObjects, readRules } from '../../live-objects.js';
 import { indent, warn } from '../../output.js';
@@ -37,14 +35,14 @@ export interface ClusterExplanation extends Cluster {
 
 /** Covers every namespace, unless one is given. */
 export async function explainCluster(
-  client: KubeClient,
+  { client, replicas: fleet }: Connection,
   name: string,
   namespace?: string,
 ): Promise<ClusterExplanation> {
-  const [all, replicas, lease, records = [], ...rules] = await Promise.all([
+  const [all, replicas, signs, records = [], ...rules] = await Promise.all([
     readPlacingObjects(client, namespace),
-    ifAllowed(allItems(new ReplicaReader(client).readAll({ cluster: name }))),
-    ifAllowed(client.get<Lease>(KINDS.Lease, { namespace: name, name: CLUSTER_LEASE_NAME })),
+    ifAllowed(allItems(fleet.readAll({ cluster: name }))),
+    ifAllowed(fleet.signsOf(name)),
     ifAllowed(client.list<PolicyRollout>(KINDS.PolicyRollout, { namespace })),
     readRules(client, KINDS.FleetStrategy),
     readRules(client, KINDS.ChangeFreeze),
@@ -71,7 +69,6 @@ export async function explainCluster(
       ...placings.map((placing, index) => ({ ...explained(placing, records), copy: tailorings[index] })),
     );
   }
-  const signs = lease && { renewTime: lease.spec?.renewTime, agent: readSignOfLife(lease).agent };
   const reporters = (replicas ?? []).flatMap(({ status }) => status?.agent ?? []);
   return { ...clusterView(cluster, signs, reporters, Date.now()), policies };
 }

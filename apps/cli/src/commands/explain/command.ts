@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { examples } from '../../options.js';
+import { examples, withRestOptions } from '../../options.js';
 import { readingCommand } from '../../steering/declare.js';
 import type { ExplainOptions } from './run.js';
 
 export function register(program: Command): void {
-  readingCommand(program, 'explain')
+  withRestOptions(readingCommand(program, 'explain'))
     .summary('Explain a policy, a cluster or a managed object')
     .description('Say what a policy waits for, why a cluster gets its policies, or what manages an object')
     .argument(

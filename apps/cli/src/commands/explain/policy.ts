@@ -1,5 +1,4 @@
 import { enforces, KINDS, rolloutName, type PolicyRollout } from '#api';
-import { ReplicaReader } from '#kube';
 import { listOf, plural } from '#planner/words';
 import {
   rolloutDetail,
@@ -34,7 +33,7 @@ export interface PolicyExplanation extends Subject {
 }
 
 export async function explainPolicy(
-  { client, namespace }: Connection,
+  { client, namespace, replicas: fleet }: Connection,
   subject: Subject,
 ): Promise<PolicyExplanation> {
   const targeting = new Targeting(hubObjectsFrom(await readPlacingObjects(client, namespace)), namespace);
@@ -57,7 +56,7 @@ export async function explainPolicy(
       client.get<PolicyRollout>(KINDS.PolicyRollout, { namespace, name }),
     ),
   );
-  const pages = new ReplicaReader(client).readAll({
+  const pages = fleet.readAll({
     policies: policies.map((name) => `${namespace}/${name}`),
   });
   const replicas = await ifAllowed(tallyReplicas(pages, reached.clusters));

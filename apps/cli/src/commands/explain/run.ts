@@ -20,7 +20,7 @@ export function run(what: string, options: ExplainOptions): Promise<void> {
       await print(options, explanation, () => describePolicy(explanation));
     } else if (CLUSTER_TYPE.test(type) && !options.object) {
       const { explainCluster, describeCluster } = await import('./cluster.js');
-      const explanation = await explainCluster(connection.client, name, options.namespace);
+      const explanation = await explainCluster(connection, name, options.namespace);
       await print(options, explanation, () => describeCluster(explanation));
     } else {
       const { explainObject, describeObject } = await import('./object.js');

@@ -2,14 +2,16 @@ import { setFlagsFromString } from 'node:v8';
 import { parseDurationMs } from '#api';
 import type { HubOptions } from '#hub';
 import { parseAddress } from '../../address.js';
-import { CliError, EXIT_FAILED } from '../../errors.js';
+import { CliError } from '../../errors.js';
+import { parseCount, runUntilStopped } from '../../serving.js';
 
 /** A flag reaches `HubOptions` under its own name, unless it has to be parsed. */
 export interface HubFlags extends Omit<
   HubOptions,
-  'listen' | 'removalGraceMs' | 'sweepIntervalMs' | 'auditRetention'
+  'listen' | 'gatewayListen' | 'removalGraceMs' | 'sweepIntervalMs' | 'auditRetention'
 > {
   listen: string;
+  gatewayListen?: string;
   removalGrace: string;
   sweepInterval: string;
   auditDays: string;
@@ -17,10 +19,10 @@ export interface HubFlags extends Omit<
 }
 
 const DAY_MS = 86_400_000;
-const STOP_PATIENCE_MS = 15_000;
 
 export async function run({
   listen,
+  gatewayListen,
   removalGrace,
   sweepInterval,
   auditDays,
@@ -30,6 +32,7 @@ export async function run({
   const options: HubOptions = {
     ...flags,
     listen: parseAddress(listen),
+    gatewayListen: gatewayListen ? parseAddress(gatewayListen, '--gateway-listen') : undefined,
     removalGraceMs: parseDuration('--removal-grace', removalGrace, 0),
     sweepIntervalMs: parseDuration('--sweep-interval', sweepInterval, 1000),
     auditRetention: {
@@ -39,18 +42,7 @@ export async function run({
   };
   // On a large machine V8 lets garbage grow to three times the live heap, which here is mostly the fleet's caches.
   setFlagsFromString('--heap-growing-percent=30');
-  const stopRequested = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
-  const hub = await (await import('#hub')).startHub(options);
-  await stopRequested;
-  // A call to a server or a plug-in that has gone silent must not keep the hub from ending.
-  setTimeout(() => process.exit(EXIT_FAILED), STOP_PATIENCE_MS).unref();
-  await hub.stop();
-  setTimeout(() => process.exit(), 500).unref();
-}
-
-function parseCount(flag: string, text: string): number {
-  if (/^[1-9]\d{0,5}$/.test(text)) return Number(text);
-  throw new CliError(`${flag} must be a whole number from 1 to 999999, not "${text}"`);
+  await runUntilStopped(async () => (await import('#hub')).startHub(options));
 }
 
 function parseDuration(flag: string, text: string, leastMs: number): number {

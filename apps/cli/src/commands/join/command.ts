@@ -23,17 +23,18 @@ export function register(program: Command): void {
       new Option(
         '--print <what>',
         "hub: the hub's objects, changing nothing; cluster: the credential as a Secret, " +
-          'which is the default with no cluster to store it on; kubeconfig: the bare credential',
+          'which is the default with no cluster to store it on; kubeconfig, or token with --gateway: the bare credential',
       )
-        .choices(['hub', 'cluster', 'kubeconfig'])
+        .choices(['hub', 'cluster', 'kubeconfig', 'token'])
         .conflicts(['clusterKubeconfig', 'clusterContext']),
     )
     .option('--agent-namespace <namespace>', "where the agent's chart is installed", 'tranche-agent')
     .option('--hub-server <url>', "the hub's API server as the agent reaches it (default: as you do)")
-    .option('--hub-ca-file <file>', "that server's CA (default: your kubeconfig's)")
+    .addOption(new Option('--gateway <url>', "have the agent dial this gateway in place of the hub's API server").conflicts('hubServer'))
+    .option('--hub-ca-file <file>', "that server's CA (default: your kubeconfig's, or for a gateway the system's)")
     .option(
       '--token-ttl <duration>',
-      'the life of each token, and so about how long the cluster may be offline',
+      'the life of each token, and so about how long the cluster may be offline; with --gateway, how long it has to join',
       '24h',
     )
     .addHelpText(
@@ -41,6 +42,7 @@ export function register(program: Command): void {
       examples(
         'tranche join prod-1 --context hub --cluster-context prod-1 -l environment=prod',
         'tranche join prod-1 --cluster-set europe --print hub > hub/prod-1.yaml',
+        'tranche join edge-1 --gateway wss://gateway.example.com --cluster-context edge-1',
         'tranche join prod-1 --print cluster | kubectl --context prod-1 apply -f -',
       ),
     )

@@ -35,7 +35,8 @@ export function hubAddress({ cluster }: KubeConfig, { hubServer, hubCaFile }: Jo
   };
 }
 
-function readCa(file: string): string {
+/** In base64. */
+export function readCa(file: string): string {
   // Only certificates are passed on, in case the file holds a key too.
   const certificates = readFileSync(file, 'utf8').match(
     /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g,
@@ -56,11 +57,17 @@ export function kubeconfigText(address: HubAddress, name: string, token: string)
   return stringify(config, { version: '1.1', lineWidth: 0 });
 }
 
+/** What an agent is given. */
+export interface Credential {
+  secretName: string;
+  /** In base64. */
+  data: Record<string, string>;
+  /** The kubeconfig, or the join token. */
+  bare: string;
+}
+
 /** What the managed cluster gets: the agent's namespace, and the credential in it. */
-export function clusterManifests(name: string, namespace: string, kubeconfig: string): [Manifest, Manifest] {
-  const secret = { name: KUBECONFIG_SECRET, namespace, labels: { [AGENT_LABEL]: name } };
-  return [
-    manifest(KINDS.Namespace, { name: namespace }),
-    manifest(KINDS.Secret, secret, { data: { kubeconfig: Buffer.from(kubeconfig).toString('base64') } }),
-  ];
+export function clusterManifests(name: string, namespace: string, { secretName, data }: Credential): [Manifest, Manifest] {
+  const secret = { name: secretName, namespace, labels: { [AGENT_LABEL]: name } };
+  return [manifest(KINDS.Namespace, { name: namespace }), manifest(KINDS.Secret, secret, { data })];
 }

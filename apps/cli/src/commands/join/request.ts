@@ -1,4 +1,5 @@
 import { LABELS, parseDurationMs } from '#api';
+import { gatewayUrlProblem } from '#protocol/gateway';
 import { CliError } from '../../errors.js';
 import { requireLabelName } from '../../label-name.js';
 import type { ConnectionOptions } from '../../options.js';
@@ -8,8 +9,9 @@ export interface JoinFlags extends ConnectionOptions {
   clusterSet?: string;
   clusterKubeconfig?: string;
   clusterContext?: string;
-  print?: 'hub' | 'cluster' | 'kubeconfig';
+  print?: 'hub' | 'cluster' | 'kubeconfig' | 'token';
   agentNamespace: string;
+  gateway?: string;
   hubServer?: string;
   hubCaFile?: string;
   tokenTtl: string;
@@ -35,6 +37,11 @@ export function joinRequest(name: string, flags: JoinFlags): JoinRequest {
   if (name === 'default' || name.startsWith('kube-')) {
     throw new CliError(`a cluster cannot be named "${name}": that namespace is reserved for Kubernetes`);
   }
+  const problem = flags.gateway !== undefined && gatewayUrlProblem(flags.gateway);
+  if (problem) throw new CliError(`--gateway ${problem}`);
+  if (flags.gateway && flags.print === 'kubeconfig')
+    throw new CliError('an agent that uses --gateway has no kubeconfig: use --print token');
+  if (!flags.gateway && flags.print === 'token') throw new CliError('--print token needs --gateway');
   const set = flags.clusterSet === undefined ? [] : [`${LABELS.clusterSet}=${flags.clusterSet}`];
   const labels = Object.fromEntries([...(flags.label ?? []), ...set].map(parseLabel));
   const lifetimeSeconds = Math.round((parseDurationMs(flags.tokenTtl) ?? 0) / 1000);

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { examples } from '../../options.js';
+import { examples, withRestOptions } from '../../options.js';
 import { nameArgument, readingCommand } from '../../steering/declare.js';
 import type { LeftoversOptions } from './run.js';
 
 export function register(program: Command): void {
-  readingCommand(program, 'leftovers')
+  withRestOptions(readingCommand(program, 'leftovers'))
     .summary('List what an undo left alone, and what to do about it')
     .description('List what an undo left alone on each cluster, and what to do about it')
     .addArgument(nameArgument())

@@ -1,4 +1,3 @@
-import { ReplicaReader } from '#kube';
 import { leftoversIn, policiesOf, type Leftovers } from '#steering';
 import { paint } from '../../colour.js';
 import { connected } from '../../connection.js';
@@ -15,12 +14,12 @@ export interface LeftoversOptions extends SteeringOptions {
 export function run(name: string, options: LeftoversOptions): Promise<void> {
   const subject = parseName(name);
   return connected(options, async (connection) => {
-    const { client, namespace } = connection;
+    const { replicas, namespace } = connection;
     const policies = policiesOf(await readRollout(connection, subject)).map(
       (policy) => `${namespace}/${policy}`,
     );
     const clusters = await leftoversIn(
-      new ReplicaReader(client).readAll({ cluster: options.cluster, policies }),
+      replicas.readAll({ cluster: options.cluster, policies }),
     );
     await print(
       options,

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Order } from '#steering';
-import { examples } from '../../options.js';
+import { examples, withRestOptions } from '../../options.js';
 import { clusterOption, nameArgument, reasonOption, steeringCommand } from '../../steering/declare.js';
 import type { OrderOptions } from './run.js';
 
@@ -38,7 +38,7 @@ export function register(program: Command): void {
       .action((names: string[], _: unknown, command: Command) => give(names, { order }, command));
   }
 
-  namesOrderCommand(program, 'rollback', 'Return every cluster to its last good or a chosen revision')
+  withRestOptions(namesOrderCommand(program, 'rollback', 'Return every cluster to its last good or a chosen revision'))
     .option('--to <revision>', 'one that "tranche revisions" lists, or previous; also works after success')
     .option('--dry-run', 'only show which clusters would go to what, and the diff')
     .addHelpText(

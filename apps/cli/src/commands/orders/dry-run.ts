@@ -1,4 +1,4 @@
-import { allItems, ReplicaReader } from '#kube';
+import { allItems } from '#kube';
 import { listOf, plural } from '#planner/words';
 import { policiesOf, type RollbackEffect } from '#steering';
 import { mayLookUp } from '#steering/revision-diff';
@@ -22,7 +22,7 @@ export async function rehearseRollback(
   const { targeting, copies, shelf } = await readRevisions(connection, rollout);
   if (shelf === undefined) warn(noShelf(connection));
   const policies = policiesOf(rollout).map((name) => `${connection.namespace}/${name}`);
-  const replicas = await ifAllowed(allItems(new ReplicaReader(connection.client).readAll({ policies })));
+  const replicas = await ifAllowed(allItems(connection.replicas.readAll({ policies })));
   const states = replicas?.map((replica) => readReplica(replica, undefined, Date.now(), true));
   return rollbackEffect(rollout, order, {
     targeting,

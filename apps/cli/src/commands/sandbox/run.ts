@@ -5,7 +5,9 @@ import { inSandbox, keepRunning, say, sayStep } from './session.js';
 
 export interface SandboxOptions extends Partial<FileOptions> {
   clusters: number;
+  gateway: number;
   simulated: number;
+  simulatedGateway: number;
   port?: number;
 }
 

@@ -1,9 +1,10 @@
 import { CLUSTER_LEASE_NAME, KINDS, printable, type KubeObject } from '#api';
 import type { KubeClient } from '#kube';
+import { MEMBERSHIP, readMembership } from '#protocol/gateway';
 import { connected } from '../../connection.js';
 import { CliError } from '../../errors.js';
 import { requireLabelName } from '../../label-name.js';
-import { agentAccess } from '../../membership/access.js';
+import { revokeAccess } from '../../membership/access.js';
 import type { ConnectionOptions } from '../../options.js';
 
 export interface UnjoinFlags extends ConnectionOptions {
@@ -15,7 +16,7 @@ export async function run(name: string, flags: UnjoinFlags): Promise<void> {
   await connected(flags, async ({ client }) => {
     const cluster = await client.get(KINDS.ManagedCluster, { name });
     // Rights go before the cluster does, so that the agent cannot learn that its replicas are removed.
-    const revoked = await revoke(client, name);
+    const revoked = [await revokeKey(client, cluster), await revokeAccess(client, name)].includes(true);
     if (!cluster && !revoked) throw new CliError(`the hub has no cluster ${name}`);
     say(
       revoked
@@ -27,13 +28,13 @@ export async function run(name: string, flags: UnjoinFlags): Promise<void> {
   });
 }
 
-/** A token is tied to its ServiceAccount's UID, so no later join brings an old one back to life. */
-async function revoke(hub: KubeClient, name: string): Promise<boolean> {
-  let found = false;
-  for (const { resource, object } of agentAccess(name).reverse()) {
-    if (await hub.delete(resource, object.metadata)) found = true;
-  }
-  return found;
+/** The hub then takes the key from the gateways, which close the agent's socket. */
+async function revokeKey(hub: KubeClient, cluster: KubeObject | undefined): Promise<boolean> {
+  const { key, token } = cluster ? readMembership(cluster) : {};
+  if (!cluster || !(key ?? token)) return false;
+  const annotations = { [MEMBERSHIP.agentKey]: null, [MEMBERSHIP.joinToken]: null };
+  await hub.patch(KINDS.ManagedCluster, cluster.metadata, { metadata: { annotations } });
+  return true;
 }
 
 async function deregister(hub: KubeClient, { metadata }: KubeObject): Promise<void> {
@@ -46,7 +47,8 @@ async function deregister(hub: KubeClient, { metadata }: KubeObject): Promise<vo
   }
   await hub.delete(KINDS.ManagedCluster, { name }, { preconditions: { uid } });
   await hub.delete(KINDS.Lease, { namespace: name, name: CLUSTER_LEASE_NAME });
-  say(`Deleted its ManagedCluster. Namespace ${name} on the hub is yours to delete.`);
+  const hasNamespace = await hub.get(KINDS.Namespace, { name });
+  say(`Deleted its ManagedCluster.${hasNamespace ? ` Namespace ${name} on the hub is yours to delete.` : ''}`);
 }
 
 function say(line: string): void {

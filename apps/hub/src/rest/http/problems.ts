@@ -2,6 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { Catch, HttpException, Inject, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { Request, Response } from 'express';
 import { isRecord } from '#api';
+import { failedAs } from '#engine';
 import { KubeError } from '#kube';
 import { REST_LIMITS, SteeringError, type Problem, type RefusalCode } from '#steering';
 import type { Logger } from '#telemetry';
@@ -57,6 +58,7 @@ export class Problems implements ExceptionFilter {
         `The hub's own request to its API server failed (${error.reason}). Its log says more.`,
       );
     }
+    if (failedAs(error, 'Unavailable')) return problem(503, 'The hub cannot use its database. Its log says more.');
     const status = statusOf(error);
     if (status === 413) return problem(status, `The body may have at most ${REST_LIMITS.bodyBytes} bytes.`);
     if (status !== undefined) return problem(status, (error as Error).message);
