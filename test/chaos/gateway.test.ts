@@ -41,7 +41,11 @@ beforeAll(async () => {
   };
   fleet = await world.fleet({ canary: 0, prod: 1 }, { script });
   const labels = (environment: string) => ({ environment, [LABELS.clusterSet]: fleet.namespace });
-  await registerCluster(world.client, { name: 'far', labels: labels('prod'), annotations: diallingAnnotations('far') });
+  await registerCluster(world.client, {
+    name: 'far',
+    labels: labels('prod'),
+    annotations: diallingAnnotations('far'),
+  });
   const far = new DiallingAgent(started.url, 'far', script);
   sandbox.defer(() => far.stop());
 
@@ -74,7 +78,9 @@ beforeAll(async () => {
 
 /** Each version adds an object, so a cluster that went back to an earlier one would prune. */
 function deploy(minSuccessTime: string) {
-  const added = Array.from({ length: version }, (_, index) => object(KINDS.ConfigMap, `default/added-${index}`));
+  const added = Array.from({ length: version }, (_, index) =>
+    object(KINDS.ConfigMap, `default/added-${index}`),
+  );
   const web = object(KINDS.ConfigMap, 'default/web', { data: { version: String(version) } });
   const template = mustHave('web', [web, ...added], { pruneObjectBehavior: 'DeleteAll' });
   return fleet.deploy(policy(`${fleet.namespace}/web`, [template], perGroup({ minSuccessTime })));
@@ -104,35 +110,45 @@ const FAULTS: Record<string, { strike(): unknown; heal(): unknown }> = {
   'PostgreSQL restored from an older back-up': {
     async strike() {
       await gateway.kill();
-      await postgres.run('pg_restore', ['--clean', '--single-transaction', '--dbname', postgres.url, 'backup']);
+      await postgres.run('pg_restore', [
+        '--clean',
+        '--single-transaction',
+        '--dbname',
+        postgres.url,
+        'backup',
+      ]);
     },
     heal: () => gateway.start(),
   },
 };
 
-it.each(Object.entries(FAULTS))('%s ends no soak, and prunes nothing', { timeout: 600_000 }, async (_, { strike, heal }) => {
-  await postgres.run('pg_dump', ['--format=custom', '--file=backup', postgres.url]);
-  version++;
-  await deploy('1h');
-  await eventually(async () => {
-    expect(onCanary.at(-1)).toBe(String(version));
-    expect((await fleet.rollout('web')).status.reason).toBe('Soaking');
-  }, PATIENCE);
+it.each(Object.entries(FAULTS))(
+  '%s ends no soak, and prunes nothing',
+  { timeout: 600_000 },
+  async (_, { strike, heal }) => {
+    await postgres.run('pg_dump', ['--format=custom', '--file=backup', postgres.url]);
+    version++;
+    await deploy('1h');
+    await eventually(async () => {
+      expect(onCanary.at(-1)).toBe(String(version));
+      expect((await fleet.rollout('web')).status.reason).toBe('Soaking');
+    }, PATIENCE);
 
-  // The canary has now been heard from for the last time, perhaps after more than the shorter soak. So it is the
-  // time of the strike that the soak is made to outlast.
-  await strike();
-  const { status } = await fleet.rollout('web');
-  const soakedMs = Date.now() - Date.parse(status.startedAt);
-  await deploy(`${soakedMs + SOAK_MS}ms`);
-  await sleep(FAULT_MS);
-  const releasedEarly = releasedToProd.has(version);
-  await heal();
-  expect(releasedEarly).toBe(false);
+    // The canary has now been heard from for the last time, perhaps after more than the shorter soak. So it is the
+    // time of the strike that the soak is made to outlast.
+    await strike();
+    const { status } = await fleet.rollout('web');
+    const soakedMs = Date.now() - Date.parse(status.startedAt);
+    await deploy(`${soakedMs + SOAK_MS}ms`);
+    await sleep(FAULT_MS);
+    const releasedEarly = releasedToProd.has(version);
+    await heal();
+    expect(releasedEarly).toBe(false);
 
-  await eventually(async () => {
-    expect(releasedToProd.has(version)).toBe(true);
-    expect((await fleet.rollout('web')).status.rolloutStatus).toBe('Succeeded');
-  }, PATIENCE);
-  expect(onCanary).toEqual(Array.from({ length: version }, (_, index) => String(index + 1)));
-});
+    await eventually(async () => {
+      expect(releasedToProd.has(version)).toBe(true);
+      expect((await fleet.rollout('web')).status.rolloutStatus).toBe('Succeeded');
+    }, PATIENCE);
+    expect(onCanary).toEqual(Array.from({ length: version }, (_, index) => String(index + 1)));
+  },
+);

@@ -16,13 +16,21 @@ describe('the charts', () => {
   const withGateway = { database: { urlSecret: 'database' }, gateway: { enabled: true, ingress } };
 
   it('render gateways with the database, an Ingress, and no token for the API server', async () => {
-    const objects = yaml((await helm(['template', 'tranche-hub', chartFolder('tranche-hub')], withGateway)).stdout);
+    const objects = yaml(
+      (await helm(['template', 'tranche-hub', chartFolder('tranche-hub')], withGateway)).stdout,
+    );
     const named = (name: string) => objects.filter(({ metadata }) => metadata.name === name);
     const podOf = (name: string) => named(name).find(({ kind }) => kind === 'Deployment').spec.template.spec;
-    expect(named('tranche-gateway').map(({ kind }) => kind).sort()).toEqual(['Deployment', 'Ingress', 'PodDisruptionBudget', 'Service']);
+    expect(
+      named('tranche-gateway')
+        .map(({ kind }) => kind)
+        .sort(),
+    ).toEqual(['Deployment', 'Ingress', 'PodDisruptionBudget', 'Service']);
     expect(podOf('tranche-gateway').automountServiceAccountToken).toBe(false);
     for (const name of ['tranche-hub', 'tranche-gateway'])
-      expect(podOf(name).containers[0].env.map((variable) => variable.name)).toContain('TRANCHE_DATABASE_URL');
+      expect(podOf(name).containers[0].env.map((variable) => variable.name)).toContain(
+        'TRANCHE_DATABASE_URL',
+      );
   });
 
   it.each([

@@ -24,9 +24,12 @@ const log = createLogger({ name: 'test', level: 'silent' });
 async function connect(databaseUrl?: string) {
   const cache = new HubCache(world.client, new HubContact(new Readiness()), log);
   const kube = new KubeTransport(world.client, cache, new Heartbeats(cache));
-  const database = databaseUrl && new DatabaseCache(databaseUrl, new LeaseWitness(world.client, 'default'), log);
+  const database =
+    databaseUrl && new DatabaseCache(databaseUrl, new LeaseWitness(world.client, 'default'), log);
   if (database) cache.include(database);
-  const transport = database ? Object.assign(new FleetTransport(cache, kube, database), { members: database.tables.members }) : kube;
+  const transport = database
+    ? Object.assign(new FleetTransport(cache, kube, database), { members: database.tables.members })
+    : kube;
   cache.onApplicationBootstrap();
   onTestFinished(() => cache.onModuleDestroy());
   await cache.synced;
@@ -71,7 +74,10 @@ describe('with a database', () => {
     async function newCluster() {
       const [name, key] = [unique('edge'), new AgentKey()];
       const annotations = { [MEMBERSHIP.transport]: 'gateway' };
-      await world.client.create(KINDS.ManagedCluster, object(KINDS.ManagedCluster, name, { metadata: { annotations } }));
+      await world.client.create(
+        KINDS.ManagedCluster,
+        object(KINDS.ManagedCluster, name, { metadata: { annotations } }),
+      );
       await eventually(() => hubs.every((hub) => hub.usesGateway(name)));
       await hubs[0].members.put({ cluster: name, leaseSeconds: 60, key: key.publicKey });
       const channel = dial(await (gateway ??= runGateway(url)), name, { key });

@@ -5,9 +5,15 @@ import { join } from 'node:path';
 import { freePort, resolveTool, type Sandbox } from '#sandbox';
 
 /** A real nginx that ends TLS and passes WebSockets on, as an ingress does. Resolves to its port. */
-export async function startNginx(sandbox: Sandbox, upstream: string, tls: { certFile: string; keyFile: string }) {
+export async function startNginx(
+  sandbox: Sandbox,
+  upstream: string,
+  tls: { certFile: string; keyFile: string },
+) {
   const [folder, port] = [sandbox.newDirectory('nginx'), await freePort()];
-  const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((use) => `${use}_temp_path ${folder};`);
+  const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
+    (use) => `${use}_temp_path ${folder};`,
+  );
   const configuration = `
     daemon off; master_process off; pid ${folder}/pid; events {}
     http {

@@ -149,7 +149,9 @@ export function useHub({
 }
 
 function ourServices({ sandbox }: World): Service[] {
-  return sandbox.services.filter(({ name }) => name === 'hub' || name === 'gateway' || name.startsWith('agent-'));
+  return sandbox.services.filter(
+    ({ name }) => name === 'hub' || name === 'gateway' || name.startsWith('agent-'),
+  );
 }
 
 function printLog(service: Service, from = 0): void {

@@ -55,10 +55,7 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   } finally {
     void status.queue.stop();
     const drained = new AbortController();
-    await Promise.race([
-      Promise.all([agent.stop(), way.stop?.()]),
-      sleep(clock, DRAIN_MS, drained.signal),
-    ]);
+    await Promise.race([Promise.all([agent.stop(), way.stop?.()]), sleep(clock, DRAIN_MS, drained.signal)]);
     drained.abort();
     server?.close().closeAllConnections();
     await Promise.all([way.close?.(), client.close()]);
@@ -66,9 +63,15 @@ export async function runAgent(options: AgentOptions, stopping: AbortSignal): Pr
   log.info('stopped');
 }
 
-async function wayToHub(options: AgentOptions, runtime: Runtime, local: KubeClient, client: ClientOptions): Promise<Way> {
+async function wayToHub(
+  options: AgentOptions,
+  runtime: Runtime,
+  local: KubeClient,
+  client: ClientOptions,
+): Promise<Way> {
   const { hubUrl, hubKubeconfig } = options;
-  if (hubKubeconfig) return kubeWay({ ...options, hubKubeconfig }, runtime, { ...client, home: local.defaultNamespace });
+  if (hubKubeconfig)
+    return kubeWay({ ...options, hubKubeconfig }, runtime, { ...client, home: local.defaultNamespace });
   if (!hubUrl) throw new Error('say how to reach the hub: pass --hub-kubeconfig, or --hub-url for a gateway');
   return (await import('./gateway/gateway-way.js')).gatewayWay({ ...options, hubUrl }, runtime, local);
 }

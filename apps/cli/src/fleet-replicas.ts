@@ -35,9 +35,12 @@ export class FleetReplicas {
     }
     // One that is moving between the two is in both for a moment.
     const seen = new Set<string>();
-    const isNew = ({ metadata: { namespace, name } }: Policy): boolean => seen.size < seen.add(`${namespace}/${name}`).size;
-    for await (const { items } of new ReplicaReader(this.client).readAll(selection)) yield { items: items.filter(isNew) };
-    if (this.options.restUrl) for await (const { items } of this.#rows(selection)) yield { items: items.filter(isNew) };
+    const isNew = ({ metadata: { namespace, name } }: Policy): boolean =>
+      seen.size < seen.add(`${namespace}/${name}`).size;
+    for await (const { items } of new ReplicaReader(this.client).readAll(selection))
+      yield { items: items.filter(isNew) };
+    if (this.options.restUrl)
+      for await (const { items } of this.#rows(selection)) yield { items: items.filter(isNew) };
   }
 
   /** The cluster's last sign of life. */
@@ -72,7 +75,10 @@ export class FleetReplicas {
   async #findGatewayCluster(name: string | undefined): Promise<string | undefined> {
     const fieldSelector = name && `metadata.name=${name}`;
     try {
-      for await (const page of this.client.listPages<KubeObject>(KINDS.ManagedCluster, { fieldSelector, metadataOnly: true })) {
+      for await (const page of this.client.listPages<KubeObject>(KINDS.ManagedCluster, {
+        fieldSelector,
+        metadataOnly: true,
+      })) {
         const found = page.items.find(usesGateway);
         if (found) return found.metadata.name;
       }
@@ -98,9 +104,18 @@ export class FleetReplicas {
   #connect(): KubeClient {
     const { restUrl: server = '', restCaFile: caFile, restToken: token } = this.options;
     // The request carries the user's token.
-    if (!URL.canParse(server) || !/^(https:\/\/|http:\/\/(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(\/|$))/.test(server))
-      throw new CliError('--rest-url must be a URL like https://tranche.example.com; http:// is only for loopback');
+    if (
+      !URL.canParse(server) ||
+      !/^(https:\/\/|http:\/\/(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(\/|$))/.test(server)
+    )
+      throw new CliError(
+        '--rest-url must be a URL like https://tranche.example.com; http:// is only for loopback',
+      );
     const user = token ? { name: 'token', token } : this.config.user;
-    return KubeClient.fromConfig({ ...this.config, user, cluster: { name: 'hub', server, caFile, skipTLSVerify: false } });
+    return KubeClient.fromConfig({
+      ...this.config,
+      user,
+      cluster: { name: 'hub', server, caFile, skipTLSVerify: false },
+    });
   }
 }

@@ -43,7 +43,10 @@ export function withRestOptions(command: Command): Command {
   return command
     .option('--rest-url <url>', "the hub's REST API, which has the replicas of clusters that use a gateway")
     .option('--rest-ca-file <file>', "its CA (default: the system's)")
-    .option('--rest-token <token>', "a bearer token for it, best given as TRANCHE_REST_TOKEN (default: the kubeconfig's)");
+    .option(
+      '--rest-token <token>',
+      "a bearer token for it, best given as TRANCHE_REST_TOKEN (default: the kubeconfig's)",
+    );
 }
 
 export function logLevelOption(): Option {

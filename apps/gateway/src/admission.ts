@@ -15,9 +15,12 @@ export async function admit(hello: Hello, nonce: string, members: Members): Prom
   const isKnown = key === member.key;
   const isSuccessor = !isKnown && previous?.key === member.key && isSigned(previous, nonce, cluster, key);
   // A known key uses up a token that comes with it, which would otherwise lie about until it expired.
-  const vouchers = [isInvited && member.token, isSuccessor && member.key].filter((by) => typeof by === 'string');
+  const vouchers = [isInvited && member.token, isSuccessor && member.key].filter(
+    (by) => typeof by === 'string',
+  );
   for (const by of vouchers) {
-    if (isUsableKey(key) && (await members.propose({ cluster, key, by }))) return isKnown ? 'Admitted' : 'Proposed';
+    if (isUsableKey(key) && (await members.propose({ cluster, key, by })))
+      return isKnown ? 'Admitted' : 'Proposed';
   }
   return isKnown ? 'Admitted' : 'Refused';
 }

@@ -89,7 +89,8 @@ export class Connection implements Listener {
 
   /** A pong waits behind a message that is sent slowly, and a ping behind replies that are not read. */
   ping(): void {
-    if (!this.#isAnswering || this.socket.bufferedAmount > UNREAD_BYTES) return this.end('slow', 'no pong came in time');
+    if (!this.#isAnswering || this.socket.bufferedAmount > UNREAD_BYTES)
+      return this.end('slow', 'no pong came in time');
     this.#isAnswering = false;
     this.socket.ping();
   }

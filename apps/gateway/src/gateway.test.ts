@@ -4,7 +4,15 @@ import { WebSocket } from 'ws';
 import { LABELS } from '#api';
 import { Custody, Database, Members, Replicas, Signs } from '#database';
 import { replicaAnnotations } from '#protocol';
-import { AgentKey, CLOSE, manifestDigest, seal, SUBPROTOCOL, tokenHash, WIRE_LIMITS } from '#protocol/gateway';
+import {
+  AgentKey,
+  CLOSE,
+  manifestDigest,
+  seal,
+  SUBPROTOCOL,
+  tokenHash,
+  WIRE_LIMITS,
+} from '#protocol/gateway';
 import { Sandbox, startPostgres } from '#sandbox';
 import { systemClock } from '#scheduling';
 import { configMapPolicy, unique } from '../../../test/support/builders.js';
@@ -44,7 +52,11 @@ async function joined() {
 async function assign(cluster: string, revision: string, to = 'Release') {
   const { replica } = await replicas.read({ cluster, policy: POLICY });
   const made = configMapPolicy(`${cluster}/${POLICY}`, { revision });
-  const annotations = replicaAnnotations(cluster, { revision, stamp: `${revision} ${to}`, order: { to } }, { generation: 99 });
+  const annotations = replicaAnnotations(
+    cluster,
+    { revision, stamp: `${revision} ${to}`, order: { to } },
+    { generation: 99 },
+  );
   const labels = { [LABELS.rootPolicy]: POLICY };
   const resourceVersion = replica?.metadata.resourceVersion;
   return replicas.put({ ...made, metadata: { ...made.metadata, labels, annotations, resourceVersion } });
@@ -69,7 +81,9 @@ describe('admission', () => {
     const [cluster, key, token] = [unique('edge'), new AgentKey(), 'secret'];
     await setTerms(cluster, { token: tokenHash(token), tokenUntilMs: Date.now() + 3_600_000 });
     const second = () => dial(gateway, cluster, { key: new AgentKey(), token }).welcomed;
-    await expect(dial(gateway, cluster, { key, token: 'mistyped' }).welcomed).rejects.toThrow('does not know this key');
+    await expect(dial(gateway, cluster, { key, token: 'mistyped' }).welcomed).rejects.toThrow(
+      'does not know this key',
+    );
     await expect(dial(gateway, cluster, { key, token }).welcomed).rejects.toThrow('waiting for the hub');
     await expect(second()).rejects.toThrow('does not know this key');
     await setTerms(cluster, { key: (await members.read(cluster)).proposedKey });
@@ -92,7 +106,9 @@ describe('admission', () => {
     const { cluster, key: previous } = await joined();
     const old = await bare(gateway, { cluster, key: previous });
     const key = new AgentKey();
-    await expect(dial(gateway, cluster, { key, previous: new AgentKey() }).welcomed).rejects.toThrow('does not know');
+    await expect(dial(gateway, cluster, { key, previous: new AgentKey() }).welcomed).rejects.toThrow(
+      'does not know',
+    );
     await expect(dial(gateway, cluster, { key, previous }).welcomed).rejects.toThrow('waiting for the hub');
     await setTerms(cluster, { key: (await members.read(cluster)).proposedKey });
     expect(await old.closed).toBe(CLOSE.refused);
@@ -123,7 +139,9 @@ describe('a session', () => {
     const report = { lastReplicated: '1 Release', compliant: 'Compliant', agent };
     expect(await channel.call('sync', { ...aimed, digest: 'none' })).toMatchObject({ versions: {} });
     expect(await channel.call('read', aimed)).toEqual({});
-    expect(await channel.call('report', { ...aimed, over: Number(theirs.metadata.resourceVersion), report })).toEqual({});
+    expect(
+      await channel.call('report', { ...aimed, over: Number(theirs.metadata.resourceVersion), report }),
+    ).toEqual({});
     await channel.call('renew', { ...aimed, sign: {}, holder: 'me', atMs: 0 });
     expect((await replicas.read(aimed)).replica).toEqual(theirs);
     expect(await new Signs(database).readMany([other.cluster])).toEqual([]);
@@ -140,7 +158,11 @@ describe('a session', () => {
     await custody.keep();
     await eventually(() => expect(channel.hints).toContainEqual([POLICY]));
     const { offer } = await channel.call('read', { policy: POLICY });
-    expect(offer.assignment).toMatchObject({ revision: '1', order: { to: 'Release' }, content: { spec: { disabled: false } } });
+    expect(offer.assignment).toMatchObject({
+      revision: '1',
+      order: { to: 'Release' },
+      content: { spec: { disabled: false } },
+    });
     const again = await channel.call('read', { policy: POLICY, specHash: offer.specHash });
     expect(again.offer.assignment.content.spec).toBeUndefined();
     const digest = manifestDigest([[POLICY, offer.version]]);
@@ -154,29 +176,48 @@ describe('a session', () => {
     await channel.welcomed;
     const { nowMs } = await channel.call('sync', { digest: 'none' });
     await channel.call('renew', { sign: { proof: 'p' }, holder: 'me', atMs: nowMs + 3_600_000 });
-    expect(await new Signs(database).readMany([cluster])).toMatchObject([{ renewedMs: nowMs, provenMs: nowMs }]);
+    expect(await new Signs(database).readMany([cluster])).toMatchObject([
+      { renewedMs: nowMs, provenMs: nowMs },
+    ]);
   });
 });
 
 describe('limits end only the connection that breaks them', () => {
   const text = (request: object) => JSON.stringify({ id: 1, ...request });
-  const report = (fields: object) => text({ type: 'report', policy: POLICY, over: 1, report: { lastReplicated: 's', agent, ...fields } });
+  const report = (fields: object) =>
+    text({ type: 'report', policy: POLICY, over: 1, report: { lastReplicated: 's', agent, ...fields } });
   const deep = `{"name":"a","deep":${'['.repeat(5000)}${']'.repeat(5000)}}`;
 
   it.each([
     ['text that is not JSON', CLOSE.malformed, (socket) => socket.send('{')],
-    ['a binary message', CLOSE.malformed, (socket) => socket.send(Buffer.from(text({ type: 'sync', digest: 'd' })))],
+    [
+      'a binary message',
+      CLOSE.malformed,
+      (socket) => socket.send(Buffer.from(text({ type: 'sync', digest: 'd' }))),
+    ],
     ['an unknown type', CLOSE.malformed, (socket) => socket.send(text({ type: 'list' }))],
     ['a report of the wrong shape', CLOSE.malformed, (socket) => socket.send(report({ details: 'none' }))],
     ['a NUL in a name', CLOSE.malformed, (socket) => socket.send(text({ type: 'contest', instance: '\0' }))],
-    ['deep nesting', CLOSE.malformed, (socket) => socket.send(report({ details: [{ templateMeta: 'X' }] }).replace('"X"', deep))],
+    [
+      'deep nesting',
+      CLOSE.malformed,
+      (socket) => socket.send(report({ details: [{ templateMeta: 'X' }] }).replace('"X"', deep)),
+    ],
     ['an oversized message', 1009, (socket) => socket.send('x'.repeat(WIRE_LIMITS.messageBytes + 1))],
-    ['too many open requests', CLOSE.tooFrequent, (socket) => Array.from({ length: 500 }, () => socket.send(text({ type: 'sync', digest: 'd' })))],
-    ['requests that use up its credit', CLOSE.tooFrequent, (socket) => {
-      const again = () => socket.send(text({ type: 'status', status: {} }));
-      socket.on('message', (data) => data.includes('reply') && again());
-      again();
-    }],
+    [
+      'too many open requests',
+      CLOSE.tooFrequent,
+      (socket) => Array.from({ length: 500 }, () => socket.send(text({ type: 'sync', digest: 'd' }))),
+    ],
+    [
+      'requests that use up its credit',
+      CLOSE.tooFrequent,
+      (socket) => {
+        const again = () => socket.send(text({ type: 'status', status: {} }));
+        socket.on('message', (data) => data.includes('reply') && again());
+        again();
+      },
+    ],
   ])('%s', async (_, code, misbehave) => {
     const gateway = await runGateway(url);
     const member = await joined();
@@ -208,8 +249,18 @@ describe("the agent's link", () => {
     const stopping = new AbortController();
     onTestFinished(() => stopping.abort());
     const log = { info() {}, warn() {}, error() {} };
-    const runtime = { clusterName: cluster, clock: systemClock, random: Math.random, log, stopping: stopping.signal };
-    const identity = { credentials: async () => ({ key }), accepted: async () => undefined, rotationInMs: 3_600_000 };
+    const runtime = {
+      clusterName: cluster,
+      clock: systemClock,
+      random: Math.random,
+      log,
+      stopping: stopping.signal,
+    };
+    const identity = {
+      credentials: async () => ({ key }),
+      accepted: async () => undefined,
+      rotationInMs: 3_600_000,
+    };
     const [link, events] = [new GatewayLink(runtime, route, identity), []];
     link.start((event) => events.push(event));
     await eventually(() => link.connected);
@@ -237,7 +288,8 @@ describe("the agent's link", () => {
     const { link, events } = await linked(() => gateway, member);
     const report = { stamp: '1 Release', compliant: 'Compliant', agent };
     await link.report(POLICY, report);
-    const stored = () => replicas.read({ cluster: member.cluster, policy: POLICY }).then(({ replica }) => replica);
+    const stored = () =>
+      replicas.read({ cluster: member.cluster, policy: POLICY }).then(({ replica }) => replica);
     const before = await stored();
     expect(before.status).toMatchObject({ compliant: 'Compliant' });
 

@@ -81,5 +81,7 @@ function parsed<T>(schema: z.ZodType<T>, text: string): T {
   if (isNestedDeeperThan(value, LIMITS.nesting)) throw new Malformed('the message is nested too deeply');
   const { data, error } = schema.safeParse(value);
   if (!error) return data;
-  throw new Malformed(`${error.issues[0]?.path.slice(0, 2).join('.') || 'the message'} is missing or not valid`);
+  throw new Malformed(
+    `${error.issues[0]?.path.slice(0, 2).join('.') || 'the message'} is missing or not valid`,
+  );
 }

@@ -98,7 +98,12 @@ export async function startGateway(options: GatewayOptions): Promise<RunningGate
 }
 
 function turnAway(raw: Duplex, status: number, header: string): void {
-  const lines = [`HTTP/1.1 ${status} ${http.STATUS_CODES[status]}`, header, 'Connection: close', 'Content-Length: 0'];
+  const lines = [
+    `HTTP/1.1 ${status} ${http.STATUS_CODES[status]}`,
+    header,
+    'Connection: close',
+    'Content-Length: 0',
+  ];
   raw.on('error', () => undefined).end(`${lines.join('\r\n')}\r\n\r\n`, () => raw.destroy());
 }
 

@@ -6,7 +6,10 @@ import { createLogger, Metrics, type Logger } from '#telemetry';
 import type { HubOptions } from './options.js';
 import { followServingCertificate, readServingCertificate } from './tls.js';
 
-export interface GatewayProcessOptions extends Pick<HubOptions, 'listen' | 'tlsCertFile' | 'tlsKeyFile' | 'logLevel'> {
+export interface GatewayProcessOptions extends Pick<
+  HubOptions,
+  'listen' | 'tlsCertFile' | 'tlsKeyFile' | 'logLevel'
+> {
   databaseUrl: string;
   maxConnections?: number;
   /** Apart from `listen`, which faces the network. */
@@ -14,7 +17,11 @@ export interface GatewayProcessOptions extends Pick<HubOptions, 'listen' | 'tlsC
 }
 
 /** A gateway in this process, with the same care of its certificate as the hub has. */
-export async function serveAgents(options: GatewayProcessOptions, log: Logger, metrics: Metrics): Promise<RunningGateway> {
+export async function serveAgents(
+  options: GatewayProcessOptions,
+  log: Logger,
+  metrics: Metrics,
+): Promise<RunningGateway> {
   const gateway = await startGateway({ ...options, tls: readServingCertificate(options), log, metrics });
   if (gateway.server instanceof TlsServer) followServingCertificate(gateway.server, options, log);
   return gateway;

@@ -39,7 +39,8 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
   if (gatewayListen && !databaseUrl) throw new Error('--gateway-listen needs a --database-url');
   if (databaseUrl) (await import('#database')).checkDatabaseUrl(databaseUrl);
   // Only Tranche's own cluster controller can tell that a cluster with no Lease is available.
-  if (databaseUrl && options.placement !== 'builtin') throw new Error('--database-url needs --placement builtin');
+  if (databaseUrl && options.placement !== 'builtin')
+    throw new Error('--database-url needs --placement builtin');
   const metrics = new Metrics();
   const client = KubeClient.fromKubeconfig({
     kubeconfig: options.kubeconfig,

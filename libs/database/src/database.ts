@@ -106,7 +106,8 @@ export class Database {
     { kind, marks = [], columns, sql, extra }: Statement,
     inputs: readonly object[],
   ): Promise<((Done & { version: number }) | undefined)[]> {
-    const latest = marks.length === 0 ? '' : `, ${kind === 'report' ? 'reported' : 'assigned'} = position + 1`;
+    const latest =
+      marks.length === 0 ? '' : `, ${kind === 'report' ? 'reported' : 'assigned'} = position + 1`;
     const [outcome] = await this.query<{ position: string; done: (Done & { n: number })[] | null }>(
       `WITH next AS (
          UPDATE tranche.store SET position = position + 1 ${latest},

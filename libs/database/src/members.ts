@@ -108,7 +108,7 @@ export class Members {
   }
 
   async *list(): AsyncIterable<Member[]> {
-    for (let after: string | undefined = ''; after !== undefined; ) {
+    for (let after: string | undefined = ''; after !== undefined;) {
       const { rows }: { rows: Member[] } = await this.database.read<Member>(
         `${SELECT} WHERE cluster > $1 ORDER BY cluster LIMIT ${PAGE_ROWS}`,
         [after],

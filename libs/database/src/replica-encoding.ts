@@ -33,7 +33,11 @@ export interface ReplicaRow {
   status: string | null;
 }
 
-export function encodeReplica({ metadata, spec }: Policy): { spec: Content; notes: Content; metadata: string } {
+export function encodeReplica({ metadata, spec }: Policy): {
+  spec: Content;
+  notes: Content;
+  metadata: string;
+} {
   const entries = Object.entries(metadata.annotations ?? {});
   const annotations = Object.fromEntries(entries.filter(([key]) => OWN.has(key)));
   return {

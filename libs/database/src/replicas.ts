@@ -95,11 +95,16 @@ export class Replicas {
   }
 
   /** In the order of cluster and name. What the selection leaves out is not restricted. */
-  async page({ cluster, policies }: Selection, reports: Reports, after = ''): Promise<{ items: Policy[]; continue?: string }> {
+  async page(
+    { cluster, policies }: Selection,
+    reports: Reports,
+    after = '',
+  ): Promise<{ items: Policy[]; continue?: string }> {
     const [select, size] = reports === 'whole' ? [WHOLE, WHOLE_PAGE_ROWS] : [SUMMARIES, PAGE_ROWS];
     const [afterCluster, afterPolicy = ''] = after.split('/');
     // Only an equality lets the index by policy give the order.
-    const named = policies?.length === 1 ? 'policy = ($4::text[])[1]' : '($4::text[] IS NULL OR policy = ANY($4))';
+    const named =
+      policies?.length === 1 ? 'policy = ($4::text[])[1]' : '($4::text[] IS NULL OR policy = ANY($4))';
     const { rows } = await this.database.read<Stored>(
       `${select} WHERE (cluster, policy) > ($1, $2) AND cluster >= $1 AND ($3::text IS NULL OR cluster = $3) AND ${named}
        ORDER BY cluster, policy LIMIT ${size}`,

@@ -59,7 +59,7 @@ export class Signs {
   }
 
   async *list(): AsyncIterable<SignRow[]> {
-    for (let after: string | undefined = ''; after !== undefined; ) {
+    for (let after: string | undefined = ''; after !== undefined;) {
       const { rows }: { rows: SignRow[] } = await this.database.read<SignRow>(
         `${SELECT} AND cluster > $1 ORDER BY cluster LIMIT ${PAGE_ROWS}`,
         [after],

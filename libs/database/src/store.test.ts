@@ -37,7 +37,11 @@ async function openStore() {
     await postgres.run('pg_dump', ['--format=custom', '--file', file, url]);
     return () => postgres.run('pg_restore', ['--clean', '--single-transaction', '--dbname', url, file]);
   };
-  const tables = { replicas: new Replicas(database), members: new Members(database), signs: new Signs(database) };
+  const tables = {
+    replicas: new Replicas(database),
+    members: new Members(database),
+    signs: new Signs(database),
+  };
   return { database, connect, custody, outside, backUp, ...tables };
 }
 
@@ -45,7 +49,10 @@ function replica(cluster: string, policy: string, colour = 'blue', resourceVersi
   const made = configMapPolicy(`${cluster}/${policy}`, { colour });
   made.spec = configMapPolicy('shop/web', { colour }).spec;
   const annotations = { 'tranche.dev/revision': colour, note: 'with \u0000 and \ud800' };
-  return { ...made, metadata: { ...made.metadata, resourceVersion, annotations, labels: { [LABELS.rootPolicy]: policy } } };
+  return {
+    ...made,
+    metadata: { ...made.metadata, resourceVersion, annotations, labels: { [LABELS.rootPolicy]: policy } },
+  };
 }
 
 const versionOf = (stored) => Number(stored.metadata.resourceVersion);
@@ -64,7 +71,9 @@ function follow(database: Database) {
 
 describe('migrations', () => {
   const steps = async (database: Database) =>
-    (await database.query<{ step: number }>('SELECT step FROM tranche.migrations ORDER BY 1')).map(({ step }) => step);
+    (await database.query<{ step: number }>('SELECT step FROM tranche.migrations ORDER BY 1')).map(
+      ({ step }) => step,
+    );
 
   it('are made once by hubs that start together', async () => {
     const { database, connect } = await emptyDatabase();
@@ -80,7 +89,9 @@ describe('migrations', () => {
     await expect(database.migrate([...next, 'nonsense'])).rejects.toThrow('syntax error');
     expect(await steps(database)).toHaveLength(MIGRATIONS.length);
     await database.migrate(next);
-    expect(await database.query('SELECT cluster, more FROM tranche.replicas')).toEqual([{ cluster: 'a', more: null }]);
+    expect(await database.query('SELECT cluster, more FROM tranche.replicas')).toEqual([
+      { cluster: 'a', more: null },
+    ]);
     await expect(database.migrate()).rejects.toThrow('run the newer release');
     await expect(database.requireSchema()).rejects.toThrow('run the newer release');
   });
@@ -93,9 +104,15 @@ describe('replicas', () => {
     written.spec['policy-templates'][0].objectDefinition.size = 2n ** 62n;
     const first = await replicas.put(written);
     expect((await new Replicas(connect()).read({ cluster: 'a', policy: 'team.web' })).replica).toEqual(first);
-    expect(first).toMatchObject({ spec: written.spec, metadata: { annotations: written.metadata.annotations } });
+    expect(first).toMatchObject({
+      spec: written.spec,
+      metadata: { annotations: written.metadata.annotations },
+    });
     expect(isRowVersion(versionOf(first))).toBe(true);
-    const same = await replicas.put({ ...written, metadata: { ...written.metadata, resourceVersion: String(versionOf(first)) } });
+    const same = await replicas.put({
+      ...written,
+      metadata: { ...written.metadata, resourceVersion: String(versionOf(first)) },
+    });
     const other = await replicas.put(replica('a', 'team.web', 'red', same.metadata.resourceVersion));
     expect([first, same, other].map(({ metadata }) => metadata.generation)).toEqual([1, 1, 2]);
     expect(other.metadata.uid).toBe(first.metadata.uid);
@@ -118,7 +135,9 @@ describe('replicas', () => {
     const { replicas, connect } = await openStore();
     const writers = [replicas, replicas, new Replicas(connect()), new Replicas(connect())];
     const race = async (over?: string) =>
-      (await Promise.all(writers.map((writer, n) => writer.put(replica('a', 'team.web', `${n}`, over))))).filter(Boolean);
+      (
+        await Promise.all(writers.map((writer, n) => writer.put(replica('a', 'team.web', `${n}`, over))))
+      ).filter(Boolean);
     const made = await race();
     expect(made).toHaveLength(1);
     expect(await race(made[0].metadata.resourceVersion)).toHaveLength(1);
@@ -131,7 +150,10 @@ describe('replicas', () => {
     const key = { cluster: 'a', policy: 'team.web' };
     const over = versionOf(await replicas.put(replica('a', 'team.web')));
     const diffs = [{ object: { kind: 'ConfigMap' }, reason: 'differs', diff: '+ colour: blue' }];
-    const status = { compliant: 'NonCompliant', details: [{ history: [{ message: 'now' }, { message: 'then' }], diffs }] };
+    const status = {
+      compliant: 'NonCompliant',
+      details: [{ history: [{ message: 'now' }, { message: 'then' }], diffs }],
+    };
     await replicas.report({ ...key, over }, status);
     expect((await replicas.read(key)).replica.status).toEqual(status);
     expect((await replicas.readSummaries([key]))[0].replica.status).toEqual({
@@ -199,7 +221,10 @@ describe('custody', () => {
     await members.put(terms('a', { key: 'revoked later' }));
     const restore = await backUp();
     const latest = await replicas.put(replica('a', 'team.changed', 'red', String(over[0])));
-    await replicas.report({ cluster: 'a', policy: 'team.reported', over: over[1] }, { compliant: 'NonCompliant' });
+    await replicas.report(
+      { cluster: 'a', policy: 'team.reported', over: over[1] },
+      { compliant: 'NonCompliant' },
+    );
     await members.put(terms('a', { over: (await members.read('a')).version }));
     await custody.keep();
     await feed.catchUp();
@@ -214,7 +239,9 @@ describe('custody', () => {
     expect(changed.replica).toBeUndefined();
     expect([reported.replica.status, same.replica.status]).toEqual([undefined, { compliant: 'Compliant' }]);
     expect(await members.read('a')).toBeUndefined();
-    expect(versionOf(await replicas.put(replica('a', 'team.changed')))).toBeGreaterThan(versionOf(latest) + 2);
+    expect(versionOf(await replicas.put(replica('a', 'team.changed')))).toBeGreaterThan(
+      versionOf(latest) + 2,
+    );
     await feed.catchUp();
     expect(heard.lists).toBe(2);
     expect(await custody.keep()).toBeUndefined();
@@ -233,7 +260,9 @@ describe('custody', () => {
 
     outside.marks = undefined;
     expect(await custody.keep()).toBeUndefined();
-    await (await backUp())();
+    await (
+      await backUp()
+    )();
     outside.marks = undefined;
     expect(await custody.keep()).toMatchObject({ dropped: ['team.web'] });
   });

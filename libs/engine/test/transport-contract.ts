@@ -118,9 +118,9 @@ export function transportContract(open, { areObjects = true } = {}) {
     for (const { name } of [cluster, second]) await hub.write(replica('1', null, name), signal);
     const own = replica('1', null, taken.name);
     if (areObjects) {
-    await taken.put({ ...own, metadata: { name: own.metadata.name, namespace: taken.name } });
-    await expect(hub.write(own, signal)).rejects.toMatchObject({ failure: 'Refused' });
-}
+      await taken.put({ ...own, metadata: { name: own.metadata.name, namespace: taken.name } });
+      await expect(hub.write(own, signal)).rejects.toMatchObject({ failure: 'Refused' });
+    }
     expect(await hub.read(policy, taken.name)).toBeUndefined();
 
     const found = async (selection) => {

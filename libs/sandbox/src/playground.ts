@@ -81,7 +81,10 @@ export async function startPlayground(sandbox: Sandbox, options: PlaygroundOptio
         return started;
       },
     ),
-    ...clusters.map(async (cluster, index) => [cluster.name, await join(sandbox, hubCluster, cluster, urlFor(index))] as const),
+    ...clusters.map(
+      async (cluster, index) =>
+        [cluster.name, await join(sandbox, hubCluster, cluster, urlFor(index))] as const,
+    ),
   ]);
   if (names.length > 0) onProgress(`Agents have joined from ${names.join(', ')}`);
   if (gateway && simulatedGateway > 0) {
@@ -103,7 +106,10 @@ async function isToBeHad(tool: ToolName, otherwise: string, onProgress: OnProgre
   }
 }
 
-async function prepareGateway(sandbox: Sandbox, onProgress: OnProgress): Promise<{ databaseUrl: string; port: number; url: string }> {
+async function prepareGateway(
+  sandbox: Sandbox,
+  onProgress: OnProgress,
+): Promise<{ databaseUrl: string; port: number; url: string }> {
   await resolvePostgres(onProgress);
   const { url } = await startPostgres(sandbox);
   onProgress('Started PostgreSQL');
@@ -111,7 +117,12 @@ async function prepareGateway(sandbox: Sandbox, onProgress: OnProgress): Promise
   return { databaseUrl: url, port, url: `ws://${LOOPBACK}:${port}` };
 }
 
-async function simulateDialling(sandbox: Sandbox, { client }: Cluster, count: number, url: string): Promise<void> {
+async function simulateDialling(
+  sandbox: Sandbox,
+  { client }: Cluster,
+  count: number,
+  url: string,
+): Promise<void> {
   const clusters = simulatedClusters(count).map((cluster) => {
     const name = cluster.name.replace('simulated', 'dialling');
     return { ...cluster, name, annotations: diallingAnnotations(name) };
@@ -122,10 +133,20 @@ async function simulateDialling(sandbox: Sandbox, { client }: Cluster, count: nu
 }
 
 /** @param url Of the gateway, for a cluster that is to use it. */
-async function join(sandbox: Sandbox, hubCluster: Cluster, { name, kubeconfig }: Cluster, url?: string): Promise<Service> {
+async function join(
+  sandbox: Sandbox,
+  hubCluster: Cluster,
+  { name, kubeconfig }: Cluster,
+  url?: string,
+): Promise<Service> {
   const labels = { environment: name.replace(/-\d+$/, '') };
   const invited = url === undefined ? undefined : { url, ...invitation(Date.now() + JOIN_MS) };
-  await registerCluster(hubCluster.client, { name, labels, annotations: invited?.annotations, leaseDurationSeconds: LEASE_DURATION_SECONDS });
+  await registerCluster(hubCluster.client, {
+    name,
+    labels,
+    annotations: invited?.annotations,
+    leaseDurationSeconds: LEASE_DURATION_SECONDS,
+  });
   const agent = await startAgent(sandbox, {
     clusterName: name,
     hubKubeconfig: hubCluster.kubeconfig('agent'),

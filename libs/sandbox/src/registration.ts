@@ -22,11 +22,12 @@ export async function registerCluster(hub: KubeClient, registration: Registratio
   const { name, labels, annotations, leaseDurationSeconds = DEFAULT_LEASE_DURATION_SECONDS } = registration;
   const writer = hub.withoutReplies();
   const isInDatabase = annotations?.[MEMBERSHIP.transport] === 'gateway';
-  if (!isInDatabase) await writer
-    .create(KINDS.Namespace, { apiVersion: 'v1', kind: 'Namespace', metadata: { name } })
-    .catch((error: unknown) => {
-      if (!isAlreadyExists(error)) throw error;
-    });
+  if (!isInDatabase)
+    await writer
+      .create(KINDS.Namespace, { apiVersion: 'v1', kind: 'Namespace', metadata: { name } })
+      .catch((error: unknown) => {
+        if (!isAlreadyExists(error)) throw error;
+      });
   const { apiVersion, kind } = KINDS.ManagedCluster;
   const cluster: ManagedCluster = {
     apiVersion,

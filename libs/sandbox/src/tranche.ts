@@ -62,7 +62,10 @@ export async function startHub(sandbox: Sandbox, options: HubOptions): Promise<H
 }
 
 /** A gateway apart from the hub. It is ready once a hub has opened the database. */
-export async function startGateway(sandbox: Sandbox, options: ProcessOptions & { databaseUrl: string }): Promise<{ url: string; service: Service }> {
+export async function startGateway(
+  sandbox: Sandbox,
+  options: ProcessOptions & { databaseUrl: string },
+): Promise<{ url: string; service: Service }> {
   const listen = `${LOOPBACK}:${await freePort()}`;
   const service = await sandbox.start({
     name: 'gateway',

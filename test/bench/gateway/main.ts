@@ -52,28 +52,39 @@ async function deploy(rig: GatewayRig, staged: boolean) {
 
 /** Until the hub has stopped writing. */
 async function rest(rig: GatewayRig) {
-  for (let before; before !== (before = (await rig.etcdWrites()) + (await rig.replicaVersions())); ) await sleep(3000);
+  for (let before; before !== (before = (await rig.etcdWrites()) + (await rig.replicaVersions()));)
+    await sleep(3000);
 }
 
 async function timeSize(rig: GatewayRig, size: number) {
-  console.log(`Growing to ${size - 1} clusters, connected and placed: ${await timed(() => rig.grow(size - 1))}`);
+  console.log(
+    `Growing to ${size - 1} clusters, connected and placed: ${await timed(() => rig.grow(size - 1))}`,
+  );
   console.log(`One more joins them: ${await timed(() => rig.grow(size))}`);
   for (const { title, waves } of CASES) {
     await rest(rig);
     const before = rig.cpu();
     const seconds = await deploy(rig, waves > 1);
-    const shares = Object.entries(rig.cpu()).map(([part, after]) => `${part} ${(((after - before[part]) * 1000) / size).toFixed(2)}`);
-    console.log(`${title}, ${size} clusters: ${seconds.toFixed(1)} s. CPU ms a cluster: ${shares.join(', ')}`);
+    const shares = Object.entries(rig.cpu()).map(
+      ([part, after]) => `${part} ${(((after - before[part]) * 1000) / size).toFixed(2)}`,
+    );
+    console.log(
+      `${title}, ${size} clusters: ${seconds.toFixed(1)} s. CPU ms a cluster: ${shares.join(', ')}`,
+    );
   }
 }
 
 async function timeTheRest(rig: GatewayRig) {
   while (policies < Number(values.policies)) await deploy(rig, false);
   await rest(rig);
-  console.log(`Peak memory of the hub with ${policies} policies: ${peakMebibytes(rig.hub.service.pid).toFixed(0)} MiB`);
+  console.log(
+    `Peak memory of the hub with ${policies} policies: ${peakMebibytes(rig.hub.service.pid).toFixed(0)} MiB`,
+  );
   const [writes, versions] = [await rig.etcdWrites(), await rig.replicaVersions()];
   await sleep(Number(values.lease) * 1000);
-  console.log(`Writes to etcd in one idle lease period: ${(await rig.etcdWrites()) === writes ? 'none' : 'some'}`);
+  console.log(
+    `Writes to etcd in one idle lease period: ${(await rig.etcdWrites()) === writes ? 'none' : 'some'}`,
+  );
 
   const memory = () => rig.gateways.reduce((total, { service }) => total + peakMebibytes(service.pid), 0);
   await Promise.all(rig.gateways.map(({ service }) => service.kill()));
@@ -85,7 +96,9 @@ async function timeTheRest(rig: GatewayRig) {
   });
   const each = (((memory() - emptyMebibytes) * 1024) / rig.size).toFixed(0);
   const written = (await rig.replicaVersions()) === versions ? 'none' : 'some';
-  console.log(`Every agent reconnects: ${time}, ${each} KiB a connection. Assignments or reports written: ${written}`);
+  console.log(
+    `Every agent reconnects: ${time}, ${each} KiB a connection. Assignments or reports written: ${written}`,
+  );
 }
 
 if (Number(values.floor) > 0) await timeFloors(Number(values.floor));

@@ -51,7 +51,11 @@ export class GatewayRig {
     const left = indexes.map(nameOf).values();
     const register = async () => {
       for (const name of left)
-        await registerCluster(this.api.client, { name, leaseDurationSeconds, annotations: diallingAnnotations(name) });
+        await registerCluster(this.api.client, {
+          name,
+          leaseDurationSeconds,
+          annotations: diallingAnnotations(name),
+        });
     };
     await Promise.all(Array.from({ length: 16 }, register));
     this.size = size;
@@ -92,7 +96,10 @@ export class GatewayRig {
   async etcdWrites() {
     const text = await (await fetch(`${this.hub.url}/metrics`)).text();
     const writes = [...text.matchAll(/^tranche_api_writes_total\{resource="(?!leases)\w+"\} (\d+)$/gm)];
-    const witness = await this.api.client.get(KINDS.Lease, { namespace: 'default', name: 'tranche-database' });
+    const witness = await this.api.client.get(KINDS.Lease, {
+      namespace: 'default',
+      name: 'tranche-database',
+    });
     return `${writes.reduce((total, [, count]) => total + Number(count), 0)} ${witness.metadata.resourceVersion}`;
   }
 

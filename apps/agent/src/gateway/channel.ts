@@ -59,23 +59,33 @@ export class Channel {
     const options = { ca, agent, perMessageDeflate: false, maxPayload: MAX_MESSAGE_BYTES };
     this.#socket = new WebSocket(url, SUBPROTOCOL, options)
       // Any byte counts, since a large message may take long on a thin line.
-      .once('upgrade', ({ socket }) => this.#socket.once('open', () => socket.on('data', () => this.#watch())))
+      .once('upgrade', ({ socket }) =>
+        this.#socket.once('open', () => socket.on('data', () => this.#watch())),
+      )
       .once('unexpected-response', (_, { statusCode, headers }) => {
         const retryAfterMs = Math.min(Number(headers['retry-after']) || 0, 300) * 1000;
         this.close(new ChannelError(`the gateway answered HTTP ${statusCode}`, retryAfterMs));
       })
       .on('message', (data: Buffer) => this.#take(data))
-      .on('error', ({ message, code }: NodeJS.ErrnoException) => this.close(new ChannelError(message || `${code}`)))
-      .once('close', (code, reason) => this.close(new ChannelError(reason.toString() || `closed with ${code}`)));
+      .on('error', ({ message, code }: NodeJS.ErrnoException) =>
+        this.close(new ChannelError(message || `${code}`)),
+      )
+      .once('close', (code, reason) =>
+        this.close(new ChannelError(reason.toString() || `closed with ${code}`)),
+      );
     this.#watch();
   }
 
   /** Replies come in the order of the requests. */
-  async call<Type extends keyof Calls>(type: Type, request: Calls[Type]['request']): Promise<Calls[Type]['result']> {
+  async call<Type extends keyof Calls>(
+    type: Type,
+    request: Calls[Type]['request'],
+  ): Promise<Calls[Type]['result']> {
     const id = ++this.#lastId;
     const text = stringifyJson({ type, id, ...request });
     const bytes = Buffer.byteLength(text);
-    if (bytes > WIRE_LIMITS.messageBytes) throw new Error(`the ${type} is too large for the gateway: ${bytes} bytes`);
+    if (bytes > WIRE_LIMITS.messageBytes)
+      throw new Error(`the ${type} is too large for the gateway: ${bytes} bytes`);
     const send = (): Promise<Calls[Type]['result']> =>
       new Promise((resolve, reject) => {
         if (this.#end) return reject(this.#end);

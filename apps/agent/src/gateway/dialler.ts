@@ -60,10 +60,15 @@ export async function keepDialling(
     const err = await connect().catch((error: Error) => error);
     if (stopping.aborted) return;
     if (lastProblem === undefined && clock.monotonic() - startMs > STEADY_MS) failures = 1;
-    if (err !== rotation && err.message !== lastProblem) log.warn({ err }, 'not connected to the gateway; retrying');
+    if (err !== rotation && err.message !== lastProblem)
+      log.warn({ err }, 'not connected to the gateway; retrying');
     lastProblem = err.message;
     const askedMs = err instanceof ChannelError ? err.retryAfterMs * (1 + random()) : 0;
-    await sleep(clock, Math.max(askedMs, backoffMs(failures, FIRST_RETRY_MS, MAX_RETRY_MS, random)), stopping);
+    await sleep(
+      clock,
+      Math.max(askedMs, backoffMs(failures, FIRST_RETRY_MS, MAX_RETRY_MS, random)),
+      stopping,
+    );
   }
 }
 

@@ -71,7 +71,8 @@ export class GatewayLink implements HubLink, StatusBoard {
   async confirm(policy: string): Promise<Offer | undefined> {
     const askedAtMs = this.runtime.clock.monotonic();
     await this.#read(policy);
-    if (this.runtime.clock.monotonic() - askedAtMs > CONFIRMATION_MS) throw new Error('the gateway answered too late');
+    if (this.runtime.clock.monotonic() - askedAtMs > CONFIRMATION_MS)
+      throw new Error('the gateway answered too late');
     return this.offered(policy);
   }
 
@@ -83,7 +84,8 @@ export class GatewayLink implements HubLink, StatusBoard {
       if (!held || held.offer.assignment.stamp !== report.stamp) return;
       const over = held.offer.position;
       const isHeld =
-        sameJson(held.status, status) || sameJson(this.#written.get(policy), { version: over, digest: digest(status) });
+        sameJson(held.status, status) ||
+        sameJson(this.#written.get(policy), { version: over, digest: digest(status) });
       if (isHeld && !this.#unanswered.has(policy)) return;
       if (this.#line) this.#unanswered.add(policy);
       const { version } = await this.#call('report', { policy, over, report: status });
@@ -101,7 +103,8 @@ export class GatewayLink implements HubLink, StatusBoard {
     const { clock } = this.runtime;
     const givenAtMs = clock.monotonic();
     const { nowMs, answeredAtMs, heldOthers } = await this.#sync();
-    if (sign.proof && heldOthers) throw new Error('the hub held other reports than those that the proof was for');
+    if (sign.proof && heldOthers)
+      throw new Error('the hub held other reports than those that the proof was for');
     const atMs = Math.floor(nowMs - (answeredAtMs - givenAtMs));
     return (await this.#call('renew', { sign, holder, atMs })).before;
   }
@@ -125,7 +128,10 @@ export class GatewayLink implements HubLink, StatusBoard {
     if (!this.connected || sameJson(status, this.#status)) return;
     // What is known to be empty is sent as empty, since what is left out stays as the hub has it.
     const { capacity = {}, allocatable = {}, clusterClaims = [] } = status;
-    const facts = { ...('capacity' in status && { capacity, allocatable }), ...('clusterClaims' in status && { clusterClaims }) };
+    const facts = {
+      ...('capacity' in status && { capacity, allocatable }),
+      ...('clusterClaims' in status && { clusterClaims }),
+    };
     await this.#call('status', { status: { ...status, ...facts } });
     this.#status = status;
   }
@@ -139,7 +145,9 @@ export class GatewayLink implements HubLink, StatusBoard {
 
   async #sync(): Promise<{ nowMs: number; answeredAtMs: number; heldOthers: boolean }> {
     const line = this.#line;
-    const { versions, leaseSeconds, sealedKeys, nowMs } = await this.#call('sync', { digest: this.#offers.digest });
+    const { versions, leaseSeconds, sealedKeys, nowMs } = await this.#call('sync', {
+      digest: this.#offers.digest,
+    });
     const answeredAtMs = this.runtime.clock.monotonic();
     const surprises = await Promise.all(
       (versions ? this.#offers.differingFrom(versions) : []).map(async (policy) => {
@@ -166,7 +174,10 @@ export class GatewayLink implements HubLink, StatusBoard {
     return { nowMs, answeredAtMs, heldOthers: surprises.includes(true) };
   }
 
-  async #call<Type extends keyof Calls>(type: Type, request: Calls[Type]['request']): Promise<Calls[Type]['result']> {
+  async #call<Type extends keyof Calls>(
+    type: Type,
+    request: Calls[Type]['request'],
+  ): Promise<Calls[Type]['result']> {
     if (!this.#line) throw new Error('not connected to the gateway');
     try {
       return await this.#line.channel.call(type, request);

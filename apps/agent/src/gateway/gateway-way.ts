@@ -19,12 +19,17 @@ export interface GatewayWayOptions {
 export function gatewayWay(options: GatewayWayOptions, runtime: Runtime, local: KubeClient): Way {
   const { hubUrl: url, hubCaFile, joinTokenFile: tokenFile, hubKeySecret, hubKeyLifetimeMs } = options;
   const proxy = proxyFor(new URL(url));
-  if (proxy?.startsWith('socks')) throw new Error('HTTPS_PROXY must be an http:// or https:// proxy to reach --hub-url');
+  if (proxy?.startsWith('socks'))
+    throw new Error('HTTPS_PROXY must be an http:// or https:// proxy to reach --hub-url');
   const agent = proxy ? new proxies.HttpsProxyAgent(proxy) : undefined;
   // The file is read for each connection, so that a new CA needs no restart.
   const route = (): Route => ({ url, agent, ca: hubCaFile && readCa(hubCaFile) });
   route();
-  const identity = new StoredIdentity(local, runtime, { secretName: hubKeySecret, tokenFile, keyLifetimeMs: hubKeyLifetimeMs });
+  const identity = new StoredIdentity(local, runtime, {
+    secretName: hubKeySecret,
+    tokenFile,
+    keyLifetimeMs: hubKeyLifetimeMs,
+  });
   const link = new GatewayLink(runtime, route, identity);
   return { link, board: link };
 }

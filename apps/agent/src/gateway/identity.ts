@@ -65,7 +65,8 @@ export class StoredIdentity implements Identity {
     }
     this.#isAccepted = false;
     // The token is of no use once the agent has joined, so its file may be gone.
-    const token = tokenFile && (await readFile(tokenFile, 'utf8').catch((err: unknown) => this.#noToken(err)));
+    const token =
+      tokenFile && (await readFile(tokenFile, 'utf8').catch((err: unknown) => this.#noToken(err)));
     return { key: held.key, previous: held.previous, token: token?.trim() || undefined };
   }
 
@@ -85,10 +86,18 @@ export class StoredIdentity implements Identity {
   }
 
   async #load(): Promise<Held | undefined> {
-    const { key, previous, madeAt = '' } = (await this.local.get<Secret>(KINDS.Secret, this.#ref, CALL))?.data ?? {};
+    const {
+      key,
+      previous,
+      madeAt = '',
+    } = (await this.local.get<Secret>(KINDS.Secret, this.#ref, CALL))?.data ?? {};
     if (!key) return undefined;
     const keyOf = (text: string): AgentKey => new AgentKey(Buffer.from(text, 'base64'));
-    return { key: keyOf(key), previous: previous ? keyOf(previous) : undefined, madeAtMs: Date.parse(atob(madeAt)) || 0 };
+    return {
+      key: keyOf(key),
+      previous: previous ? keyOf(previous) : undefined,
+      madeAtMs: Date.parse(atob(madeAt)) || 0,
+    };
   }
 
   async #save(held: Held): Promise<Held> {

@@ -55,7 +55,8 @@ export class Offers {
 function decode(wire: WireOffer, asked: Held | undefined, held: Held | undefined): Held {
   const { id, version, edited, specHash, report } = wire;
   const { content } = wire.assignment;
-  const spec = content.spec ?? (asked?.specHash === specHash ? asked.offer.assignment.content.spec : undefined);
+  const spec =
+    content.spec ?? (asked?.specHash === specHash ? asked.offer.assignment.content.spec : undefined);
   if (!spec) throw new Error('the gateway sent an assignment with no spec');
   const assignment = { ...wire.assignment, content: { ...content, spec } };
   const offer: Offer = {

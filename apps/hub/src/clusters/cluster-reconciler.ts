@@ -87,7 +87,8 @@ export class ClusterReconciler implements OnModuleDestroy {
 
   async #reconcile(name: string, signal: AbortSignal): Promise<void> {
     let cluster = this.#live(name);
-    if (cluster && this.#lacksNamespace(cluster)) await createClusterNamespace(this.client, this.#namespaces, name, signal);
+    if (cluster && this.#lacksNamespace(cluster))
+      await createClusterNamespace(this.client, this.#namespaces, name, signal);
     if (cluster) await this.leases.readIfDue(cluster, signal);
 
     cluster = this.#live(name);

@@ -24,7 +24,11 @@ export interface DatabaseSide {
 }
 
 /** @param namespace The hub's own. */
-export function databaseSide(url: string, namespace: string, { client, cache, queue, kube, log }: HubParts): DatabaseSide {
+export function databaseSide(
+  url: string,
+  namespace: string,
+  { client, cache, queue, kube, log }: HubParts,
+): DatabaseSide {
   const database = new DatabaseCache(url, new LeaseWitness(client, namespace), log);
   cache.include(database);
   const transport = new FleetTransport(cache, kube, database);

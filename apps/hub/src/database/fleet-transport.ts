@@ -1,5 +1,11 @@
 import type { Policy } from '#api';
-import { ReplicaIndex, type ChangeSource, type Presence, type ReplicaSelection, type ReplicaTransport } from '#engine';
+import {
+  ReplicaIndex,
+  type ChangeSource,
+  type Presence,
+  type ReplicaSelection,
+  type ReplicaTransport,
+} from '#engine';
 import { isRowVersion } from '#protocol';
 import { usesGateway } from '#protocol/gateway';
 import type { ReplicaState } from '#targeting';
@@ -51,7 +57,11 @@ export class FleetTransport extends ReplicaIndex implements ReplicaTransport {
     return (isRow ? this.rows : this.kube).write(replica, signal);
   }
 
-  amend(replica: ReplicaState, annotations: Record<string, string | null>, signal: AbortSignal): Promise<void> {
+  amend(
+    replica: ReplicaState,
+    annotations: Record<string, string | null>,
+    signal: AbortSignal,
+  ): Promise<void> {
     return this.#storeOf(replica).amend(replica, annotations, signal);
   }
 

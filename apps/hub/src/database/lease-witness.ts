@@ -16,7 +16,8 @@ export class LeaseWitness implements Witness {
 
   async hub(): Promise<string> {
     this.#hub ??= (await this.client.get(KINDS.Namespace, { name: 'kube-system' }))?.metadata.uid;
-    if (!this.#hub) throw new Error('namespace kube-system is missing, so this hub cannot be told from another');
+    if (!this.#hub)
+      throw new Error('namespace kube-system is missing, so this hub cannot be told from another');
     return this.#hub;
   }
 
@@ -28,7 +29,9 @@ export class LeaseWitness implements Witness {
       const { apiVersion, kind } = KINDS.Lease;
       const annotations = { [MARKS]: JSON.stringify(marks) };
       const metadata = { ...ref, annotations, resourceVersion: lease?.metadata.resourceVersion };
-      await this.client.withoutReplies()[lease ? 'update' : 'create'](KINDS.Lease, { apiVersion, kind, metadata });
+      await this.client
+        .withoutReplies()
+        [lease ? 'update' : 'create'](KINDS.Lease, { apiVersion, kind, metadata });
     };
     return { marks: text === undefined ? undefined : (JSON.parse(text) as Marks), replace };
   }

@@ -14,7 +14,10 @@ export function admittanceOf(cluster: ManagedCluster | undefined): Admittance | 
   const { key, token } = readMembership(cluster);
   return {
     cluster: cluster.metadata.name,
-    leaseSeconds: Math.min(cluster.spec.leaseDurationSeconds || DEFAULT_LEASE_DURATION_SECONDS, MAX_LEASE_SECONDS),
+    leaseSeconds: Math.min(
+      cluster.spec.leaseDurationSeconds || DEFAULT_LEASE_DURATION_SECONDS,
+      MAX_LEASE_SECONDS,
+    ),
     key: key ?? null,
     token: token?.hash ?? null,
     tokenUntilMs: token?.untilMs ?? null,
@@ -58,18 +61,34 @@ export function withAgentsWord(
   };
 }
 
-function withConditions(held: Condition[] | undefined, said: Condition[] | undefined, nowMs: number): Condition[] | undefined {
+function withConditions(
+  held: Condition[] | undefined,
+  said: Condition[] | undefined,
+  nowMs: number,
+): Condition[] | undefined {
   const { agentConflict, available } = CLUSTER_CONDITIONS;
   const conflict = findCondition(said, agentConflict);
   const conditions = conflict
-    ? setCondition(held, { type: agentConflict, status: 'True', reason: 'TwoAgents', message: conflict.message }, nowMs)
+    ? setCondition(
+        held,
+        { type: agentConflict, status: 'True', reason: 'TwoAgents', message: conflict.message },
+        nowMs,
+      )
     : held?.filter(({ type }) => type !== agentConflict);
   // The hub sets Available from signs of life. The agent only turns True into False, and takes that back.
   const [before, claimed] = [findCondition(held, available), findCondition(said, available)];
   const isDown = claimed?.status === 'False';
   if (before?.status !== (isDown ? 'True' : 'False')) return conditions;
   const update = isDown
-    ? ({ status: 'False', reason: 'ManagedClusterKubeAPIServerUnavailable', message: claimed.message } as const)
-    : ({ status: 'True', reason: 'ManagedClusterAvailable', message: "The cluster's API server answers again." } as const);
+    ? ({
+        status: 'False',
+        reason: 'ManagedClusterKubeAPIServerUnavailable',
+        message: claimed.message,
+      } as const)
+    : ({
+        status: 'True',
+        reason: 'ManagedClusterAvailable',
+        message: "The cluster's API server answers again.",
+      } as const);
   return setCondition(conditions, { type: available, ...update }, nowMs);
 }

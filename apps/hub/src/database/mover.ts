@@ -45,7 +45,9 @@ export class Mover {
     });
   }
 
-  #formerStore(cluster: ManagedCluster | undefined): DatabaseCache['replicas'] | FleetTransport['kube'] | undefined {
+  #formerStore(
+    cluster: ManagedCluster | undefined,
+  ): DatabaseCache['replicas'] | FleetTransport['kube'] | undefined {
     return cluster && (usesGateway(cluster) ? this.transport.kube : this.database.replicas);
   }
 
@@ -75,7 +77,10 @@ export class Mover {
     if (transport.held(policy, cluster) !== original) return transport.delete(original, signal);
     const whole = await transport.read(policy, cluster, signal);
     if (whole?.metadata.resourceVersion !== String(original.version))
-      throw new StoreError('Conflict', `the replica of ${policy} for ${cluster} has changed while it was being moved`);
+      throw new StoreError(
+        'Conflict',
+        `the replica of ${policy} for ${cluster} has changed while it was being moved`,
+      );
     const leftOver = (toGateway ? this.database.replicas : transport.kube).held(policy, cluster);
     if (leftOver) await transport.delete(leftOver, signal);
     await (toGateway ? this.#copyToRow(whole, original, signal) : this.#copyToObject(whole, signal));
@@ -90,7 +95,10 @@ export class Mover {
 
   async #copyToRow(whole: Policy, original: ReplicaState, signal: AbortSignal): Promise<void> {
     const { replicas } = this.database.tables;
-    const copy = await replicas.put({ ...whole, metadata: { ...whole.metadata, resourceVersion: undefined } }, signal);
+    const copy = await replicas.put(
+      { ...whole, metadata: { ...whole.metadata, resourceVersion: undefined } },
+      signal,
+    );
     if (!copy) throw new StoreError('Conflict', `another hub is moving the replicas of ${original.cluster}`);
     // This gives way to a report that the agent has made meanwhile.
     const over = Number(copy.metadata.resourceVersion);

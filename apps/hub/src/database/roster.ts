@@ -31,7 +31,10 @@ export class Roster {
     queue.register(KIND, {
       concurrency: 32,
       reconcile: (name, signal) => this.#reconcile(name, signal),
-      keys: () => [...new Set([...cache.clusters.keys(), ...database.members.keys()])].filter((name) => this.#isDue(name)),
+      keys: () =>
+        [...new Set([...cache.clusters.keys(), ...database.members.keys()])].filter((name) =>
+          this.#isDue(name),
+        ),
     });
     const consider = (name: string): void => {
       if (cache.hasSynced && this.#isDue(name)) queue.enqueue(KIND, name);
@@ -43,13 +46,19 @@ export class Roster {
   /** Resolves once the cluster's agent can get these keys. Nothing that is encrypted with them may be sent before. */
   async shareKeys(name: string, secret: Secret | undefined): Promise<void> {
     const admittance = admittanceOf(this.cache.clusters.get(name));
-    if (!admittance || this.database.members.get(name)?.sealedDigest === digest([admittance.key, keysOf(secret)])) return;
+    if (
+      !admittance ||
+      this.database.members.get(name)?.sealedDigest === digest([admittance.key, keysOf(secret)])
+    )
+      return;
     await this.#mirror(name);
   }
 
   #isDue(name: string): boolean {
     const [cluster, member] = [this.cache.clusters.get(name), this.database.members.get(name)];
-    return !isMirrored(admittanceOf(cluster), member) || !!recordingOf(cluster, member) || !!this.#statusFor(name);
+    return (
+      !isMirrored(admittanceOf(cluster), member) || !!recordingOf(cluster, member) || !!this.#statusFor(name)
+    );
   }
 
   async #reconcile(name: string, signal: AbortSignal): Promise<void> {
@@ -76,10 +85,17 @@ export class Roster {
       this.client.get<Secret>(KINDS.Secret, { namespace: name, name: ENCRYPTION_KEY_SECRET }, { signal }),
     ]);
     if (!(await this.#store(cluster, keysOf(secret), member)))
-      throw new StoreError('Conflict', `the database's copy of ManagedCluster ${name} changed while it was being written`);
+      throw new StoreError(
+        'Conflict',
+        `the database's copy of ManagedCluster ${name} changed while it was being written`,
+      );
   }
 
-  async #store(cluster: ManagedCluster | undefined, keys: object | undefined, member: Member | undefined): Promise<boolean> {
+  async #store(
+    cluster: ManagedCluster | undefined,
+    keys: object | undefined,
+    member: Member | undefined,
+  ): Promise<boolean> {
     const { members } = this.database.tables;
     const admittance = admittanceOf(cluster);
     if (!admittance) {

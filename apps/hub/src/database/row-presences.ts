@@ -42,7 +42,10 @@ export class RowPresences {
    * A sign is dated by its age, back from before it was asked for. However long an agent's message, a gateway, the
    * database or this hub was held up, the date is then no later than the sign.
    */
-  #take({ cluster, version, sign, renewedMs, provenMs, nowMs }: SignRow, askedAtMs: number | undefined): void {
+  #take(
+    { cluster, version, sign, renewedMs, provenMs, nowMs }: SignRow,
+    askedAtMs: number | undefined,
+  ): void {
     const previous = this.of(cluster);
     const dateOf = (ms: number): number | undefined => askedAtMs && askedAtMs - Math.max(0, nowMs - ms);
     const earliestMs = dateOf(renewedMs);

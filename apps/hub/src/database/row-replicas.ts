@@ -34,7 +34,9 @@ export class RowReplicas extends ReplicaIndex {
 
   /** Whatever the database holds is the truth, also where it has gone back. Nothing is dropped by a list that fails. */
   async relist(): Promise<void> {
-    const unseen = new Set(this.policies().flatMap((policy) => [...this.of(policy).values(), ...this.removing(policy).values()]));
+    const unseen = new Set(
+      this.policies().flatMap((policy) => [...this.of(policy).values(), ...this.removing(policy).values()]),
+    );
     this.#deleted.clear();
     for await (const page of this.rows.list({}, 'summaries')) {
       for (const replica of page) {
@@ -86,7 +88,12 @@ export class RowReplicas extends ReplicaIndex {
     if (versionOf(replica) > known) this.#replace(replica, held, source, missedChanges);
   }
 
-  #replace(replica: Policy, held: ReplicaState | undefined, source: ChangeSource, missedChanges: boolean): void {
+  #replace(
+    replica: Policy,
+    held: ReplicaState | undefined,
+    source: ChangeSource,
+    missedChanges: boolean,
+  ): void {
     const previous = held?.uid === replica.metadata.uid ? held : undefined;
     if (held && !previous) this.changed(undefined, held, source);
     this.changed(readReplica(replica, previous, Date.now(), missedChanges), previous, source);

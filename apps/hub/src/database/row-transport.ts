@@ -18,11 +18,18 @@ export class RowTransport {
     this.cache.replicas.absorb(written);
   }
 
-  async amend(replica: ReplicaState, changes: Record<string, string | null>, signal: AbortSignal): Promise<void> {
+  async amend(
+    replica: ReplicaState,
+    changes: Record<string, string | null>,
+    signal: AbortSignal,
+  ): Promise<void> {
     const live = await this.#stored(replica, signal);
-    if (live?.metadata.resourceVersion !== String(replica.version)) throw new StoreError('Conflict', CONFLICT);
+    if (live?.metadata.resourceVersion !== String(replica.version))
+      throw new StoreError('Conflict', CONFLICT);
     const merged = Object.entries({ ...live.metadata.annotations, ...changes });
-    const annotations = Object.fromEntries(merged.flatMap(([key, value]) => (value === null ? [] : [[key, value]])));
+    const annotations = Object.fromEntries(
+      merged.flatMap(([key, value]) => (value === null ? [] : [[key, value]])),
+    );
     await this.write({ ...live, metadata: { ...live.metadata, annotations } }, signal);
   }
 
@@ -49,7 +56,10 @@ export class RowTransport {
     } while (after);
   }
 
-  async readPage({ cluster, policies }: ReplicaSelection, after?: string): Promise<{ items: Policy[]; continue?: string }> {
+  async readPage(
+    { cluster, policies }: ReplicaSelection,
+    after?: string,
+  ): Promise<{ items: Policy[]; continue?: string }> {
     const names = policies?.map((policy) => keyOf({ policy, cluster: '' }).policy);
     const page = await stored(this.cache.tables.replicas.page({ cluster, policies: names }, 'whole', after));
     return { ...page, items: page.items.map(plainReplica) };
@@ -59,7 +69,10 @@ export class RowTransport {
     return Number((await this.read(policy, cluster, signal))?.metadata.resourceVersion) === version;
   }
 
-  async #stored(replica: Pick<ReplicaState, 'policy' | 'cluster'>, signal?: AbortSignal): Promise<Policy | undefined> {
+  async #stored(
+    replica: Pick<ReplicaState, 'policy' | 'cluster'>,
+    signal?: AbortSignal,
+  ): Promise<Policy | undefined> {
     return (await stored(this.cache.tables.replicas.read(keyOf(replica), signal))).replica;
   }
 }

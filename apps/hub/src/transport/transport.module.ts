@@ -20,7 +20,14 @@ export const DATABASE_SIDE = Symbol('DatabaseSide');
     {
       provide: DATABASE_SIDE,
       inject: [HUB_OPTIONS, KubeClient, HubCache, WorkQueue, KubeTransport, LOGGER],
-      async useFactory(options: HubOptions, client: KubeClient, cache: HubCache, queue: WorkQueue, kube: KubeTransport, log: Logger) {
+      async useFactory(
+        options: HubOptions,
+        client: KubeClient,
+        cache: HubCache,
+        queue: WorkQueue,
+        kube: KubeTransport,
+        log: Logger,
+      ) {
         const { databaseUrl, namespace = client.defaultNamespace } = options;
         if (!databaseUrl) return null;
         const { databaseSide } = await import('../database/database-side.js');

@@ -44,7 +44,12 @@ export class AgentKey {
   }
 }
 
-export function isSigned({ key, signature }: Signed, nonce: string, cluster: string, forKey: string): boolean {
+export function isSigned(
+  { key, signature }: Signed,
+  nonce: string,
+  cluster: string,
+  forKey: string,
+): boolean {
   const signer = publicKeyOf('Ed25519', key.split('.')[0] ?? '');
   return crypto.verify(null, helloText(nonce, cluster, forKey), signer, Buffer.from(signature, 'base64url'));
 }

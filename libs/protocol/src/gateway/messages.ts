@@ -82,7 +82,9 @@ export interface Calls {
   status: { request: { status: ManagedClusterStatus }; result: object };
 }
 
-export type Request = { [Type in keyof Calls]: { type: Type; id: number } & Calls[Type]['request'] }[keyof Calls];
+export type Request = {
+  [Type in keyof Calls]: { type: Type; id: number } & Calls[Type]['request'];
+}[keyof Calls];
 
 export type GatewayMessage =
   | { type: 'challenge'; nonce: string }

@@ -62,7 +62,9 @@ export class DiallingAgent {
   #take(message: GatewayMessage): void {
     const { cluster } = this;
     if (message.type === 'challenge')
-      this.#socket?.send(JSON.stringify({ type: 'hello', cluster, ...this.#key.sign(message.nonce, cluster) }));
+      this.#socket?.send(
+        JSON.stringify({ type: 'hello', cluster, ...this.#key.sign(message.nonce, cluster) }),
+      );
     else if (message.type === 'welcome') this.#do(() => this.#begin());
     else if (message.type !== 'changed') this.#answer?.(message);
     else if (!message.policies) this.#do(() => this.#sync());
@@ -125,7 +127,10 @@ export class DiallingAgent {
       .catch(() => this.#after(RETRY_MS, () => isOpen() && this.#do(task)));
   }
 
-  #call<Type extends keyof Calls>(type: Type, request: Calls[Type]['request']): Promise<Calls[Type]['result']> {
+  #call<Type extends keyof Calls>(
+    type: Type,
+    request: Calls[Type]['request'],
+  ): Promise<Calls[Type]['result']> {
     return new Promise((resolve, reject) => {
       this.#answer = (message) =>
         message?.type === 'reply' ? resolve(message.result) : reject(new Error(`the ${type} failed`));

@@ -4,13 +4,21 @@ const LABEL = '[a-z0-9][-a-z0-9]{0,62}';
 const NAME = '[a-z0-9][-a-z0-9.]{0,252}';
 
 export const replicaQuerySchema = z.object({
-  cluster: z.string().regex(new RegExp(`^${LABEL}$`)).optional().describe('Only this cluster.'),
+  cluster: z
+    .string()
+    .regex(new RegExp(`^${LABEL}$`))
+    .optional()
+    .describe('Only this cluster.'),
   policies: z
     .string()
     .regex(new RegExp(`^${LABEL}/${NAME}(,${LABEL}/${NAME})*$`))
     .optional()
     .describe('Only these roots, each as namespace/name, with commas between.'),
-  continue: z.string().regex(new RegExp(`^${LABEL}/${NAME}$`)).optional().describe('From the page before.'),
+  continue: z
+    .string()
+    .regex(new RegExp(`^${LABEL}/${NAME}$`))
+    .optional()
+    .describe('From the page before.'),
 });
 export type ReplicaQuery = z.infer<typeof replicaQuerySchema>;
 

@@ -24,7 +24,11 @@ export function register(program: Command): void {
     )
     .option('--join-token-file <file>', 'the token from `tranche join --gateway`, which is needed only once')
     .option('--hub-ca-file <file>', "the gateway's CA (default: the system's)")
-    .option('--hub-key-secret <name>', "keep the key for the gateway in this Secret, in the pod's or the context's namespace", 'tranche-hub-key')
+    .option(
+      '--hub-key-secret <name>',
+      "keep the key for the gateway in this Secret, in the pod's or the context's namespace",
+      'tranche-hub-key',
+    )
     .option('--hub-key-lifetime <duration>', 'replace that key when it is this old', '720h')
     .addOption(
       kubeconfigOption(

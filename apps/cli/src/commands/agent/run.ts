@@ -16,11 +16,16 @@ export async function run({ listen, hubKeyLifetime, ...flags }: AgentFlags): Pro
   if (problem) throw new CliError(`--hub-url ${problem}`);
   const hubKeyLifetimeMs = parseDurationMs(hubKeyLifetime) ?? 0;
   if (hubKeyLifetimeMs < 1000)
-    throw new CliError(`--hub-key-lifetime must be a duration of 1s or more, such as 720h, not "${hubKeyLifetime}"`);
+    throw new CliError(
+      `--hub-key-lifetime must be a duration of 1s or more, such as 720h, not "${hubKeyLifetime}"`,
+    );
   const stopping = new AbortController();
   process.once('SIGTERM', () => stopping.abort()).once('SIGINT', () => stopping.abort());
   try {
-    await runAgent({ ...flags, hubKeyLifetimeMs, listen: listen ? parseAddress(listen) : undefined }, stopping.signal);
+    await runAgent(
+      { ...flags, hubKeyLifetimeMs, listen: listen ? parseAddress(listen) : undefined },
+      stopping.signal,
+    );
   } finally {
     stopping.abort();
     // A call to a server that has gone silent must not keep a stopped agent alive.

@@ -37,7 +37,10 @@ export function run(options: ExportOptions): Promise<void> {
 }
 
 /** A root's status lists only a large fleet's worst clusters, so this reads the replicas, a page at a time. */
-async function* readRows({ client, replicas }: Connection, scope?: string): AsyncIterable<{ items: ComplianceRow[] }> {
+async function* readRows(
+  { client, replicas }: Connection,
+  scope?: string,
+): AsyncIterable<{ items: ComplianceRow[] }> {
   // Without this right every cluster would pass for one that is online.
   await client.listPages(KINDS.ManagedCluster, { pageSize: 1, metadataOnly: true }).next();
   const all = await readPlacingObjects(client, scope);

@@ -1,4 +1,11 @@
-import { CLUSTER_CONDITIONS, CLUSTER_LEASE_NAME, DEFAULT_LEASE_DURATION_SECONDS, findCondition, KINDS, type Lease } from '#api';
+import {
+  CLUSTER_CONDITIONS,
+  CLUSTER_LEASE_NAME,
+  DEFAULT_LEASE_DURATION_SECONDS,
+  findCondition,
+  KINDS,
+  type Lease,
+} from '#api';
 import type { KubeClient } from '#kube';
 import { listOf, plural } from '#planner/words';
 import { usesGateway } from '#protocol/gateway';
@@ -25,7 +32,8 @@ export async function checkHeartbeats({ client, clusters, nowMs }: Examination):
     if (usesGateway(cluster)) {
       const available = findCondition(status?.conditions, CLUSTER_CONDITIONS.available);
       if (!findCondition(status?.conditions, CLUSTER_CONDITIONS.joined)) unheard.push(metadata.name);
-      else if (available?.status === 'Unknown') silent.push(`${metadata.name} (found at ${available.lastTransitionTime})`);
+      else if (available?.status === 'Unknown')
+        silent.push(`${metadata.name} (found at ${available.lastTransitionTime})`);
       continue;
     }
     const renewal = renewals.get(metadata.name);

@@ -1,10 +1,4 @@
-import {
-  compareNames,
-  isKind,
-  KINDS,
-  parseReplicaName,
-  type PolicyRollout,
-} from '#api';
+import { compareNames, isKind, KINDS, parseReplicaName, type PolicyRollout } from '#api';
 import { allItems } from '#kube';
 import {
   clusterPolicy,

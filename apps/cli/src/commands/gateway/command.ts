@@ -9,7 +9,11 @@ export function register(program: Command): void {
     .summary('Run a gateway for agents to dial')
     .description("Run a gateway, which serves agents from the hub's database and needs no API server")
     .requiredOption('--database-url <url>', "the hub's PostgreSQL")
-    .option('--listen <host:port>', 'where agents connect; it also serves /livez and /readyz', '127.0.0.1:8443')
+    .option(
+      '--listen <host:port>',
+      'where agents connect; it also serves /livez and /readyz',
+      '127.0.0.1:8443',
+    )
     .option('--tls-cert-file <file>', 'serve TLS with this PEM certificate (default: end TLS in front of it)')
     .option('--tls-key-file <file>', "the certificate's key")
     .option('--max-connections <count>', 'send agents elsewhere past this many', '15000')

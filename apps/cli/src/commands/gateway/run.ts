@@ -2,7 +2,10 @@ import { startLoneGateway, type GatewayProcessOptions } from '#hub/gateway';
 import { parseAddress } from '../../address.js';
 import { parseCount, runUntilStopped } from '../../serving.js';
 
-export interface GatewayFlags extends Omit<GatewayProcessOptions, 'listen' | 'metricsListen' | 'maxConnections'> {
+export interface GatewayFlags extends Omit<
+  GatewayProcessOptions,
+  'listen' | 'metricsListen' | 'maxConnections'
+> {
   listen: string;
   metricsListen?: string;
   maxConnections: string;

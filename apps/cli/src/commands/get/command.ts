@@ -18,5 +18,7 @@ export function register(program: Command): void {
         'tranche get replicas -A --cluster edge-1 --rest-url https://tranche.example.com -o yaml',
       ),
     )
-    .action(async (_: string, policy: string | undefined, options: GetOptions) => (await import('./run.js')).run(policy, options));
+    .action(async (_: string, policy: string | undefined, options: GetOptions) =>
+      (await import('./run.js')).run(policy, options),
+    );
 }

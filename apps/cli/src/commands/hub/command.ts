@@ -26,7 +26,10 @@ export function register(program: Command): void {
     .option('--redis-ca-file <file>', 'trust this CA for a rediss:// URL')
     .option('--redis-prefix <text>', "start every Redis key with this (default: unique to the hub's cluster)")
     .option('--database-url <url>', 'keep the replicas of clusters that use a gateway in this PostgreSQL')
-    .option('--gateway-listen <host:port>', 'also run a gateway here, with the same certificate (default: none)')
+    .option(
+      '--gateway-listen <host:port>',
+      'also run a gateway here, with the same certificate (default: none)',
+    )
     .option(
       '-n, --namespace <namespace>',
       "where to keep the hub's Lease (default: the context's or the pod's)",

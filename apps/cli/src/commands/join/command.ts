@@ -30,8 +30,16 @@ export function register(program: Command): void {
     )
     .option('--agent-namespace <namespace>', "where the agent's chart is installed", 'tranche-agent')
     .option('--hub-server <url>', "the hub's API server as the agent reaches it (default: as you do)")
-    .addOption(new Option('--gateway <url>', "have the agent dial this gateway in place of the hub's API server").conflicts('hubServer'))
-    .option('--hub-ca-file <file>', "that server's CA (default: your kubeconfig's, or for a gateway the system's)")
+    .addOption(
+      new Option(
+        '--gateway <url>',
+        "have the agent dial this gateway in place of the hub's API server",
+      ).conflicts('hubServer'),
+    )
+    .option(
+      '--hub-ca-file <file>',
+      "that server's CA (default: your kubeconfig's, or for a gateway the system's)",
+    )
     .option(
       '--token-ttl <duration>',
       'the life of each token, and so about how long the cluster may be offline; with --gateway, how long it has to join',

@@ -67,7 +67,11 @@ export interface Credential {
 }
 
 /** What the managed cluster gets: the agent's namespace, and the credential in it. */
-export function clusterManifests(name: string, namespace: string, { secretName, data }: Credential): [Manifest, Manifest] {
+export function clusterManifests(
+  name: string,
+  namespace: string,
+  { secretName, data }: Credential,
+): [Manifest, Manifest] {
   const secret = { name: secretName, namespace, labels: { [AGENT_LABEL]: name } };
   return [manifest(KINDS.Namespace, { name: namespace }), manifest(KINDS.Secret, secret, { data })];
 }

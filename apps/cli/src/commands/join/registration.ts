@@ -29,7 +29,11 @@ export async function register(hub: KubeClient, request: JoinRequest): Promise<v
 }
 
 /** A cluster that is already there keeps the labels that are not given. */
-export async function registerCluster(hub: KubeClient, request: JoinRequest, membership?: Record<string, string>): Promise<void> {
+export async function registerCluster(
+  hub: KubeClient,
+  request: JoinRequest,
+  membership?: Record<string, string>,
+): Promise<void> {
   const { name, labels } = request;
   if (await hub.get(KINDS.ManagedCluster, { name })) {
     const annotations = membership ?? Object.fromEntries(Object.values(MEMBERSHIP).map((key) => [key, null]));

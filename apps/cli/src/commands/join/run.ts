@@ -25,14 +25,19 @@ export async function run(name: string, flags: JoinFlags): Promise<void> {
       const [namespace, secret] = clusterManifests(name, agentNamespace, await admit(request, flags));
       await ensure(client, namespace);
       await apply(client, secret);
-      tell(`Stored the credential in Secret ${agentNamespace}/${secret.object.metadata.name} on the cluster.`);
+      tell(
+        `Stored the credential in Secret ${agentNamespace}/${secret.object.metadata.name} on the cluster.`,
+      );
     });
   } else {
     const credential = await admit(request, flags);
-    if (flags.print === 'kubeconfig' || flags.print === 'token') return void process.stdout.write(credential.bare);
+    if (flags.print === 'kubeconfig' || flags.print === 'token')
+      return void process.stdout.write(credential.bare);
     printManifests(clusterManifests(name, agentNamespace, credential));
   }
-  const dial = flags.gateway ? ` --set-string hub.url=${flags.gateway}${flags.hubCaFile ? ' --set hub.privateCa=true' : ''}` : '';
+  const dial = flags.gateway
+    ? ` --set-string hub.url=${flags.gateway}${flags.hubCaFile ? ' --set hub.privateCa=true' : ''}`
+    : '';
   tell(
     'If the cluster has no agent yet, run these against it:',
     '  tranche crds | kubectl apply --server-side -f -',
@@ -48,7 +53,9 @@ async function admitToGateway(request: JoinRequest, flags: JoinFlags): Promise<C
     await warnOfMissingSet(client, request.labels[LABELS.clusterSet]);
     return invite(client, request, untilMs);
   });
-  tell(`Registered ${request.name}. Its agent must start before ${new Date(untilMs).toISOString()}, and its token works once.`);
+  tell(
+    `Registered ${request.name}. Its agent must start before ${new Date(untilMs).toISOString()}, and its token works once.`,
+  );
   return { secretName: JOIN_SECRET, data: { token: btoa(token), ...ca }, bare: `${token}\n` };
 }
 
@@ -81,13 +88,13 @@ async function warnOfMissingSet(hub: KubeClient, name: string | undefined): Prom
 /** A mistyped context must not cut a working agent off. */
 async function refuseAnotherCluster(cluster: KubeClient, name: string, namespace: string): Promise<void> {
   for (const secretName of [KUBECONFIG_SECRET, JOIN_SECRET]) {
-  const secret = await cluster.get(KINDS.Secret, { namespace, name: secretName });
-  const joinedAs = secret?.metadata.labels?.[AGENT_LABEL] ?? name;
-  if (joinedAs === name) continue;
-  throw new CliError(
-    `${cluster.server} has joined as ${joinedAs}. To rename it, delete Secret ${namespace}/${secretName} there first`,
-  );
-}
+    const secret = await cluster.get(KINDS.Secret, { namespace, name: secretName });
+    const joinedAs = secret?.metadata.labels?.[AGENT_LABEL] ?? name;
+    if (joinedAs === name) continue;
+    throw new CliError(
+      `${cluster.server} has joined as ${joinedAs}. To rename it, delete Secret ${namespace}/${secretName} there first`,
+    );
+  }
 }
 
 function printManifests(manifests: Manifest[]): void {

@@ -18,9 +18,7 @@ export function run(name: string, options: LeftoversOptions): Promise<void> {
     const policies = policiesOf(await readRollout(connection, subject)).map(
       (policy) => `${namespace}/${policy}`,
     );
-    const clusters = await leftoversIn(
-      replicas.readAll({ cluster: options.cluster, policies }),
-    );
+    const clusters = await leftoversIn(replicas.readAll({ cluster: options.cluster, policies }));
     await print(
       options,
       { clusters, omitted: 0 },

@@ -38,7 +38,9 @@ export function register(program: Command): void {
       .action((names: string[], _: unknown, command: Command) => give(names, { order }, command));
   }
 
-  withRestOptions(namesOrderCommand(program, 'rollback', 'Return every cluster to its last good or a chosen revision'))
+  withRestOptions(
+    namesOrderCommand(program, 'rollback', 'Return every cluster to its last good or a chosen revision'),
+  )
     .option('--to <revision>', 'one that "tranche revisions" lists, or previous; also works after success')
     .option('--dry-run', 'only show which clusters would go to what, and the diff')
     .addHelpText(

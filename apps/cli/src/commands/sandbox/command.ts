@@ -14,9 +14,19 @@ export function register(program: Command): void {
         'touches no cluster of yours and leaves nothing behind.',
     )
     .option('--clusters <count>', 'clusters with an API server and an agent each', between(0, 20), 3)
-    .option('--gateway <count>', 'how many of those, from the last, dial a gateway on PostgreSQL', between(0, 20), 0)
+    .option(
+      '--gateway <count>',
+      'how many of those, from the last, dial a gateway on PostgreSQL',
+      between(0, 20),
+      0,
+    )
     .option('--simulated <count>', 'light clusters that only report to the hub', between(0, 50_000), 0)
-    .option('--simulated-gateway <count>', 'more light clusters, which dial that gateway', between(0, 10_000), 0)
+    .option(
+      '--simulated-gateway <count>',
+      'more light clusters, which dial that gateway',
+      between(0, 10_000),
+      0,
+    )
     .option('--port <number>', "the dashboard's port on loopback (default: a free one)", between(1, 65_535))
     .addOption(filenameOption('files or folders to apply to the hub once it is up'))
     .addOption(recursiveOption())

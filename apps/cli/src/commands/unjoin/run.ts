@@ -48,7 +48,9 @@ async function deregister(hub: KubeClient, { metadata }: KubeObject): Promise<vo
   await hub.delete(KINDS.ManagedCluster, { name }, { preconditions: { uid } });
   await hub.delete(KINDS.Lease, { namespace: name, name: CLUSTER_LEASE_NAME });
   const hasNamespace = await hub.get(KINDS.Namespace, { name });
-  say(`Deleted its ManagedCluster.${hasNamespace ? ` Namespace ${name} on the hub is yours to delete.` : ''}`);
+  say(
+    `Deleted its ManagedCluster.${hasNamespace ? ` Namespace ${name} on the hub is yours to delete.` : ''}`,
+  );
 }
 
 function say(line: string): void {

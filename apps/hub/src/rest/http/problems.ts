@@ -58,7 +58,8 @@ export class Problems implements ExceptionFilter {
         `The hub's own request to its API server failed (${error.reason}). Its log says more.`,
       );
     }
-    if (failedAs(error, 'Unavailable')) return problem(503, 'The hub cannot use its database. Its log says more.');
+    if (failedAs(error, 'Unavailable'))
+      return problem(503, 'The hub cannot use its database. Its log says more.');
     const status = statusOf(error);
     if (status === 413) return problem(status, `The body may have at most ${REST_LIMITS.bodyBytes} bytes.`);
     if (status !== undefined) return problem(status, (error as Error).message);

@@ -30,7 +30,10 @@ export class ReplicasController {
   ): Promise<void> {
     const { cluster, policies } = query;
     await this.authorization.require(caller, LIST_POLICIES, { namespace: cluster });
-    const page = await this.database?.transport.rows.readPage({ cluster, policies: policies?.split(',') }, query.continue);
+    const page = await this.database?.transport.rows.readPage(
+      { cluster, policies: policies?.split(',') },
+      query.continue,
+    );
     // A spec may hold integers that only this keeps exact.
     response.type('json').send(stringifyJson(page ?? { items: [] }));
   }
