@@ -15,6 +15,7 @@ export async function startNginx(
     (use) => `${use}_temp_path ${folder};`,
   );
   const configuration = `
+    ${process.getuid() === 0 ? 'user root root;' : ''}
     daemon off; master_process off; pid ${folder}/pid; events {}
     http {
       access_log off; ${temporary.join(' ')}

@@ -21,7 +21,7 @@ export function register(program: Command): void {
     .addOption(logLevelOption())
     .addHelpText(
       'after',
-      examples('TRANCHE_DATABASE_URL=postgres://tranche:password@db/tranche tranche gateway --listen :8443'),
+      examples('tranche gateway --database-url postgres://db.example.com/fleet --listen :8443'),
     )
     .action(async (flags: GatewayFlags) => (await import('./run.js')).run(flags));
 }
