@@ -38,6 +38,7 @@ export function kubeWay(
   };
 }
 
+/** Where a klusterlet runs, the cluster's facts are left to it. */
 function managedClusterBoard(hub: KubeClient, link: ReplicaLink, name: string): StatusBoard {
   const cache = link.cluster;
   return {
@@ -48,10 +49,12 @@ function managedClusterBoard(hub: KubeClient, link: ReplicaLink, name: string): 
     async post(revise) {
       const cluster = cache.get(name);
       if (!cluster) return undefined;
-      const status = revise(cluster.status, true);
+      await link.klusterlet.lookForTraces(() => hub.get(KINDS.ManagedCluster, cluster.metadata, HUB_CALL));
+      const leftToItMs = link.klusterlet.presumedAliveForMs(link.leaseDurationMs);
+      const status = revise(cluster.status, leftToItMs === undefined);
       if (!sameJson(status, cluster.status ?? {}))
         cache.absorb(await hub.updateStatus(KINDS.ManagedCluster, { ...cluster, status }, HUB_CALL));
-      return undefined;
+      return leftToItMs;
     },
   };
 }
