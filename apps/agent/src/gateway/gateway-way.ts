@@ -21,7 +21,8 @@ export function gatewayWay(options: GatewayWayOptions, runtime: Runtime, local: 
   const proxy = proxyFor(new URL(url));
   if (proxy?.startsWith('socks'))
     throw new Error('HTTPS_PROXY must be an http:// or https:// proxy to reach --hub-url');
-  const agent = proxy ? new proxies.HttpsProxyAgent(proxy) : undefined;
+  // Node takes it for an Agent, though its type lacks the methods for sockets that are kept.
+  const agent = proxy ? (new proxies.HttpsProxyAgent(proxy) as unknown as Route['agent']) : undefined;
   // The file is read for each connection, so that a new CA needs no restart.
   const route = (): Route => ({ url, agent, ca: hubCaFile && readCa(hubCaFile) });
   route();
