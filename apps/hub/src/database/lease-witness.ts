@@ -29,9 +29,8 @@ export class LeaseWitness implements Witness {
       const { apiVersion, kind } = KINDS.Lease;
       const annotations = { [MARKS]: JSON.stringify(marks) };
       const metadata = { ...ref, annotations, resourceVersion: lease?.metadata.resourceVersion };
-      await this.client
-        .withoutReplies()
-        [lease ? 'update' : 'create'](KINDS.Lease, { apiVersion, kind, metadata });
+      const verb = lease ? 'update' : 'create';
+      await this.client.withoutReplies()[verb](KINDS.Lease, { apiVersion, kind, metadata });
     };
     return { marks: text === undefined ? undefined : (JSON.parse(text) as Marks), replace };
   }
