@@ -174,11 +174,24 @@ function reportAsKlusterlet(name: string) {
   );
 }
 
+/** OCM's agent would prune for a copy that has no replica, and could for a replica that waits. */
+async function refusesToPrune(managed: Cluster) {
+  const stray = policy('canary/policies.stray', []);
+  stray.metadata.labels = { [LABELS.rootPolicy]: 'policies.stray' };
+  stray.metadata.annotations = { 'tranche.dev/waiting': 'true' };
+  await managed.apply([stray]);
+  await expect(adopt(managed, { back: true })).rejects.toThrow('holds policies.stray with no replica');
+  await eventually(() => world.client.create(KINDS.Policy, stray));
+  await expect(adopt(managed, { back: true })).rejects.toThrow('waits at inform with policies.stray');
+  for (const { client } of [world, managed]) await client.delete(KINDS.Policy, stray.metadata);
+}
+
 async function giveBack(managed: Cluster) {
   const { client } = managed;
   const local = { namespace: 'canary', name: 'web' };
   const history = [{ lastTimestamp: '2026-01-01T00:00:00Z' }];
   await client.patchStatus(KINDS.ConfigurationPolicy, local, { status: { history } });
+  await refusesToPrune(managed);
   await expect(adopt(managed, { back: true })).rejects.toMatchObject(timeOut(/has no replicas/));
   const addOn = await world.client.get(ADD_ON, { namespace: 'canary', name: CONTROLLER.name });
   expect(addOn?.metadata.annotations).not.toHaveProperty('policy-addon-pause');

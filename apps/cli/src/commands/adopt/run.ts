@@ -8,7 +8,7 @@ import type { ConnectionOptions } from '../../options.js';
 import { survey, type Site } from './site.js';
 import { listSteps, say, takeSteps } from './steps.js';
 import { takeOverSteps } from './take-over.js';
-import { AGENT_SELECTOR, wayBackSteps } from './way-back.js';
+import { AGENT_SELECTOR, refusePruning, wayBackSteps } from './way-back.js';
 
 export interface AdoptFlags extends ConnectionOptions {
   clusterKubeconfig?: string;
@@ -30,6 +30,7 @@ export async function run(name: string, flags: AdoptFlags): Promise<void> {
   await connected(flags, ({ client: hub }) =>
     connected(target, async ({ client: cluster }) => {
       const site = await survey(name, hub, cluster);
+      if (back) await refusePruning(site);
       await (back ? refuseTwoAgents(site) : refuseHubThatDropsReports(site));
       const steps = back ? wayBackSteps(site) : takeOverSteps(site);
       await (dryRun ? listSteps(steps) : takeSteps(steps, timeoutMs));

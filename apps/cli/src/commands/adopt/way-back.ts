@@ -1,7 +1,9 @@
-import { CLUSTER_LEASE_NAME, KINDS, readableByOcm, sameJson, TRANCHE_GROUP } from '#api';
-import type { Resource, Unstructured } from '#api';
-import { objectKey } from '#kube';
+import { CLUSTER_LEASE_NAME, isWaiting, KINDS, LABELS, readableByOcm, sameJson, TRANCHE_GROUP } from '#api';
+import type { Policy, Resource, Unstructured } from '#api';
+import { objectKey, type KubeClient } from '#kube';
+import { listOf } from '#planner/words';
 import { ADD_ON, ifNotServed } from '../../beside-ocm.js';
+import { CliError, EXIT_FAILED } from '../../errors.js';
 import { deploymentsOf, PAUSE_ANNOTATION, type Site } from './site.js';
 import type { Step } from './steps.js';
 
@@ -9,6 +11,33 @@ export const AGENT_SELECTOR = 'app.kubernetes.io/name=tranche-agent';
 
 export function wayBackSteps(site: Site): Step[] {
   return [awaitAgentsEnd(site), mendStatuses(site), forgetAgent(site), resume(site)];
+}
+
+/** Tranche's agent keeps templates that a waiting replica no longer names, or whose replica is missing. OCM's prunes. */
+export async function refusePruning({ name, hub, cluster }: Site): Promise<void> {
+  const list = (client: KubeClient): Promise<Policy[]> =>
+    client.list<Policy>(KINDS.Policy, {
+      namespace: name,
+      labelSelector: LABELS.rootPolicy,
+      metadataOnly: true,
+    });
+  const namesOf = (policies: Policy[]): string[] => policies.map(({ metadata }) => metadata.name);
+  const [replicas, copies] = await Promise.all([list(hub), list(cluster)]);
+  const waiting = namesOf(replicas.filter(isWaiting));
+  if (waiting.length > 0) {
+    throw new CliError(
+      `${name} waits at inform with ${listOf(waiting)}, and OCM's agent could prune what it had before. First finish or revert the rollout, or end the exception`,
+      EXIT_FAILED,
+    );
+  }
+  const known = new Set(namesOf(replicas));
+  const missing = namesOf(copies).filter((copy) => !known.has(copy));
+  if (missing.length > 0) {
+    throw new CliError(
+      `${name} holds ${listOf(missing)} with no replica on the hub, and OCM's agent would prune its objects. First restore the policy on the hub`,
+      EXIT_FAILED,
+    );
+  }
 }
 
 function awaitAgentsEnd({ name, cluster }: Site): Step {
