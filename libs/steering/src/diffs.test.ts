@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { replicaAnnotations } from '#protocol';
+import { OCM_AGENT, replicaAnnotations } from '#protocol';
 import { replica } from '../test/builders.js';
 import { groupPreviews, outlookOf } from './diffs.js';
 import { asOfRollout, previewOf } from './previews.js';
@@ -13,13 +13,17 @@ function scaling(from, uid = 'u') {
 }
 
 /** A replica that keeps v1, is shown v2 in round 2, and has reported these forecasts on it. */
-function previewing(cluster, forecasts, { policy = 'web', next = {}, capabilities = ['preview'] } = {}) {
+function previewing(
+  cluster,
+  forecasts,
+  { policy = 'web', next = {}, capabilities = ['preview'], version } = {},
+) {
   const made = replica(cluster, { compliant: 'Compliant' }, { policy, waiting: false });
   const receipt = { next: next ? { revision: 'v2', round: 2, digest: 'd', ...next } : undefined };
   const assignment = { revision: 'v1', stamp: 'stamp', order: { to: 'Release' } };
   made.metadata.annotations = replicaAnnotations(cluster, assignment, receipt);
   Object.assign(made.status, {
-    agent: { capabilities },
+    agent: { capabilities, version },
     preview: forecasts && { revision: 'v2', forecasts },
   });
   return made;
@@ -82,6 +86,13 @@ it.each([
     kept({ capabilities: [] }),
     v2,
     /too old for waitingClusters: Preview/,
+  ],
+  ["has OCM's agent", kept(OCM_AGENT), v2, /OCM's agent makes no previews/],
+  [
+    "has OCM's agent, under Inform",
+    kept(OCM_AGENT),
+    { ...v2, mode: 'Inform' },
+    /OCM's agent makes no previews/,
   ],
   [
     'waits with an older agent',

@@ -6,7 +6,7 @@ import {
   type Policy,
   type WAITING_MODES,
 } from '#api';
-import { can, receiptOf } from '#protocol';
+import { agentKindOf, can, receiptOf } from '#protocol';
 import { hasCurrentReport, objectLabel, templateReports } from './reports.js';
 import type { Change } from './rest.js';
 
@@ -25,6 +25,7 @@ export interface Preview {
   round?: number;
   /** Its agent can evaluate a next revision. */
   previews: boolean;
+  hasOcmAgent?: boolean;
   forecasts: Change[];
 }
 
@@ -40,6 +41,8 @@ const UNKNOWN = {
   tooLarge: 'the new revision is too large to be sent for a preview',
   keepPrevious: 'under KeepPrevious a new revision arrives only with the release',
   cannotPreview: 'its agent is too old for waitingClusters: Preview, so it waits as under KeepPrevious',
+  ocm: "OCM's agent makes no previews, and keeps what it has until its turn",
+  partialOnOcm: "OCM's agent does not tell what would be deleted or left behind",
   partial: 'its agent is too old to tell what would be deleted or left behind',
 };
 
@@ -55,7 +58,8 @@ export function previewOf(replica: Policy): Preview {
   const policy = parseReplicaName(name)?.name ?? name;
   const revision = next?.revision ?? annotations[ANNOTATIONS.revision];
   const previews = can(replica.status?.agent, 'preview');
-  const own = { cluster, policy, revision, wave, previews };
+  const hasOcmAgent = agentKindOf(replica.status?.agent) === 'OCM' || undefined;
+  const own = { cluster, policy, revision, wave, previews, hasOcmAgent };
   if (!next && !isWaiting(replica)) return { ...own, state: 'Kept', forecasts: [] };
   const shown = {
     ...own,
@@ -67,14 +71,17 @@ export function previewOf(replica: Policy): Preview {
 
 function reported(
   replica: Policy,
-  { policy, revision, previews, round }: Omit<Preview, 'state' | 'forecasts'>,
+  { policy, revision, previews, hasOcmAgent, round }: Omit<Preview, 'state' | 'forecasts'>,
 ): Change[] | undefined {
   if (!hasCurrentReport(replica)) return undefined;
   const { preview } = replica.status ?? {};
   if (preview && preview.revision === revision)
     return preview.forecasts.map((forecast) => changeOf(policy, forecast));
   if (previews || round !== undefined) return undefined;
-  return [...violationsOf(replica, policy), unknown(policy, UNKNOWN.partial)];
+  return [
+    ...violationsOf(replica, policy),
+    unknown(policy, hasOcmAgent ? UNKNOWN.partialOnOcm : UNKNOWN.partial),
+  ];
 }
 
 function changeOf(policy: string, { template = '', object, ...rest }: Forecast): Change {
@@ -118,10 +125,13 @@ export function asOfRollout(preview: Preview, { revision, round, mode }: Intent)
     return isOfAnother ? unreported : preview;
   }
   if (revision && revision === preview.revision) return preview;
-  const reason =
-    mode === 'KeepPrevious'
-      ? UNKNOWN.keepPrevious
-      : mode === 'Preview' && !preview.previews && UNKNOWN.cannotPreview;
+  const reason = whyKept(preview, mode);
   if (reason) return { ...preview, state: 'Reported', forecasts: [unknown(preview.policy, reason)] };
   return revision ? unreported : preview;
+}
+
+function whyKept({ previews, hasOcmAgent }: Preview, mode: Intent['mode']): string | undefined {
+  if (mode === 'KeepPrevious') return UNKNOWN.keepPrevious;
+  if (hasOcmAgent && mode) return UNKNOWN.ocm;
+  return mode === 'Preview' && !previews ? UNKNOWN.cannotPreview : undefined;
 }

@@ -1,9 +1,12 @@
 import { isWaiting, type Policy } from '#api';
+import { agentKindOf } from '#protocol';
 import { hasCurrentReport, templateReports } from './reports.js';
 
 export interface ReplicaTally {
   /** Clusters with a current report. */
   reporting: number;
+  /** Of those, the clusters with OCM's agent, whose reports name no objects. */
+  uncounted: number;
   /** Clusters on which a replica is held at inform. */
   waiting: number;
   /** The objects that those reports cover, over all clusters. */
@@ -18,6 +21,7 @@ export async function tallyReplicas(
   clusters: ReadonlySet<string>,
 ): Promise<ReplicaTally> {
   const [reporting, waiting] = [new Set<string>(), new Set<string>()];
+  const uncounted = new Set<string>();
   const complaints = new Map<string, Set<string>>();
   let objects = 0;
   for await (const { items } of pages) {
@@ -25,7 +29,10 @@ export async function tallyReplicas(
       const cluster = replica.metadata.namespace ?? '';
       if (!clusters.has(cluster)) continue;
       if (isWaiting(replica)) waiting.add(cluster);
-      if (hasCurrentReport(replica)) reporting.add(cluster);
+      if (hasCurrentReport(replica)) {
+        reporting.add(cluster);
+        if (agentKindOf(replica.status?.agent) === 'OCM') uncounted.add(cluster);
+      }
       for (const { objects: count = 0, compliant, message } of templateReports(replica)) {
         objects += count;
         if (!message || compliant === 'Compliant' || isWaiting(replica)) continue;
@@ -35,6 +42,7 @@ export async function tallyReplicas(
   }
   return {
     reporting: reporting.size,
+    uncounted: uncounted.size,
     waiting: waiting.size,
     objects,
     complaints: [...complaints]

@@ -143,10 +143,14 @@ export function describePolicy(explanation: PolicyExplanation): string {
 function describeReach({ clusters, enforcingClusters, replicas }: PolicyExplanation): string {
   const reach = `It reaches ${plural(clusters, 'cluster')}, and is to enforce on ${enforcingClusters}.`;
   if (replicas === undefined || clusters === 0) return reach;
-  const { reporting, objects, waiting } = replicas;
-  return `${reach} It covers ${plural(objects, 'object')} on the ${reporting} that have reported; ${waiting} wait at inform.`;
+  const { reporting, uncounted, objects, waiting } = replicas;
+  const counted = `It covers ${plural(objects, 'object')} on the ${reporting - uncounted} that have reported`;
+  if (uncounted === 0) return `${reach} ${counted}; ${waiting} wait at inform.`;
+  const ocm = `OCM's agent reports on ${uncounted}, and counts no objects`;
+  return `${reach} ${uncounted < reporting ? `${counted} with Tranche's agent. ` : ''}${ocm}; ${waiting} wait at inform.`;
 }
 
 function describeRollout({ name, rolloutStatus, reason, message }: RolloutDetail): string {
-  return `Rollout of ${paint(undefined, nameOfRollout(name))}: ${paint(toneOf(rolloutStatus), reason)}. ${paint(undefined, message)}`;
+  const detail = message.startsWith(`${reason}. `) ? message.slice(reason.length + 2) : message;
+  return `Rollout of ${paint(undefined, nameOfRollout(name))}: ${paint(toneOf(rolloutStatus), reason)}. ${paint(undefined, detail)}`;
 }
