@@ -2,19 +2,10 @@ import { describe, expect, it } from 'vitest';
 import { findCondition, KINDS, stampOf } from '#api';
 import { plainReplica } from '#protocol';
 import { readReplica } from '#targeting';
-import { binding, mustHave, object, perGroup, policy } from '../../../test/support/builders.js';
-import { OcmCluster } from '../test/ocm-cluster.js';
+import { binding, mustHave, object, perGroup } from '../../../test/support/builders.js';
+import { beside, CONSTRAINT, DEADLINE, edited, ON_DB, onOcm } from '../test/ocm-fleet.js';
 import { Stage, web } from '../test/stage.js';
 
-const DEADLINE = perGroup({ progressDeadline: '1m' });
-const CONSTRAINT = {
-  objectDefinition: {
-    apiVersion: 'constraints.gatekeeper.sh/v1beta1',
-    kind: 'RequiredLabels',
-    metadata: { name: 'owner' },
-    spec: { enforcementAction: 'deny' },
-  },
-};
 const OPERATOR = {
   objectDefinition: {
     apiVersion: 'policy.open-cluster-management.io/v1beta1',
@@ -23,25 +14,6 @@ const OPERATOR = {
     spec: { complianceType: 'musthave', upgradeApproval: 'None', subscription: { name: 'quay' } },
   },
 };
-
-function edited(root, edit) {
-  const [template] = root.spec['policy-templates'];
-  edit(template.objectDefinition, template, root.spec);
-  return root;
-}
-const renamed = (root) => edited(root, ({ metadata }) => (metadata.name = 'renamed'));
-const beside = (root, template) => edited(root, (_, __, spec) => spec['policy-templates'].push(template));
-
-/** Both clusters run OCM's agent, and have finished a rollout of v1. */
-async function onOcm(first = web('v1')) {
-  const stage = new Stage();
-  const [canary, prod] = ['canary', 'prod'].map((name) => new OcmCluster(stage, name));
-  await stage.apply(first);
-  // The first report shows whose agent it is, and the second answers the token.
-  for (const cluster of [canary, canary, prod, prod]) await cluster.answer();
-  expect(stage.record().rolloutStatus).toBe('Succeeded');
-  return { stage, canary, prod };
-}
 
 describe('the token', () => {
   it('opens a gate, while the next cluster keeps what it has', async () => {
@@ -223,6 +195,28 @@ describe('the witness', () => {
     }
   });
 
+  it.each([[undefined], [[{ ...ON_DB, name: 'cache' }]]])(
+    'does not go Pending in a policy that ignores being so, beside the extra dependencies %j',
+    async (extraDependencies) => {
+      const { stage, canary } = await onOcm();
+      const root = edited(web('v2', { ...perGroup(), dependencies: [ON_DB] }), (_, template) =>
+        Object.assign(template, { ignorePending: true }, extraDependencies && { extraDependencies }),
+      );
+      await stage.apply(root);
+      const {
+        dependencies,
+        'policy-templates': [own, witness],
+      } = stage.replica('canary').spec;
+      expect([dependencies, witness.extraDependencies]).toEqual([undefined, undefined]);
+      const names = (list) => list?.map(({ name }) => name);
+      const extra = extraDependencies && ['team.cache'];
+      expect(names(own.extraDependencies)).toEqual(['team.db', ...(extra ?? [])]);
+      const { spec } = stage.assignment(canary.name).content;
+      expect(names(spec.dependencies)).toEqual(['team.db']);
+      expect(names(spec['policy-templates'][0].extraDependencies)).toEqual(extra);
+    },
+  );
+
   it('cannot gate a constraint, and status says so', async () => {
     const { stage, canary } = await onOcm();
     await stage.apply(beside(web('v2'), CONSTRAINT));
@@ -311,96 +305,6 @@ describe('the witness', () => {
     expect(stage.record().health[health.toLowerCase()]).toBe(1);
     expect(stage.holds[1]).toBe(health === 'Healthy' ? 'Release v2' : 'Release v1');
     if (health !== 'Healthy') expect(stage.record().message).toContain(`canary: ${kind} shop/web`);
-  });
-});
-
-describe('an inform copy', () => {
-  const dependencies = [
-    { apiVersion: KINDS.Policy.apiVersion, kind: 'Policy', name: 'db', compliance: 'Compliant' },
-  ];
-  const harmful = [
-    ['renames a template that prunes', renamed],
-    ['has a constraint', (root) => beside(root, CONSTRAINT)],
-    ['can go Pending', (root) => edited(root, (_, __, spec) => (spec.dependencies = dependencies))],
-  ];
-
-  it.each(harmful)('that %s is kept from a cluster whose agent is unknown', async (_, edit) => {
-    const stage = new Stage();
-    await stage.apply(web('v1', { rolloutStrategy: { type: 'All' } }));
-    await stage.apply(edit(web('v2')));
-    expect(stage.holds).toEqual(['Release v2', 'Release v1']);
-    await stage.report('prod');
-    expect(stage.holds).toEqual(['Release v2', 'Wait v2']);
-  });
-
-  it.each(harmful)('that %s does not recall a silent cluster, and the halt says so', async (_, edit) => {
-    const { stage } = await onOcm();
-    await stage.apply(edit(web('v2', DEADLINE)));
-    await stage.wait(62);
-    expect(stage.holds).toEqual(['Release v2', 'Release v1']);
-    expect(stage.record().message).toContain(
-      "The change stays released to canary, where OCM's agent could prune",
-    );
-    await stage.order({ rollback: { rolloutUID: stage.record().rolloutUID, at: 'now' } });
-    expect(stage.holds).toEqual(['Release v1', 'Release v1']);
-  });
-
-  it('recalls one where it can do no harm', async () => {
-    const { stage } = await onOcm();
-    await stage.apply(web('v2', DEADLINE));
-    await stage.wait(62);
-    expect(stage.holds).toEqual(['Wait v2', 'Release v1']);
-  });
-
-  it('does not recall one that has shown that it has the change, though no gate opens for it', async () => {
-    const { stage, canary } = await onOcm();
-    const certificates = { objectDefinition: object(KINDS.CertificatePolicy, 'certificates') };
-    await stage.apply(beside(web('v2', DEADLINE), certificates));
-    await canary.answer();
-    await stage.wait(62);
-    expect(stage.record().reason).toBe('Halted');
-    expect(stage.holds).toEqual(['Release v2', 'Release v1']);
-  });
-
-  it('is kept from a cluster where its verdict could have another policy pruned', async () => {
-    const { stage } = await onOcm();
-    const onWeb = [{ ...dependencies[0], name: 'web' }];
-    const app = web('v1', { dependencies: onWeb }, 'app');
-    await stage.apply(app, binding(app, 'fleet'));
-    await stage.apply(web('v2', DEADLINE));
-    await stage.wait(62);
-    expect(stage.holds).toEqual(['Release v2', 'Release v1']);
-  });
-
-  it('of a new policy with a constraint reaches no cluster before its turn', async () => {
-    const { stage } = await onOcm();
-    const root = policy('team/labels', [CONSTRAINT], perGroup());
-    await stage.apply(root, binding(root, 'fleet'));
-    expect(['canary', 'prod'].map((name) => stage.replica(name, 'labels') !== undefined)).toEqual([
-      true,
-      false,
-    ]);
-  });
-
-  it('waits for its turn if it would prune a renamed template', async () => {
-    const { stage } = await onOcm();
-    await stage.apply(renamed(web('v2', { ...perGroup(), remediationAction: 'inform' })));
-    expect(stage.holds).toEqual(['Release v2', 'Release v1']);
-  });
-
-  it('is not what an exception gives where it would prune, and status says so', async () => {
-    const { stage } = await onOcm();
-    await stage.apply(renamed(web('v2')));
-    const spec = {
-      policies: ['web'],
-      clusters: ['prod'],
-      action: 'Inform',
-      until: '2027-01-01T00:00:00Z',
-      reason: 'audit',
-    };
-    await stage.apply(object(KINDS.PolicyException, 'team/audit', { spec }));
-    expect(stage.holds[1]).toBe('Release v1');
-    expect(stage.record().message).toContain('The policy is still enforced on prod');
   });
 });
 

@@ -6,6 +6,7 @@ import {
   describeHalt,
   describeNonePassed,
   describePause,
+  describeStandingEdits,
   describeSuccess,
   describeWait,
 } from './messages.js';
@@ -53,7 +54,7 @@ export function conclude(snapshot: Snapshot, decided: Decided, nowMs: number): R
   const { heldBy, message: restraints } = findRestraints(fleet, snapshot.departures.leavers);
   const record = {
     ...(unended || decided.record.finishedAt ? (back ?? decided).record : finish(decided, nowMs)),
-    ...wording(headline, snapshot, { removal, restraints }),
+    ...wording(headline, snapshot, { removal, restraints, edits: describeStandingEdits(clusters) }),
     heldBy,
     summary,
     progress: progressOf(summary),
@@ -68,14 +69,14 @@ export function conclude(snapshot: Snapshot, decided: Decided, nowMs: number): R
 function wording(
   { reason, message }: Headline,
   { cycle, departures }: Snapshot,
-  { removal, restraints }: { removal: string | undefined; restraints: string },
+  { removal, restraints, edits }: Record<'removal' | 'restraints' | 'edits', string | undefined>,
 ): Pick<RolloutRecord, 'rolloutStatus' | 'reason' | 'message'> {
   const unended = FAILED.has(reason) ? 'Failed' : 'Progressing';
   const untold = reason !== 'Succeeded' && reason !== 'DependencyCycle' ? cycle : undefined;
   return {
     rolloutStatus: reason === 'Succeeded' ? 'Succeeded' : unended,
     reason: removal && !FAILED.has(reason) ? 'RemovalHeld' : reason,
-    message: [removal, message, restraints, departures.kept, untold && describeCycle(untold)]
+    message: [removal, message, restraints, edits, departures.kept, untold && describeCycle(untold)]
       .filter(Boolean)
       .join('. '),
   };

@@ -178,6 +178,16 @@ export function describeHalt(
   return { reason: 'Halted', message: `Halted. ${halt?.message}. ${refused}${stays}${next}` };
 }
 
+/** The hub answers an edit with an inform copy. Where it cannot, the edit stands, and someone must know. */
+export function describeStandingEdits(clusters: readonly ClusterProgress[]): string | undefined {
+  const edited = clusters.filter(
+    ({ cluster, held }) =>
+      held && cluster.slots.some(({ cannotInform, replica }) => cannotInform && replica?.edited),
+  );
+  if (edited.length === 0) return undefined;
+  return `A replica that was edited by hand stays in force on ${namesOf(edited)}, ${INFORM_IS_UNSAFE}. Roll back or revert to replace it`;
+}
+
 export function describePause(
   waiting: readonly ClusterProgress[],
   { by, lostRecord }: { by?: string; lostRecord?: boolean },

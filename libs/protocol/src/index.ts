@@ -4,6 +4,7 @@ export * from './effects.js';
 export * from './lease.js';
 export * from './next.js';
 export * from './objects.js';
+export { withWitness } from './ocm/dependencies.js';
 export { nameOf, NO_TOKENS, type Echo } from './ocm/echo.js';
 export * from './ocm/plain-replica.js';
 export { tokenOf, withMark, withToken, type Token } from './ocm/token.js';

@@ -1,6 +1,7 @@
 // OCM's agent sends no stamp. It does repeat a ConfigurationPolicy's `customMessage`, so the stamp travels in that.
 import { digest, isRecord, type PolicySpec, type PolicyTemplate } from '#api';
-import { isWitness, MARK_ANNOTATION } from './witness.js';
+import { withoutWitness } from './dependencies.js';
+import { MARK_ANNOTATION } from './witness.js';
 
 export interface Token {
   /** Stands for the stamp. */
@@ -53,10 +54,12 @@ export function readMessage(message: string): { text: string; token?: Token } {
 
 /** The spec without all that was added for OCM's agent. */
 export function withoutTokens(spec: PolicySpec): PolicySpec {
-  const templates = spec['policy-templates']
-    .filter(({ objectDefinition }) => !isWitness(objectDefinition))
-    .map((template) => ({ ...template, objectDefinition: unmarked(untokened(template.objectDefinition)) }));
-  return { ...spec, 'policy-templates': templates };
+  const own = withoutWitness(spec);
+  const templates = own['policy-templates'].map((template) => ({
+    ...template,
+    objectDefinition: unmarked(untokened(template.objectDefinition)),
+  }));
+  return { ...own, 'policy-templates': templates };
 }
 
 function untokened(definition: Definition): Definition {

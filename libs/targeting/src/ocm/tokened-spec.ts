@@ -1,6 +1,6 @@
 import { digest, effectiveRemediation, isKind, isRecord, judgesHealth, KINDS } from '#api';
 import type { PolicySpec, PolicyTemplate } from '#api';
-import { withMark, withToken, witnessTemplate, type Question, type Token } from '#protocol';
+import { withMark, withToken, withWitness, witnessTemplate, type Question, type Token } from '#protocol';
 import { aboutAbsence, aboutEmptying, aboutTemplate, aboutWorkloads } from './questions.js';
 
 /** The spec for OCM's agent: each template bears the token or is looked at by the witness, which comes last. */
@@ -22,8 +22,10 @@ export function tokenedSpec(
     ...healthQuestions(spec),
   ];
   const witnessName = `tranche-witness-${digest(name).slice(0, 10)}`;
-  const witness = questions.length > 0 ? [witnessTemplate(witnessName, token, questions)] : [];
-  return { ...spec, 'policy-templates': [...templates, ...witness] };
+  const tokened = { ...spec, 'policy-templates': templates };
+  return questions.length > 0
+    ? withWitness(tokened, witnessTemplate(witnessName, token, questions))
+    : tokened;
 }
 
 /** A new token has the template enforced again, which one that is to be evaluated only once must be spared. */
