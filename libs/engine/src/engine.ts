@@ -42,7 +42,7 @@ export class Engine {
     const slices = new WriteSlices(ports);
     const reservations = new Reservations(ports, desiredState);
     const removals = new Removals(ports, desiredState, reservations, slices);
-    const writer = new ReplicaWriter(ports, slices, removals, reservations);
+    const writer = new ReplicaWriter(ports, slices, removals, reservations, lastGood);
     const listings = new LiveListings(ports, desiredState);
     const freshness = new Freshness(ports, desiredState, listings);
     const planning = new Planning(ports, lastGood, memories);

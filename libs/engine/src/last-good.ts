@@ -1,6 +1,12 @@
 import { ANNOTATIONS, ROLLOUT_LIMITS, type KubeObject, type PolicyRollout, type RolloutRecord } from '#api';
 import { keptRevisions } from '#planner';
-import { renderPolicy, restoreCopies, type KeptContent, type RestoredCopies } from '#targeting';
+import {
+  prunableMarks,
+  renderPolicy,
+  restoreCopies,
+  type KeptContent,
+  type RestoredCopies,
+} from '#targeting';
 import type { Entry } from './desired-state.js';
 import { keyOf } from './keys.js';
 import type { Memories } from './memory.js';
@@ -69,6 +75,22 @@ export class LastGood {
       all.map((member) => [`${member.revision} ${member.source.root.metadata.name}`, member]),
     );
     return [...unique.values()].sort((a, b) => b.round - a.round);
+  }
+
+  /** The marks of all that a member's stored revisions would prune. The store is read once for each success. */
+  async prunable(stored: PolicyRollout, member: string): Promise<readonly string[]> {
+    const { round } = stored.status?.lastSucceeded ?? {};
+    if (round === undefined) return [];
+    const memory = this.memories.of(keyOf(stored));
+    const occasion = `${stored.metadata.uid} ${round}`;
+    if (memory.prunable?.occasion !== occasion) {
+      const marks = this.kept(stored).then((kept) =>
+        kept.map(({ source: { root } }) => ({ member: root.metadata.name, marks: prunableMarks(root.spec) })),
+      );
+      marks.catch(() => (memory.prunable = undefined));
+      memory.prunable = { occasion, marks };
+    }
+    return (await memory.prunable.marks).flatMap((each) => (each.member === member ? each.marks : []));
   }
 
   /** Each cluster's copies of its last good revision, for the rollback that the record shows. */

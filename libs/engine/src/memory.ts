@@ -49,6 +49,8 @@ export class RolloutMemory {
   /** The last good revision's members, and the occasion on which they were last found in the store. */
   good: readonly StoredMember[] = [];
   goodKeptFor?: string;
+  /** What each member of each stored revision would prune, and the success after which that was read. */
+  prunable?: { occasion: string; marks: Promise<{ member: string; marks: readonly string[] }[]> };
   #rolloutUID?: string;
 
   learn({ progress, record, writes, removals }: Plan, nowMs: number): void {

@@ -173,6 +173,17 @@ describe('an object on its way to another policy', () => {
     });
   });
 
+  it('is reserved anew in a replica that was lost', async () => {
+    const stage = await beforeTheMove();
+    stage.put(taker);
+    await stage.rollOut(holding('web', ['staying']));
+    await stage.restart(() => stage.store.delete('Policy', 'prod/team.web'));
+    expect(stage.assignment('prod')).toMatchObject({
+      order: { to: 'Release' },
+      reserved: ['/ConfigMap/shop/moving'],
+    });
+  });
+
   it('is reserved in a removal', async () => {
     const stage = await beforeTheMove();
     stage.put(taker);

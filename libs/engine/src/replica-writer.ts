@@ -1,7 +1,8 @@
 import type { Write } from '#planner';
 import { specBytes } from '#replica';
-import { amendedAnnotations, buildReplica, copyOf, droppedObjects, nextOf } from '#targeting';
+import { amendedAnnotations, buildReplica, copyOf, droppedObjects, heldObjects, nextOf } from '#targeting';
 import type { Amendment, ReplicaOrder, ReplicaState } from '#targeting';
+import type { LastGood } from './last-good.js';
 import type { RolloutMemory } from './memory.js';
 import type { Planned } from './planning.js';
 import type { Ports } from './ports.js';
@@ -19,6 +20,7 @@ export class ReplicaWriter {
     private readonly slices: WriteSlices,
     private readonly removals: Removals,
     private readonly reservations: Reservations,
+    private readonly lastGood: LastGood,
   ) {}
 
   /** Whether the plan has anything to write that is not waiting out a failure. */
@@ -86,14 +88,20 @@ export class ReplicaWriter {
       this.ports.transport.of(policy).get(cluster.name) ??
       this.ports.transport.removing(policy).get(cluster.name);
     const before = held();
-    const dropped = droppedObjects(before, content.spec);
-    const reserved = before && dropped.length > 0 ? await this.reservations.of(before, dropped) : undefined;
+    // A cluster whose replica was lost may still have what any earlier revision made.
+    const objects = before ? heldObjects(before) : await this.lastGood.prunable(planned.basis, slot.policy);
+    const dropped = droppedObjects(objects, content.spec);
+    const reserved =
+      dropped.length > 0
+        ? await this.reservations.of(before ?? { policy, cluster: cluster.name }, dropped)
+        : undefined;
     const current = held();
     if (!stillApplies(write, current)) throw new StoreError('Conflict', 'the replica changed after the plan');
     const stampMs = Math.max(this.ports.clock.now(), planned.plan.earliestStampMs);
     const order = {
       write,
       root: member.source.root,
+      dropped,
       reserved,
       copy,
       content,

@@ -45,7 +45,10 @@ export class Reservations {
   }
 
   /** The keys of those `dropped` objects that another policy enforces on the replica's cluster, or is about to. */
-  async of({ policy, cluster, release }: ReplicaState, dropped: readonly string[]): Promise<string[]> {
+  async of(
+    { policy, cluster, release }: Pick<ReplicaState, 'policy' | 'cluster' | 'release'>,
+    dropped: readonly string[],
+  ): Promise<string[]> {
     if (dropped.length === 0) return [];
     const { byMark, templated } = (this.#namers ??= this.#index());
     const marks = new Set(dropped);

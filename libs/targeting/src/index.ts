@@ -7,11 +7,18 @@ export { hubObjectsFrom, type HubObjects } from './hub-objects.js';
 export { delivers, type Reach, type Route } from './reach.js';
 export * from './readiness.js';
 export * from './replica-state.js';
-export { isTemplated, namedObjects, objectTemplatesOf, type NamedObject } from './named-objects.js';
+export {
+  isTemplated,
+  namedObjects,
+  objectTemplatesOf,
+  prunableMarks,
+  type NamedObject,
+} from './named-objects.js';
 export {
   amendedAnnotations,
   buildReplica,
   droppedObjects,
+  heldObjects,
   nextOf,
   type Amendment,
   type ReplicaOrder,

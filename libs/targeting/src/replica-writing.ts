@@ -21,7 +21,9 @@ export interface ReplicaOrder {
   current: ReplicaState | undefined;
   /** The stamp, unless the current one stays or is no earlier. */
   stampMs: number;
-  /** Those of its `droppedObjects` that another policy is to take over. */
+  /** From `droppedObjects`. */
+  dropped: readonly string[];
+  /** Those of them that another policy is to take over. */
   reserved?: readonly string[];
 }
 
@@ -66,7 +68,7 @@ export function buildReplica(order: ReplicaOrder): Policy {
         over: current?.version,
         uid: current?.uid,
         overridden: (copy.enforces && !enforces(root.spec)) || undefined,
-        dropped: nonEmpty(droppedObjects(current, content.spec)),
+        dropped: nonEmpty(order.dropped),
         next: undefined,
         ownActions: followsOwnActions(content.spec, waiting),
         tokens,
@@ -110,15 +112,17 @@ function followsOwnActions({ remediationAction }: PolicySpec, waiting: boolean):
   return (waiting && !remediationAction) || undefined;
 }
 
-/** The marks of the objects that a cluster may prune once it is released `spec` in place of what it holds. */
-export function droppedObjects(current: ReplicaState | undefined, spec: PolicySpec): string[] {
-  if (!current) return [];
-  const { waiting, outcome, prunable, release } = current;
-  const isDealtWith = !waiting && outcome === 'Succeeded' && !release?.reserved;
-  const held = [...prunable, ...(isDealtWith ? [] : (release?.dropped ?? []))];
+/** The marks of the objects that a cluster may prune once it is released `spec` in place of what is `held`. */
+export function droppedObjects(held: readonly string[], spec: PolicySpec): string[] {
   if (held.length === 0) return [];
   const named = new Set(namedObjects(spec).map(({ mark }) => mark));
   return [...new Set(held)].filter((mark) => !named.has(mark));
+}
+
+/** The marks of the objects that a replica's cluster may hold, and would prune. */
+export function heldObjects({ waiting, outcome, prunable, release }: ReplicaState): string[] {
+  const isDealtWith = !waiting && outcome === 'Succeeded' && !release?.reserved;
+  return [...prunable, ...(isDealtWith ? [] : (release?.dropped ?? []))];
 }
 
 /** A change to an assignment that leaves its content as it is. */
