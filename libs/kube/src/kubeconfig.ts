@@ -12,7 +12,7 @@ import {
   type User,
 } from '@kubernetes/client-node/dist/config_types.js';
 import { parse, YAMLError } from 'yaml';
-import { proxyFor } from './proxy.js';
+import { checkedProxy, proxyFor } from './proxy.js';
 
 export interface KubeConfigSource {
   /** A file. By default `KUBECONFIG`, then `~/.kube/config`, then the pod's service account. */
@@ -98,7 +98,9 @@ function selectContext(paths: string[], env: NodeJS.ProcessEnv, wanted?: string)
     );
   }
   const user = context.user ? named('user', context.user, users) : { name: '' };
-  const proxyUrl = cluster.proxyUrl || proxyFor(new URL(cluster.server), env);
+  const proxyUrl = cluster.proxyUrl
+    ? checkedProxy(cluster.proxyUrl, `${origin}: the proxy-url of cluster "${cluster.name}"`)
+    : proxyFor(new URL(cluster.server), env);
   return { cluster: { ...cluster, proxyUrl }, user, namespace: context.namespace ?? 'default' };
 }
 

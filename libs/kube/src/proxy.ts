@@ -6,6 +6,8 @@ const require = createRequire(import.meta.url);
 
 const SCHEMES = ['http:', 'https:', 'socks5:'];
 const NEVER_PROXIED = ['localhost', '127.0.0.0/8', '::1'];
+/** Until a proxy answers, the connection counts as taken, even once its request has given up. */
+const TUNNEL_TIMEOUT_MS = 30_000;
 
 /**
  * The proxy that `HTTPS_PROXY` and `NO_PROXY` choose for a URL, by kubectl's rules. undici's own reading knows
@@ -19,10 +21,31 @@ export function proxyFor(url: URL, env: NodeJS.ProcessEnv = process.env): string
   if ([...NEVER_PROXIED, ...entries].some((entry) => covers(entry, host, url.port || '443')))
     return undefined;
 
-  const text = proxy.includes('://') ? proxy : `http://${proxy}`;
-  if (URL.canParse(text) && SCHEMES.includes(new URL(text).protocol)) return text;
-  // The value may hold a password.
-  throw new Error('HTTPS_PROXY must be a URL like http://user:password@host:3128, or https:// or socks5://');
+  return checkedProxy(proxy.includes('://') ? proxy : `http://${proxy}`, 'HTTPS_PROXY');
+}
+
+/** Throws if it is no proxy's URL. The error names the setting and not its value, which may hold a password. */
+export function checkedProxy(proxy: string, setting: string): string {
+  if (isProxyUrl(proxy)) return proxy;
+  throw new Error(
+    `${setting} must be a URL like http://user:password@host:3128, or https:// or socks5://. ` +
+      'In a password, write % as %25, / as %2F, ? as %3F and # as %23',
+  );
+}
+
+function isProxyUrl(text: string): boolean {
+  try {
+    const url = new URL(text);
+    loginIn(url);
+    // A bare `/`, `?` or `#` in a password ends the host early, so the user's name would be called.
+    return SCHEMES.includes(url.protocol) && !`${url.pathname}${url.search}${url.hash}`.includes('@');
+  } catch {
+    return false;
+  }
+}
+
+function loginIn({ username, password }: URL): string | undefined {
+  return username || password ? decodeURIComponent(`${username}:${password}`) : undefined;
 }
 
 function covers(entry: string, host: string, port: string): boolean {
@@ -47,18 +70,28 @@ function isInRange(address: string, range: string): boolean {
 }
 
 /** Tunnels through a proxy. Only a process that has one pays for loading all of undici. */
-export function proxyAgent(options: undici.ProxyAgent.Options): undici.Dispatcher {
-  return new (require('undici') as typeof undici).ProxyAgent(options);
+export function proxyAgent(
+  options: undici.ProxyAgent.Options,
+  tunnelTimeoutMs = TUNNEL_TIMEOUT_MS,
+): undici.Dispatcher {
+  const { Pool, ProxyAgent } = require('undici') as typeof undici;
+  const login = loginIn(new URL(options.uri));
+  return new ProxyAgent({
+    ...options,
+    // undici leaves out a login that has no password, such as a token.
+    token: login && `Basic ${Buffer.from(login).toString('base64')}`,
+    clientFactory: (origin, settings) => new Pool(origin, { ...settings, headersTimeout: tunnelTimeoutMs }),
+  });
 }
 
 /** Where a proxy is, without its password. */
 export function proxyAddress(proxy: string): string {
-  return URL.canParse(proxy) ? new URL(proxy).host : 'that proxy-url names';
+  return new URL(proxy).host;
 }
 
 /** In plain words, if the error is a proxy's refusal to open a tunnel. */
 export function proxyRefusal({ message }: Error): string | undefined {
   const status = /^Proxy response \((\d+)\)/.exec(message)?.[1];
-  const advice = status === '407' ? '; put its user and password in its URL' : '';
+  const advice = status === '407' ? '; check the user and password in its URL' : '';
   return status && `the proxy answered ${status}${advice}`;
 }
