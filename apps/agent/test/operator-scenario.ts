@@ -25,6 +25,10 @@ export const pinned = (
     template,
   );
 
+export const SUCCEEDED = { compliant: 'Compliant', rolloutStatus: 'Succeeded' };
+export const onChannel = (channel, more = {}) => subscribed('db', { subscription: { channel, ...more } });
+export const unwanted = (spec = {}) => subscribed('db', { complianceType: 'mustnothave', ...spec });
+
 /** A scenario on a cluster with the stand-in for OLM. `releases` is for policy `db`. */
 export class OperatorScenario extends Scenario {
   readonly olm = new OlmStandIn(inMemory(this.cluster));

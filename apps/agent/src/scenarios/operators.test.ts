@@ -2,22 +2,10 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { KINDS, OLM_KINDS } from '#api';
 import { subscribed } from '../../test/olm-stand-in.js';
-import { OperatorScenario, pinned } from '../../test/operator-scenario.js';
+import { onChannel, OperatorScenario, pinned, SUCCEEDED, unwanted } from '../../test/operator-scenario.js';
 import { leftoversOf } from '../../test/releases.js';
-import {
-  configMap,
-  INFORM,
-  message,
-  mustHave,
-  object,
-  painted,
-  PRUNING,
-  Scenario,
-} from '../../test/scenario.js';
+import { configMap, INFORM, message, object, painted, Scenario } from '../../test/scenario.js';
 
-const SUCCEEDED = { compliant: 'Compliant', rolloutStatus: 'Succeeded' };
-const onChannel = (channel, more = {}) => subscribed('db', { subscription: { channel, ...more } });
-const unwanted = (spec = {}) => subscribed('db', { complianceType: 'mustnothave', ...spec });
 const effects = ({ preview }) =>
   preview.forecasts.map(({ effect, object }) => `${effect} ${object?.kind ?? ''}`.trim());
 
@@ -276,49 +264,6 @@ describe('two policies', () => {
     await s.settle();
     expect(s.reports.map((report) => message(report)).join()).not.toContain('multiple');
     expect(s.report('db')).toMatchObject(SUCCEEDED);
-  });
-});
-
-describe('an operator goes', () => {
-  it.each([
-    [{}, [0, 0, 0, 1]],
-    [{ customResourceDefinitions: 'Delete' }, [0, 0, 0, 0]],
-    [{ operatorGroups: 'Keep', clusterServiceVersions: 'Keep' }, [1, 0, 1, 1]],
-  ])('by mustnothave, as far as %j says', async (removalBehavior, counts) => {
-    const s = await OperatorScenario.running();
-    expect(await s.evaluate('db', [unwanted({ removalBehavior })])).toMatchObject(SUCCEEDED);
-    const crds = s.cluster
-      .list(KINDS.CustomResourceDefinition)
-      .filter(({ metadata }) => metadata.name.startsWith('things.'));
-    const left = [s.olmObjects('OperatorGroup'), s.olmObjects('Subscription'), s.installed, crds];
-    expect(left.map(({ length }) => length)).toEqual(counts);
-  });
-
-  it('not with its policy', async () => {
-    const s = await OperatorScenario.running();
-    await s.remove('db');
-    expect([s.installed, s.subscription.spec.name, s.cluster.list(KINDS.OperatorPolicy)]).toEqual([
-      ['db.v1.0.0'],
-      'db',
-      [],
-    ]);
-  });
-
-  it('not with a template that prunes, when an OperatorPolicy takes its place', async () => {
-    const { namespace, ...spec } = onChannel('old').objectDefinition.spec.subscription;
-    const objects = [
-      object(OLM_KINDS.OperatorGroup, 'ops/own'),
-      object(OLM_KINDS.Subscription, 'ops/db', { spec }),
-    ];
-    const s = await OperatorScenario.start();
-    s.cluster.put(object(KINDS.Namespace, namespace));
-    await s.evaluate('db', [mustHave('by-hand', objects, PRUNING)]);
-    await s.settle();
-    const uids = () => [...s.olmObjects('OperatorGroup'), s.subscription].map(({ metadata }) => metadata.uid);
-    const before = uids();
-    await s.evaluate('db', [onChannel('old')]);
-    await s.settle();
-    expect([uids(), s.template('by-hand')]).toEqual([before, undefined]);
   });
 });
 

@@ -10,7 +10,7 @@ import type { Scene } from './scene.js';
 /** In the order in which their remedies are due. The Subscription goes first, or OLM would put the rest back. */
 export function ruleAbsence(intent: Intent, scene: Scene): Ruling[] {
   const { name, namespace, removal, spec } = intent;
-  const { subscription, csvs, crds, deployments, catalog } = scene;
+  const { subscription, csvs, deployments, catalog } = scene;
   const plan = planOf(scene);
   return [
     VALID,
@@ -26,14 +26,7 @@ export function ruleAbsence(intent: Intent, scene: Scene): Ruling[] {
           removal.clusterServiceVersions,
         )
       : gone('ClusterServiceVersion', absent(OLM_KINDS.ClusterServiceVersion, namespace)),
-    crds.length > 0
-      ? present(
-          'CustomResourceDefinition',
-          KINDS.CustomResourceDefinition,
-          crds,
-          removal.customResourceDefinitions,
-        )
-      : NO_CRDS,
+    ruleCrds(intent, scene),
     ruleGroup(intent, scene),
     ignored(
       'Deployment',
@@ -49,14 +42,30 @@ export function ruleAbsence(intent: Intent, scene: Scene): Ruling[] {
   ];
 }
 
-function ruleGroup(intent: Intent, { groups, subscriptions }: Scene): Ruling {
+/** Deleting a CRD would take its objects from every operator that has it. */
+function ruleCrds({ removal }: Intent, { crds, sharedCrds }: Scene): Ruling {
+  if (crds.length === 0) return NO_CRDS;
+  const ruleThese = (objects: KubeObject[], action: 'Keep' | 'Delete'): Ruling =>
+    present('CustomResourceDefinition', KINDS.CustomResourceDefinition, objects, action);
+  const own = crds.filter((crd) => !sharedCrds.includes(crd));
+  if (own.length > 0) return ruleThese(own, removal.customResourceDefinitions);
+  const names = crds.map(({ metadata }) => metadata.name).join(', ');
+  const message = `the CustomResourceDefinitions that another installed operator has are kept (${names})`;
+  return { ...ruleThese(crds, 'Keep'), message };
+}
+
+function ruleGroup(intent: Intent, { groups, subscriptions, subscription, csvs }: Scene): Ruling {
   const [group, second] = groups;
   if (second) return tooManyGroups(groups);
   const isKept =
     intent.removal.operatorGroups !== 'DeleteIfUnused' ||
     subscriptions.some(({ metadata }) => metadata.name !== intent.name);
   if (!group || !(isKept || isOwnGroup(intent, group))) return gone('OperatorGroup', groupFor(intent));
-  const action = isKept || group.metadata.ownerReferences?.length ? 'Keep' : 'Delete';
+  // OLM fails an operator whose namespace has no group.
+  const servesWhatStays =
+    (subscription && intent.removal.subscriptions === 'Keep') ||
+    (csvs.length > 0 && intent.removal.clusterServiceVersions === 'Keep');
+  const action = isKept || servesWhatStays || group.metadata.ownerReferences?.length ? 'Keep' : 'Delete';
   return present('OperatorGroup', OLM_KINDS.OperatorGroup, [group], action);
 }
 

@@ -69,9 +69,11 @@ export function operatorName({ name, namespace }: { name: string; namespace: str
   return `${name}.${namespace}`.slice(0, 63).replace(/[._-]+$/, '');
 }
 
+export const PARTS_PREFIX = 'operators.coreos.com/';
+
 /** OLM puts this label on an operator's parts, and it outlasts the Subscription. */
 export function partsLabel(subscription: { name: string; namespace: string }): string {
-  return `operators.coreos.com/${operatorName(subscription)}`;
+  return PARTS_PREFIX + operatorName(subscription);
 }
 
 export function channelOf(manifest: PackageManifest | undefined, name: string): Channel | undefined {

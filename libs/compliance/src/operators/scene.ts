@@ -4,7 +4,7 @@ import type { KubeObject, OperatorPolicy, Resource } from '#api';
 import { comparable } from '../comparison/objects.js';
 import { isRefusal, type ClusterReader } from '../port.js';
 import { groupFor, intentOf, isOwnGroup, namespaceFor, subscriptionFor, type Intent } from './intent.js';
-import { COPIED_FROM, packagesIn, partsLabel } from './olm.js';
+import { COPIED_FROM, packagesIn, PARTS_PREFIX, partsLabel } from './olm.js';
 import type {
   CatalogSource,
   ClusterServiceVersion,
@@ -35,6 +35,8 @@ export interface Scene {
   /** Of the same operator, installed for all namespaces somewhere else. */
   copy?: ClusterServiceVersion;
   crds: KubeObject[];
+  /** Those of them that another installed operator has too. Read only for a policy that would delete them. */
+  sharedCrds: KubeObject[];
   deployments: { name: string; live?: Deployment }[];
   catalog?: CatalogSource;
   manifest?: PackageManifest;
@@ -105,11 +107,25 @@ export async function readScene(
     csv,
     copy,
     crds,
+    sharedCrds: await sharedAmong(crds, intent, reader),
     deployments,
     catalog,
     manifest,
   };
   return { ...seen, hasNamespace: home !== undefined, revised: await revisions(intent, seen, reader) };
+}
+
+/** An operator's label stays on a CRD after the operator has gone, so only its ClusterServiceVersion tells. */
+async function sharedAmong(crds: KubeObject[], intent: Intent, reader: ClusterReader): Promise<KubeObject[]> {
+  if (intent.wanted || intent.removal.customResourceDefinitions !== 'Delete') return [];
+  const labels = new Set(crds.flatMap(({ metadata }) => Object.keys(metadata.labels ?? {})));
+  const inUse: string[] = [];
+  for (const label of labels) {
+    if (!label.startsWith(PARTS_PREFIX) || label === partsLabel(intent)) continue;
+    const csvs = await list(reader, OLM_KINDS.ClusterServiceVersion, undefined, label);
+    if (csvs.length > 0) inUse.push(label);
+  }
+  return crds.filter((crd) => inUse.some((label) => hasLabel(crd, label)));
 }
 
 function isCopyOf(name: string, csv: ClusterServiceVersion): boolean {
