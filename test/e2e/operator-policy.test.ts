@@ -76,6 +76,13 @@ it('installs and upgrades an operator in waves, and stops a bad version at the c
     expect(status.healthMessage).toContain('db.v2.0.0-bad has failed');
   });
   expect(await installed()).toEqual(['db.v2.0.0-bad', 'db.v1.1.0']);
+
+  // A Subscription is not in its group's preferred version.
+  const explain = ['explain', 'subscriptions.operators.coreos.com/db', '-n', `${clusters[1]}-ops`];
+  const { stdout } = await tranche([...explain, '-o', 'json', '--kubeconfig', world.api.kubeconfig()]);
+  expect(JSON.parse(stdout).policies).toMatchObject([
+    { policy: `${fleet.namespace}/db`, complianceTypes: ['musthave'] },
+  ]);
 });
 
 it('is evaluated by tranche check', async () => {

@@ -41,11 +41,13 @@ export class Discovery {
   async find(type: string): Promise<ServedResource | undefined> {
     const [name = '', ...groupParts] = type.toLowerCase().split('.');
     const group = groupParts.join('.');
-    const preferred = (await this.#groups())
+    // A group's preferred version comes first, but need not have all of its kinds.
+    const versions = (await this.#groups())
       .filter((candidate) => !group || candidate.name === group)
-      .map((candidate) => candidate.preferredVersion.groupVersion);
+      .flatMap((candidate) => [candidate.preferredVersion, ...candidate.versions])
+      .map(({ groupVersion }) => groupVersion);
     const answers = await Promise.allSettled(
-      (group ? preferred : ['v1', ...preferred]).map((apiVersion) => this.#refresh(apiVersion)),
+      [...new Set(group ? versions : ['v1', ...versions])].map((apiVersion) => this.#refresh(apiVersion)),
     );
     const found = answers
       .flatMap((answer) => (answer.status === 'fulfilled' ? answer.value : []))

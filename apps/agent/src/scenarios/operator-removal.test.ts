@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { KINDS, OLM_KINDS } from '#api';
-import { onChannel, OperatorScenario, SUCCEEDED, unwanted } from '../../test/operator-scenario.js';
+import { onChannel, OperatorScenario, pinned, SUCCEEDED, unwanted } from '../../test/operator-scenario.js';
 import { message, mustHave, object, PRUNING } from '../../test/scenario.js';
 
 const crdsOf = ({ cluster }) =>
@@ -38,6 +38,20 @@ describe('an operator goes', () => {
     s.cluster.delete(OLM_KINDS.ClusterServiceVersion, other.metadata);
     await s.wait();
     expect(crdsOf(s)).toEqual([]);
+  });
+
+  it('and comes back at an earlier version, though the old plans are still there', async () => {
+    const s = await OperatorScenario.running(pinned('db', ['1.1.0']));
+    await s.evaluate('db', [pinned('db')]);
+    await s.settle();
+    expect(message(s.report('db'))).toMatch(
+      /^NonCompliant; ClusterServiceVersion \(db.v1.1.0\) is not an approved version; /,
+    );
+    await s.evaluate('db', [unwanted()]);
+    await s.evaluate('db', [pinned('db')]);
+    await s.settle();
+    expect(s.installed).toEqual(['db.v1.0.0']);
+    expect(s.report('db')).toMatchObject(SUCCEEDED);
   });
 
   it('not with its policy', async () => {

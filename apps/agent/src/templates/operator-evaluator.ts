@@ -136,10 +136,11 @@ export class OperatorEvaluator implements Evaluator {
 function resultOf(result: OperatorEvaluation, { succeeded }: TemplateTask): TemplateResult {
   const { compliant, status, cannotBeApplied: failed, workloads } = result;
   const underway = succeeded ? undefined : result.underway;
+  // OCM's message names every part, and a halt quotes only its start.
+  const violations = succeeded ? undefined : result.violations;
+  const lead = (underway ? UNDERWAY_MARK + underway : '') + (violations ? `; ${violations}` : '');
   const messages = result.messages.map((message, index, all) =>
-    underway && index === all.length - 1
-      ? message.replace('; ', () => `${UNDERWAY_MARK}${underway}; `)
-      : message,
+    lead && index === all.length - 1 ? message.replace('; ', () => `${lead}; `) : message,
   );
   return { compliant, messages, failed, related: status.relatedObjects, workloads, underway };
 }

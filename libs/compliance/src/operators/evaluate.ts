@@ -23,7 +23,7 @@ import {
 import { InvalidOperatorPolicy } from './request.js';
 import { absent, type Remedy, type Ruling } from './ruling.js';
 import { readScene, type Scene } from './scene.js';
-import { invalidRulings, statusOf, summary, summaryOf } from './status.js';
+import { invalidRulings, statusOf, summary, summaryOf, violationsIn } from './status.js';
 
 /** A namespace, a group, a Subscription and a plan take four. The others are for writes that lose a race. */
 const MAX_REMEDIES = 8;
@@ -54,6 +54,8 @@ export interface OperatorEvaluation {
   /** The objects whose health is the operator's. */
   workloads: RelatedObject[];
   writes: Write[];
+  /** Of an enforced policy: the parts of the last message that are at fault. */
+  violations?: string;
   /** The rest is set only for an enforced policy that wants its operator. */
   consent?: Consent;
   /** What OLM has yet to do. */
@@ -190,7 +192,8 @@ class Run {
     const nowMs = this.options.now().getTime();
     const before = this.policy.status;
     const lastChange = lastChangeIn(scene, before?.lastChange, nowMs);
-    const result = this.#result(rulings, summaryOf(intent, rulings));
+    const violations = intent.enforce ? violationsIn(intent, rulings) : undefined;
+    const result = { ...this.#result(rulings, summaryOf(intent, rulings)), violations };
     const status = { ...result.status, resolvedSubscriptionLabel: operatorName(intent), lastChange };
     if (!intent.enforce || !intent.wanted) return { ...result, status };
 

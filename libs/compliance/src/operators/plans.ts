@@ -14,14 +14,16 @@ const NOTHING_TO_APPROVE = met(
   'no InstallPlans requiring approval were found',
 );
 
-/** OLM may make a second plan for a version that it is installing already. Otherwise the newest counts. */
-export function planOf({ plans, subscription }: Scene): InstallPlan | undefined {
+/**
+ * OLM may make a second plan for a version that it is installing already. Otherwise the newest counts, also
+ * where an old one installed a version that has since been removed.
+ */
+export function planOf({ plans, subscription, hasCurrentCsv }: Scene): InstallPlan | undefined {
   const { currentCSV, installedCSV } = subscription?.status ?? {};
   const has = (plan: InstallPlan, csv?: string): boolean => !!csv && csvsIn(plan).includes(csv);
+  const phases = hasCurrentCsv ? ['Installing', 'Complete'] : ['Installing'];
   return (
-    plans.find(
-      (plan) => has(plan, currentCSV) && ['Installing', 'Complete'].includes(plan.status?.phase ?? ''),
-    ) ??
+    plans.find((plan) => has(plan, currentCSV) && phases.includes(plan.status?.phase ?? '')) ??
     plans
       .filter((plan) => has(plan, currentCSV) || has(plan, installedCSV))
       .sort((a, b) => (b.spec?.generation ?? 0) - (a.spec?.generation ?? 0))[0]

@@ -32,6 +32,8 @@ export interface Scene {
   csvs: ClusterServiceVersion[];
   /** The one of them that the Subscription says is installed. */
   csv?: ClusterServiceVersion;
+  /** The version that the Subscription is resolved to exists, though OLM may have yet to label it. */
+  hasCurrentCsv: boolean;
   /** Of the same operator, installed for all namespaces somewhere else. */
   copy?: ClusterServiceVersion;
   crds: KubeObject[];
@@ -105,6 +107,7 @@ export async function readScene(
     plans,
     csvs,
     csv,
+    hasCurrentCsv: allCsvs.some(({ metadata }) => metadata.name === subscription?.status?.currentCSV),
     copy,
     crds,
     sharedCrds: await sharedAmong(crds, intent, reader),

@@ -14,12 +14,21 @@ export interface Summary {
   message: string;
 }
 
-export function summaryOf({ tolerates }: Intent, rulings: readonly Ruling[]): Summary {
-  const counted = PARTS.flatMap((part) => rulings.filter((ruling) => ruling.part === part)).filter(
+export function summaryOf(intent: Intent, rulings: readonly Ruling[]): Summary {
+  return summary(counted(intent, rulings));
+}
+
+/** Only what makes the policy NonCompliant. */
+export function violationsIn(intent: Intent, rulings: readonly Ruling[]): string | undefined {
+  const broken = counted(intent, rulings).filter(({ isMet }) => !isMet);
+  return printable(broken.map(({ message }) => message).join(', '), MAX_MESSAGE_CHARACTERS) || undefined;
+}
+
+function counted({ tolerates }: Intent, rulings: readonly Ruling[]): Ruling[] {
+  return PARTS.flatMap((part) => rulings.filter((ruling) => ruling.part === part)).filter(
     ({ part, isMet }) =>
       part === 'Deprecations' ? !tolerates.deprecationsPresent : part !== 'MinorChannel' || !isMet,
   );
-  return summary(counted);
 }
 
 /** Of rulings that all count. */

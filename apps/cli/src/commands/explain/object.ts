@@ -1,11 +1,13 @@
 import { directCluster } from '#agent';
 import {
+  isKind,
   isWaiting,
   KINDS,
   LABELS,
   parseReplicaName,
   stringifyJson,
   type ConfigurationPolicy,
+  type OperatorPolicy,
   type Policy,
 } from '#api';
 import { contestedFields, demandsOn, objectKey, settingsOf, type Demand, type ObjectName } from '#compliance';
@@ -14,10 +16,12 @@ import { objectLabel } from '#steering';
 import { paint } from '../../colour.js';
 import type { Connection } from '../../connection.js';
 import { CliError } from '../../errors.js';
-import { ifAllowed } from '../../live-objects.js';
+import { ifAllowed, noneIfNotServed } from '../../live-objects.js';
 import { statusCell, table, type Cell } from '../../table.js';
 
-/** One ConfigurationPolicy that covers the object. */
+type Template = ConfigurationPolicy | OperatorPolicy;
+
+/** One template that covers the object. */
 interface Manager {
   /** The root policy on the hub, as namespace/name. Absent for one that was applied by hand. */
   policy?: string;
@@ -55,12 +59,13 @@ export async function explainObject(
   const target = { resource, name, namespace: resource.namespaced ? namespace : undefined };
   const object = { apiVersion: resource.apiVersion, kind: resource.kind, namespace: target.namespace, name };
   const key = objectKey({ ...object, uid: '' });
-  const [live, templates] = await Promise.all([
+  const [live, configurations, operators = []] = await Promise.all([
     client.get(resource, target, { metadataOnly: true }),
     client.list<ConfigurationPolicy>(KINDS.ConfigurationPolicy),
+    ifAllowed(client.list(KINDS.OperatorPolicy).catch(noneIfNotServed)),
   ]);
   const claims = await Promise.all(
-    templates
+    [...configurations, ...(operators as OperatorPolicy[])]
       .filter(({ status }) => status?.relatedObjects?.some((row) => objectKey(row.object) === key))
       .map((template) => claimOf(template, target, key, client)),
   );
@@ -80,7 +85,7 @@ interface Claim {
 }
 
 async function claimOf(
-  template: ConfigurationPolicy,
+  template: Template,
   target: ObjectName,
   key: string,
   client: KubeClient,
@@ -91,7 +96,12 @@ async function claimOf(
   const replica =
     root && (await ifAllowed(client.get<Policy>(KINDS.Policy, { namespace: metadata.namespace, name })));
   const row = status?.relatedObjects?.find(({ object }) => objectKey(object) === key);
-  const { demands, faults } = await demandsOn(target, template, directCluster(client));
+  const { demands, faults } = isOperator(template)
+    ? {
+        demands: [],
+        faults: [`see "kubectl get operatorpolicy ${metadata.name} -n ${metadata.namespace} -o yaml"`],
+      }
+    : await demandsOn(target, template, directCluster(client));
   const manager: Manager = {
     policy: root && `${root.namespace}/${root.name}`,
     template: metadata.name,
@@ -100,11 +110,17 @@ async function claimOf(
     compliant: row?.compliant,
     reason: row?.reason,
     createdByPolicy: row?.properties?.createdByPolicy ?? false,
-    complianceTypes: [...new Set(demands.map(({ entry }) => entry.type))],
+    complianceTypes: isOperator(template)
+      ? [template.spec.complianceType]
+      : [...new Set(demands.map(({ entry }) => entry.type))],
     settings: demands.flatMap(settingsOf),
     faults,
   };
   return { manager, demands };
+}
+
+function isOperator(template: Template): template is OperatorPolicy {
+  return isKind(template, KINDS.OperatorPolicy);
 }
 
 function conflictsAmong(claims: Claim[]): ObjectExplanation['conflicts'] {
