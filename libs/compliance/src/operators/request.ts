@@ -1,5 +1,6 @@
 // An OperatorPolicy's rendered fields, checked. The faults have OCM's words where OCM finds them too.
 import { isRecord, type OperatorPolicySpec } from '#api';
+import { ENCRYPTED_PREFIX } from '#templates';
 import type { Fields } from '../comparison/fields.js';
 
 /** The policy cannot be evaluated as it stands. One that `mayPass` can be mended by a change on the cluster alone. */
@@ -85,6 +86,30 @@ export function readRequest(
   const group =
     rendered.operatorGroup == null ? undefined : statedFields('operatorGroup', rendered.operatorGroup, GROUP);
   return { subscription, group: group as Request['group'], versions: versionsIn(rendered.versions ?? []) };
+}
+
+/** What every cluster would refuse in a policy, whatever its templates and encrypted values come to there. */
+export function faultBeforeRendering({ subscription, operatorGroup }: Fields): string | undefined {
+  const isOpen = (value: unknown): boolean =>
+    typeof value === 'string' && (value.includes('{{') || value.includes(ENCRYPTED_PREFIX));
+  const spelt = (fields: unknown): unknown => {
+    if (isOpen(fields)) return { name: 'any' };
+    if (!isRecord(fields)) return fields;
+    const entries = Object.entries(fields)
+      .filter(([key]) => !isOpen(key))
+      .map(([key, value]) => [key, !isOpen(value) ? value : key === 'name' ? 'any' : null]);
+    return Object.fromEntries(entries);
+  };
+  try {
+    readRequest(
+      { subscription: spelt(subscription), operatorGroup: spelt(operatorGroup) },
+      (value) => `'${value}'`,
+    );
+    return undefined;
+  } catch (error) {
+    if (error instanceof InvalidOperatorPolicy) return error.message;
+    throw error;
+  }
 }
 
 /** Without the empty ones, which OLM's types cannot tell from absent ones. */

@@ -8,7 +8,7 @@ import {
   type PolicySpec,
 } from '#api';
 import { validate } from '#api/schemas';
-import { BUILT_IN_KINDS } from '#compliance';
+import { BUILT_IN_KINDS, faultBeforeRendering } from '#compliance';
 import { listOf, type Strategy } from '#planner';
 import { isTemplated, objectTemplatesOf, type PolicyContent, type RolloutContent } from '#targeting';
 import { checkTemplate, compileRaw, hasTemplate, TemplateError } from '#templates';
@@ -120,7 +120,7 @@ function contentIssues(definition: Definition): TemplateIssue[] {
   if (!isRecord(spec)) return [];
   const annotations = isRecord(metadata) && isRecord(metadata.annotations) ? metadata.annotations : {};
   const runsTemplates = !/^(true|t|1)$/i.test(String(annotations[ANNOTATIONS.disableTemplates]));
-  if (isKind(definition, KINDS.OperatorPolicy)) return runsTemplates ? operatorIssues(spec) : [];
+  if (isKind(definition, KINDS.OperatorPolicy)) return operatorIssues(spec, runsTemplates);
   if (!isKind(definition, KINDS.ConfigurationPolicy)) return [];
   const raw = spec[RAW];
   if (typeof raw === 'string')
@@ -133,8 +133,10 @@ function contentIssues(definition: Definition): TemplateIssue[] {
 }
 
 /** Text with actions takes its shape on a cluster, so here only the words that it spells out can be judged. */
-function operatorIssues(spec: Definition): TemplateIssue[] {
-  return ['versions', 'subscription', 'operatorGroup'].flatMap((field) => {
+function operatorIssues(spec: Definition, runsTemplates: boolean): TemplateIssue[] {
+  const message = faultBeforeRendering(spec);
+  if (message) return [{ path: ['spec'], message }];
+  return (runsTemplates ? ['versions', 'subscription', 'operatorGroup'] : []).flatMap((field) => {
     const fault = hasTemplate(spec[field], 'managed') ? checkTemplate(spec[field], 'managed') : undefined;
     return fault ? { path: ['spec', field], message: fault.message } : [];
   });
