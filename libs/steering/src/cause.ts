@@ -11,15 +11,22 @@ const COMPLAINING = new Set<RolloutRecord['reason']>([
 ]);
 
 /** What went wrong, which a message tells only after where the rollout stands. Undefined if it tells of nothing. */
-export function causeOf({ reason, message, halt, rollback }: RolloutRecord): string | undefined {
-  if (COMPLAINING.has(reason)) return complaintIn(halt ? message.split(`. ${halt.message}`)[0] : message);
+export function causeOf(record: RolloutRecord): string | undefined {
+  const { reason, halt, rollback } = record;
+  if (COMPLAINING.has(reason)) return complaintIn(headlineOf(record));
   if (!halt) return undefined;
-  const why = complaintIn(halt.message) ?? halt.message;
+  const why = (halt.clusters?.length ? complaintIn(halt.message) : undefined) ?? halt.message;
   // A halt with no clusters to blame is the rollback's own.
   return rollback?.reason && !halt.clusters ? `${why}: ${rollback.reason}` : why;
 }
 
-function complaintIn(message = ''): string | undefined {
+/** The message without what follows its headline: an earlier halt, and the rules in force with their reasons. */
+function headlineOf({ message = '', halt, heldBy = [] }: RolloutRecord): string {
+  const asides = [...(halt ? [halt.message] : []), ...heldBy.map(({ kind, name }) => `${kind} ${name} `)];
+  return asides.reduce((text, aside) => text.split(`. ${aside}`)[0] ?? text, message);
+}
+
+function complaintIn(message: string): string | undefined {
   const [, cluster, complaint] = COMPLAINT.exec(message) ?? [];
   return cluster && `${cluster}: ${complaint}`;
 }
