@@ -1,41 +1,13 @@
 import { readFile } from 'node:fs/promises';
-import type { Browser, BrowserContextOptions, Locator, Page } from 'playwright-core';
-import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
+import type { Locator, Page } from 'playwright-core';
+import { beforeAll, describe, expect, it } from 'vitest';
 import { CLUSTER_CONDITIONS, CLUSTER_LEASE_NAME, KINDS, setCondition } from '#api';
 import { fleetSchema } from '#steering/schemas';
-import { accessibilityFaults, launchBrowser } from '../support/browser.js';
-import {
-  configMapPolicy,
-  eventually,
-  grant,
-  object,
-  perGroup,
-  restAs,
-  unique,
-  useHub,
-} from '../support/index.js';
+import { accessibilityFaults } from '../support/browser.js';
+import { signedInAs, useDashboard } from '../support/dashboard.js';
+import { configMapPolicy, eventually, grant, object, perGroup, restAs, unique } from '../support/index.js';
 
-const world = useHub({ users: { officer: [], tenant: [] } });
-
-let browser: Browser;
-const mishaps: string[] = [];
-
-beforeAll(async () => {
-  browser = await launchBrowser();
-});
-afterAll(() => browser?.close());
-afterEach(async () => {
-  await Promise.all(browser.contexts().map((context) => context.close()));
-  expect(mishaps.splice(0)).toEqual([]);
-});
-
-async function visit(path: string, user = 'admin', options: BrowserContextOptions = {}) {
-  const page = await (await browser.newContext(options)).newPage();
-  page.setDefaultTimeout(30_000);
-  page.on('pageerror', (error) => mishaps.push(error.message));
-  await page.goto(`${world.hub.url}${path}#token=${world.api.token(user)}`);
-  return page;
-}
+const { world, visit, bindRole } = useDashboard(['officer', 'tenant']);
 
 const admin = () => restAs(world, world.api.token());
 const shows = (where: Locator, text: string | RegExp) => where.filter({ hasText: text }).waitFor();
@@ -48,6 +20,8 @@ const listed = (page: Page) => page.locator('tbody a').allTextContents();
 /** Waits on the hub and then loads the page again, which is sooner than its next poll. */
 async function reloadOnce(page: Page, path: string, expected: object) {
   await eventually(async () => expect((await admin().get(path)).body).toMatchObject(expected));
+  // The tab keeps a link's token only once the hub has accepted it.
+  await signedInAs(page, 'admin');
   await page.reload();
 }
 
@@ -63,10 +37,10 @@ async function expectSound(page: Page) {
     ['dark', 320],
     ['light', 1280],
   ] as const) {
-    await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
+    await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 800 });
     expect(await accessibilityFaults(page)).toEqual([]);
-    expect(await page.getByRole('main').evaluate((main) => main.scrollWidth)).toBeLessThanOrEqual(width);
+    expect(await page.evaluate('document.documentElement.scrollWidth')).toBeLessThanOrEqual(width);
   }
 }
 
@@ -190,7 +164,7 @@ describe('the fleet page', () => {
   });
 
   it('shows a user only their verdicts, and no link that they may not follow', async () => {
-    await grant(world, 'officer', { verbs: ['list'], on: [KINDS.ManagedCluster] });
+    await bindRole('officer', 'fleet-viewer');
     const page = await visit(`/clusters?${mine}`, 'officer');
     await shows(row(page, offline), 'No policies');
     await page.getByText('only the namespaces in which you may list').waitFor();
@@ -266,6 +240,8 @@ describe("a cluster's page", () => {
     await shows(web, 'Old: Compliant');
     expect(await web.textContent()).not.toMatch(/It enforces|Enforced/);
     await expectSound(page);
+    await page.goto(`/rollouts/${namespace}/policy-web/clusters`);
+    await shows(row(page, cluster), 'Old: Compliant');
   });
 
   it('tells a cluster that was never accepted, and one that is deleted, from the rest', async () => {

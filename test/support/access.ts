@@ -53,13 +53,15 @@ export async function grant(world: World, user: string, rights: Grant): Promise<
 /** The hub's REST API as the holder of a token. Paths start after `/api/v1`. */
 export function restAs(world: World, token?: string) {
   const headers: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
+  const call = (method: 'get' | 'post' | 'put' | 'delete', path: string) => {
+    const sending = request(world.hub.url)[method](`/api/v1${path}`).set(headers);
+    return world.hub.ca ? sending.ca(world.hub.ca) : sending;
+  };
   return {
-    get: (path: string) => request(world.hub.url).get(`/api/v1${path}`).set(headers),
-    post: (path: string, body?: object | string) =>
-      request(world.hub.url).post(`/api/v1${path}`).set(headers).send(body),
-    put: (path: string, body?: object) =>
-      request(world.hub.url).put(`/api/v1${path}`).set(headers).send(body),
-    delete: (path: string) => request(world.hub.url).delete(`/api/v1${path}`).set(headers),
+    get: (path: string) => call('get', path),
+    post: (path: string, body?: object | string) => call('post', path).send(body),
+    put: (path: string, body?: object) => call('put', path).send(body),
+    delete: (path: string) => call('delete', path),
     follow: (path: string) => follow(`${world.hub.url}/api/v1${path}`, headers),
   };
 }

@@ -24,6 +24,7 @@ export function useDashboard(users: string[]) {
       object(KINDS.Secret, `${HUB_NAMESPACE}/tls`, { stringData: { 'tls.crt': cert, 'tls.key': key } }),
     );
     [world.hub, browser] = await Promise.all([runPod(world, world.api, 'tranche-hub'), launchBrowser()]);
+    world.hub.ca = cert;
     expect(world.hub.url).toMatch(/^https:/);
   });
   afterAll(() => browser?.close());

@@ -16,8 +16,8 @@ export class World {
   etcd!: Etcd;
   /** The hub's API server. */
   api!: Cluster;
-  /** The hub that `useHub` started. */
-  hub!: Hub;
+  /** The hub that `useHub` started. One that serves TLS comes with the CA to trust. */
+  hub!: Hub & { ca?: string };
   readonly #managed = new Map<string, Promise<Cluster>>();
   readonly #hubs: Hub[] = [];
   #redis?: Promise<Redis>;
