@@ -285,11 +285,18 @@ describe('the rules', () => {
     await page.getByRole('button', { name: 'Freeze changes' }).click();
     await fill({ Name: 'sale', 'Cluster labels': 'environment in prod', Reason: 'the winter sale' });
     await page.getByText('Write a label selector').waitFor();
+    await fill({ 'Cluster labels': 'enviroment=prod' });
+    await page.getByText('No cluster has these labels').waitFor();
     await fill({ 'Cluster labels': 'environment=prod' });
+    await page.getByText('It would cover').waitFor();
     await confirmation(page, 'Freeze these clusters').click();
     await region(page, 'Freezes').getByText('In force').waitFor();
+    await region(page, 'Freezes').getByRole('link', { name: 'It covers' }).waitFor();
     await page.getByRole('button', { name: 'Grant an exception' }).click();
     const where = { Namespace: fleet.namespace, Policies: 'web', Clusters: fleet.clusters.prod[0] };
+    await fill({ ...where, Clusters: `${where.Clusters}, prdo-1` });
+    await page.getByText('No cluster that you can see is named prdo-1.').waitFor();
+    await page.getByText(`${where.Clusters} has no policy ${fleet.namespace}/web.`).waitFor();
     await fill({ Name: 'moving', ...where, Until: '2099-01-01T00:00', Reason: 'a migration' });
     await confirmation(page, 'Grant the exception').click();
     await region(page, 'Exceptions').getByText('a migration').waitFor();

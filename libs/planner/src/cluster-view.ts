@@ -15,6 +15,8 @@ export interface ClusterView {
   rolloutStatus: ClusterRolloutStatus;
   compliant?: Compliance;
   health?: Health;
+  /** It is offline, so its compliance and health are the last that it sent. */
+  old: boolean;
   released: boolean;
   enforces: boolean;
   passed: boolean;
@@ -42,6 +44,7 @@ function viewOf(progress: ClusterProgress, wave: string): ClusterView {
     rolloutStatus: shownStatus(progress),
     compliant: worstCompliance(slots.map(({ replica }) => replica?.compliant)),
     health: healthOf(cluster),
+    old: !cluster.reachable,
     released,
     enforces: progress.enforces,
     passed,

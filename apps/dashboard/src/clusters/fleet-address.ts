@@ -1,8 +1,6 @@
-import { useEffect, useState } from 'react';
 import { useSearchParams } from 'wouter';
 
 const KEYS = ['search', 'selector', 'policy', 'state', 'view', 'page', 'columns'] as const;
-const TYPING_MS = 250;
 
 /** All that the fleet page shows is in its address. Empty means absent. */
 export type FleetAddress = Record<(typeof KEYS)[number], string>;
@@ -27,14 +25,4 @@ export function useFleetAddress(): [FleetAddress, Move] {
 /** A page's number from the address, where anything may stand. */
 export function pageNumber(text: string): number {
   return /^[1-9]\d{0,8}$/.test(text) ? Number(text) : 1;
-}
-
-/** The text once typing has paused, since each request counts over the whole fleet. */
-export function useSettled(text: string): string {
-  const [settled, setSettled] = useState(text);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(text), TYPING_MS);
-    return () => clearTimeout(timer);
-  }, [text]);
-  return settled;
 }

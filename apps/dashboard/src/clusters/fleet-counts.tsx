@@ -31,7 +31,7 @@ export function FleetCounts({ counts: { clusters, states, excused }, chosen, onC
       <span>
         <b>{number(count)}</b>{' '}
         {state === 'NonCompliant' && excused > 0 && (
-          <span className="muted small">{number(excused)} waiting or excepted</span>
+          <span className="muted small">({number(excused)} waiting or excepted)</span>
         )}
       </span>
     </button>

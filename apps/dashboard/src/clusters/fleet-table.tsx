@@ -5,8 +5,8 @@ import { VERDICT_LETTERS } from '#steering/vocabulary';
 import { clusterLink } from '../links.js';
 import { Badge } from '../ui/badge.js';
 import { counted, number } from '../ui/format.js';
-import { COMPLIANCE_LOOKS, HEALTH_LOOKS } from '../ui/looks.js';
-import { aged, STATE_LOOKS } from './looks.js';
+import { aged, COMPLIANCE_LOOKS, HEALTH_LOOKS } from '../ui/looks.js';
+import { STATE_LOOKS } from './looks.js';
 import { agentName, Heartbeat, Label, SimulatedTag } from './traits.js';
 
 const COLUMNS = ['Cluster', 'Compliance', 'Health', 'Status', 'Heartbeat', 'Agent', 'Labels'];

@@ -30,16 +30,9 @@ export const FINDING_LOOKS: Record<Finding, Look> = {
 export const VERDICT_LOOKS: Record<Exclude<VerdictName, 'NotPlaced'>, Look> = {
   Degraded: FINDING_LOOKS.Degraded,
   NonCompliant: FINDING_LOOKS.NonCompliant,
-  Waiting: { label: 'NonCompliant, waits for its turn', tone: 'busy', icon: 'hourglass' },
+  Waiting: { label: 'NonCompliant, waits for its turn', tone: 'busy', icon: 'ring' },
   Excepted: { ...FINDING_LOOKS.Excepted, label: 'NonCompliant, under an exception' },
   Pending: FINDING_LOOKS.Pending,
   NoReport: FINDING_LOOKS.NoReport,
   Compliant: FINDING_LOOKS.Compliant,
 };
-
-/** An old verdict loses its colour, and says that it is old. To have no report is never old. */
-export function aged(look: Look, old: boolean): Look {
-  return old && look !== COMPLIANCE_LOOKS.Unknown
-    ? { ...look, label: `Old: ${look.label}`, tone: 'idle' }
-    : look;
-}

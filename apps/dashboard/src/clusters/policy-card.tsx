@@ -5,10 +5,10 @@ import { Badge } from '../ui/badge.js';
 import { ObjectDiff } from '../ui/diff.js';
 import { counted } from '../ui/format.js';
 import { LinkIfAllowed } from '../ui/link.js';
-import { CLUSTER_LOOKS, COMPLIANCE_LOOKS, HEALTH_LOOKS, type Look } from '../ui/looks.js';
+import { aged, CLUSTER_LOOKS, COMPLIANCE_LOOKS, HEALTH_LOOKS, type Look } from '../ui/looks.js';
 import { Outlook } from '../ui/outlook.js';
 import { Clock } from '../ui/time.js';
-import { aged, FINDING_LOOKS } from './looks.js';
+import { FINDING_LOOKS } from './looks.js';
 import { PolicyFacts } from './policy-facts.js';
 
 const NEEDS_PERSON: Look = { label: 'Needs a person', tone: 'warn', icon: 'person' };

@@ -8,8 +8,9 @@ import { Badge } from '../ui/badge.js';
 import { number } from '../ui/format.js';
 import { Icon } from '../ui/icon.js';
 import { Empty } from '../ui/states.js';
+import { aged } from '../ui/looks.js';
 import { pageNumber, type FleetAddress, type Move } from './fleet-address.js';
-import { aged, STATE_LOOKS, VERDICT_LOOKS } from './looks.js';
+import { STATE_LOOKS, VERDICT_LOOKS } from './looks.js';
 import { Stepper } from './stepper.js';
 
 const COLUMNS = 20;

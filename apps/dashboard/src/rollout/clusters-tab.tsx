@@ -9,7 +9,7 @@ import { SkipButton } from '../orders/order-buttons.js';
 import { Badge } from '../ui/badge.js';
 import { ClusterTable } from '../ui/cluster-table.js';
 import { Pager, Search, Select } from '../ui/controls.js';
-import { clusterLooks, COMPLIANCE_LOOKS, HEALTH_LOOKS, type Look } from '../ui/looks.js';
+import { aged, clusterLooks, COMPLIANCE_LOOKS, HEALTH_LOOKS, type Look } from '../ui/looks.js';
 import { Ago, Countdown, Message } from '../ui/time.js';
 import { explainVerdicts } from './verdicts.js';
 
@@ -77,9 +77,11 @@ function Cells({ rollout, cluster }: { rollout: RolloutDetail; cluster: RolloutC
         <SkipButton rollout={rollout} cluster={cluster} />
       </td>
       <td className={cluster.rolloutStatus === 'Succeeded' && explanation ? undefined : 'subdued'}>
-        <Badge look={COMPLIANCE_LOOKS[cluster.compliant ?? 'Unknown']} quiet />
+        <Badge look={aged(COMPLIANCE_LOOKS[cluster.compliant ?? 'Unknown'], cluster.old)} quiet />
       </td>
-      <td className="subdued">{cluster.health && <Badge look={HEALTH_LOOKS[cluster.health]} quiet />}</td>
+      <td className="subdued">
+        {cluster.health && <Badge look={aged(HEALTH_LOOKS[cluster.health], cluster.old)} quiet />}
+      </td>
       <td className="muted">
         <Timing {...cluster} />
       </td>

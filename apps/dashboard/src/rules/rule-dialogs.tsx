@@ -8,6 +8,10 @@ import { queryClient } from '../hub/queries.js';
 import { useRights } from '../hub/rights.js';
 import { Select } from '../ui/controls.js';
 import { Dialog, Field, useSending } from '../ui/dialog.js';
+import { counted } from '../ui/format.js';
+import { useSettled } from '../ui/settled.js';
+import { Notice } from '../ui/states.js';
+import { ExceptionReach, useSelected } from './reach.js';
 
 type Props = { onClose: () => void };
 
@@ -56,6 +60,8 @@ export function NewFreeze({ onClose }: Props): ReactNode {
   const selector = parseSelector(labels);
   const isForAll = selector?.matchExpressions?.length === 0;
   const spec = { until, clusterSelector: isForAll ? undefined : selector, reason: reason.trim() };
+  const settled = useSettled(labels);
+  const count = useSelected(selector && settled === labels ? labels.trim() : undefined);
   const sending = useSending(() => ask(routeOf(), { name: name.trim(), spec }), reread);
   return (
     <Dialog
@@ -78,6 +84,13 @@ export function NewFreeze({ onClose }: Props): ReactNode {
         fault={!selector && 'Write a label selector, such as environment=prod,region in (eu, us).'}
         onChange={setLabels}
       />
+      {count !== undefined && (
+        <Notice tone={count > 0 ? 'idle' : 'warn'} icon={count > 0 ? 'layers' : 'alert'}>
+          {count > 0
+            ? `It would cover ${counted(count, 'cluster')}.`
+            : 'No cluster has these labels, so it would hold nothing.'}
+        </Notice>
+      )}
       {field}
       <Field
         label="Reason"
@@ -105,6 +118,7 @@ export function NewException({ onClose }: Props): ReactNode {
     until,
     reason: reason.trim(),
   };
+  const settled = useSettled(clusters);
   const sending = useSending(() => ask(routeOf(namespace.trim()), { name: name.trim(), spec }), reread);
   return (
     <Dialog
@@ -131,6 +145,7 @@ export function NewException({ onClose }: Props): ReactNode {
         value={clusters}
         onChange={setClusters}
       />
+      <ExceptionReach namespace={namespace.trim()} policies={spec.policies} clusters={namesIn(settled)} />
       <div className="field">
         Meanwhile the clusters
         <Select

@@ -4,6 +4,7 @@ import { selectorText } from '#steering/selectors';
 import { Badge } from '../ui/badge.js';
 import type { Look } from '../ui/looks.js';
 import { Timestamp } from '../ui/time.js';
+import { FreezeReach } from './reach.js';
 
 const STATES: Record<Rule['state'], Look> = {
   InForce: { label: 'In force', tone: 'warn', icon: 'lock' },
@@ -57,6 +58,7 @@ export function FreezeRow({ rule, onEnd }: RowProps<'ChangeFreeze'>): ReactNode 
         )}
         until {until ? <Timestamp at={until} /> : 'it is deleted'}.
       </p>
+      {clusterSelector && rule.state !== 'Ended' && <FreezeReach selector={selectorText(clusterSelector)} />}
       {reason && <p className="muted">{reason}</p>}
     </>
   );

@@ -74,7 +74,7 @@ export function RulesPage(): ReactNode {
       {rights.listStrategies && (
         <Rules<RuleOf<'FleetStrategy'>>
           title="Fleet strategies"
-          about="Say how many policies roll out"
+          about="Give many policies one way to roll out"
           path="/fleetstrategies"
           search={search}
         >

@@ -112,3 +112,10 @@ export function sideLooks({ paused, reason, stalledSince, health, expedited, hel
     isUnder('PolicyException') && look('Exception', 'idle', 'none'),
   ].filter((each) => each !== false);
 }
+
+/** An old verdict loses its colour, and says that it is old. To have no report is never old. */
+export function aged(look: Look, old: boolean): Look {
+  return old && look !== COMPLIANCE_LOOKS.Unknown
+    ? { ...look, label: `Old: ${look.label}`, tone: 'idle' }
+    : look;
+}

@@ -9,7 +9,10 @@ export const namespaceSchema = z
 
 export const nameSchema = z
   .string()
-  .regex(/^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/, "must be a Kubernetes object's name");
+  .regex(
+    /^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/,
+    "must be a Kubernetes object's name: lower-case letters, digits, '-' and '.'",
+  );
 
 const group = z.string().max(512).describe("A group's or a wave's name.");
 const rolloutUID = z.string().min(1).max(64).describe('The order is refused unless this rollout is current.');

@@ -122,6 +122,7 @@ export const rolloutClusterSchema = z
     rolloutStatus: clusterRolloutStatusSchema,
     compliant,
     health,
+    old: z.boolean().describe('It is offline, so its compliance and health are the last that it sent.'),
     released: z.boolean(),
     enforces: z.boolean().describe('Once released, it enforces. Else it only ever informs.'),
     passed: z.boolean().describe('It has succeeded for the whole soak.'),
