@@ -79,7 +79,9 @@ function mistypedKind({ apiVersion, kind }: Record<string, unknown>): Validation
   if (typeof apiVersion !== 'string' || typeof kind !== 'string') return [];
   const group = groupOf(apiVersion);
   const siblings = CUSTOM_KIND_NAMES.filter((name) => groupOf(CUSTOM_KINDS[name].apiVersion) === group);
-  if (nearMiss(kind, siblings)) {
+  // A word before a kind's name, as in IamPolicy, makes another kind.
+  const meant = nearMiss(kind, siblings);
+  if (meant && !new RegExp(`^[A-Z][a-z]+${meant}$`).test(kind)) {
     return [
       suggesting(issue('value', ['kind'], `${quoted(kind)} is not a kind of ${group}`), kind, siblings),
     ];
