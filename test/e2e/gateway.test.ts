@@ -2,9 +2,18 @@ import { beforeAll, expect, it } from 'vitest';
 import { KINDS, LABELS, stampOf, type ManagedCluster } from '#api';
 import { MEMBERSHIP } from '#protocol/gateway';
 import { freePort, startPostgres, type Cluster, type Postgres } from '#sandbox';
-import { eventually, mustHave, object, perGroup, policy, tranche, useWorld } from '../support/index.js';
+import {
+  eventually,
+  kubectl,
+  mustHave,
+  object,
+  perGroup,
+  policy,
+  tranche,
+  useWorld,
+} from '../support/index.js';
 
-const world = useWorld({ users: { nobody: [] } });
+const world = useWorld({ users: { nobody: [], reader: [] } });
 let postgres: Postgres, managed: Cluster, url: string;
 
 beforeAll(async () => {
@@ -123,6 +132,27 @@ it(
       policies: [{ name: 'web', compliant: 'Compliant' }],
     });
     expect((await rest(`gateway-replicas?cluster=${edge}`, 'nobody')).status).toBe(403);
+
+    // What leaves the gateway's clusters out says so.
+    await kubectl(world.api, [
+      'create',
+      'clusterrole',
+      'reader',
+      '--verb=list',
+      `--resource=${KINDS.Policy.plural}`,
+    ]);
+    await kubectl(world.api, [
+      'create',
+      'clusterrolebinding',
+      'reader',
+      '--clusterrole=reader',
+      '--user=reader',
+    ]);
+    const asReader = (...args: string[]) =>
+      tranche(['get', 'replicas', '-A', ...args, '--kubeconfig', world.api.kubeconfig('reader')]);
+    await eventually(async () => expect((await asReader()).stderr).toContain('a gateway is left out'));
+    expect(await asReader('--cluster', prod)).toMatchObject({ code: 0, stderr: '' });
+    expect((await command('doctor')).stdout).toMatch(/^skipped +agents +That leaves out edge,/m);
 
     // A back-up from before the second Secret would have the canary prune it.
     await postgres.run('pg_dump', ['--format=custom', '--file=backup', postgres.url]);

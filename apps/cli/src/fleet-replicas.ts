@@ -5,9 +5,11 @@ import { usesGateway } from '#protocol/gateway';
 import type { Cluster } from '#steering';
 import { CliError } from './errors.js';
 import type { RestOptions } from './options.js';
+import { warn } from './output.js';
 
 /** Keeps a request's address short. */
 const POLICIES_AT_ONCE = 20;
+const REMEDY = 'pass --rest-url, or set TRANCHE_REST_URL';
 
 interface Selection {
   cluster?: string;
@@ -25,27 +27,29 @@ export class FleetReplicas {
     private readonly options: RestOptions,
   ) {}
 
-  /** A page at a time. It fails sooner than leave out the clusters that it cannot reach. */
+  /** A page at a time. It fails sooner than leave out a cluster that it cannot reach, and warns if it cannot tell. */
   async *readAll(selection: Selection): AsyncIterable<{ items: Policy[] }> {
-    const dialling = this.options.restUrl ? undefined : await this.#findGatewayCluster(selection.cluster);
-    if (dialling) {
-      throw new CliError(
-        `cluster ${dialling} uses a gateway, so only the hub has its replicas: pass --rest-url, or set TRANCHE_REST_URL`,
-      );
-    }
+    const { dialling, isHidden } = this.options.restUrl
+      ? {}
+      : await this.#findGatewayCluster(selection.cluster);
+    if (dialling)
+      throw new CliError(`cluster ${dialling} uses a gateway, so only the hub has its replicas: ${REMEDY}`);
     // One that is moving between the two is in both for a moment.
     const seen = new Set<string>();
     const isNew = ({ metadata: { namespace, name } }: Policy): boolean =>
       seen.size < seen.add(`${namespace}/${name}`).size;
     for await (const { items } of new ReplicaReader(this.client).readAll(selection))
       yield { items: items.filter(isNew) };
+    // A cluster that has replicas on the API server uses no gateway.
+    if (isHidden && !(selection.cluster && seen.size > 0))
+      warn(`you may not list managedclusters, so any cluster that uses a gateway is left out: ${REMEDY}`);
     if (this.options.restUrl)
       for await (const { items } of this.#rows(selection)) yield { items: items.filter(isNew) };
   }
 
   /** The cluster's last sign of life. */
   async signsOf(name: string): Promise<{ renewTime?: string; agent?: AgentProfile } | undefined> {
-    if (!(await this.#findGatewayCluster(name))) {
+    if (!(await this.#findGatewayCluster(name)).dialling) {
       const lease = await this.client.get<Lease>(KINDS.Lease, { namespace: name, name: CLUSTER_LEASE_NAME });
       return lease && { renewTime: lease.spec?.renewTime, agent: readSignOfLife(lease).agent };
     }
@@ -71,8 +75,8 @@ export class FleetReplicas {
     }
   }
 
-  /** A user who may not see the clusters cannot be told. */
-  async #findGatewayCluster(name: string | undefined): Promise<string | undefined> {
+  /** `isHidden`: the user may not list the clusters. */
+  async #findGatewayCluster(name: string | undefined): Promise<{ dialling?: string; isHidden?: boolean }> {
     const fieldSelector = name && `metadata.name=${name}`;
     try {
       for await (const page of this.client.listPages<KubeObject>(KINDS.ManagedCluster, {
@@ -80,12 +84,13 @@ export class FleetReplicas {
         metadataOnly: true,
       })) {
         const found = page.items.find(usesGateway);
-        if (found) return found.metadata.name;
+        if (found) return { dialling: found.metadata.name };
       }
     } catch (error) {
       if (!(error instanceof KubeError && error.status === 403)) throw error;
+      return { isHidden: true };
     }
-    return undefined;
+    return {};
   }
 
   async #ask<T>(route: string, query?: Record<string, string | undefined>): Promise<T> {

@@ -48,6 +48,7 @@ export interface Playground {
   clusters: Cluster[];
   /** By the cluster's name. */
   agents: Map<string, Service>;
+  hasGateway: boolean;
 }
 
 /** A working hub and fleet. Resolves once every real cluster's agent has been heard from. */
@@ -91,7 +92,7 @@ export async function startPlayground(sandbox: Sandbox, options: PlaygroundOptio
     await simulateDialling(sandbox, hubCluster, simulatedGateway, gateway.url);
     onProgress(`Added ${simulatedGateway} simulated clusters that dial the gateway`);
   }
-  return { hub, hubCluster, clusters, agents: new Map(agents) };
+  return { hub, hubCluster, clusters, agents: new Map(agents), hasGateway: gateway !== undefined };
 }
 
 /** Finds or fetches a program that the sandbox can do without. If there is none, it says what follows. */

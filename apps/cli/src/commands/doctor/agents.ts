@@ -1,7 +1,7 @@
 import { CLUSTER_LEASE_NAME, findCondition, KINDS, type Lease } from '#api';
 import { listOf } from '#planner/words';
 import { AGENTS_CONDITION, lacking, NO_TOKENS, OCM_AGENT, readSignOfLife } from '#protocol';
-import { orElse, type Examination, type Finding } from './examination.js';
+import { orElse, skippingGateways, type Examination, type Finding } from './examination.js';
 
 export async function checkAgents(examination: Examination): Promise<Finding[]> {
   const { client, clusters, ocmAgents } = examination;
@@ -26,7 +26,7 @@ export async function checkAgents(examination: Examination): Promise<Finding[]> 
     const condition = findCondition(status?.conditions, AGENTS_CONDITION);
     return condition?.reason === 'TwoAgents' ? (condition.message.split('. ')[0] ?? []) : [];
   });
-  return orElse(
+  const findings = orElse(
     [
       ...[...new Set(contests)].map((message): Finding => ({
         status: 'problem',
@@ -52,4 +52,5 @@ export async function checkAgents(examination: Examination): Promise<Finding[]> 
     ],
     'No agent lacks a protection, and no two share a name.',
   );
+  return [...findings, ...skippingGateways(accepted, 'tranche list -A says what their agents lack.')];
 }

@@ -1,5 +1,7 @@
 import { KINDS, LABELS, type KubeObject, type ManagedCluster, type Policy, type Resource } from '#api';
 import { KubeError, type KubeClient } from '#kube';
+import { listOf } from '#planner/words';
+import { usesGateway } from '#protocol/gateway';
 import type { ConnectionOptions, OutputOptions } from '../../options.js';
 import { findOcmAgents, type OcmAgents } from './ocm-agents.js';
 
@@ -45,6 +47,13 @@ export type Check = (examination: Examination) => Promise<Finding[]>;
 export function orElse(findings: (Finding | false)[], message: string): Finding[] {
   const found = findings.filter((finding) => finding !== false);
   return found.length > 0 ? found : [{ status: 'ok', message }];
+}
+
+/** For a check that reads Leases, whose good news must not pass for a verdict on the clusters that have none. */
+export function skippingGateways(clusters: readonly ManagedCluster[], remedy: string): Finding[] {
+  const names = clusters.filter(usesGateway).map(({ metadata }) => metadata.name);
+  if (names.length === 0) return [];
+  return [{ status: 'skipped', message: `That leaves out ${listOf(names)}, behind a gateway.`, remedy }];
 }
 
 interface Deployment extends KubeObject {

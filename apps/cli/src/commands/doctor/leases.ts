@@ -9,7 +9,8 @@ import {
 import type { KubeClient } from '#kube';
 import { listOf, plural } from '#planner/words';
 import { usesGateway } from '#protocol/gateway';
-import { orElse, type Examination, type Finding } from './examination.js';
+import { ifAllowed } from '../../live-objects.js';
+import { orElse, skippingGateways, type Examination, type Finding } from './examination.js';
 
 /** As many as the hub allows before it calls a cluster unreachable. */
 const SILENT_PERIODS = 5;
@@ -26,6 +27,7 @@ export async function checkHeartbeats({ client, clusters, nowMs }: Examination):
   const [accepted, renewals] = await Promise.all([clusters(), renewalsOf(client, CLUSTER_LEASE_NAME)]);
   const unheard: string[] = [];
   const silent: string[] = [];
+  const notDialling: string[] = [];
   for (const cluster of accepted) {
     const { metadata, spec, status } = cluster;
     // It has no Lease, so the hub's verdict is all there is to go by.
@@ -33,7 +35,7 @@ export async function checkHeartbeats({ client, clusters, nowMs }: Examination):
       const available = findCondition(status?.conditions, CLUSTER_CONDITIONS.available);
       if (!findCondition(status?.conditions, CLUSTER_CONDITIONS.joined)) unheard.push(metadata.name);
       else if (available?.status === 'Unknown')
-        silent.push(`${metadata.name} (found at ${available.lastTransitionTime})`);
+        notDialling.push(`${metadata.name} (found at ${available.lastTransitionTime})`);
       continue;
     }
     const renewal = renewals.get(metadata.name);
@@ -56,19 +58,24 @@ export async function checkHeartbeats({ client, clusters, nowMs }: Examination):
         message: `Heartbeats have stopped from ${listOf(silent)}.`,
         remedy: `If the agent's token has expired, run tranche join again. To tell, ${readLog}`,
       },
+      notDialling.length > 0 && {
+        status: 'problem',
+        message: `No gateway hears from ${listOf(notDialling)}.`,
+        remedy: `Check that a gateway is ready, and that the agent can reach it. To tell, ${readLog}`,
+      },
     ],
     `${plural(accepted.length, 'cluster')}, and none is silent.`,
   );
 }
 
-export async function checkClocks({ client }: Examination): Promise<Finding[]> {
+export async function checkClocks({ client, clusters }: Examination): Promise<Finding[]> {
   const skewed = async (lease: string): Promise<string[]> =>
     [...(await renewalsOf(client, lease))].flatMap(([namespace, { claimedAtMs, storedAtMs }]) => {
       const skewMs = claimedAtMs - storedAtMs;
       return Math.abs(skewMs) > TOLERATED_SKEW_MS ? `${namespace} (${describeSkew(skewMs)})` : [];
     });
   const [hubs, agents] = await Promise.all([skewed('tranche-hub'), skewed(CLUSTER_LEASE_NAME)]);
-  return orElse(
+  const findings = orElse(
     [
       hubs.length > 0 && hubClockProblem(`in ${listOf(hubs)}`),
       agents.length > 0 && {
@@ -79,6 +86,10 @@ export async function checkClocks({ client }: Examination): Promise<Finding[]> {
     ],
     `Every lease was renewed by a clock within ${TOLERATED_SKEW_MS / 1000} s of the API server's.`,
   );
+  return [
+    ...findings,
+    ...skippingGateways((await ifAllowed(clusters())) ?? [], "Check NTP on those clusters' nodes."),
+  ];
 }
 
 export function hubClockProblem(detail: string): Finding {

@@ -47,7 +47,7 @@ export async function inSandbox(work: (sandbox: Sandbox) => Promise<void>): Prom
 /** Says how to reach the playground, then waits for a signal. Throws if a server under it ends. */
 export async function keepRunning(sandbox: Sandbox, playground: Playground): Promise<void> {
   idle = true;
-  const { hub, hubCluster, clusters, agents } = playground;
+  const { hub, hubCluster, clusters, agents, hasGateway } = playground;
   const stoppable = new Map([['hub', hub.service], ...agents]);
   const tellOfItsEnd = (name: string, service: Service): void =>
     void service.exited.then(({ code }) => {
@@ -71,6 +71,7 @@ export async function keepRunning(sandbox: Sandbox, playground: Playground): Pro
   say(`\n${indent(table([], places))}\n\nIn another terminal:\n`);
   const commands = [
     `export KUBECONFIG=${quoted(hubCluster.kubeconfig())}`,
+    ...(hasGateway ? [`export TRANCHE_REST_URL=${hub.url}`] : []),
     `kubectl apply -f ${quoted(examplePath())}`,
     'kubectl get policies -n policies --watch',
   ];
