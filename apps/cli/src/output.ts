@@ -22,7 +22,8 @@ export async function formatted(
   if (format === undefined) return text();
   // The escapes of `printable` are JSON's own, so the data stays the same.
   if (format === 'json') return printable(stringifyJson(data, 2));
-  const { Document, visit } = await import('yaml');
+  // It is CommonJS, of which a bundle's dynamic import has only the default export.
+  const { Document, visit } = (await import('yaml')).default;
   // Kubernetes tools read YAML 1.1, where a bare `yes` is no string.
   const document = new Document(data, { version: '1.1', aliasDuplicateObjects: false });
   // They are YAML's too, but only between double quotes.
