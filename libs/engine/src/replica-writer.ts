@@ -71,16 +71,8 @@ export class ReplicaWriter {
     const policy = `${namespace}/${slot.policy}`;
     const member = planned.content.members.get(slot.policy);
     if (!member) throw new Error(`policy ${policy} is no member of its rollout`);
-    if (planned.unprotected && write.action === 'Release' && slot.enforces && !planned.plan.restoring)
-      throw new ReleaseRefused(planned.unprotected);
-    // Told of a fault, OCM's agent would delete every template of the policy, and with them Gatekeeper's constraints.
-    if (
-      write.action === 'Release' &&
-      slot.error !== undefined &&
-      slot.agent === 'OCM' &&
-      slot.replica?.waiting === false
-    )
-      throw new ReleaseRefused(slot.error);
+    const refusal = write.action === 'Release' ? whyNotRelease(write, planned) : undefined;
+    if (refusal !== undefined) throw new ReleaseRefused(refusal);
     if (write.action === 'Release') await this.removals.confirmDeparture(cluster.name, slot.removes, signal);
     const copy = copyOf(write);
     const content = await copy.content();
@@ -140,6 +132,12 @@ export class ReplicaWriter {
       await this.#setNext(current, { ...next, packed: undefined }, signal);
     }
   }
+}
+
+function whyNotRelease({ slot }: Write, { unprotected, plan }: Planned): string | undefined {
+  if (unprotected && slot.enforces && !plan.restoring) return unprotected;
+  // Told of a fault, OCM's agent would delete every template of the policy, and with them Gatekeeper's constraints.
+  return slot.agent === 'OCM' && slot.replica?.waiting === false ? slot.error : undefined;
 }
 
 /** A report that came after the plan changes nothing, unless the write was decided on for the lack of one. */

@@ -39,13 +39,13 @@ describe('a template that OCM was never to evaluate again', () => {
     const s = new Scenario();
     leave(s, painted('web', 'blue', ONCE));
     await s.restart();
-    for (const _ of ['take-over', 'new stamp']) {
+    for (const occasion of ['take-over', 'new stamp']) {
       const report = await s.evaluate('web', [painted('web', 'blue', ONCE)]);
       expect(report).toMatchObject({ compliant: 'Compliant', rolloutStatus: 'Succeeded' });
       expect(message(report)).toMatch(/^Compliant; notification - configmaps \[web\] found/);
       await s.restart();
       await s.wait();
-      expect(s.colour('web')).toBe('tuned');
+      expect(s.colour('web'), occasion).toBe('tuned');
     }
     await s.evaluate('web', [painted('web', 'green', ONCE)]);
     expect(s.colour('web')).toBe('green');

@@ -127,8 +127,7 @@ export function kubeRevisions(client: KubeClient, secrets: LookupSecrets): Revis
 }
 
 export function kubeRoots(client: KubeClient, cache: HubCache): RootStore {
-  const cacheOf = ({ kind }: KubeObject): Informer =>
-    (kind === 'Policy' ? cache.policies : cache.policySets) as unknown as Informer;
+  const cacheOf = ({ kind }: KubeObject): Informer => (kind === 'Policy' ? cache.policies : cache.policySets);
   return {
     async saveStatus(root, signal) {
       const roots = cacheOf(root);
