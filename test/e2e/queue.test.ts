@@ -117,7 +117,7 @@ describe.each([
     await eventually(async () =>
       expect(await metrics.render()).toContain('tranche_queue_depth{kind="a"} 500\n'),
     );
-    expect(ran()).toHaveLength(5);
+    await eventually(() => expect(ran()).toHaveLength(5));
   });
 
   it('serves a namespace while the slow keys of another wait for workers', async () => {

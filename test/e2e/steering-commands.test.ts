@@ -416,11 +416,11 @@ it("gates a cluster that runs OCM's agent, names that agent, and shows no token"
 
   const named = `OCM's agent runs on ${canary}: it prunes`;
   await eventually(async () => expect(JSON.stringify((await fleet.root('web')).status)).toContain(named));
-  const [explained, ...told] = await Promise.all([
-    ...['explain web -o json', 'status web', 'list'].map(cli),
+  const [replicas, ...told] = await Promise.all([
+    ...['get replicas web -o json', 'status web', 'list'].map(cli),
     tranche(['doctor', '--kubeconfig', world.api.kubeconfig()]),
   ]);
   for (const { stdout } of told) expect(stdout).toContain(named);
-  expect(explained.stdout).toContain('Compliant');
-  expect(explained.stdout).not.toContain('[tranche ');
+  expect(replicas.stdout).toContain('found as specified');
+  expect(replicas.stdout).not.toContain('[tranche ');
 });
