@@ -164,18 +164,18 @@ describe("the hub's caches", () => {
     const heard = [];
     heartbeats.onChange((cluster) => heard.push(cluster));
     await cache.synced;
-    expect([heartbeats.has(old), heartbeats.renewedAtMs(old), heartbeats.has(joining)]).toEqual([
-      true,
-      undefined,
-      false,
-    ]);
+    expect([
+      heartbeats.of(old) !== undefined,
+      heartbeats.of(old)?.renewedAtMs,
+      heartbeats.of(joining) !== undefined,
+    ]).toEqual([true, undefined, false]);
     expect([contact.connected, contact.lastOutageEndedAtMs]).toEqual([true, undefined]);
 
     const beforeMs = Date.now();
     await renew(old, 1);
     await renew(joining, 0);
     await eventually(() => expect(heard).toEqual([old, joining]));
-    const seenAtMs = heartbeats.renewedAtMs(old);
+    const seenAtMs = heartbeats.of(old)?.renewedAtMs;
     expect(seenAtMs).toBeGreaterThanOrEqual(beforeMs);
 
     proxy.inject('cut');
@@ -185,8 +185,8 @@ describe("the hub's caches", () => {
     proxy.heal();
     proxy.inject('expired', { when: ({ watch, path }) => watch && path.endsWith('/leases'), times: 1 });
     await world.client.delete(KINDS.Lease, { namespace: joining, name: CLUSTER_LEASE_NAME });
-    await eventually(() => !heartbeats.has(joining));
-    expect(heartbeats.renewedAtMs(old)).toBe(seenAtMs);
+    await eventually(() => !heartbeats.of(joining));
+    expect(heartbeats.of(old)?.renewedAtMs).toBe(seenAtMs);
   });
 
   it('count an outage that they find at the start', async () => {
