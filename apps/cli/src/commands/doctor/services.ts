@@ -5,7 +5,8 @@ import { proxyAgent, proxyFor } from '#kube';
 import { orElse, type Examination, type Finding } from './examination.js';
 import { describeSkew, hubClockProblem, renewalsOf, TOLERATED_SKEW_MS } from './leases.js';
 
-const TIMEOUT_MS = 5000;
+/** The checks run at once, and on a busy machine they hold each other up. */
+const TIMEOUT_MS = 20_000;
 
 export async function checkHub(examination: Examination): Promise<Finding[]> {
   const { flags, hub, nowMs } = examination;
