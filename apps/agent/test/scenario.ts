@@ -59,7 +59,7 @@ export function crd(group: string, kind: string, labels = {}, scope = 'Namespace
 }
 
 export interface Terms extends Partial<
-  Pick<Assignment, 'stamp' | 'cause' | 'reserved' | 'revision' | 'undo' | 'onRelease'>
+  Pick<Assignment, 'stamp' | 'cause' | 'reserved' | 'dropped' | 'revision' | 'undo' | 'onRelease'>
 > {
   waiting?: boolean;
   spec?: object;

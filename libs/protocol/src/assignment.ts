@@ -32,6 +32,8 @@ export interface Assignment {
   content: Content;
   /** Objects, by `objectKeyOf`, that another policy's waiting change will take over. None of them is pruned. */
   reserved?: readonly string[];
+  /** The marks of the objects that earlier revisions made, as far as the hub knows. It reserves no others. */
+  dropped?: readonly string[];
   /**
    * Leave to undo, before the content is applied and also while it waits. The agent reverses what it wrote under
    * `abandoned`, and under any revision that came after an earlier release of this one, unless the content asks for it.

@@ -24,6 +24,7 @@ export function readAssignment(replica: Policy): { assignment: Assignment; integ
       cause: receipt?.cause,
       content: { labels, annotations, spec: receipt?.tokens ? withoutTokens(replica.spec) : replica.spec },
       reserved: receipt?.reserved,
+      dropped: receipt?.dropped,
       undo: receipt?.undo && !receipt.removal ? { abandoned: receipt.undo } : undefined,
       next: unpackNext(receipt?.next, packed),
       onRelease: receipt && isWaiting(replica) ? onReleaseOf(receipt) : undefined,

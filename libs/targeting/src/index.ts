@@ -7,13 +7,8 @@ export { hubObjectsFrom, type HubObjects } from './hub-objects.js';
 export { delivers, type Reach, type Route } from './reach.js';
 export * from './readiness.js';
 export * from './replica-state.js';
-export {
-  isTemplated,
-  namedObjects,
-  objectTemplatesOf,
-  prunableMarks,
-  type NamedObject,
-} from './named-objects.js';
+export { isTemplated, namedObjects, objectTemplatesOf, type NamedObject } from '#protocol/named-objects';
+export { prunableMarks } from './prunable.js';
 export {
   amendedAnnotations,
   buildReplica,

@@ -12,7 +12,7 @@ import {
   type PlainStatus,
   type Receipt,
 } from '#protocol';
-import { prunableMarks } from './named-objects.js';
+import { prunableMarks } from './prunable.js';
 import { exposureOf, mayPrune, type Exposure } from './ocm/hazards.js';
 import { readVerdict } from './verdict.js';
 

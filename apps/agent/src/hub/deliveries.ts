@@ -2,6 +2,7 @@ import { enforces, sameJson } from '#api';
 import { packNext, statesRemovals, type Assignment, type PackedNext } from '#protocol';
 import { versionOf, waits } from '../assignments/version.js';
 import type { Context } from '../context.js';
+import { forgottenAfter } from '../pruning/forgotten.js';
 import { WorkQueue } from '../work-queue.js';
 import type { HubLink, Offer } from './link.js';
 import type { Seat } from './seat.js';
@@ -28,6 +29,8 @@ export interface Delivery {
   source?: Pick<Offer, 'id' | 'integrity'> & { position?: number };
   /** While the assignment waits: the last one that was released, for a preview to tell what it leaves behind. */
   released?: PackedNext & { revision: string };
+  /** From `forgottenAfter`. */
+  forgotten?: readonly string[];
   state: DeliveryState;
   /** The hub seems to have changed or dropped it, and nothing is written until that is known. */
   unsettled: boolean;
@@ -87,7 +90,9 @@ export class Deliveries {
 
   /** Takes in what was found on the cluster: a local copy, or a template that names its policy. */
   restore(
-    found: Pick<Delivery, 'name' | 'assignment' | 'source' | 'released'> & { state?: DeliveryState },
+    found: Pick<Delivery, 'name' | 'assignment' | 'source' | 'released' | 'forgotten'> & {
+      state?: DeliveryState;
+    },
   ): void {
     const known = this.get(found.name);
     if (known && (known.assignment || !found.assignment)) return;
@@ -156,6 +161,13 @@ export class Deliveries {
     }
     delivery.warning = undefined;
     const source = { id, integrity, position };
+    const hadForgotten = delivery.forgotten !== undefined;
+    delivery.forgotten = forgottenAfter(delivery, offer);
+    if (delivery.forgotten && !hadForgotten)
+      this.#warn(
+        delivery,
+        'the hub lost this replica; objects that it no longer knows of will not be pruned',
+      );
     if (assignment.order.to === 'Remove') {
       Object.assign(delivery, { source, removal: assignment });
       return this.#afterHandOver(delivery, 'Removed');

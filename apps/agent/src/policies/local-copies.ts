@@ -14,11 +14,14 @@ const DELIVERY_ANNOTATION = 'tranche.dev/delivery';
 /** Well within what an API server takes. */
 const MAX_ANNOTATION_CHARACTERS = 160_000;
 
-type DeliveryRecord = Pick<Delivery, 'state' | 'source' | 'released'> &
+type DeliveryRecord = Pick<Delivery, 'state' | 'source' | 'released' | 'forgotten'> &
   Pick<Assignment, 'cause' | 'reserved' | 'undo'>;
 
 /** What an earlier run left of a policy. */
-export type FoundDelivery = Pick<Delivery, 'name' | 'assignment' | 'source' | 'state' | 'released'> & {
+export type FoundDelivery = Pick<
+  Delivery,
+  'name' | 'assignment' | 'source' | 'state' | 'released' | 'forgotten'
+> & {
   report?: Report;
 };
 
@@ -37,8 +40,8 @@ export function readCopy(copy: Policy): FoundDelivery | undefined {
     const isSound = integrity !== 'Edited';
     return { ...found, state: 'InForce', ...(isSound && { assignment, source: { id, integrity } }) };
   }
-  const { state = 'InForce', source, released, ...stated } = recordOn(copy);
-  return { ...found, state, source, released, assignment: { ...assignment, ...stated } };
+  const { state = 'InForce', source, released, forgotten, ...stated } = recordOn(copy);
+  return { ...found, state, source, released, forgotten, assignment: { ...assignment, ...stated } };
 }
 
 function recordOn({ metadata }: Policy): Partial<DeliveryRecord> {
@@ -135,7 +138,11 @@ export class LocalCopies {
   }
 }
 
-function copyOf(namespace: string, assignment: Assignment, { state, source, released }: Delivery): Policy {
+function copyOf(
+  namespace: string,
+  assignment: Assignment,
+  { state, source, released, forgotten }: Delivery,
+): Policy {
   const { policy: name, revision, stamp, cause, reserved, undo, content } = assignment;
   const record: DeliveryRecord = {
     // After a restart, a removal has to be confirmed again.
@@ -145,6 +152,7 @@ function copyOf(namespace: string, assignment: Assignment, { state, source, rele
       JSON.stringify([content.annotations, released]).length < MAX_ANNOTATION_CHARACTERS
         ? released
         : undefined,
+    forgotten,
     cause,
     reserved,
     undo,

@@ -2,6 +2,7 @@
 import { isKind, KINDS, remediates, sameJson, type Forecast, type KubeObject, type Unstructured } from '#api';
 import { duePruning, objectKey, showChange, showResidue, type PruneTarget } from '#compliance';
 import { isReserved } from '#protocol';
+import { markOf } from '#protocol/named-objects';
 import { plansOf, templateKey, type TemplatePlan } from '../assignments/plan.js';
 import { keyOf } from '../cluster/objects.js';
 import { recordOf } from '../fields.js';
@@ -83,8 +84,10 @@ export function prunesOf(
       evaluated: false,
     })),
   ]);
+  const { forgotten } = services.deliveries.get(policy) ?? {};
   return candidates.flatMap(({ template, target }) => {
-    if (isWantedLater(target) || isReserved(reserved, target)) return [];
+    if (isWantedLater(target) || isReserved(reserved, target) || forgotten?.includes(markOf(target)))
+      return [];
     const object = { ...target, metadata: target };
     const reason = withContents('would be pruned', object);
     // Another policy's claim may end at any time, and then the object goes.

@@ -1,6 +1,7 @@
 import type { RelatedObject, Unstructured } from '#api';
 import { duePruning, isRefusal, type PruneTarget } from '#compliance';
 import { isReserved } from '#protocol';
+import { markOf } from '#protocol/named-objects';
 import type { MayWrite } from '../cluster/writer.js';
 import type { Context } from '../context.js';
 import { HAND_OVER_MS } from '../hub/deliveries.js';
@@ -93,12 +94,14 @@ export class Pruner {
 
   /**
    * Any word of the hub on this policy counts, confirmed or not. Its word on another does not: that may reserve a
-   * namesake of the object which the other let go of, for the very policy that now prunes it.
+   * namesake of the object which the other let go of, for the very policy that now prunes it. What the hub has
+   * forgotten counts as reserved.
    */
   isReserved(policy: string | undefined, target: PruneTarget): boolean {
     if (policy === undefined) return false;
     const { deliveries } = this.census;
-    const { removal, assignment } = deliveries.get(policy) ?? {};
+    const { removal, assignment, forgotten } = deliveries.get(policy) ?? {};
+    if (forgotten?.includes(markOf(target))) return true;
     return [removal ?? assignment, deliveries.offered(policy)].some((each) =>
       isReserved(each?.reserved, target),
     );

@@ -1,6 +1,7 @@
 import { beforeEach, describe, expect, it } from 'vitest';
 import { ANNOTATIONS, KINDS, LABELS, PRUNE_FINALIZER } from '#api';
 import { objectKeyOf } from '#protocol';
+import { markOf } from '#protocol/named-objects';
 import {
   configMap,
   crd,
@@ -16,6 +17,7 @@ import {
 
 const ALL = { pruneObjectBehavior: 'DeleteAll' };
 const RESERVED = [objectKeyOf({ ...KINDS.ConfigMap, namespace: 'apps', name: 'web' })];
+const DROPPED = [markOf({ ...KINDS.ConfigMap, name: 'web' })];
 const isDeletion = ({ verb, kind }) => verb === 'delete' && kind === 'ConfigMap';
 
 let s: Scenario;
@@ -281,6 +283,31 @@ describe('an object on its way to another policy', () => {
   ])('is kept if it is reserved when %s', async (_, letGo) => {
     await letGo();
     await stays();
+  });
+
+  it.each([
+    ['an edit', () => s.evaluate('web', [pruning('web', [])])],
+    ['a dropped template', () => s.evaluate('web', [])],
+    ['a removal', () => s.remove('web')],
+  ])('outlasts %s and a restart, if the hub lost the replica and with it the object', async (_, letGo) => {
+    s.hub.drop('team.web');
+    await s.evaluate('web', [pruning('web', [])], { waiting: true });
+    await s.restart();
+    await letGo();
+    await stays();
+  });
+
+  it.each([
+    ['lists it as dropped', [], DROPPED],
+    ['names it again', ['web'], undefined],
+  ])('is pruned after a lost replica, once the hub %s', async (_, named, dropped) => {
+    s.hub.drop('team.web');
+    await s.evaluate('web', [pruning('web', [])]);
+    await stays();
+    await s.evaluate('web', [pruning('web', named)], { dropped });
+    await s.evaluate('web', [pruning('web', [])], { dropped: DROPPED });
+    await s.wait();
+    expect(s.live('web')).toBeUndefined();
   });
 
   it('goes with the templates of a renamed policy to its successor', async () => {

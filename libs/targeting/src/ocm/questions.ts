@@ -3,7 +3,7 @@
 import { groupOf, isRecord, KINDS, LABELS, POLICY_GROUP, type HealthSettings } from '#api';
 import type { PolicyTemplate } from '#api';
 import { MARK_ANNOTATION, nameOf, WITNESS_LABEL, type Question } from '#protocol';
-import { isTemplated, objectTemplatesOf } from '../named-objects.js';
+import { isTemplated, objectTemplatesOf } from '#protocol/named-objects';
 
 /** The field in which a controller records the generation that its verdict is about. */
 const JUDGED_GENERATION: Record<string, string | undefined> = {

@@ -1,8 +1,7 @@
 import { crc32 } from 'node:zlib';
 import { groupOf, isKind, isRecord, KINDS, OLM_KINDS, type PolicySpec } from '#api';
-import { objectKeyOf } from '#protocol';
 import { parseYaml, YamlError } from '#templates/yaml';
-import { mayPrune } from './ocm/hazards.js';
+import { objectKeyOf, type ObjectName } from './objects.js';
 
 /** An object that a policy's templates would make on a cluster. */
 export interface NamedObject {
@@ -27,12 +26,8 @@ export function namedObjects(spec: PolicySpec): readonly NamedObject[] {
   return objects;
 }
 
-/** The marks of the objects that its templates would prune. */
-export function prunableMarks(spec: PolicySpec): string[] {
-  return spec['policy-templates']
-    .filter(mayPrune)
-    .flatMap(({ objectDefinition }) => objectsOf(objectDefinition))
-    .flatMap(({ mark, templated }) => (templated ? [] : mark));
+export function markOf({ apiVersion, kind, name }: ObjectName): string {
+  return crc32(`${groupOf(apiVersion)}/${kind}/${name}`).toString(36);
 }
 
 /** A ConfigurationPolicy's entries. Of raw text, what can be read without running its templates. */
@@ -55,7 +50,7 @@ function operatorEntries(template: Record<string, unknown>): unknown[] {
   ];
 }
 
-function objectsOf(template: Record<string, unknown>): NamedObject[] {
+export function objectsOf(template: Record<string, unknown>): NamedObject[] {
   return [...objectTemplatesOf(template), ...operatorEntries(template)].flatMap((entry) => {
     if (!isRecord(entry) || !isRecord(entry.objectDefinition)) return [];
     const { apiVersion, kind, metadata } = entry.objectDefinition;
@@ -65,7 +60,7 @@ function objectsOf(template: Record<string, unknown>): NamedObject[] {
     const fixedNamespace = typeof namespace === 'string' && !isTemplated(namespace) ? namespace : undefined;
     return {
       key: objectKeyOf({ apiVersion, kind, name, namespace: fixedNamespace }),
-      mark: crc32(`${groupOf(apiVersion)}/${kind}/${name}`).toString(36),
+      mark: markOf({ apiVersion, kind, name }),
       templated: isTemplated(name),
     };
   });
