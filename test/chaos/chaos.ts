@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Dice } from './dice.js';
-import { FAULTS, LONG_OUTAGE, PATIENCE_MS, type Fault } from './faults.js';
-import { CLUSTERS, isReal, type Rig } from './rig.js';
+import { FAULTS, LONG_OUTAGE } from './faults.js';
+import { CLUSTERS, isReal, usesGateway, type Rig } from './rig.js';
+import { PATIENCE_MS, type Fault } from './scene.js';
 import { judge, type Verdict } from './watcher/judge.js';
 import { Recorder, type Recording } from './watcher/recorder.js';
+import { Rows } from './watcher/rows.js';
 import { NAMESPACE, POLICIES, Workload } from './workload.js';
 
 export const KINDS_OF_FAULT = Object.keys(FAULTS);
@@ -42,8 +44,9 @@ function planStorms(faults: number, dice: Dice): string[][] {
  */
 export async function runChaos(rig: Rig, { faults, seed, log }: ChaosOptions): Promise<ChaosResult> {
   const dice = new Dice(seed);
-  const recorder = new Recorder(rig.witness, rig.managed);
-  const workload = new Workload(rig.witness);
+  const rows = new Rows(rig.postgres.url);
+  const recorder = new Recorder(rig.witness, rig.managed, rows);
+  const workload = new Workload(rig.witness, rows);
   const deletedByHand = new Set<string>();
   const problems: string[] = [];
   const struck: string[] = [];
@@ -74,7 +77,7 @@ export async function runChaos(rig: Rig, { faults, seed, log }: ChaosOptions): P
     const startMs = Date.now();
     const open = await workload.unfinishedAfter(PATIENCE_MS);
     problems.push(...open.map((line) => `a rollout did not end: ${line}`));
-    for (const { service } of [...rig.hubs, ...rig.agents]) service.assertRunning();
+    for (const { service } of [...rig.hubs, ...rig.gateways, ...rig.agents]) service.assertRunning();
     for (const { name, url } of rig.hubs) {
       const readiness = await fetch(`${url}/readyz`);
       if (!readiness.ok) log(`${name} is not ready: ${await readiness.text()}`);
@@ -97,8 +100,13 @@ export async function runChaos(rig: Rig, { faults, seed, log }: ChaosOptions): P
   }
 
   const recording = await recorder.finish();
-  const realClusters = CLUSTERS.filter(isReal);
-  const verdict = judge(recording, { namespace: NAMESPACE, policies: POLICIES, realClusters, deletedByHand });
+  const verdict = judge(recording, {
+    namespace: NAMESPACE,
+    policies: POLICIES,
+    realClusters: CLUSTERS.filter(isReal),
+    gatewayClusters: CLUSTERS.filter(usesGateway),
+    deletedByHand,
+  });
   problems.push(...verdict.violations.map(({ rule, message }) => `${rule}: ${message}`));
   return { problems, struck, counts: verdict.counts, recording };
 }

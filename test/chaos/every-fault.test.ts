@@ -18,4 +18,6 @@ it('keeps every promise through one fault of each kind', { timeout: 900_000 }, a
   expect(problems, log.join('\n')).toEqual([]);
   expect(struck.toSorted()).toEqual(KINDS_OF_FAULT.toSorted());
   expect(counts.prunes).toBeGreaterThan(0);
+  expect(counts.releasesOfRows).toBeGreaterThan(0);
+  expect(counts.rowsDropped).toBeGreaterThan(0);
 });

@@ -1,34 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { KINDS, replicaName, rolloutName, type ConfigMap, type Policy } from '#api';
+import { KINDS, replicaName, rolloutName, type Policy } from '#api';
 import { isConflict, isNotFound } from '#kube';
 import { healthyCluster } from '#sandbox';
 import type { Fault as Reply } from '../support/fault-proxy.js';
 import { eventually } from '../support/polling.js';
-import type { Dice } from './dice.js';
-import { LEASE_SECONDS, type Agent, type Member, type Rig } from './rig.js';
-import { DEADLINE_MS, EDITED, NAMESPACE, POLICIES, type Workload } from './workload.js';
+import { GATEWAY_FAULTS } from './gateway-faults.js';
+import { LEASE_SECONDS, usesGateway, type Agent, type Member } from './rig.js';
+import { expectRepair, PATIENCE_MS, type Kind, type Scene } from './scene.js';
+import { DEADLINE_MS, EDITED, NAMESPACE, POLICIES } from './workload.js';
 
-/** Several faults can each hold a rollout up for a minute, on a machine that is busy too. */
-export const PATIENCE_MS = 240_000;
 const HOUR_MS = 3_600_000;
 /** Long enough for a hub's lock to run out, and for the other hub to notice. */
 const PAST_LOCK_MS = 12_000;
-
-export interface Scene {
-  rig: Rig;
-  workload: Workload;
-  dice: Dice;
-  deletedByHand: Set<string>;
-}
-
-export interface Fault {
-  /** What it harms. Two faults on one thing take turns, and all others overlap. */
-  targets: string[];
-  /** Does the harm, and undoes what the product is not meant to. It throws if it sees a promise broken. */
-  strike: () => Promise<unknown>;
-}
-
-type Kind = (scene: Scene) => Fault;
 
 function onHub(strike: (hub: Member, scene: Scene) => Promise<unknown>, part = ''): Kind {
   return (scene) => {
@@ -37,9 +20,9 @@ function onHub(strike: (hub: Member, scene: Scene) => Promise<unknown>, part = '
   };
 }
 
-function onAgent(strike: (agent: Agent, scene: Scene) => Promise<unknown>): Kind {
+function onAgent(strike: (agent: Agent, scene: Scene) => Promise<unknown>, suits = (_: Agent) => true): Kind {
   return (scene) => {
-    const agent = scene.dice.pick(scene.rig.agents);
+    const agent = scene.dice.pick(scene.rig.agents.filter(suits));
     return { targets: [agent.name], strike: () => strike(agent, scene) };
   };
 }
@@ -56,9 +39,9 @@ function hubAnswered(reply: Reply): Kind {
 
 /** All of an agent's requests get this reply. It must repair drift meanwhile, after `during` too. */
 function agentAnswered(reply: Reply, during?: (agent: Agent) => Promise<unknown>): Kind {
-  return onAgent(async (agent, { rig, dice }) => {
-    const heal = agent.proxy.inject(reply);
-    agent.proxy.cut();
+  const strike = async (agent: Agent, { rig, dice }: Scene) => {
+    const heal = agent.proxy!.inject(reply);
+    agent.proxy!.cut();
     // Now and then for long enough that the hub takes the cluster out of its placements.
     const held = sleep(dice.between(1, 8) === 1 ? 6 * LEASE_SECONDS * 1000 : dice.between(2000, 7000));
     try {
@@ -67,19 +50,8 @@ function agentAnswered(reply: Reply, during?: (agent: Agent) => Promise<unknown>
     } finally {
       heal();
     }
-  });
-}
-
-async function expectRepair({ managed: { client } }: Rig, { name: namespace }: Agent): Promise<void> {
-  const steady = { namespace, name: 'steady' };
-  await client.patch(KINDS.ConfigMap, steady, { data: { state: 'drifted' } });
-  await eventually(
-    async () => {
-      const { data } = (await client.get<ConfigMap>(KINDS.ConfigMap, steady)) ?? {};
-      if (data?.state !== 'intended') throw new Error(`${namespace} stopped enforcing while it was cut off`);
-    },
-    { timeoutMs: PATIENCE_MS },
-  );
+  };
+  return onAgent(strike, ({ proxy }) => proxy !== undefined);
 }
 
 /** The object may be missing from an earlier fault, so this waits for the hub to put it back. */
@@ -89,9 +61,10 @@ function byHand(
 ): Kind {
   return (scene) => {
     const policy = scene.dice.pick(EDITED);
+    const clusters = POLICIES[policy].waves.flat().filter((cluster) => !usesGateway(cluster));
     const ref =
       kind === 'Policy'
-        ? { namespace: scene.dice.pick(POLICIES[policy].waves.flat()), name: replicaName(NAMESPACE, policy) }
+        ? { namespace: scene.dice.pick(clusters), name: replicaName(NAMESPACE, policy) }
         : { namespace: NAMESPACE, name: rolloutName('Policy', policy) };
     const attempt = async () => {
       const found = await scene.rig.witness.client.get<Policy>(KINDS[kind], ref);
@@ -159,7 +132,7 @@ export const FAULTS: Record<string, Kind> = {
   'API server restarted': ({ rig }) => ({ targets: ['API'], strike: () => rig.world.api.service.restart() }),
   // A hub that was dead or frozen throughout an outage cannot know that there was one.
   [LONG_OUTAGE]: (scene) => ({
-    targets: ['API', ...scene.rig.hubs.map(({ name }) => name)],
+    targets: ['API', 'PostgreSQL', ...[...scene.rig.hubs, ...scene.rig.gateways].map(({ name }) => name)],
     strike: () => longOutage(scene),
   }),
   'etcd compacted': (scene) => ({ targets: ['etcd'], strike: () => compact(scene) }),
@@ -206,4 +179,5 @@ export const FAULTS: Record<string, Kind> = {
   'PolicyRollout deleted': byHand('PolicyRollout', ({ metadata }, { rig }) =>
     rig.witness.client.delete(KINDS.PolicyRollout, metadata),
   ),
+  ...GATEWAY_FAULTS,
 };

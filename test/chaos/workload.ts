@@ -16,6 +16,7 @@ import { isReal, WAVES } from './rig.js';
 import type { Promises } from './watcher/judge.js';
 import { versionOf } from './watcher/progress.js';
 import type { Item } from './watcher/api.js';
+import type { Rows } from './watcher/rows.js';
 
 export const NAMESPACE = 'policies';
 export const DEADLINE_MS = 20_000;
@@ -67,7 +68,10 @@ function root(name: PolicyName, version: number) {
 export class Workload {
   readonly #versions = new Map<PolicyName, number>();
 
-  constructor(private readonly hub: Cluster) {}
+  constructor(
+    private readonly hub: Cluster,
+    private readonly rows: Rows,
+  ) {}
 
   async deploy(): Promise<void> {
     const predicates = [{ requiredClusterSelector: { labelSelector: { matchLabels: { real: 'false' } } } }];
@@ -121,8 +125,9 @@ export class Workload {
   /** The replicas that enforce the policy's latest version. */
   async released(name: PolicyName): Promise<Policy[]> {
     const fieldSelector = `metadata.name=${replicaName(NAMESPACE, name)}`;
-    const replicas = await this.hub.client.list<Policy>(KINDS.Policy, { fieldSelector });
-    return replicas.filter(
+    const objects = await this.hub.client.list<Policy>(KINDS.Policy, { fieldSelector });
+    const rows = (await this.rows.replicas(replicaName(NAMESPACE, name))) as Policy[];
+    return [...objects, ...rows].filter(
       (replica) => !isWaiting(replica) && versionOf(replica as Item) === this.#versions.get(name),
     );
   }

@@ -2,6 +2,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { ANNOTATIONS, KINDS } from '#api';
 import { judge } from '../chaos/watcher/judge.js';
 import { Recorder } from '../chaos/watcher/recorder.js';
+import { interleave } from '../chaos/watcher/rows.js';
 import { configMapPolicy, eventually, object, useWorld } from '../support/index.js';
 
 describe('the watcher, with a hub played by hand', () => {
@@ -99,5 +100,53 @@ describe('the watcher, with a hub played by hand', () => {
       await eventually(() => report(canary));
     };
     expect(await watch(0, restart)).toContain('gap');
+  });
+});
+
+describe('the watcher, of clusters that use a gateway', () => {
+  const at = (stream, atMs, item, deleted = false) => ({
+    stream,
+    item,
+    deleted,
+    afterMs: atMs,
+    beforeMs: atMs,
+  });
+  const replica = (cluster, version, isCompliant) => ({
+    metadata: {
+      name: 'team.web',
+      namespace: cluster,
+      annotations: { [ANNOTATIONS.lastReplicated]: version },
+    },
+    spec: { remediationAction: 'enforce', version },
+    status: isCompliant ? { lastReplicated: version, compliant: 'Compliant' } : undefined,
+  });
+  const row = (atMs, cluster, version, isCompliant = false) =>
+    at('row', atMs, replica(cluster, version, isCompliant));
+  const sign = (atMs) => at('sign', atMs, { metadata: { name: 'canary' } });
+  const restore = at('restore', 7000, { metadata: { name: '' } });
+  const dropped = at('row', 8000, replica('canary', '2', true), true);
+  const passed = [row(0, 'canary', '2'), row(100, 'canary', '2', true)];
+  const toProd = at('policy', 5000, replica('prod', '2', false));
+
+  it.each([
+    ['nothing in a soak that a sign of life ends', [toProd], [...passed, sign(2200)], []],
+    ['a soak that no sign of life ends', [toProd], [...passed, sign(2000), sign(6000)], ['soak']],
+    ['a row that is released early', [], [passed[0], row(5000, 'prod', '2')], ['early']],
+    ['a row that is lost', [], [...passed, dropped], ['lost']],
+    ['nothing in a row that is dropped after a restore', [], [...passed, restore, dropped], []],
+    ['a row that outlives a restore', [], [...passed, restore, row(8000, 'canary', '1', true)], ['undone']],
+  ])('finds %s', (_, etcd, database, rules) => {
+    const policies = { web: { waves: [['canary'], ['prod']], soakMs: 2000 } };
+    const { violations } = judge(
+      { changes: interleave(etcd, database), gaps: [] },
+      {
+        namespace: 'team',
+        policies,
+        realClusters: [],
+        gatewayClusters: ['canary'],
+        deletedByHand: new Set(),
+      },
+    );
+    expect(violations.map(({ rule }) => rule).filter((rule) => rule !== 'unfinished')).toEqual(rules);
   });
 });

@@ -7,7 +7,7 @@ import { freePort, resolveTool, type Sandbox } from '#sandbox';
 /** A real nginx that ends TLS and passes WebSockets on, as an ingress does. Resolves to its port. */
 export async function startNginx(
   sandbox: Sandbox,
-  upstream: string,
+  upstreams: string[],
   tls: { certFile: string; keyFile: string },
 ) {
   const [folder, port] = [sandbox.newDirectory('nginx'), await freePort()];
@@ -19,10 +19,11 @@ export async function startNginx(
     daemon off; master_process off; pid ${folder}/pid; events {}
     http {
       access_log off; ${temporary.join(' ')}
+      upstream gateways { ${upstreams.map((url) => `server ${new URL(url).host} max_fails=0;`).join(' ')} }
       server {
         listen 127.0.0.1:${port} ssl; ssl_certificate ${tls.certFile}; ssl_certificate_key ${tls.keyFile};
         location / {
-          proxy_pass ${upstream.replace('ws', 'http')}; proxy_http_version 1.1;
+          proxy_pass http://gateways; proxy_http_version 1.1;
           proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection upgrade;
         }
       }

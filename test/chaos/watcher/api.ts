@@ -33,6 +33,17 @@ export interface Item {
   };
 }
 
+/** One write. It happened between `afterMs` and `beforeMs`, however late the watch brought it. */
+export interface Change {
+  stream: 'policy' | 'rollout' | 'cluster' | 'object' | 'row' | 'sign' | 'restore';
+  deleted: boolean;
+  item: Item;
+  /** etcd's revision. The servers share one etcd, so it orders all streams but the database's, which count apart. */
+  revision: number;
+  afterMs: number;
+  beforeMs: number;
+}
+
 export interface WatchEvent {
   type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK' | 'ERROR';
   object: Item;

@@ -1,5 +1,6 @@
+import type { Change } from './api.js';
 import { Progress, versionOf } from './progress.js';
-import type { Change, Recording } from './recorder.js';
+import type { Recording } from './recorder.js';
 
 /** What a policy's strategy promises, said anew so that the watcher need not read it as the hub does. */
 export interface Promises {
@@ -12,8 +13,10 @@ export interface Promises {
 export interface Expectations {
   namespace: string;
   policies: Record<string, Promises>;
-  /** Clusters with a real agent. They alone hold objects, and only their agents are ever harmed. */
+  /** Clusters with a real agent. They alone hold objects, and faults strike their agents. */
   realClusters: string[];
+  /** Clusters whose replicas are rows. A fault of the database or a gateway cuts them off. */
+  gatewayClusters?: string[];
   /** UIDs of the replicas that were deleted by hand. */
   deletedByHand: ReadonlySet<string>;
 }
@@ -25,7 +28,16 @@ export interface Violation {
 
 export interface Verdict {
   violations: Violation[];
-  counts: Record<'events' | 'versions' | 'releases' | 'prunes' | 'prunesAfterDeletionByHand', number>;
+  counts: Record<
+    | 'events'
+    | 'versions'
+    | 'releases'
+    | 'releasesOfRows'
+    | 'rowsDropped'
+    | 'prunes'
+    | 'prunesAfterDeletionByHand',
+    number
+  >;
 }
 
 /** An agent may prune once its replica has been gone for this long. */
@@ -42,20 +54,37 @@ export function judge({ changes, gaps }: Recording, expected: Expectations): Ver
 
 class Court {
   readonly violations: Violation[] = [];
-  readonly counts = { events: 0, versions: 0, releases: 0, prunes: 0, prunesAfterDeletionByHand: 0 };
+  readonly counts = {
+    events: 0,
+    versions: 0,
+    releases: 0,
+    releasesOfRows: 0,
+    rowsDropped: 0,
+    prunes: 0,
+    prunesAfterDeletionByHand: 0,
+  };
   readonly #progress = new Map<string, Progress>();
   readonly #roots = new Map<string, { version: number; ended: boolean }>();
   readonly #objects = new Map<string, number>();
   readonly #away = new Set<string>();
+  /** When each cluster that uses a gateway gave a sign of life. */
+  readonly #signsMs: Map<string, number[]>;
+  /** Releases of rows. Each is judged once all that may have come before it in etcd has been heard. */
+  readonly #adjourned: { change: Change; policy: string; cluster: string; version: number }[] = [];
   #now?: Change;
 
-  constructor(private readonly expected: Expectations) {}
+  constructor(private readonly expected: Expectations) {
+    this.#signsMs = new Map(expected.gatewayClusters?.map((cluster) => [cluster, []]));
+  }
 
   hear(change: Change): void {
     const { namespace = '', name } = change.item.metadata;
+    if (!['row', 'sign', 'restore'].includes(change.stream)) this.#resume(change.afterMs);
     this.#now = change;
     this.counts.events++;
-    if (change.stream === 'cluster') this.#onCluster(name, change);
+    if (change.stream === 'sign') this.#signsMs.get(name)?.push(change.afterMs);
+    else if (change.stream === 'restore') this.#onRestore();
+    else if (change.stream === 'cluster') this.#onCluster(name, change);
     else if (change.stream === 'rollout') this.#checkTimeouts(name, change);
     else if (change.stream === 'object') this.#onObject(namespace, change);
     else if (namespace === this.expected.namespace) this.#onRoot(name, change);
@@ -63,6 +92,7 @@ class Court {
   }
 
   close(): void {
+    this.#resume(Infinity);
     this.#now = undefined;
     for (const [policy, { waves }] of Object.entries(this.expected.policies)) {
       const { version, ended } = this.#roots.get(policy) ?? { version: 0, ended: false };
@@ -77,9 +107,25 @@ class Court {
     }
   }
 
+  #resume(untilMs: number): void {
+    const heardUntilMs = this.#now?.beforeMs;
+    while ((this.#adjourned[0]?.change.beforeMs ?? Infinity) < untilMs) {
+      const { change, policy, cluster, version } = this.#adjourned.shift()!;
+      this.#now = change;
+      this.counts.releasesOfRows++;
+      this.#onRelease(policy, cluster, version, Math.max(change.beforeMs, heardUntilMs!));
+    }
+  }
+
+  #onRestore(): void {
+    for (const cluster of this.#signsMs.keys())
+      for (const policy of Object.keys(this.expected.policies)) this.#of(policy, cluster).isRestored = true;
+  }
+
   #onCluster(cluster: string, { item }: Change): void {
     if (!item.spec?.taints?.length) return void this.#away.delete(cluster);
-    if (!this.#away.has(cluster) && !this.expected.realClusters.includes(cluster))
+    const mayBeHarmed = this.expected.realClusters.includes(cluster) || this.#signsMs.has(cluster);
+    if (!this.#away.has(cluster) && !mayBeHarmed)
       this.#accuse('unreachable', `${cluster} was tainted, though it renewed its lease whenever it could`);
     this.#away.add(cluster);
     for (const policy of Object.keys(this.expected.policies)) this.#of(policy, cluster).markAway();
@@ -107,14 +153,20 @@ class Court {
     const { item, deleted } = change;
     const progress = this.#of(policy, cluster);
     const version = versionOf(item);
-    if (deleted && !this.expected.deletedByHand.has(item.metadata.uid))
+    if (deleted && progress.isRestored) this.counts.rowsDropped++;
+    else if (deleted && !this.expected.deletedByHand.has(item.metadata.uid))
       this.#accuse('lost', `${cluster} lost its replica of ${policy}`);
-    if (progress.replica && version < versionOf(progress.replica))
+    // A restore may take away an assignment that no agent has had. `#onObject` shows whether one had.
+    const mayGoBack = progress.isRestored && (deleted || !progress.isHeard);
+    if (!mayGoBack && progress.replica && version < versionOf(progress.replica))
       this.#accuse('undone', `${cluster} went back to ${policy} v${version}`);
-    if (progress.take(change, this.#away.has(cluster))) this.#onRelease(policy, cluster, version);
+    if (!progress.take(change, this.#away.has(cluster))) return;
+    if (change.stream === 'row') this.#adjourned.push({ change, policy, cluster, version });
+    else this.#onRelease(policy, cluster, version, change.beforeMs);
   }
 
-  #onRelease(policy: string, cluster: string, version: number): void {
+  /** @param heardUntilMs Releases up to this time have been heard, so a slot may have come free by then. */
+  #onRelease(policy: string, cluster: string, version: number, heardUntilMs: number): void {
     const { waves, maxConcurrency } = this.expected.policies[policy]!;
     const deed = `${cluster} was released for ${policy} v${version}`;
     const position = waves.findIndex((wave) => wave.includes(cluster));
@@ -123,7 +175,10 @@ class Court {
     this.#demandPassed(policy, version, ahead.flat(), deed);
     const inFlight = waves
       .flat()
-      .filter((other) => this.#of(policy, other).holds(version) && !this.#hasPassed(policy, other, version));
+      .filter(
+        (other) =>
+          this.#of(policy, other).holds(version) && !this.#hasPassed(policy, other, version, heardUntilMs),
+      );
     if (inFlight.length > (maxConcurrency ?? Infinity))
       this.#accuse('early', `${deed}, which put ${inFlight.join(', ')} in flight together`);
   }
@@ -137,9 +192,9 @@ class Court {
     }
   }
 
-  #hasPassed(policy: string, cluster: string, version: number): boolean {
+  #hasPassed(policy: string, cluster: string, version: number, byMs = this.#now!.beforeMs): boolean {
     const { soakMs } = this.expected.policies[policy]!;
-    return this.#of(policy, cluster).hasSoaked(version, soakMs, this.#now!.beforeMs);
+    return this.#of(policy, cluster).hasSoaked(version, soakMs, byMs, this.#signsMs.get(cluster));
   }
 
   /** A policy keeps the ConfigMap `NAME` for good, and `NAME-vN` only while version N is in force. */
@@ -149,6 +204,8 @@ class Court {
     const version = Number(item.data?.version);
     const { released, absence } = this.#of(policy, cluster);
     if (!deleted) {
+      if (version < (this.#objects.get(`${cluster}/${name}`) ?? 0))
+        this.#accuse('undone', `${cluster} went back to ${name} v${version}`);
       this.#objects.set(`${cluster}/${name}`, version);
       if (!released.has(version)) this.#accuse('early', `${cluster} got ${name} v${version} unreleased`);
       return;

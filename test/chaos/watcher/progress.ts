@@ -1,5 +1,4 @@
-import type { Item } from './api.js';
-import type { Change } from './recorder.js';
+import type { Change, Item } from './api.js';
 
 const STAMP = 'policy.open-cluster-management.io/last-replicated';
 /** A break this close to the end of a soak may still be on its way to the hub. */
@@ -31,11 +30,13 @@ export class Progress {
   readonly #stretches: Stretch[] = [];
   #wasAway = false;
   replica?: Item;
+  /** The database was restored, and this row has not been written since. */
+  isRestored = false;
   /** From the replica's deletion until the agent reports on another. */
   absence?: { fromMs: number; toMs: number };
 
   /** @returns Whether this releases a version for the first time. */
-  take({ item, deleted, afterMs, beforeMs }: Change, isAway: boolean): boolean {
+  take({ stream, item, deleted, afterMs, beforeMs }: Change, isAway: boolean): boolean {
     const version = versionOf(item);
     const stamp = item.metadata.annotations?.[STAMP] ?? '';
     const isLive = !deleted && enforces(item);
@@ -46,10 +47,12 @@ export class Progress {
     if (succeeds && open?.stamp !== stamp)
       this.#stretches.push({ version, stamp, fromMs: afterMs, toMs: Infinity });
 
-    if (deleted) this.absence = { fromMs: this.absence?.fromMs ?? afterMs, toMs: Infinity };
+    if (stream === 'row') this.absence = undefined;
+    else if (deleted) this.absence = { fromMs: this.absence?.fromMs ?? afterMs, toMs: Infinity };
     else if (isFresh) this.absence = undefined;
     else if (this.absence && !this.replica) this.absence.toMs = beforeMs;
     this.replica = deleted ? undefined : item;
+    this.isRestored = false;
 
     if (!isLive || this.released.has(version)) return false;
     this.released.add(version);
@@ -71,16 +74,22 @@ export class Progress {
     return this.replica !== undefined && enforces(this.replica) && versionOf(this.replica) === version;
   }
 
+  /** Whether the agent has shown that it knows the replica as it is. */
+  get isHeard(): boolean {
+    return this.replica?.status?.lastReplicated === this.replica?.metadata.annotations?.[STAMP];
+  }
+
   hasSucceeded(version: number): boolean {
     return this.#stretches.some((stretch) => stretch.version === version);
   }
 
-  /** Whether it may have been Compliant for a whole soak that ended by `byMs`. */
-  hasSoaked(version: number, soakMs: number, byMs: number): boolean {
+  /** Whether it may have been Compliant for a whole soak that ended by `byMs`, and by its last sign of life. */
+  hasSoaked(version: number, soakMs: number, byMs: number, signsMs?: number[]): boolean {
+    const aliveAtMs = signsMs && soakMs > 0 ? (signsMs.findLast((atMs) => atMs <= byMs) ?? 0) : byMs;
     return this.#stretches.some(
       (stretch) =>
         stretch.version === version &&
-        Math.min(stretch.toMs + IN_TRANSIT_MS, byMs) - stretch.fromMs >= soakMs,
+        Math.min(stretch.toMs + IN_TRANSIT_MS, aliveAtMs) - stretch.fromMs >= soakMs,
     );
   }
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { applyObject, list, watch, type Item, type Server } from './api.js';
+import { applyObject, list, watch, type Change, type Item, type Server } from './api.js';
+import { interleave, type Rows } from './rows.js';
 
 const TICK_MS = 200;
 const CATCH_UP_MS = 60_000;
@@ -10,17 +11,6 @@ const HUB_STREAMS = {
   cluster: '/apis/cluster.open-cluster-management.io/v1/managedclusters',
 };
 const MANAGED_OBJECTS = '/api/v1/configmaps?labelSelector=policy';
-
-/** One write. It happened between `afterMs` and `beforeMs`, however late the watch brought it. */
-export interface Change {
-  stream: keyof typeof HUB_STREAMS | 'object';
-  deleted: boolean;
-  item: Item;
-  /** etcd's revision. The servers share one etcd, so it orders the changes of all streams. */
-  revision: number;
-  afterMs: number;
-  beforeMs: number;
-}
 
 export interface Recording {
   changes: Change[];
@@ -42,6 +32,7 @@ export class Recorder {
   constructor(
     private readonly hub: Server,
     managed: Server,
+    private readonly rows?: Rows,
   ) {
     this.#sources = [
       ...Object.entries(HUB_STREAMS).map(([stream, path]) => ({
@@ -59,6 +50,7 @@ export class Recorder {
       for (const item of items) this.#note(stream, item, false);
       void this.#follow(stream, server, path, metadata.resourceVersion);
     }
+    await this.rows?.start();
     await this.#tick();
     void this.#keepTicking();
   }
@@ -77,7 +69,7 @@ export class Recorder {
     const changes = this.#changes.sort((a, b) => a.revision - b.revision);
     for (const change of changes)
       change.afterMs = this.#ticks.findLast(({ revision }) => revision < change.revision)?.sentAtMs ?? 0;
-    return { changes, gaps: this.#gaps };
+    return { changes: interleave(changes, (await this.rows?.history()) ?? []), gaps: this.#gaps };
   }
 
   stop(): void {
