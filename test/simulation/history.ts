@@ -1,12 +1,14 @@
 import { Dice } from '../chaos/dice.js';
-import { drawSetup, type Setup } from './setup.js';
+import { drawSetup, withGateway, type Setup } from './setup.js';
 import { ACCIDENTS } from './steps/accidents.js';
 import { CHANGES } from './steps/changes.js';
 import { FLEET } from './steps/fleet.js';
 import { FLEET_RULES } from './steps/fleet-rules.js';
+import { GATEWAY } from './steps/gateway.js';
 import type { Deed, Particulars } from './steps/step.js';
 
-export const DEEDS: Record<string, Deed> = { ...CHANGES, ...FLEET, ...FLEET_RULES, ...ACCIDENTS };
+const ANYWHERE = { ...CHANGES, ...FLEET, ...FLEET_RULES, ...ACCIDENTS };
+export const DEEDS: Record<string, Deed> = { ...ANYWHERE, ...GATEWAY };
 
 export interface Step extends Particulars {
   deed: string;
@@ -20,13 +22,15 @@ export interface History {
   steps: Step[];
 }
 
+type Theme = [deeds: string, wish?: Partial<Setup>];
+
 const WAVES = { type: 'ProgressivePerGroup' } as const;
 
 /**
  * Most faults need three or four things to coincide. A theme draws on a few deeds that bear on each other, in
  * a setup where they matter. The last has them all.
  */
-const THEMES: [deeds: string, wish?: Partial<Setup>][] = [
+const THEMES: Theme[] = [
   ['edit flawedEdit revert approve pause resume retry rollback'],
   ['edit flawedEdit retry rollback offline cut forbid quirk'],
   ['edit serverDown sicken cut stopAgent hubDown quirk', { soakMs: 20_000, probed: true }],
@@ -61,13 +65,34 @@ const THEMES: [deeds: string, wish?: Partial<Setup>][] = [
     'edit pause drift switchParcel revert restartAgent hubDown',
     { ...WAVES, approval: 'prod', previews: true },
   ],
-  [Object.keys(DEEDS).join(' ')],
+  [Object.keys(ANYWHERE).join(' ')],
 ];
 
-/** The same seed gives the same history. One in a hundred is long. */
+const GATEWAY_THEMES: Theme[] = [
+  [
+    'edit gatewayFrozen gatewayFrozen databaseFrozen databaseDown serverDown sicken',
+    { soakMs: 20_000, probed: true },
+  ],
+  ['edit sicken lag hubDown gatewayKilled reconnect databaseRestored', { soakMs: 20_000, probed: true }],
+  ['edit flawedEdit databaseRestored databaseRestored rollback hubDown crash'],
+  [
+    'switchParcel handOver databaseRestored pause delete restartAgent',
+    { prunes: true, policies: 'two', fromScratch: true },
+  ],
+  ['delete leave revive return databaseRestored gatewayFrozen move', { prunes: true }],
+  ['edit gatewayFrozen revert rollback switchRemediation', { fromScratch: false }],
+  ['edit move move crash secondHub flakyServer slowRequests lag hubDown'],
+  [`edit ${Object.keys(GATEWAY).join(' ')}`],
+];
+
+/** The same seed gives the same history. One in a hundred is long, and every fifth has a gateway. */
 export function drawHistory(seed: number): History {
   const dice = new Dice(String(seed));
-  const [favoured, wish] = dice.pick(THEMES);
+  const hasGateway = seed % 5 === 0;
+  const [favoured, wish] = dice.pick(
+    hasGateway ? dice.pick([GATEWAY_THEMES, GATEWAY_THEMES, THEMES]) : THEMES,
+  );
+  const strays = () => Object.keys(hasGateway ? dice.pick([GATEWAY, ANYWHERE]) : ANYWHERE);
   const isLong = dice.between(1, 100) === 1;
   const deeds = favoured.split(' ');
   const steps = Array.from(
@@ -76,13 +101,13 @@ export function drawHistory(seed: number): History {
       const isStray = dice.between(1, isLong ? 2 : 6) === 1;
       return {
         // The first of a theme's deeds sets it going.
-        deed:
-          index === 0 && dice.between(0, 2) > 0 ? deeds[0]! : dice.pick(isStray ? Object.keys(DEEDS) : deeds),
+        deed: index === 0 && dice.between(0, 2) > 0 ? deeds[0]! : dice.pick(isStray ? strays() : deeds),
         x: dice.between(0, 59),
         y: dice.between(0, 59),
         thenMs: dice.pick([undefined, undefined, 50, 1000, 2000, 6000, 6000, 12_000, 25_000, 50_000]),
       };
     },
   );
-  return { seed, setup: drawSetup(dice, wish), steps };
+  const setup = drawSetup(dice, wish);
+  return { seed, setup: hasGateway ? withGateway(setup, dice) : setup, steps };
 }

@@ -13,10 +13,14 @@ export interface Played {
 export async function play(history: History, { tells = false } = {}): Promise<Played> {
   const world = new World(history.setup, new Dice(`${history.seed} at play`));
   const { oracle, story } = world;
+  // The hub's caches of rows ask the system for the time.
+  const { now } = Date;
+  Date.now = () => world.clock.now();
   await playOn(world, history, tells).catch((error: Error) =>
     oracle.demand(false, `something threw: ${error.stack}`),
   );
   world.close();
+  Date.now = now;
   return { breach: oracle.breach, counts: oracle.counts, story };
 }
 

@@ -16,6 +16,8 @@ export interface ClusterSetup {
   agent: AgentKind;
   /** The Placement chooses `in`, and once widened `extra` too. */
   fleet: 'in' | 'extra' | 'out';
+  /** It starts out on a gateway, which only the current agent can. */
+  usesGateway?: boolean;
 }
 
 /** All that stays the same through one history. */
@@ -58,6 +60,8 @@ export interface Setup {
   renames: boolean;
   /** The first revision goes out under the strategy too, and not before it. */
   fromScratch: boolean;
+  /** The hub has a database and gateways. */
+  gateway?: boolean;
   clusters: ClusterSetup[];
 }
 
@@ -123,6 +127,17 @@ export function drawSetup(dice: Dice, wish: Partial<Setup> = {}): Setup {
     ...wish,
   };
   return oneIn(2) ? besideOcm(withoutNonsense(setup), oneIn(2)) : withoutNonsense(setup);
+}
+
+/** One cluster surely uses a gateway, and each other with the current agent may. */
+export function withGateway(setup: Setup, dice: Dice): Setup {
+  const surely = dice.pick([setup.clusters[0]!, dice.pick(setup.clusters)]);
+  const clusters = setup.clusters.map((each): ClusterSetup =>
+    each === surely || (each.agent === 'current' && dice.between(0, 1) === 0)
+      ? { ...each, agent: 'current', usesGateway: true }
+      : each,
+  );
+  return { ...setup, gateway: true, clusters };
 }
 
 /** OCM's agent takes the scripted one's place. No gate opens for a ConstraintTemplate there. */

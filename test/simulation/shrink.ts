@@ -66,7 +66,9 @@ export async function explain(history: History): Promise<string> {
   return [
     `History ${history.seed}, cut down from ${history.steps.length} steps to ${shortest.steps.length}:`,
     stated.map(([key, value]) => (value === true ? key : `${key}=${value}`)).join(' '),
-    clusters.map(({ name, agent }) => `${name} (${agent} agent)`).join(', '),
+    clusters
+      .map(({ name, agent, usesGateway }) => `${name} (${agent} agent${usesGateway ? ', gateway' : ''})`)
+      .join(', '),
     ...(story.length > 120 ? [...story.slice(0, 60), '...', ...story.slice(-40)] : story),
   ].join('\n');
 }

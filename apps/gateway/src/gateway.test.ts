@@ -18,7 +18,7 @@ import { systemClock } from '#scheduling';
 import { configMapPolicy, unique } from '../../../test/support/builders.js';
 import { dial, runGateway } from '../../../test/support/gateway.js';
 import { eventually } from '../../../test/support/polling.js';
-import { helloOf } from '../../agent/src/gateway/dialler.js';
+import { helloOf, keepDialling } from '../../agent/src/gateway/dialler.js';
 import { GatewayLink } from '../../agent/src/gateway/gateway-link.js';
 
 const POLICY = 'team.web';
@@ -261,7 +261,10 @@ describe("the agent's link", () => {
       accepted: async () => undefined,
       rotationInMs: 3_600_000,
     };
-    const [link, events] = [new GatewayLink(runtime, route, identity), []];
+    const [link, events] = [
+      new GatewayLink(runtime, (callee) => keepDialling(runtime, route, identity, callee)),
+      [],
+    ];
     link.start((event) => events.push(event));
     await eventually(() => link.connected);
     return { link, events };

@@ -10,6 +10,9 @@ import { undoneBy } from './undoing.js';
 /** Longer than an agent takes to catch up once it can, with its longest back-off. */
 const CATCH_UP_MS = 35_000;
 
+/** An answer that takes longer is no confirmation. */
+const PROMPT_MS = 6000;
+
 function names({ acts, object }: Replica, name: string): boolean {
   return acts && objectsOf(object).some(({ metadata }) => metadata.name === name);
 }
@@ -28,6 +31,9 @@ export class ClusterWatch {
   readonly #held = new Set<string>();
   /** By UID: the revisions under which the object may have been made. */
   readonly #makers = new Map<string, string[]>();
+
+  /** Releases that were taken back while the answer that bore them was held up. */
+  readonly #stale = new Set<Replica>();
 
   constructor(
     private readonly facts: Facts,
@@ -66,10 +72,21 @@ export class ClusterWatch {
       );
   }
 
+  /** A gateway's answer has reached the agent. */
+  noteAnswer({ written }: Slot, stamp: string, askedAtMs: number) {
+    const isLate = this.facts.nowMs - askedAtMs > PROMPT_MS && written.now?.stamp !== stamp;
+    // One that could not write may have had the release confirmed before.
+    if (!isLate || this.site.forbids || this.site.api.down) return;
+    for (const replica of written.since(-Infinity)) if (replica?.stamp === stamp) this.#stale.add(replica);
+  }
+
   judgeWrite(object): Complaint {
     const { name } = object.metadata;
     const mark = markOf(object);
-    const releases = this.#heard().flatMap(([, replica]) => (replica.acts ? objectsOf(replica.object) : []));
+    const isNew = !this.#held.has(`${name} ${mark}`);
+    const releases = this.#heard().flatMap(([, replica]) =>
+      replica.acts && !(isNew && this.#stale.has(replica)) ? objectsOf(replica.object) : [],
+    );
     // Two policies write to one object only where one of them has a secret for it.
     const isAsked = releases.some(
       (wanted) => wanted.metadata.name === name && (markOf(wanted) ?? mark) === mark,

@@ -1,6 +1,7 @@
 import { groupOfName, policiesOf, rolloutOf, type Setup } from '../setup.js';
 import { NAMESPACE, type Version } from '../world/manifests.js';
 import { Fact } from './fact.js';
+import { Homes } from './homes.js';
 import { isReleased, type Replica } from './replica.js';
 import type { Scene } from './scene.js';
 
@@ -65,6 +66,9 @@ export class Slot {
   /** Someone has deleted the replica since the last release, and with it the hub's knowledge of what is in force. */
   wasLost = false;
   reports = 0;
+  readonly homes = new Homes();
+  /** The latest stamp that a gateway has given to the agent. */
+  handedOut = '';
 
   constructor(
     clock: Scene['clock'],

@@ -6,13 +6,15 @@ import { ClusterWatch } from './cluster-watch.js';
 import type { Complaint } from './complaint.js';
 import { Facts, type Rollout, type Slot } from './facts.js';
 import { judgeClaim } from './health.js';
+import { judgeMove, type Home } from './homes.js';
 import { judgeBesideOcm } from './ocm.js';
+import { noteOrder } from './orders.js';
 import { judgePreview, judgeWaiting, showsNext } from './preview.js';
 import { hasEnded, judgeStatus, noteSuccess } from './records.js';
 import { judgeWrite } from './releases.js';
 import { holdsPruning, judgeRemoval } from './removals.js';
 import { carryOver, isRenamed } from './renaming.js';
-import { onlyRelabelsAnEdit, readReplica, type Replica } from './replica.js';
+import { onlyRelabelsAnEdit, readReplica, stampOf, type Replica } from './replica.js';
 import { judgeException } from './restraints.js';
 import type { Scene } from './scene.js';
 import { judgeReport, judgeRollout, judgeRoot } from './truth.js';
@@ -56,8 +58,9 @@ export class Oracle {
 
   /** Whether a hub runs, and has been free to do all that it should. */
   get isCalm(): boolean {
-    const { hubs, clock } = this.world;
+    const { hubs, clock, gateway } = this.world;
     return (
+      gateway?.isFollowed !== false &&
       hubs.running.length > 0 &&
       hubs.knownAsOfMs === clock.now() &&
       clock.now() >= this.#failedAtMs + RECOVERY_MS
@@ -103,29 +106,7 @@ export class Oracle {
 
   /** Call it before the order is stored. */
   onOrder(name: string, kind: string, subject: string | undefined, by: string) {
-    const { facts } = this;
-    const rollout = facts.rollouts.get(name)!;
-    const { rolloutUID } = this.world.user.record(name)!.status!;
-    if (kind === 'pause' || kind === 'resume') rollout.held.now = kind === 'pause';
-    if (kind === 'retry') rollout.retried.add(rolloutUID);
-    if (kind === 'rollback') rollout.rolledBack.add(rolloutUID);
-    if (kind === 'confirm') rollout.confirmedAtMs = facts.nowMs;
-    if (kind === 'expedite') rollout.expedited.now = true;
-    if (kind === 'skip')
-      rollout.skipped.set(rolloutUID, [...(rollout.skipped.get(rolloutUID) ?? []), subject!]);
-    if (kind !== 'approve') return;
-    const known = facts.clusters.filter(
-      (cluster) =>
-        facts.place(cluster).now.selected || facts.slotsOn(cluster).some(({ stored }) => stored.now),
-    );
-    rollout.approvals.push({
-      group: subject!,
-      by,
-      rolloutUID,
-      atMs: facts.nowMs,
-      desired: [...rollout.began.desired, facts.desired.now],
-      places: new Map(known.map((cluster) => [cluster, facts.place(cluster).now])),
-    });
+    noteOrder(this.facts, name, kind, subject, by);
   }
 
   onDecisions({ whole }: { whole: boolean }) {
@@ -152,7 +133,37 @@ export class Oracle {
     measurements.push({ wave: passed || isStored ? wave : '', passed, atMs: this.facts.nowMs });
   }
 
-  onWrite(object, gone: boolean) {
+  /** A gateway has stored a sign of life, for which the agent had read its cluster at this time. */
+  onProof(cluster: string, givenAtMs: number) {
+    this.facts.proofsOf(cluster).push(givenAtMs);
+  }
+
+  onHandedOut(cluster: string, { policy, stamp }, askedAtMs: number) {
+    const slot = this.facts.slot(policy.split('.')[1], cluster);
+    if (stamp > slot.handedOut) slot.handedOut = stamp;
+    this.#watches.get(cluster)?.noteAnswer(slot, stamp, askedAtMs);
+  }
+
+  /** The cluster's agent changes its transport. */
+  onMoving(cluster: string) {
+    for (const slot of this.facts.slotsOn(cluster)) this.#noteHome(slot);
+  }
+
+  /** A restore of the database has put an earlier assignment, or none, in the place of `was`. Says so in words. */
+  onLoss(was, now): string {
+    const { namespace, name } = (was ?? now).metadata;
+    const slot = this.facts.slot(name.split('.')[1], namespace);
+    const subject = `${slot.policy} on ${slot.cluster}`;
+    this.count(now ? 'row put back' : 'row dropped');
+    this.demand(!now || stampOf(now) >= slot.handedOut, `${subject} went back behind what its agent has had`);
+    this.onWrite(now ?? was, !now, 'row');
+    // It is the hub's own earlier write, and no agent has had a later one.
+    if (now && slot.homes.counts === 'row')
+      slot.written.now = Object.assign(slot.stored.now!, { byHand: false });
+    return `${subject} ${now ? 'is put back' : 'is dropped'}`;
+  }
+
+  onWrite(object, gone: boolean, home: Home = 'object') {
     const { facts, world } = this;
     const { kind, metadata, status } = object;
     if (kind === 'Lease') return gone ? undefined : this.#onRenewal(metadata.namespace);
@@ -164,8 +175,9 @@ export class Oracle {
       );
 
     if (kind === 'Policy' && metadata.namespace !== NAMESPACE)
-      return this.#onReplica(
+      return this.#onStored(
         facts.slot(metadata.name.split('.')[1], metadata.namespace),
+        home,
         gone ? undefined : object,
       );
     // A replica that has lost its label looks like an unbound root until it is mended.
@@ -229,24 +241,52 @@ export class Oracle {
     this.facts.proofsOf(cluster).push(clock.now() + (hubs.lagsMs.get('Lease') ?? 0));
   }
 
+  #onStored(slot: Slot, home: Home, object) {
+    const change = slot.homes.take(home, object);
+    const { replica } = slot.homes;
+    if (change === 'write' || (change === 'move' && this.world.byHand)) this.#onReplica(slot, replica);
+    else if (change === 'move') {
+      this.count('move');
+      this.tell?.(`${slot.policy} on ${slot.cluster} moves to its ${slot.homes.counts}`);
+      this.#judge(`${slot.policy} on ${slot.cluster}`, judgeMove(slot, replica));
+      slot.stored.now = {
+        ...this.#read(slot, { ...replica, spec: slot.stored.now!.object.spec }),
+        object: replica,
+      };
+    }
+    this.#noteHome(slot);
+  }
+
+  /** An agent hears nothing of a replica that is in the other store. */
+  #noteHome({ cluster, policy, homes }: Slot) {
+    const isAway = homes.replica && (homes.counts === 'row') !== this.world.sites.get(cluster)?.usesGateway;
+    this.setOutage(cluster, `${policy} is elsewhere`, Boolean(isAway));
+  }
+
+  #read(slot: Slot, object): Replica {
+    const { user, byHand, hubs } = this.world;
+    const context = {
+      versions: user.versions,
+      nowMs: this.facts.nowMs,
+      byHand,
+      knownAsOfMs: hubs.knownAsOfMs,
+    };
+    return readReplica(object, slot.stored.now, context);
+  }
+
   #onReplica(slot: Slot, object) {
     const { facts, world } = this;
     const before = slot.stored.now;
-    const context = {
-      versions: world.user.versions,
-      nowMs: facts.nowMs,
-      byHand: world.byHand,
-      knownAsOfMs: world.hubs.knownAsOfMs,
-    };
-    const replica = object && readReplica(object, before, context);
+    const replica = object && this.#read(slot, object);
     const subject = `${slot.policy} on ${slot.cluster}`;
     if (object && object.spec === before?.object.spec) {
       slot.reports++;
       if (world.sites.get(slot.cluster)?.kind === 'ocm') facts.proofsOf(slot.cluster).push(facts.nowMs);
-      this.#judge(subject, judgeClaim(replica));
-      if (object.status.health === 'Degraded') this.count('report of Degraded');
-      if (replica.says !== before.says || object.status.removed)
-        this.tell?.(`${subject} reports ${object.status.removed ? 'removed' : replica.says}`);
+      if (object.status) this.#judge(subject, judgeClaim(replica));
+      else this.count('report dropped');
+      if (object.status?.health === 'Degraded') this.count('report of Degraded');
+      if (replica.says !== before.says || object.status?.removed)
+        this.tell?.(`${subject} reports ${object.status?.removed ? 'removed' : replica.says}`);
     } else if (world.byHand) {
       Object.assign(slot, { disturbed: true, surelyGood: undefined });
       slot.owesPruning = false;

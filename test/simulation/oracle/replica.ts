@@ -23,6 +23,8 @@ export interface Replica {
   says: Verdict | undefined;
   /** Since when it has been released and a success, without a break. */
   succeedsSinceMs: number | undefined;
+  /** Its last state before a restore took the report away. The success goes on if the agent counts no break since. */
+  unreported?: Replica;
   /** Someone other than the hub wrote it last. */
   byHand: boolean;
   /** The hub that wrote it had been told of all that happened before this time. */
@@ -37,7 +39,7 @@ export function readReplica(
 ): Replica {
   const { metadata, spec, status } = object;
   const annotations = metadata.annotations ?? {};
-  const stamp = annotations['policy.open-cluster-management.io/last-replicated'];
+  const stamp = stampOf(object);
   const waiting = annotations['tranche.dev/waiting'] === 'true';
   const [first] = objectsOf(object);
   const mark = first ? markOf(first) : EMPTY;
@@ -49,6 +51,8 @@ export function readReplica(
   const isFresh = status !== undefined && (status.lastReplicated === stamp || echoed !== undefined);
   const says = echoed ?? (isFresh ? verdictOf(status, isJudged(object, acts)) : undefined);
   const succeeds = !waiting && !removal && (acts ? says === 'Compliant' : isFresh && says !== 'Failed');
+  const { unreported } = before ?? {};
+  const earlier = unreported && unreported.object.status.breaks === status?.breaks ? unreported : before;
   return {
     mark,
     version: versions.get(mark.split('/')[0]),
@@ -63,11 +67,16 @@ export function readReplica(
         ? undefined
         : JSON.parse(annotations['tranche.dev/release']).undo,
     says,
-    succeedsSinceMs: succeeds ? (before?.stamp === stamp && before.succeedsSinceMs) || nowMs : undefined,
+    succeedsSinceMs: succeeds ? (earlier?.stamp === stamp && earlier.succeedsSinceMs) || nowMs : undefined,
+    unreported: status ? undefined : isSameWrite && before.object.status ? before : unreported,
     byHand: isSameWrite ? before.byHand : byHand,
     knownAsOfMs,
     object,
   };
+}
+
+export function stampOf({ metadata }): string {
+  return metadata.annotations?.['policy.open-cluster-management.io/last-replicated'];
 }
 
 /** What OCM's agent has said of this stamp. Its stand-in names, as the event, the stamp that it truly evaluated. */

@@ -178,6 +178,8 @@ export const ACCIDENTS: Record<string, Deed> = {
     const words = world.during('restoring', late.length > 0 ? durationOf(y + 2) : 0, () => {
       world.byHand = true;
       hubs.stop();
+      // A hub that is built anew needs an empty database.
+      world.gateway?.database.restore(Infinity);
       const saved = store.list().filter(({ kind }) => kind !== 'PlacementDecision' && kind !== 'Lease');
       store.collectsGarbage = false;
       for (const object of store.list()) {

@@ -17,14 +17,20 @@ export function relabel(world: World, site: Site, labels: Record<string, string>
     .join(' ')}`;
 }
 
-function announce(world: World, site: Site) {
+export function announce(world: World, site: Site) {
   if (world.sites.get(site.name) !== site || world.isOn(`${site.name} is made again with no labels`)) return;
   world.register(site);
   world.decide();
 }
 
 /** An episode in which the agent cannot follow its hub. */
-function outage(world: World, site: Site, words: string, durationMs: number, set: (isOn: boolean) => void) {
+export function outage(
+  world: World,
+  site: Site,
+  words: string,
+  durationMs: number,
+  set: (isOn: boolean) => void,
+) {
   const { name } = site;
   const turn = (isOn: boolean) => {
     if (world.sites.get(name) !== site) return;
@@ -42,9 +48,10 @@ function join(fleet: 'in' | 'extra'): Deed {
     );
     if (!name) return false;
     const agent = pick([world.setup.clusters[0]!.agent, 'current', 'scripted'] as const, y);
-    world.join({ name, group: groupOfName(name), agent, fleet });
+    const usesGateway = world.setup.gateway && agent === 'current' && y < 40;
+    world.join({ name, group: groupOfName(name), agent, fleet, usesGateway });
     world.decide();
-    return `${name} joins, labelled ${fleet}, with the ${agent} agent`;
+    return `${name} joins, labelled ${fleet}, with the ${agent} agent${usesGateway ? ' on a gateway' : ''}`;
   };
 }
 
@@ -78,12 +85,12 @@ export const FLEET: Record<string, Deed> = {
   }),
 
   /** A new cluster takes over the name, and finds the old one's replicas. */
-  replace: onSite(({ name, kind, labels, agent }, _, world) => {
+  replace: onSite(({ name, kind, labels, agent, usesGateway }, _, world) => {
     if (world.hasEpisodeOf(name)) return false;
     agent.kill();
     world.store.delete('ManagedCluster', name);
     const fleet = labels.fleet as ClusterSetup['fleet'];
-    const site = world.join({ name, group: labels.environment!, agent: kind, fleet });
+    const site = world.join({ name, group: labels.environment!, agent: kind, fleet, usesGateway });
     relabel(world, site, labels);
     world.decide();
     return `a new cluster takes the name ${name}`;

@@ -4,10 +4,12 @@ import { StandInAgent } from '#agent/stand-ins';
 import { LEASE_MS } from '../setup.js';
 import type { Host, SiteAgent } from './site-agent.js';
 
-/** The real agent's logic, joined to the hub's store as its Kubernetes link would join it. */
+/** The real agent's logic, joined to the hub's store as its Kubernetes link would join it, or by its gateway link. */
 export class CurrentAgent implements SiteAgent {
   readonly #agent: StandInAgent;
   readonly #offered = new Map<string, object>();
+
+  readonly #link = (runtime) => (this.site.usesGateway ? this.site.stage.gateway!.link(runtime) : undefined);
 
   constructor(private readonly site: Host) {
     const { stage, name, api } = site;
@@ -17,7 +19,9 @@ export class CurrentAgent implements SiteAgent {
       clock: stage.clock,
       random: stage.random,
       cluster: api,
+      link: this.#link,
     });
+    stage.gateway?.cut.delete(name);
     const { hub } = this.#agent;
     hub.leaseDurationMs = LEASE_MS;
     hub.onReport = (policy, report) => link.report(policy, report);
@@ -34,7 +38,10 @@ export class CurrentAgent implements SiteAgent {
   }
 
   setCut(cut: boolean) {
+    const { name, stage } = this.site;
     this.#agent.cut = cut;
+    stage.gateway?.cut[cut ? 'add' : 'delete'](name);
+    if (cut) stage.gateway?.hangUp(name);
   }
 
   hear(name: string, replica) {
@@ -51,6 +58,13 @@ export class CurrentAgent implements SiteAgent {
   twin(cluster) {
     const { stage, name } = this.site;
     const { clock, random } = stage;
-    return new StandInAgent({ clusterName: name, clock, random, cluster, hub: this.#agent.hub }).start();
+    return new StandInAgent({
+      clusterName: name,
+      clock,
+      random,
+      cluster,
+      hub: this.#agent.hub,
+      link: this.#link,
+    }).start();
   }
 }

@@ -1,5 +1,6 @@
 import { MemoryHub } from '#engine/in-memory';
 import { GRACE_MS } from '../setup.js';
+import type { StandInFeed } from './gateway/stand-in-feed.js';
 import type { Stage } from './stage.js';
 
 /** More than the requests of one pass that follow one another. */
@@ -26,6 +27,7 @@ export class Hubs {
   metricIsGood = true;
   startedAtMs = 0;
   #lagged: { writtenAtMs: number; seenAtMs: number }[] = [];
+  readonly #feeds = new WeakMap<MemoryHub, StandInFeed>();
   #slow = { slackMs: 0, untilMs: 0 };
   #listing = { fromMs: 0, untilMs: 0 };
 
@@ -47,9 +49,12 @@ export class Hubs {
   }
 
   start(): MemoryHub {
-    const { store, clock, random, oracle } = this.world;
+    const { store, clock, random, oracle, gateway } = this.world;
+    const feed = gateway?.follow(() => hub.sweep());
     const hub = new MemoryHub(store, {
       random,
+      contact: feed,
+      transport: feed && ((parts) => feed.attach(parts)),
       removalGraceMs: GRACE_MS,
       fault: (request) => {
         for (const fault of this.faults) {
@@ -66,11 +71,7 @@ export class Hubs {
         this.#slow = { slackMs, untilMs: clock.now() + slackMs };
         return this.latencyMs;
       },
-      lagMs: (kind) => {
-        const lagMs = this.lagsMs.get(kind) ?? 0;
-        if (lagMs > 0) this.#lagged.push({ writtenAtMs: clock.now(), seenAtMs: clock.now() + lagMs });
-        return lagMs;
-      },
+      lagMs: (kind) => this.lagOf(kind),
       prober: {
         probe: async (_, subject) => {
           oracle.onMeasurement(subject, this.metricIsGood);
@@ -78,9 +79,17 @@ export class Hubs {
         },
       },
     });
+    if (feed) this.#feeds.set(hub, feed);
     this.running.push(hub);
     this.startedAtMs = clock.now();
     return hub;
+  }
+
+  /** How long a change of this kind, made now, takes to reach the hubs. */
+  lagOf(kind: string): number {
+    const [nowMs, lagMs] = [this.world.clock.now(), this.lagsMs.get(kind) ?? 0];
+    if (lagMs > 0) this.#lagged.push({ writtenAtMs: nowMs, seenAtMs: nowMs + lagMs });
+    return lagMs;
   }
 
   #noteList() {
@@ -93,6 +102,7 @@ export class Hubs {
     for (const hub of hubs.filter((each) => this.running.includes(each))) {
       this.world.oracle.demand(hub.errors.length === 0, `a pass threw: ${hub.errors[0]?.stack}`);
       hub.stop();
+      this.world.gateway?.unfollow(this.#feeds.get(hub)!);
       this.running.splice(this.running.indexOf(hub), 1);
     }
   }

@@ -96,10 +96,15 @@ export function labelsOf({ name, group, fleet }: ClusterSetup): Record<string, s
   return { name, environment: group, reads: group, own: 'o0', fleet };
 }
 
-export function managedCluster(name: string, labels: Record<string, string>, reachable: boolean) {
+export function managedCluster(
+  name: string,
+  labels: Record<string, string>,
+  reachable: boolean,
+  usesGateway = false,
+) {
   const taint = { key: TAINTS.unreachable, effect: 'NoSelect', timeAdded: '2026-03-02T10:00:00Z' };
   return object(KINDS.ManagedCluster, name, {
-    metadata: { labels },
+    metadata: { labels, annotations: usesGateway ? { 'tranche.dev/transport': 'gateway' } : undefined },
     spec: { hubAcceptsClient: true, taints: reachable ? undefined : [taint] },
   });
 }

@@ -17,4 +17,5 @@ export interface Host {
   readonly name: string;
   readonly api: MemoryCluster;
   readonly forbids: boolean;
+  readonly usesGateway: boolean;
 }

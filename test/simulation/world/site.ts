@@ -24,6 +24,7 @@ export class Site implements Host {
   /** What its ManagedCluster should say. */
   labels: Record<string, string>;
   reachable = true;
+  usesGateway: boolean;
   /** An admission rule refuses the agent's writes to ConfigMaps. */
   forbids = false;
 
@@ -33,6 +34,7 @@ export class Site implements Host {
   ) {
     this.name = cluster.name;
     this.kind = cluster.agent;
+    this.usesGateway = cluster.usesGateway ?? false;
     this.labels = labelsOf(cluster);
     this.api = newCluster(`${cluster.name}@${stage.store.version}`, stage);
     this.api.intercept = ({ verb, kind }) => {

@@ -5,6 +5,7 @@ import type { Dice } from '../../chaos/dice.js';
 import { Oracle } from '../oracle/oracle.js';
 import type { Scene } from '../oracle/scene.js';
 import type { ClusterSetup, Setup } from '../setup.js';
+import { GatewaySide } from './gateway/gateway-side.js';
 import { Hubs } from './hubs.js';
 import { BINDING_CRD, managedCluster, SET_BINDING } from './manifests.js';
 import { Site } from './site.js';
@@ -38,6 +39,7 @@ export class World implements Scene {
   readonly store = new MemoryStore(this.clock);
   readonly sites = new Map<string, Site>();
   readonly hubs = new Hubs(this);
+  readonly gateway?: GatewaySide;
   readonly user: User;
   readonly oracle: Oracle;
   readonly story: string[] = [];
@@ -52,8 +54,14 @@ export class World implements Scene {
   ) {
     this.user = new User(this);
     this.clock.oracle = this.oracle = new Oracle(this);
+    if (setup.gateway)
+      this.gateway = new GatewaySide(this, {
+        onRow: (replica, gone) => this.oracle.onWrite(replica, gone, 'row'),
+        onLoss: (was, now) => this.act(() => this.oracle.onLoss(was, now)),
+      });
     this.store.watch('*', (object, gone) => {
       this.oracle.onWrite(object, gone);
+      if (gone && object.kind === 'ManagedCluster') this.gateway?.database.forget(object.metadata.name);
       const { name, namespace = '', labels } = object.metadata;
       if (object.kind !== 'Policy' || this.oracle.breach) return;
       this.sites.get(namespace)?.agent.hear(name, gone || !labels?.[LABELS.rootPolicy] ? undefined : object);
@@ -130,8 +138,11 @@ export class World implements Scene {
   }
 
   /** Writes a cluster's ManagedCluster as it should be. */
-  register({ name, labels, reachable }: Site) {
-    this.store.apply(managedCluster(name, labels, reachable));
+  register({ name, labels, reachable, usesGateway }: Site) {
+    const wanted = managedCluster(name, labels, reachable, usesGateway);
+    // Applying it would keep an annotation that it no longer has.
+    if (this.store.get(wanted.kind, name)) this.store.update(wanted);
+    else this.store.create(wanted);
   }
 
   /** The placement controller's part. */

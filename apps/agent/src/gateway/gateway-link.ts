@@ -5,9 +5,8 @@ import type { Runtime } from '../context.js';
 import type { HubEvent, HubLink, Keys, Offer } from '../hub/link.js';
 import type { StatusBoard } from '../hub/way.js';
 import { WorkQueue } from '../work-queue.js';
-import { ChannelError, type Channel, type Route } from './channel.js';
-import { keepDialling } from './dialler.js';
-import type { Identity } from './identity.js';
+import { ChannelError, type Channel } from './channel.js';
+import type { Callee } from './dialler.js';
 import { Offers } from './offers.js';
 
 /** No replica has this name. */
@@ -35,8 +34,8 @@ export class GatewayLink implements HubLink, StatusBoard {
 
   constructor(
     private readonly runtime: Runtime,
-    private readonly route: () => Route,
-    private readonly identity: Identity,
+    /** Keeps a connection until the agent stops. */
+    private readonly dial: (callee: Callee) => Promise<void>,
   ) {
     this.#queue = new WorkQueue(runtime, 'cannot read from the gateway', async (key) => {
       if (this.#line) await (key === SYNC ? this.#sync() : this.#read(key));
@@ -47,7 +46,7 @@ export class GatewayLink implements HubLink, StatusBoard {
   start(listener: (event: HubEvent) => void): void {
     this.#listener = listener;
     this.#queue.start();
-    void keepDialling(this.runtime, this.route, this.identity, {
+    void this.dial({
       onOpen: (channel, key) => {
         this.#line = { channel, key };
         this.#queue.add(SYNC);

@@ -4,6 +4,7 @@ import { proxyFor, type KubeClient } from '#kube';
 import type { Runtime } from '../context.js';
 import type { Way } from '../hub/way.js';
 import type { Route } from './channel.js';
+import { keepDialling } from './dialler.js';
 import { GatewayLink } from './gateway-link.js';
 import { StoredIdentity } from './identity.js';
 
@@ -31,7 +32,7 @@ export function gatewayWay(options: GatewayWayOptions, runtime: Runtime, local: 
     tokenFile,
     keyLifetimeMs: hubKeyLifetimeMs,
   });
-  const link = new GatewayLink(runtime, route, identity);
+  const link = new GatewayLink(runtime, (callee) => keepDialling(runtime, route, identity, callee));
   return { link, board: link };
 }
 

@@ -1,7 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import type { Clock } from '#scheduling';
 import { Agent, type Readings } from '../agent.js';
-import type { Log } from '../context.js';
+import type { Log, Runtime } from '../context.js';
+import type { HubLink } from '../hub/link.js';
 import { MemoryCluster } from './memory-cluster.js';
 import { MemoryHub, MemoryLink } from './memory-hub.js';
 import { memoryPort } from './memory-port.js';
@@ -14,6 +15,8 @@ export interface StandInOptions {
   log?: Log;
   hub?: MemoryHub;
   cluster?: MemoryCluster;
+  /** Asked at each start. A link that it gives takes the place of the one to `hub`, and `cut` does not reach it. */
+  link?: (runtime: Runtime) => HubLink | undefined;
 }
 
 const ignore = (): void => undefined;
@@ -57,7 +60,7 @@ export class StandInAgent {
     const runtime = { clusterName, clock, random, log, count: ignore, stopping: signal };
     const agent = new Agent({
       ...runtime,
-      link,
+      link: this.options.link?.(runtime) ?? link,
       cluster: memoryPort(this.cluster, signal),
       version: 'stand-in',
     });

@@ -11,6 +11,14 @@ import type { MemoryStore } from './store.js';
 import { memoryStores } from './stores.js';
 import { MemoryTransport } from './transport.js';
 
+/** What another transport can be built on. */
+export interface MemoryHubParts {
+  connection: MemoryConnection;
+  kube: MemoryTransport;
+  clusters: Ports['desired']['cached']['ManagedCluster'];
+  queue: Ports['queue'];
+}
+
 export interface MemoryHubOptions
   extends
     Conditions,
@@ -23,6 +31,8 @@ export interface MemoryHubOptions
   writesRootStatus?: boolean;
   /** A pass waits for the other events of its instant, which saves passes and hides races. False by default. */
   gathersEvents?: boolean;
+  /** Takes the place of the store's own. No pass then starts while `contact` is lost, so sweep when it is back. */
+  transport?: (parts: MemoryHubParts) => Ports['transport'];
   onStep?: (step: Step) => void;
 }
 
@@ -39,12 +49,16 @@ export class MemoryHub {
     const { random = () => 0, builtinPlacement = true, removalGraceMs = 10_000 } = options;
     const connection = (this.#connection = new MemoryConnection(store, options));
     const stores = memoryStores(connection, builtinPlacement);
+    const { contact = { connected: true, lastOutageEndedAtMs: undefined } } = options;
     this.#queue = new MemoryQueue(
       clock,
       random,
       ({ error }) => error instanceof StoreError || this.errors.push(error),
       options.gathersEvents,
+      () => !options.transport || contact.connected,
     );
+    const kube = new MemoryTransport(connection);
+    const clusters = stores.desired.cached.ManagedCluster;
     this.engine = new Engine({
       ...stores,
       clock,
@@ -54,9 +68,9 @@ export class MemoryHub {
       auditRetention: options.auditRetention ?? { ageMs: Infinity, count: Infinity },
       queue: this.#queue,
       log: options.log ?? { warn: () => undefined },
-      contact: options.contact ?? { connected: true, lastOutageEndedAtMs: undefined },
+      contact,
       rendering: options.rendering ?? new MemoryRendering(connection, stores.desired),
-      transport: new MemoryTransport(connection),
+      transport: options.transport?.({ connection, kube, clusters, queue: this.#queue }) ?? kube,
       events: { announce: (step) => options.onStep?.(step) },
       prober: options.prober ?? { probe: () => Promise.resolve({ passed: true, message: 'assumed' }) },
     });

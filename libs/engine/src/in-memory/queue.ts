@@ -13,6 +13,7 @@ export class MemoryQueue implements Queue {
     private readonly random: () => number,
     private readonly onFailure: (failure: Failure) => void,
     private readonly gathers = false,
+    private readonly mayWork: () => boolean = () => true,
   ) {}
 
   register(kind: string, handler: QueueHandler): void {
@@ -23,6 +24,7 @@ export class MemoryQueue implements Queue {
       onFailure: this.onFailure,
       onDue: this.gathers ? () => this.#afterTurns(GATHERING_TURNS, () => queue.fill()) : undefined,
       work: async (key, signal) => {
+        if (!this.mayWork()) return;
         const result = await handler.reconcile(key, signal);
         if (result?.wakeAtMs !== undefined) queue.addAt(key, result.wakeAtMs);
       },

@@ -25,7 +25,7 @@ export class MemoryTransport extends ReplicaIndex implements ReplicaTransport {
       selects: isReplica,
       transform: (replica, previous, listed) => readReplica(replica, previous, clock.now(), listed),
     });
-    for (const replica of this.#replicas.list()) this.changed(replica, undefined, 'list');
+    this.relist();
     this.#replicas.onChange((next, previous, source) => this.changed(next, previous, source));
     this.#leases = new MemoryCache<Lease, Presence>(connection, 'Lease', {
       transform: (lease, previous, listed) => readPresence(lease, previous, listed ? undefined : clock.now()),
@@ -34,6 +34,12 @@ export class MemoryTransport extends ReplicaIndex implements ReplicaTransport {
 
   get watchedVersion(): number {
     return this.#replicas.watchedVersion;
+  }
+
+  /** Tells the listeners of every replica, as a cache does when it is first filled. */
+  relist(): void {
+    for (const replica of this.#replicas.list())
+      this.changed(replica, this.held(replica.policy, replica.cluster), 'list');
   }
 
   async write(replica: Policy, signal: AbortSignal): Promise<void> {
