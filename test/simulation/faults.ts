@@ -10,6 +10,7 @@ export interface Fault {
 const PLANNER = 'libs/planner/src';
 const ENGINE = 'libs/engine/src';
 const TARGETING = 'libs/targeting/src';
+const HUB = 'apps/hub/src';
 const AGENT = 'apps/agent/src';
 
 const fault = (name: string, needs: string, ...patches: Patch[]): Fault => ({
@@ -220,7 +221,7 @@ export const FAULTS = [
   ]),
   fault('A Degraded cluster passes', 'brokenImage workloads', [
     `${TARGETING}/verdict.ts`,
-    'judgesHealth(spec.rolloutStrategy) ?',
+    '(echo ?? judgesHealth(spec.rolloutStrategy)) ?',
     'false ?',
   ]),
   fault("A workload's status counts for the next generation", 'brokenImage workloads', [
@@ -273,5 +274,40 @@ export const FAULTS = [
     `${PLANNER}/incidents.ts`,
     'expedite?.rolloutUID === record.rolloutUID',
     'expedite !== undefined',
+  ]),
+  fault('A sign of life is dated by its arrival from a frozen gateway', 'edit lateRenewal soakMs', [
+    `${HUB}/database/row-presences.ts`,
+    'askedAtMs - Math.max(0, nowMs - ms)',
+    'askedAtMs',
+  ]),
+  fault('An agent acts on an answer that lay in a frozen gateway', 'edit lateAnswer', [
+    `${AGENT}/gateway/gateway-link.ts`,
+    'askedAtMs > CONFIRMATION_MS',
+    'askedAtMs > Infinity',
+  ]),
+  fault('A restored database keeps assignments that are out of date', 'edit databaseRestored', [
+    'libs/database/src/marks.ts',
+    'isLost(assignmentsMark(bucket))',
+    'false',
+  ]),
+  fault('A hub keeps the rows that a restore has dropped', 'edit databaseRestored', [
+    `${HUB}/database/row-replicas.ts`,
+    "this.changed(undefined, gone, 'list')",
+    'void gone',
+  ]),
+  fault("A summary of a row's report hides a failure", 'flawedEdit gateway', [
+    'libs/database/src/replica-encoding.ts',
+    '    ...rest,',
+    "    ...rest, compliant: 'Compliant', rolloutStatus: 'Succeeded',",
+  ]),
+  fault('A move loses the replica', 'move', [
+    `${HUB}/database/mover.ts`,
+    'await (toGateway ?',
+    'if (false) await (toGateway ?',
+  ]),
+  fault('An object that the hub forgot in a restore is pruned', 'lostHandOver two prunes fromScratch', [
+    `${AGENT}/pruning/pruner.ts`,
+    'forgotten?.includes(markOf(target))',
+    'false',
   ]),
 ];

@@ -70,7 +70,7 @@ const THEMES: Theme[] = [
 
 const GATEWAY_THEMES: Theme[] = [
   [
-    'edit gatewayFrozen gatewayFrozen databaseFrozen databaseDown serverDown sicken',
+    'edit gatewayFrozen lateRenewal databaseFrozen databaseDown serverDown sicken',
     { soakMs: 20_000, probed: true },
   ],
   ['edit sicken lag hubDown gatewayKilled reconnect databaseRestored', { soakMs: 20_000, probed: true }],
@@ -80,8 +80,12 @@ const GATEWAY_THEMES: Theme[] = [
     { prunes: true, policies: 'two', fromScratch: true },
   ],
   ['delete leave revive return databaseRestored gatewayFrozen move', { prunes: true }],
-  ['edit gatewayFrozen revert rollback switchRemediation', { fromScratch: false }],
+  ['lateAnswer edit gatewayFrozen revert rollback switchRemediation', { fromScratch: false }],
   ['edit move move crash secondHub flakyServer slowRequests lag hubDown'],
+  [
+    'edit lostHandOver lostHandOver switchParcel restartAgent delete',
+    { ...WAVES, prunes: true, policies: 'two', fromScratch: true, approval: 'prod', keepPrevious: true },
+  ],
   [`edit ${Object.keys(GATEWAY).join(' ')}`],
 ];
 

@@ -19,6 +19,8 @@ const SIGHTS = {
   'deed govern': 'govern',
   'report of Degraded': 'brokenImage workloads current',
   'release beside OCM': 'edit ocm',
+  'row dropped': 'edit databaseRestored',
+  move: 'move',
   'inspection of an undo': 'flawedEdit rollback current',
 };
 

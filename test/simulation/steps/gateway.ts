@@ -1,5 +1,8 @@
 // What happens to the database, to the gateways, and to the way by which a cluster reaches its hub.
+import { rolloutOf } from '../setup.js';
+import { NAMESPACE } from '../world/manifests.js';
 import type { World } from '../world/world.js';
+import { CHANGES } from './changes.js';
 import { announce, outage } from './fleet.js';
 import { durationOf, onSite, pick, type Deed } from './step.js';
 
@@ -7,7 +10,6 @@ const FREEZING_POINTS = [
   undefined,
   'renew',
   'answer to read',
-  'answer to confirmation',
   'report',
   'answer to sync',
   'answer to report',
@@ -25,15 +27,34 @@ function databaseIs(state: 'down' | 'frozen', world: World, durationMs: number, 
 }
 
 /** An episode of one gateway, or of both. `begin` returns what ends it. */
-function onGateways(words: string, world: World, { x, y }, begin: (gateway) => () => void) {
+function onGateways(
+  words: string,
+  world: World,
+  count: number,
+  durationMs: number,
+  begin: (gateway) => () => void,
+) {
   const side = world.gateway!;
-  const struck = side.gateways.slice(0, pick([2, 2, 1], x >> 3));
-  const durationMs = durationOf(y);
+  const struck = side.gateways.slice(0, count);
   const isBegun = world.during('gateways are struck', durationMs, () => {
     const ends = struck.map(begin);
     return () => (ends.forEach((end) => end()), side.review());
   });
   return isBegun && `${struck.length} of 2 gateways ${words}, for ${durationMs / 1000} s`;
+}
+
+function freezeAt(point: string | undefined, world: World, count: number, durationMs: number) {
+  return onGateways(
+    point ? `freeze at their next ${point}` : 'are frozen',
+    world,
+    count,
+    durationMs,
+    (gateway) => {
+      if (point) gateway.freezesAt = point;
+      else gateway.freeze();
+      return () => gateway.thaw();
+    },
+  );
 }
 
 export const GATEWAY: Record<string, Deed> = {
@@ -46,24 +67,38 @@ export const GATEWAY: Record<string, Deed> = {
     );
     return words && `${words}, and is then restored to ${changes} changes ago`;
   },
-  gatewayKilled: (world, particulars) =>
-    onGateways('are killed', world, particulars, (gateway) => {
+  gatewayKilled: (world, { x, y }) =>
+    onGateways('are killed', world, pick([2, 1], x), durationOf(y), (gateway) => {
       gateway.isDown = true;
       for (const line of gateway.lines) line.close();
       return () => (gateway.isDown = false);
     }),
-  gatewayFrozen(world, particulars) {
-    const point = pick(FREEZING_POINTS, particulars.x);
-    return onGateways(
-      point ? `freeze at their next ${point}` : 'are frozen',
-      world,
-      particulars,
-      (gateway) => {
-        if (point) gateway.freezesAt = point;
-        else gateway.freeze();
-        return () => gateway.thaw();
-      },
+  gatewayFrozen: (world, { x, y }) =>
+    freezeAt(pick(FREEZING_POINTS, x), world, pick([2, 2, 1], x >> 3), durationOf(y)),
+  /** An agent renews as soon as it is connected again. It has given up on both gateways before they thaw. */
+  lateRenewal(world, particulars) {
+    const words = freezeAt('renew', world, 2, 45_000);
+    return words && `${words}; ${GATEWAY.reconnect!(world, particulars) || 'no agent is connected'}`;
+  },
+  /** Longer than a confirmation may take, and shorter than an agent waits. */
+  lateAnswer(world, particulars) {
+    const words = freezeAt('answer to confirmation', world, 2, 14_000);
+    return words && `${words}; ${CHANGES.edit!(world, particulars) || 'nothing is edited'}`;
+  },
+  /** The giver's rows are lost, while the taker's change waits unseen. */
+  lostHandOver(world, particulars) {
+    const { user, setup, gateway } = world;
+    const [giver, taker] = [true, false].map(
+      (has) => [...user.roots].find(([, { version }]) => version.hasParcel === has)?.[0],
     );
+    if (!giver || !taker) return false;
+    const { database } = gateway!;
+    const restore = () => database.restore(database.changesSinceAssignment(`${NAMESPACE}.${giver}`));
+    const words = databaseIs('down', world, 2000, restore);
+    if (!words) return false;
+    const paused = user.order(rolloutOf(setup, taker), 'pause') && `pause ${taker}`;
+    const deeds = [paused, CHANGES.handOver!(world, particulars)].filter(Boolean);
+    return [`${words}, and then loses the last assignment of ${giver}`, ...deeds].join('; ');
   },
   reconnect({ gateway }) {
     const { lines } = gateway!;

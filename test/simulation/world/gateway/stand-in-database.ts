@@ -82,6 +82,12 @@ export class StandInDatabase {
     this.listener.onNews('state');
   }
 
+  /** How far back a restore must go to lose the last assignment of the replicas of this name. */
+  changesSinceAssignment(policy: string): number {
+    const mark = assignmentsMark(bucketOf(policy));
+    return this.#backUps.filter(({ marks }) => marks[mark] === this.#contents.marks[mark]).length;
+  }
+
   /** As `Custody.keep`. It does nothing to a database that does not answer. */
   keep() {
     if (this.#state !== 'up') return;

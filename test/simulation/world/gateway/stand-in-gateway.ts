@@ -1,4 +1,4 @@
-import type { Clock } from '#scheduling';
+import { sleep, type Clock } from '#scheduling';
 import { ChannelError } from '../../../../apps/agent/src/gateway/channel.js';
 import type { Callee } from '../../../../apps/agent/src/gateway/dialler.js';
 import type { Session } from '../../../../apps/gateway/src/session.js';
@@ -6,6 +6,7 @@ import { Deferred } from './deferred.js';
 
 /** How long an agent waits for an answer before it hangs up. */
 const SILENCE_MS = 15_000;
+const POLL_MS = 1000;
 
 /** A stand-in for a gateway's process and its sockets. The answers come from the gateway's own `Session`. */
 export class StandInGateway {
@@ -78,7 +79,9 @@ export class Line {
   }
 
   async hint(policies?: string[]) {
-    await this.ends.gateway.hold('hint');
+    const { gateway, clock } = this.ends;
+    // After a freeze it has first to read the log.
+    await gateway.hold('hint')?.then(() => sleep(clock, POLL_MS));
     if (this.#isOpen) this.ends.callee.onChanged(policies);
   }
 
