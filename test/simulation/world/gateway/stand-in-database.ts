@@ -154,8 +154,10 @@ export class StandInDatabase {
     };
   }
 
-  /** A cluster's sign goes with its ManagedCluster. */
+  /** A cluster's sign goes with its ManagedCluster, and no restore brings it back here. */
   forget(cluster: string) {
+    for (const [index, backUp] of this.#backUps.entries())
+      this.#backUps[index] = { ...backUp, signs: withEntry(backUp.signs, cluster, undefined) };
     this.#setSign(cluster, undefined);
     this.#note('member', cluster, null);
   }
