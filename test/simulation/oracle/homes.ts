@@ -1,8 +1,7 @@
 // A replica is an object on the API server or a row in the database, and while it moves it is both.
 import { isDeepStrictEqual } from 'node:util';
 import type { Complaint } from './complaint.js';
-import type { Slot } from './facts.js';
-import { stampOf } from './replica.js';
+import { stampOf, type Replica } from './replica.js';
 
 export type Home = 'object' | 'row';
 
@@ -31,12 +30,11 @@ export class Homes {
   }
 }
 
-/** Call it before the move is noted. */
-export function judgeMove({ stored }: Slot, copy): Complaint {
+export function judgeMove(original: Replica, copy): Complaint {
   const termsOf = ({ metadata, spec }) => [
     stampOf({ metadata }),
     metadata.annotations['tranche.dev/release'],
     spec,
   ];
-  return !isDeepStrictEqual(termsOf(copy), termsOf(stored.now!.object)) && 'was changed by its move';
+  return !isDeepStrictEqual(termsOf(copy), termsOf(original.object)) && 'was changed by its move';
 }

@@ -248,7 +248,7 @@ export class Oracle {
     else if (change === 'move') {
       this.count('move');
       this.tell?.(`${slot.policy} on ${slot.cluster} moves to its ${slot.homes.counts}`);
-      this.#judge(`${slot.policy} on ${slot.cluster}`, judgeMove(slot, replica));
+      this.#judge(`${slot.policy} on ${slot.cluster}`, judgeMove(slot.stored.now!, replica));
       slot.stored.now = {
         ...this.#read(slot, { ...replica, spec: slot.stored.now!.object.spec }),
         object: replica,
