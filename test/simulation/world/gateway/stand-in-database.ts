@@ -110,7 +110,9 @@ export class StandInDatabase {
       async function* () {
         yield await call(false, read)();
       };
-    const rows = () => [...this.#contents.rows.values()].map(({ replica }) => replica);
+    // A list is in the order of clusters.
+    const rows = () =>
+      [...this.#contents.rows.keys()].sort().map((key) => this.#contents.rows.get(key)!.replica);
     const signs = (clusters = [...this.#contents.signs.keys()]) =>
       clusters
         .flatMap((cluster) => this.#contents.signs.get(cluster) ?? [])
