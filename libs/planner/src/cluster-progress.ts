@@ -23,6 +23,8 @@ export interface ClusterProgress {
   passed: boolean;
   /** It is Failed or TimeOut, and past its deadline. */
   overdue: boolean;
+  /** It is offline with no replica, and is all that is left of an open wave. */
+  lost?: true;
   /** It is due a new stamp and deadline. */
   retrying: boolean;
   /** It holds a release that no finished rollout accounts for, of any revision. */

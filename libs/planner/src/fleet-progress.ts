@@ -1,4 +1,4 @@
-import type { WaveStatus } from '#api';
+import type { RolloutRecord, WaveStatus } from '#api';
 import { isFailing, progressOfCluster, wasRecalled } from './cluster-progress.js';
 import type { ClusterProgress, ProgressContext } from './cluster-progress.js';
 import { emptyGroups, pacingAmong, type Pacing } from './pacing.js';
@@ -62,6 +62,12 @@ export function progressOfFleet(fleet: Fleet, given: Omit<ProgressContext, 'pace
     }
   }
   const previous = new Map(record.waves.map((wave) => [wave.name, wave]));
+  // Only its replica shows that an offline cluster was released. Its loss must not end a wave that the record has open.
+  for (const row of rows) {
+    if (row.clusters.length > 0 || !isOpen(previous.get(row.name), record)) continue;
+    row.clusters = row.away.filter(hasNoReplica).map((each) => ({ ...each, status: 'ToApply', lost: true }));
+    row.away = row.away.filter((each) => !hasNoReplica(each));
+  }
   const awaitsApproval = (wave: (typeof rows)[number]): boolean =>
     wave.away.length > 0 && wave.pacing.approvals > 0 && (!record.finishedAt || previous.has(wave.name));
   const waves = rows
@@ -93,6 +99,14 @@ export function progressOfFleet(fleet: Fleet, given: Omit<ProgressContext, 'pace
 function keepsItsPlace(progress: ClusterProgress, { record }: ProgressContext): boolean {
   const { released, finished, status, cluster } = progress;
   return status === 'TimeOut' || (released ? !finished : wasRecalled(cluster, record));
+}
+
+function isOpen(wave: WaveStatus | undefined, { finishedAt, rollback }: RolloutRecord): boolean {
+  return ['Progressing', 'Soaking', 'Failed'].includes(wave?.state ?? '') && !finishedAt && !rollback;
+}
+
+function hasNoReplica({ cluster }: ClusterProgress): boolean {
+  return cluster.slots.every(({ replica }) => !replica);
 }
 
 function releasedIn({ soak, cluster }: ClusterProgress): string | undefined {

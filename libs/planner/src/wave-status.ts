@@ -83,7 +83,7 @@ function abandonedState({ previous }: WaveProgress): WaveState {
 
 function stateOf(wave: WaveProgress, { blockers, checks, failures, record }: WaveContext): WaveState {
   if (failures.waves.has(wave.name)) return 'Failed';
-  if (wave.clusters.every(({ status }) => status === 'ToApply')) return 'Waiting';
+  if (wave.clusters.every(({ status, lost }) => status === 'ToApply' && !lost)) return 'Waiting';
   if (!hasPassed(wave, checks))
     return wave.awaited.every(({ status }) => status === 'Succeeded') ? 'Soaking' : 'Progressing';
   const { firstRound, round } = record.bookkeeping;

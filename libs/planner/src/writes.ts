@@ -78,6 +78,8 @@ function actionFor(place: Place, context: WriteContext): Action {
   if (slot.exception) return exceptedAction(place, context);
   if (context.restoring) return rollbackAction(place, context);
   if (progress.status === 'Skip') return skippedAction(place, context);
+  // A waiting replica would make it look as if it had gone offline before its release.
+  if (progress.lost && !turn) return undefined;
   if (!isReleased(cluster, slot))
     return !isGated(slot) || turn ? 'Release' : holdAction(place, waitingModeOf(place, context), context);
 

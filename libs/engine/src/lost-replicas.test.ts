@@ -1,0 +1,43 @@
+import { expect, it } from 'vitest';
+import { perGroup } from '../../../test/support/builders.js';
+import { AnsweringFleet } from '../test/answering-fleet.js';
+import { web } from '../test/stage.js';
+
+/** The canary soaks, goes offline, and loses its replica, as after a restore of the database. */
+async function losing(orders = {}) {
+  const fleet = new AnsweringFleet();
+  await fleet.apply(web('v1', perGroup({ minSuccessTime: '60s' })));
+  fleet.offline.add('canary');
+  await fleet.setReachable('canary', false);
+  await fleet.order(orders);
+  await fleet.restart(() => fleet.store.delete('Policy', 'canary/team.web'));
+  await fleet.wait(120);
+  return fleet;
+}
+
+it('keeps the wave of an offline canary open, and soaks it in full once it is back', async () => {
+  const fleet = await losing();
+  expect([fleet.enforced('prod'), fleet.record().message]).toEqual([[], expect.stringContaining('canary')]);
+
+  const backAtMs = fleet.clock.now();
+  fleet.offline.delete('canary');
+  fleet.script = () => ({ compliant: 'Compliant' });
+  await fleet.setReachable('canary', true);
+  await fleet.until(() => fleet.record().rolloutStatus === 'Succeeded');
+  expect(fleet.releasedAtMs('prod', 'v1') - backAtMs).toBeGreaterThanOrEqual(60_000);
+});
+
+it('keeps it open through a pause', async () => {
+  const fleet = await losing({ paused: true });
+  expect(fleet.replica('canary')).toBeUndefined();
+  await fleet.order({ paused: false });
+  await fleet.wait(120);
+  expect(fleet.holds).toEqual(['Release v1', 'Wait v1']);
+});
+
+it('still passes over a canary that was offline before its wave opened', async () => {
+  const fleet = new AnsweringFleet();
+  await fleet.setReachable('canary', false);
+  await fleet.apply(web('v1', perGroup()));
+  expect(fleet.holds).toEqual(['nothing', 'Release v1']);
+});
