@@ -1,12 +1,13 @@
 import { readFileSync } from 'node:fs';
-import proxies from 'https-proxy-agent';
-import { proxyFor, type KubeClient } from '#kube';
+import type { KubeClient } from '#kube';
 import type { Runtime } from '../context.js';
 import type { Way } from '../hub/way.js';
+import { WorkQueue } from '../work-queue.js';
 import type { Route } from './channel.js';
 import { keepDialling } from './dialler.js';
 import { GatewayLink } from './gateway-link.js';
 import { StoredIdentity } from './identity.js';
+import { routeAgent } from './route.js';
 
 export interface GatewayWayOptions {
   hubUrl: string;
@@ -19,11 +20,7 @@ export interface GatewayWayOptions {
 
 export function gatewayWay(options: GatewayWayOptions, runtime: Runtime, local: KubeClient): Way {
   const { hubUrl: url, hubCaFile, joinTokenFile: tokenFile, hubKeySecret, hubKeyLifetimeMs } = options;
-  const proxy = proxyFor(new URL(url));
-  if (proxy?.startsWith('socks'))
-    throw new Error('HTTPS_PROXY must be an http:// or https:// proxy to reach --hub-url');
-  // Node takes it for an Agent, though its type lacks the methods for sockets that are kept.
-  const agent = proxy ? (new proxies.HttpsProxyAgent(proxy) as unknown as Route['agent']) : undefined;
+  const agent = routeAgent(url);
   // The file is read for each connection, so that a new CA needs no restart.
   const route = (): Route => ({ url, agent, ca: hubCaFile && readCa(hubCaFile) });
   route();
@@ -33,7 +30,14 @@ export function gatewayWay(options: GatewayWayOptions, runtime: Runtime, local: 
     keyLifetimeMs: hubKeyLifetimeMs,
   });
   const link = new GatewayLink(runtime, (callee) => keepDialling(runtime, route, identity, callee));
-  return { link, board: link };
+  const keeper = new WorkQueue(runtime, 'cannot check the Secret with the key for the hub', () =>
+    identity.keepStored(),
+  );
+  const start = (): void => {
+    keeper.add(hubKeySecret);
+    keeper.start();
+  };
+  return { link, board: link, start, stop: () => keeper.stop() };
 }
 
 function readCa(file: string): string {

@@ -1,10 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import { KINDS, type Secret } from '#api';
 import type { KubeClient } from '#kube';
-import { AgentKey } from '#protocol/gateway';
+import { AgentKey, tokenHash } from '#protocol/gateway';
 import type { Runtime } from '../context.js';
 
 const CALL = { timeoutMs: 6000 } as const;
+const CHECK_MS = 300_000;
 
 /** With what an agent introduces itself. */
 export interface Credentials {
@@ -30,12 +31,17 @@ export interface IdentityOptions {
   keyLifetimeMs: number;
 }
 
-type Held = Pick<Credentials, 'key' | 'previous'> & { madeAtMs: number };
+interface Held extends Pick<Credentials, 'key' | 'previous'> {
+  madeAtMs: number;
+  /** The hash of the latest join token that the agent has seen. */
+  joinedBy?: string;
+}
 
 /** The agent's key, in a Secret on its own cluster. A key is stored before it is shown, so a crash loses none. */
 export class StoredIdentity implements Identity {
   #held?: Held;
   #isAccepted = false;
+  #turn: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly local: KubeClient,
@@ -48,33 +54,61 @@ export class StoredIdentity implements Identity {
   }
 
   async credentials(): Promise<Credentials> {
-    const { clock, log } = this.runtime;
     const { tokenFile } = this.options;
-    let held = (this.#held ??= await this.#load());
-    held ??= await this.#save({ key: new AgentKey(), madeAtMs: clock.now() });
-    // Only a key that the hub knows can vouch for the next.
-    if (this.#isAccepted && this.rotationInMs <= 0) {
-      const old = held;
-      held = await this.#save({ key: new AgentKey(), previous: old.key, madeAtMs: clock.now() }).catch(
-        (err: unknown) => {
-          // The write may have been made. The old key is in it either way, so it stays good.
-          log.warn({ err }, 'cannot store a new key for the hub; keeping the present one');
-          return old;
-        },
-      );
-    }
-    this.#isAccepted = false;
     // The token is of no use once the agent has joined, so its file may be gone.
-    const token =
-      tokenFile && (await readFile(tokenFile, 'utf8').catch((err: unknown) => this.#noToken(err)));
-    return { key: held.key, previous: held.previous, token: token?.trim() || undefined };
+    const text = tokenFile && (await readFile(tokenFile, 'utf8').catch((err: unknown) => this.#noToken(err)));
+    const token = text?.trim() || undefined;
+    const { key, previous } = await this.#inTurn(() => this.#choose(token && tokenHash(token)));
+    this.#isAccepted = false;
+    return { key, previous, token };
   }
 
-  async accepted(): Promise<void> {
+  accepted(): Promise<void> {
     this.#isAccepted = true;
-    if (!this.#held?.previous) return;
-    await this.#save({ ...this.#held, previous: undefined });
-    this.runtime.log.info({}, 'rotated the key for the hub');
+    return this.#inTurn(async () => {
+      if (!this.#held?.previous) return;
+      await this.#save({ ...this.#held, previous: undefined });
+      this.runtime.log.info({}, 'rotated the key for the hub');
+    });
+  }
+
+  /** A deleted Secret would go unnoticed until a restart shut the cluster out. Resolves to when to look again. */
+  async keepStored(): Promise<number> {
+    await this.#inTurn(async () => {
+      if (!this.#held || (await this.#load())) return;
+      await this.#save(this.#held);
+      this.runtime.log.warn(this.#ref, 'the Secret with the key for the hub was gone; stored it again');
+    });
+    return CHECK_MS;
+  }
+
+  /** An older key must never be stored over a newer one. */
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#turn.then(work);
+    this.#turn = result.catch(() => undefined);
+    return result;
+  }
+
+  async #choose(joinedBy: string | undefined): Promise<Held> {
+    const { clock, log } = this.runtime;
+    const fresh = (previous?: Held): Held => ({
+      key: new AgentKey(),
+      previous: previous?.key,
+      madeAtMs: clock.now(),
+      joinedBy: joinedBy ?? previous?.joinedBy,
+    });
+    const held = (this.#held ??= await this.#load());
+    if (!held) return this.#save(fresh());
+    // A new token must not bring a revoked key back. While a key waits to be recorded, it is new already.
+    if (joinedBy && joinedBy !== held.joinedBy)
+      return this.#save(held.previous ? { ...held, joinedBy } : fresh(held));
+    // Only a key that the hub knows can vouch for the next.
+    if (!this.#isAccepted || this.rotationInMs > 0) return held;
+    return this.#save(fresh(held)).catch((err: unknown) => {
+      // The write may have been made. The old key is in it either way, so it stays good.
+      log.warn({ err }, 'cannot store a new key for the hub; keeping the present one');
+      return held;
+    });
   }
 
   get #ref(): { namespace: string; name: string } {
@@ -90,6 +124,7 @@ export class StoredIdentity implements Identity {
       key,
       previous,
       madeAt = '',
+      joinedBy,
     } = (await this.local.get<Secret>(KINDS.Secret, this.#ref, CALL))?.data ?? {};
     if (!key) return undefined;
     const keyOf = (text: string): AgentKey => new AgentKey(Buffer.from(text, 'base64'));
@@ -97,6 +132,7 @@ export class StoredIdentity implements Identity {
       key: keyOf(key),
       previous: previous ? keyOf(previous) : undefined,
       madeAtMs: Date.parse(atob(madeAt)) || 0,
+      joinedBy: joinedBy ? atob(joinedBy) : undefined,
     };
   }
 
@@ -106,6 +142,7 @@ export class StoredIdentity implements Identity {
       key: held.key.secret.toString('base64'),
       previous: held.previous?.secret.toString('base64') ?? '',
       madeAt: btoa(new Date(held.madeAtMs).toISOString()),
+      joinedBy: btoa(held.joinedBy ?? ''),
     };
     const secret = { apiVersion, kind, metadata: this.#ref, data };
     await this.local.patch(KINDS.Secret, this.#ref, secret, { ...CALL, type: 'apply', force: true });
