@@ -33,5 +33,5 @@ export function databaseSide(
   cache.include(database);
   const transport = new FleetTransport(cache, kube, database);
   new Mover(client, cache, queue, transport, database);
-  return { transport, roster: new Roster(client, cache, queue, database) };
+  return { transport, roster: new Roster(client, cache, queue, database, kube) };
 }

@@ -1,7 +1,13 @@
 import { expect, it } from 'vitest';
 import { CLUSTER_CONDITIONS } from '#api';
 import { AgentKey, invitation, MEMBERSHIP, tokenHash } from '#protocol/gateway';
-import { admittanceOf, recordingOf, withAgentsWord } from './member-terms.js';
+import {
+  admittanceOf,
+  besideKlusterlet,
+  hasKlusterlet,
+  recordingOf,
+  withAgentsWord,
+} from './member-terms.js';
 
 const [held, proposed] = [new AgentKey().publicKey, new AgentKey().publicKey];
 const { token, annotations } = invitation(1000);
@@ -42,4 +48,24 @@ it('keeps what an agent leaves out, drops what it says is empty, and takes no ot
   const status = { version: { kubernetes: 'v1' }, clusterClaims: [{ name: 'a', value: 'b' }] };
   const conditions = [{ type: CLUSTER_CONDITIONS.accepted, status: 'True', reason: 'R', message: '' }];
   expect(withAgentsWord(status, { clusterClaims: [], conditions }, 0)).toEqual({ version: status.version });
+});
+
+it.each([
+  ['none', undefined, false],
+  ['one that the hub saw renewed', { renewedAtMs: 60_000 }, true],
+  ['one that the hub found in a list', { renewTime: new Date(60_000).toISOString() }, true],
+  ['one that has been silent for five periods', { renewedAtMs: 50_000 }, false],
+])('tells a klusterlet by its Lease: %s', (_, lease, expected) => {
+  expect(hasKlusterlet(lease, 10, 100_000)).toBe(expected);
+});
+
+it('leaves all but a conflict of agents to a klusterlet', () => {
+  const down = { type: CLUSTER_CONDITIONS.available, status: 'False', reason: 'R', message: '' };
+  const conflict = { type: CLUSTER_CONDITIONS.agentConflict, status: 'True', message: 'two' };
+  const status = { version: { kubernetes: 'v1' }, conditions: [down] };
+  const said = { version: { kubernetes: 'v2' }, conditions: [conflict] };
+  expect(withAgentsWord(status, besideKlusterlet(status, said), 0)).toMatchObject({
+    version: status.version,
+    conditions: [down, conflict],
+  });
 });

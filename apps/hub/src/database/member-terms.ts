@@ -1,9 +1,12 @@
 import { CLUSTER_CONDITIONS, DEFAULT_LEASE_DURATION_SECONDS, findCondition, setCondition } from '#api';
 import type { Condition, ManagedCluster, ManagedClusterStatus } from '#api';
 import type { Member, Terms } from '#database';
+import type { Presence } from '#engine';
 import { MEMBERSHIP, readMembership, usesGateway } from '#protocol/gateway';
 
 const MAX_LEASE_SECONDS = 2 ** 31 - 1;
+/** As many as the hub allows before it calls a cluster unreachable. */
+const SILENT_PERIODS = 5;
 
 export type Admittance = Omit<Terms, 'sealedKeys' | 'sealedDigest'>;
 
@@ -39,6 +42,29 @@ export function recordingOf(
   const key = { [MEMBERSHIP.agentKey]: member.proposedKey };
   if (member.proposedBy === admittance.token) return { ...key, [MEMBERSHIP.joinToken]: null };
   return member.proposedBy === admittance.key && member.proposedKey !== admittance.key ? key : undefined;
+}
+
+/**
+ * An agent on a gateway renews no Lease, so whatever does is a klusterlet.
+ *
+ * @param lease What the hub has seen of the cluster's Lease on the API server.
+ */
+export function hasKlusterlet(lease: Presence | undefined, leaseSeconds: number, nowMs: number): boolean {
+  const renewedAtMs = lease?.renewedAtMs ?? Date.parse(lease?.renewTime ?? '');
+  return nowMs - renewedAtMs < SILENT_PERIODS * leaseSeconds * 1000;
+}
+
+/** The part of an agent's word that no klusterlet has a say in. */
+export function besideKlusterlet(
+  status: ManagedClusterStatus = {},
+  said: ManagedClusterStatus,
+): ManagedClusterStatus {
+  const { agentConflict, available } = CLUSTER_CONDITIONS;
+  const conditions = [
+    findCondition(status.conditions, available),
+    findCondition(said.conditions, agentConflict),
+  ];
+  return { conditions: conditions.filter((condition) => condition !== undefined) };
 }
 
 /** A cluster's status with what its agent says. Of the conditions, an agent has a say in only two. */

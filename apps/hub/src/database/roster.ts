@@ -7,8 +7,16 @@ import { isUsableKey, seal } from '#protocol/gateway';
 import { CachedWrites } from '../cache/cached-writes.js';
 import type { HubCache } from '../cache/hub-cache.js';
 import type { WorkQueue } from '../queue/work-queue.js';
+import type { KubeTransport } from '../transport/kube-transport.js';
 import type { DatabaseCache } from './database-cache.js';
-import { admittanceOf, isMirrored, recordingOf, withAgentsWord } from './member-terms.js';
+import {
+  admittanceOf,
+  besideKlusterlet,
+  hasKlusterlet,
+  isMirrored,
+  recordingOf,
+  withAgentsWord,
+} from './member-terms.js';
 
 const KIND = 'member';
 
@@ -26,6 +34,7 @@ export class Roster {
     private readonly cache: HubCache,
     queue: WorkQueue,
     private readonly database: DatabaseCache,
+    private readonly kube: Pick<KubeTransport, 'presence'>,
   ) {
     this.#writes = new CachedWrites(client, cache.clusters);
     queue.register(KIND, {
@@ -112,8 +121,15 @@ export class Roster {
   /** Undefined if the ManagedCluster already has all that its agent says. */
   #statusFor(name: string): ManagedClusterStatus | undefined {
     const [cluster, said] = [this.cache.clusters.get(name), this.database.members.get(name)?.status];
-    if (!said || said === this.#refused.get(name) || !admittanceOf(cluster)) return undefined;
-    const status = withAgentsWord(cluster?.status, JSON.parse(said) as ManagedClusterStatus, Date.now());
+    const admittance = admittanceOf(cluster);
+    if (!said || said === this.#refused.get(name) || !admittance) return undefined;
+    const word = JSON.parse(said) as ManagedClusterStatus;
+    const isShared = hasKlusterlet(this.kube.presence(name), admittance.leaseSeconds, Date.now());
+    const status = withAgentsWord(
+      cluster?.status,
+      isShared ? besideKlusterlet(cluster?.status, word) : word,
+      Date.now(),
+    );
     return sameJson(status, cluster?.status ?? {}) ? undefined : status;
   }
 }
