@@ -2,10 +2,20 @@ import { readFile } from 'node:fs/promises';
 import type { Locator, Page } from 'playwright-core';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { CLUSTER_CONDITIONS, CLUSTER_LEASE_NAME, KINDS, setCondition } from '#api';
+import { MEMBERSHIP } from '#protocol/gateway';
 import { fleetSchema } from '#steering/schemas';
 import { accessibilityFaults } from '../support/browser.js';
 import { signedInAs, useDashboard } from '../support/dashboard.js';
-import { configMapPolicy, eventually, grant, object, perGroup, restAs, unique } from '../support/index.js';
+import {
+  configMapPolicy,
+  eventually,
+  grant,
+  object,
+  perGroup,
+  restAs,
+  tranche,
+  unique,
+} from '../support/index.js';
 
 const { world, visit, bindRole } = useDashboard(['officer', 'tenant']);
 
@@ -279,4 +289,22 @@ describe("a cluster's page", () => {
     const heartbeat = fact(page.getByRole('region', { name: 'Cluster' }), 'Last heartbeat').locator('time');
     expect(Date.parse(await heartbeat.getAttribute('datetime'))).toBe(Date.parse(renewTime));
   });
+});
+
+it('says why a hub with no database stops at a cluster on a gateway, until that is gone', async () => {
+  await bindRole('officer', 'fleet-viewer');
+  const page = await visit('/', 'officer');
+  await signedInAs(page, 'officer');
+  const metadata = { annotations: { [MEMBERSHIP.transport]: 'gateway' } };
+  await world.apply(object(KINDS.ManagedCluster, 'far', { metadata, spec: { hubAcceptsClient: true } }));
+  const notice = page.getByRole('alert').filter({ hasText: /stopped work.*no --database-url/ });
+  await notice.waitFor();
+  const doctor = () => tranche(['doctor', '--kubeconfig', world.api.kubeconfig('officer')]);
+  await eventually(async () =>
+    expect((await doctor()).stdout).toMatch(/^problem +database +A hub has stopped/m),
+  );
+  expect((await world.client.get(KINDS.ManagedCluster, { name: 'far' })).status).toBeUndefined();
+
+  await world.client.delete(KINDS.ManagedCluster, { name: 'far' });
+  await notice.waitFor({ state: 'detached' });
 });

@@ -101,6 +101,9 @@ it(
     );
     await fleet.placed(2);
     expect(await world.client.get(KINDS.Namespace, { name: edge })).toBeUndefined();
+    const viaHub = ['--rest-url', world.hub.url, '--rest-token', world.api.token()];
+    const explained = await command('explain', `cluster/${edge}`, '-o', 'json', ...viaHub);
+    expect(JSON.parse(explained.stdout)).toMatchObject({ agent: { kind: 'Tranche' }, policies: [] });
 
     // It holds prod for as long as it soaks. The database has neither its secret nor the key to it.
     const password = btoa('correct horse');
@@ -116,7 +119,7 @@ it(
     await succeeds();
 
     // The command and REST answer for both.
-    const reach = ['-n', namespace, '--rest-url', world.hub.url, '--rest-token', world.api.token()];
+    const reach = ['-n', namespace, ...viaHub];
     expect((await command('get', 'replicas', '-n', namespace)).stderr).toContain('pass --rest-url');
     const listed = (await command('get', 'replicas', 'web', ...reach)).stdout.split('\n');
     expect(listed[1]).toMatch(/^edge .* Release .* Compliant +gateway$/);
@@ -153,6 +156,11 @@ it(
     await eventually(async () => expect((await asReader()).stderr).toContain('a gateway is left out'));
     expect(await asReader('--cluster', prod)).toMatchObject({ code: 0, stderr: '' });
     expect((await command('doctor')).stdout).toMatch(/^skipped +agents +That leaves out edge,/m);
+    const examined = (
+      await command('doctor', '--database-url', postgres.url, '--gateway-url', url, ...viaHub)
+    ).stdout;
+    expect(examined).toMatch(/^ok +database +It answers[^]*^ok +gateways .* takes connections/m);
+    expect(examined).not.toMatch(/^skipped +agents/m);
 
     // A back-up from before the second Secret would have the canary prune it.
     await postgres.run('pg_dump', ['--format=custom', '--file=backup', postgres.url]);
@@ -204,5 +212,14 @@ it(
     );
     await eventually(async () => expect(await rows(prod)).toEqual([]));
     expect(await made('second', prod)).toBeDefined();
+
+    // Without its database the hub stands still, and says so wherever a user asks.
+    postgres.service.signal('SIGINT');
+    const reason = 'cannot use the database';
+    await eventually(async () =>
+      expect((await command('status', 'web', '-n', namespace)).stdout).toContain(`stopped work: ${reason}`),
+    );
+    expect((await command('wait', 'absent', '--timeout', '0s')).stderr).toContain(reason);
+    expect((await (await rest('whoami')).json()).standstill).toContain(reason);
   },
 );

@@ -2,7 +2,7 @@ import { CLUSTER_LEASE_NAME, KINDS, type KubeObject, type Lease, type Policy } f
 import { KubeClient, KubeError, ReplicaReader, type KubeConfig } from '#kube';
 import { readSignOfLife, type AgentProfile } from '#protocol';
 import { usesGateway } from '#protocol/gateway';
-import type { Cluster } from '#steering';
+import { REST_LIMITS, type Cluster, type Page } from '#steering';
 import { CliError } from './errors.js';
 import type { RestOptions } from './options.js';
 import { warn } from './output.js';
@@ -15,6 +15,12 @@ interface Selection {
   cluster?: string;
   /** Roots, as `namespace/name`. */
   policies?: readonly string[];
+}
+
+interface ClusterSigns {
+  signs?: { renewTime?: string; agent?: AgentProfile };
+  /** The hub's own account, for a cluster that uses a gateway. */
+  told?: Pick<Cluster, 'agent' | 'heartbeatClock'>;
 }
 
 /** Reads replicas wherever they are: on the API server, or through the hub for clusters that use a gateway. */
@@ -48,14 +54,32 @@ export class FleetReplicas {
   }
 
   /** The cluster's last sign of life. */
-  async signsOf(name: string): Promise<{ renewTime?: string; agent?: AgentProfile } | undefined> {
+  async signsOf(name: string): Promise<ClusterSigns> {
     if (!(await this.#findGatewayCluster(name)).dialling) {
       const lease = await this.client.get<Lease>(KINDS.Lease, { namespace: name, name: CLUSTER_LEASE_NAME });
-      return lease && { renewTime: lease.spec?.renewTime, agent: readSignOfLife(lease).agent };
+      return { signs: lease && { renewTime: lease.spec?.renewTime, agent: readSignOfLife(lease).agent } };
     }
-    if (!this.options.restUrl) return undefined;
-    const { lastHeartbeatAt } = await this.#ask<Cluster>(`clusters/${encodeURIComponent(name)}`);
-    return lastHeartbeatAt ? { renewTime: lastHeartbeatAt } : undefined;
+    if (!this.options.restUrl) return {};
+    const { lastHeartbeatAt, agent, heartbeatClock } = await this.#ask<Cluster>(
+      `clusters/${encodeURIComponent(name)}`,
+    );
+    return {
+      signs: lastHeartbeatAt ? { renewTime: lastHeartbeatAt } : undefined,
+      told: { agent, heartbeatClock },
+    };
+  }
+
+  /** The fleet as the hub at `--rest-url` sees it. */
+  async *clusters(): AsyncIterable<Page<Cluster>> {
+    let next: string | undefined;
+    do {
+      const page = await this.#ask<Page<Cluster>>('clusters', {
+        limit: String(REST_LIMITS.maxPageSize),
+        continue: next,
+      });
+      yield page;
+      next = page.continue;
+    } while (next);
   }
 
   async close(): Promise<void> {
@@ -101,7 +125,7 @@ export class FleetReplicas {
       throw new CliError(
         error.status === 401
           ? 'the hub at --rest-url takes only a bearer token that the API server knows: set TRANCHE_REST_TOKEN'
-          : `cannot read from the hub at --rest-url: ${error.message}`,
+          : `cannot read from the hub at --rest-url: ${error.message.replace('the API server at ', '')}`,
       );
     }
   }

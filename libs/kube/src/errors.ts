@@ -93,7 +93,9 @@ function notServedMessage(server: string, resource?: Resource): string {
 
 function parseStatus(body: string): Status {
   try {
-    const status = JSON.parse(body) as Status | null;
+    const status = JSON.parse(body) as (Status & { detail?: unknown }) | null;
+    // The hub's REST API answers with a problem document.
+    if (typeof status?.detail === 'string') return { message: status.detail };
     return status?.kind === 'Status' ? status : {};
   } catch {
     return {};

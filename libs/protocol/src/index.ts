@@ -12,4 +12,5 @@ export { MARK_ANNOTATION, WITNESS_LABEL, witnessTemplate, type Question } from '
 export * from './receipt.js';
 export * from './replica.js';
 export * from './report.js';
+export * from './standstill.js';
 export * from './versions.js';

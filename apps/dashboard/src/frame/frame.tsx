@@ -6,7 +6,7 @@ import { signOut } from '../hub/session.js';
 import { useStore } from '../hub/store.js';
 import { Icon } from '../ui/icon.js';
 import logo from './logo.svg';
-import { BadLinkNotice, StaleNotice } from './notices.js';
+import { BadLinkNotice, StaleNotice, StandstillNotice } from './notices.js';
 import { Sections } from './sections.js';
 import { switchTheme } from './theme.js';
 
@@ -54,6 +54,7 @@ export function Frame({ username, children }: { username?: string; children: Rea
       </header>
       <main id="main" ref={main} tabIndex={-1}>
         <StaleNotice />
+        {username !== undefined && <StandstillNotice />}
         {username !== undefined && <BadLinkNotice username={username} />}
         {children}
       </main>

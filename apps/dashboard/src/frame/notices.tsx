@@ -1,4 +1,6 @@
 import type { ReactNode } from 'react';
+import type { Identity } from '#steering/rest';
+import { usePolled } from '../hub/queries.js';
 import { attempt } from '../hub/session.js';
 import { useStaleness } from '../hub/staleness.js';
 import { useStore } from '../hub/store.js';
@@ -22,6 +24,18 @@ export function StaleNotice(): ReactNode {
         Reconnecting…
       </Notice>
     </div>
+  );
+}
+
+/** Every view goes on answering, from records that nothing writes any more. */
+export function StandstillNotice(): ReactNode {
+  const reason = usePolled<Identity>('/whoami').data?.standstill;
+  return (
+    reason && (
+      <Notice tone="bad">
+        <b>The hub has stopped work,</b> so what you see may be out of date: {reason}.
+      </Notice>
+    )
   );
 }
 

@@ -3,13 +3,15 @@ import type { WatchHealth } from '#kube';
 import { Readiness } from '../health/readiness.js';
 
 export interface Watch {
+  /** By default the API server. */
+  readonly server?: 'database';
   readonly resource: { kind: string };
   readonly hasSynced: boolean;
   readonly health: WatchHealth;
   onHealthChange(listener: () => void): void;
 }
 
-/** Whether the hub can see its API server. What it could not see must not be held against a cluster. */
+/** Whether the hub can see its API server and its database. What it could not see must not be held against a cluster. */
 @Injectable()
 export class HubContact {
   readonly #watches: Watch[] = [];
@@ -18,6 +20,7 @@ export class HubContact {
 
   constructor(readiness: Readiness) {
     readiness.add('API server', () => this.#problem());
+    readiness.add('database', () => this.databaseProblem);
   }
 
   /** Every cache is following the server. */
@@ -45,8 +48,14 @@ export class HubContact {
     });
   }
 
+  get databaseProblem(): string | undefined {
+    return this.#watches.find(({ server }) => server === 'database')?.health.error?.message;
+  }
+
   #problem(): string | undefined {
-    const behind = this.#watches.filter((watch) => !watch.hasSynced || !watch.health.connected);
+    const behind = this.#watches.filter(
+      ({ server, hasSynced, health }) => !server && !(hasSynced && health.connected),
+    );
     if (behind.length === 0) return undefined;
     const error = behind.find((watch) => watch.health.error)?.health.error;
     return error?.message ?? `still reading ${behind.map((watch) => watch.resource.kind).join(', ')}`;

@@ -10,6 +10,7 @@ import { RowReplicas } from './row-replicas.js';
 /** The hub's view of its database. Like its other caches, it must be full and in contact for any pass to start. */
 export class DatabaseCache implements Source, Follower {
   readonly resource = { kind: 'the database' };
+  readonly server = 'database';
   readonly tables: { replicas: Replicas; members: Members };
   readonly replicas: RowReplicas;
   readonly presences: RowPresences;

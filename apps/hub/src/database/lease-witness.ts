@@ -1,8 +1,8 @@
 import { KINDS, type Lease } from '#api';
 import type { Marks, Witness } from '#database';
 import type { KubeClient } from '#kube';
+import { DATABASE_LEASE } from '#protocol/gateway';
 
-const LEASE = 'tranche-database';
 const MARKS = 'tranche.dev/marks';
 
 /** Keeps the database's marks in a Lease, in the hub's own namespace. */
@@ -22,7 +22,7 @@ export class LeaseWitness implements Witness {
   }
 
   async read(): ReturnType<Witness['read']> {
-    const ref = { namespace: this.namespace, name: LEASE };
+    const ref = { namespace: this.namespace, name: DATABASE_LEASE };
     const lease = await this.client.get<Lease>(KINDS.Lease, ref);
     const text = lease?.metadata.annotations?.[MARKS];
     const replace = async (marks: Marks): Promise<void> => {

@@ -7,6 +7,7 @@ import { LOGGER } from '../logging.js';
 import { HUB_OPTIONS, type HubOptions } from '../options.js';
 import { WorkQueue } from '../queue/work-queue.js';
 import { KubeTransport } from './kube-transport.js';
+import { MissingDatabase } from './missing-database.js';
 
 /** Injects the `ReplicaTransport`. Nothing else in the hub reads or writes a replica. */
 export const TRANSPORT = Symbol('ReplicaTransport');
@@ -29,7 +30,10 @@ export const DATABASE_SIDE = Symbol('DatabaseSide');
         log: Logger,
       ) {
         const { databaseUrl, namespace = client.defaultNamespace } = options;
-        if (!databaseUrl) return null;
+        if (!databaseUrl) {
+          cache.include(new MissingDatabase(cache.clusters, log));
+          return null;
+        }
         const { databaseSide } = await import('../database/database-side.js');
         return databaseSide(databaseUrl, namespace, { client, cache, queue, kube, log });
       },

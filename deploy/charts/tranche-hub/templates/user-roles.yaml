@@ -5,6 +5,10 @@
 - apiGroups: [tranche.dev]
   resources: [fleetstrategies, changefreezes]
   verbs: [get, list, watch]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [tranche-standstill]
+  verbs: [list]
 {{- end }}
 {{- define "hub.viewerRules" -}}
 - apiGroups: [policy.open-cluster-management.io]

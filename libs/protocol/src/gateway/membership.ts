@@ -11,6 +11,9 @@ export const MEMBERSHIP = {
   agentKey: 'tranche.dev/agent-key',
 } as const;
 
+/** In the namespace of a hub that has opened a database. */
+export const DATABASE_LEASE = 'tranche-database';
+
 export interface Membership {
   key?: string;
   token?: { hash: string; untilMs: number };

@@ -39,5 +39,10 @@ export const problemSchema = z
   .meta({ id: 'Problem', description: 'An RFC 9457 problem document.' });
 
 export const identitySchema = z
-  .object({ username: z.string(), groups: z.array(z.string()), now })
+  .object({
+    username: z.string(),
+    groups: z.array(z.string()),
+    standstill: z.string().optional().describe('Why this hub has stopped work, while it lacks its database.'),
+    now,
+  })
   .meta({ id: 'Identity' });

@@ -2,6 +2,7 @@ import { CLUSTER_LEASE_NAME, isWaiting, KINDS, LABELS, readableByOcm, sameJson, 
 import type { Policy, Resource, Unstructured } from '#api';
 import { objectKey, type KubeClient } from '#kube';
 import { listOf } from '#planner/words';
+import { usesGateway } from '#protocol/gateway';
 import { ADD_ON, ifNotServed } from '../../beside-ocm.js';
 import { CliError, EXIT_FAILED } from '../../errors.js';
 import { deploymentsOf, PAUSE_ANNOTATION, type Site } from './site.js';
@@ -15,6 +16,12 @@ export function wayBackSteps(site: Site): Step[] {
 
 /** Tranche's agent keeps templates that a waiting replica no longer names, or whose replica is missing. OCM's prunes. */
 export async function refusePruning({ name, hub, cluster }: Site): Promise<void> {
+  if (usesGateway(await hub.get(KINDS.ManagedCluster, { name }))) {
+    throw new CliError(
+      `${name} uses a gateway, so OCM's agent would find no replicas and prune. First move it back with: tranche join ${name}`,
+      EXIT_FAILED,
+    );
+  }
   const list = (client: KubeClient): Promise<Policy[]> =>
     client.list<Policy>(KINDS.Policy, {
       namespace: name,

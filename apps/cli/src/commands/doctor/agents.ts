@@ -1,6 +1,9 @@
 import { CLUSTER_LEASE_NAME, findCondition, KINDS, type Lease } from '#api';
+import { KubeError } from '#kube';
 import { listOf } from '#planner/words';
 import { AGENTS_CONDITION, lacking, NO_TOKENS, OCM_AGENT, readSignOfLife } from '#protocol';
+import { usesGateway } from '#protocol/gateway';
+import { CliError } from '../../errors.js';
 import { orElse, skippingGateways, type Examination, type Finding } from './examination.js';
 
 export async function checkAgents(examination: Examination): Promise<Finding[]> {
@@ -11,16 +14,20 @@ export async function checkAgents(examination: Examination): Promise<Finding[]> 
     examination.roots(),
     ocmAgents(),
   ]);
-  const names = new Set(accepted.map(({ metadata }) => metadata.name));
+  const dialling = new Set(accepted.filter(usesGateway).map(({ metadata }) => metadata.name));
+  const names = new Set(accepted.map(({ metadata }) => metadata.name).filter((name) => !dialling.has(name)));
   const byLack = new Map<string, string[]>();
+  const note = (cluster: string, lacks: string[]): void => {
+    if (lacks.length === 0) return;
+    const alike = byLack.get(lacks.join('; ')) ?? [];
+    alike.push(cluster);
+    byLack.set(lacks.join('; '), alike);
+  };
   for (const lease of leases) {
     const cluster = lease.metadata.namespace ?? '';
-    const lacks = lacking(readSignOfLife(lease).agent).join('; ');
-    if (!lacks || !names.has(cluster) || ocm.all.has(cluster)) continue;
-    const alike = byLack.get(lacks) ?? [];
-    alike.push(cluster);
-    byLack.set(lacks, alike);
+    if (names.has(cluster) && !ocm.all.has(cluster)) note(cluster, lacking(readSignOfLife(lease).agent));
   }
+  const leftOut = await noteGatewayAgents(examination, dialling, note);
   // Only a hub, which watches the Lease change hands, can tell.
   const contests = roots.flatMap(({ status }) => {
     const condition = findCondition(status?.conditions, AGENTS_CONDITION);
@@ -52,5 +59,23 @@ export async function checkAgents(examination: Examination): Promise<Finding[]> 
     ],
     'No agent lacks a protection, and no two share a name.',
   );
-  return [...findings, ...skippingGateways(accepted, 'tranche list -A says what their agents lack.')];
+  return [...findings, ...(leftOut ? skippingGateways(accepted, leftOut) : [])];
+}
+
+/** Only the hub has their signs of life. Resolves to a remedy if it cannot be asked. */
+async function noteGatewayAgents(
+  { flags, replicas }: Examination,
+  dialling: ReadonlySet<string>,
+  note: (cluster: string, lacks: string[]) => void,
+): Promise<string | undefined> {
+  if (dialling.size === 0) return undefined;
+  if (!flags.restUrl) return 'Pass --rest-url, or set TRANCHE_REST_URL.';
+  try {
+    for await (const { items } of replicas.clusters())
+      for (const { name, agent } of items) if (agent && dialling.has(name)) note(name, agent.lacks);
+    return undefined;
+  } catch (error) {
+    if (error instanceof CliError || error instanceof KubeError) return `Mend this first: ${error.message}`;
+    throw error;
+  }
 }

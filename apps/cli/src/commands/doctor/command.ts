@@ -1,14 +1,20 @@
 import type { Command } from 'commander';
-import { contextOption, examples, exitCodes, kubeconfigOption, outputOption } from '../../options.js';
+import {
+  contextOption,
+  examples,
+  exitCodes,
+  kubeconfigOption,
+  outputOption,
+  withRestOptions,
+} from '../../options.js';
 import type { DoctorFlags } from './examination.js';
 
 export function register(program: Command): void {
-  program
-    .command('doctor')
+  withRestOptions(program.command('doctor'))
     .helpGroup('Run and install:')
     .summary('Check an installation, and say how to mend it')
     .description(
-      "Check the hub's CRDs, RBAC, Redis, heartbeats and clocks, and say how to mend them. It changes nothing.",
+      "Check the hub's CRDs, RBAC, Redis, database, gateways, heartbeats and clocks, and say how to mend them. It changes nothing.",
     )
     .addOption(kubeconfigOption("the hub's kubeconfig (default: $KUBECONFIG, then ~/.kube/config)"))
     .addOption(contextOption())
@@ -20,6 +26,9 @@ export function register(program: Command): void {
       'ask these Sentinels for the primary that --redis-url names; use commas',
     )
     .option('--redis-ca-file <file>', 'trust this CA for a rediss:// URL')
+    .option('--database-url <url>', 'check this PostgreSQL, best given as TRANCHE_DATABASE_URL')
+    .option('--gateway-url <url>', 'dial this gateway as an agent would')
+    .option('--gateway-ca-file <file>', "its CA (default: the system's)")
     .addOption(outputOption())
     .addHelpText('after', exitCodes('no problem, warnings aside', 'a problem', 'bad input, or no answer'))
     .addHelpText(

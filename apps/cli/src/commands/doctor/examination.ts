@@ -1,11 +1,16 @@
-import { KINDS, LABELS, type KubeObject, type ManagedCluster, type Policy, type Resource } from '#api';
+import { KINDS, LABELS, type KubeObject, type ManagedCluster, type Policy } from '#api';
 import { KubeError, type KubeClient } from '#kube';
 import { listOf } from '#planner/words';
 import { usesGateway } from '#protocol/gateway';
-import type { ConnectionOptions, OutputOptions } from '../../options.js';
+import type { Connection } from '../../connection.js';
+import type { FleetReplicas } from '../../fleet-replicas.js';
+import type { ConnectionOptions, OutputOptions, RestOptions } from '../../options.js';
 import { findOcmAgents, type OcmAgents } from './ocm-agents.js';
 
-export interface DoctorFlags extends ConnectionOptions, OutputOptions {
+export interface DoctorFlags extends ConnectionOptions, OutputOptions, RestOptions {
+  databaseUrl?: string;
+  gatewayUrl?: string;
+  gatewayCaFile?: string;
   hubUrl?: string;
   hubUser?: string;
   redisUrl?: string;
@@ -25,12 +30,14 @@ export interface InstalledHub {
   user: string;
   externalPlacement: boolean;
   usesRedis: boolean;
+  usesDatabase: boolean;
   readyReplicas: number;
 }
 
 /** What every check is given. */
 export interface Examination {
   client: KubeClient;
+  replicas: FleetReplicas;
   flags: DoctorFlags;
   hub?: InstalledHub;
   /** The API server's time, against which every other clock is measured. */
@@ -56,7 +63,7 @@ export function skippingGateways(clusters: readonly ManagedCluster[], remedy: st
   return [{ status: 'skipped', message: `That leaves out ${listOf(names)}, behind a gateway.`, remedy }];
 }
 
-interface Deployment extends KubeObject {
+export interface Deployment extends KubeObject {
   spec: {
     template: {
       spec: { serviceAccountName?: string; containers: { args?: string[]; env?: { name: string }[] }[] };
@@ -65,18 +72,12 @@ interface Deployment extends KubeObject {
   status?: { readyReplicas?: number };
 }
 
-const DEPLOYMENT: Resource = {
-  apiVersion: 'apps/v1',
-  kind: 'Deployment',
-  plural: 'deployments',
-  namespaced: true,
-};
-
-export async function examine(client: KubeClient, flags: DoctorFlags): Promise<Examination> {
+export async function examine({ client, replicas }: Connection, flags: DoctorFlags): Promise<Examination> {
   const offsetMs = (await serverTimeMs(client)) - Date.now();
   const roots = once(() => client.list<Policy>(KINDS.Policy, { labelSelector: `!${LABELS.rootPolicy}` }));
   return {
     client,
+    replicas,
     flags,
     hub: await findHub(client),
     nowMs: () => Date.now() + offsetMs,
@@ -106,18 +107,23 @@ async function serverTimeMs(client: KubeClient): Promise<number> {
 
 async function findHub(client: KubeClient): Promise<InstalledHub | undefined> {
   const labelSelector = 'app.kubernetes.io/name=tranche-hub';
-  const [found] = await client.list<Deployment>(DEPLOYMENT, { labelSelector }).catch((error: unknown) => {
-    if (error instanceof KubeError && error.status === 403) return [];
-    throw error;
-  });
+  const [found] = await client
+    .list<Deployment>(KINDS.Deployment, { labelSelector })
+    .catch((error: unknown) => {
+      if (error instanceof KubeError && error.status === 403) return [];
+      throw error;
+    });
   if (!found) return undefined;
   const { namespace = '' } = found.metadata;
   const { serviceAccountName = 'default', containers } = found.spec.template.spec;
+  const hasVariable = (wanted: string): boolean =>
+    containers.some(({ env }) => env?.some(({ name }) => name === wanted));
   return {
     namespace,
     user: `system:serviceaccount:${namespace}:${serviceAccountName}`,
     externalPlacement: containers.some(({ args }) => args?.includes('--placement=external')),
-    usesRedis: containers.some(({ env }) => env?.some(({ name }) => name === 'TRANCHE_REDIS_URL')),
+    usesRedis: hasVariable('TRANCHE_REDIS_URL'),
+    usesDatabase: hasVariable('TRANCHE_DATABASE_URL'),
     readyReplicas: found.status?.readyReplicas ?? 0,
   };
 }

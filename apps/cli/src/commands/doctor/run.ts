@@ -7,7 +7,9 @@ import { table, type Cell } from '../../table.js';
 import { checkAgentRights } from './agent-rights.js';
 import { checkAgents } from './agents.js';
 import { checkCrds } from './crds.js';
+import { checkDatabase } from './database.js';
 import { examine, type Check, type DoctorFlags, type Examination, type Finding } from './examination.js';
+import { checkGateways } from './gateways.js';
 import { checkAdmission, checkHubRights } from './hub-rights.js';
 import { checkClocks, checkHeartbeats } from './leases.js';
 import { checkHub, checkRedis } from './services.js';
@@ -18,6 +20,8 @@ const CHECKS: Record<string, Check> = {
   'hub-rbac': checkHubRights,
   admission: checkAdmission,
   redis: checkRedis,
+  database: checkDatabase,
+  gateways: checkGateways,
   'agent-rbac': checkAgentRights,
   heartbeats: checkHeartbeats,
   agents: checkAgents,
@@ -32,8 +36,8 @@ const TONES: Record<Finding['status'], Tone> = {
 };
 
 export async function run(flags: DoctorFlags): Promise<void> {
-  const findings = await connected(flags, async ({ client }) => {
-    const examination = await examine(client, flags);
+  const findings = await connected(flags, async (connection) => {
+    const examination = await examine(connection, flags);
     const results = Object.entries(CHECKS).map(async ([check, perform]) =>
       (await attempt(perform, examination)).map((finding) => ({ check, ...finding })),
     );

@@ -33,7 +33,7 @@ export async function explainCluster(
   name: string,
   namespace?: string,
 ): Promise<ClusterExplanation> {
-  const [all, replicas, signs, records = [], ...rules] = await Promise.all([
+  const [all, replicas, { signs, told } = {}, records = [], ...rules] = await Promise.all([
     readPlacingObjects(client, namespace),
     ifAllowed(allItems(fleet.readAll({ cluster: name }))),
     ifAllowed(fleet.signsOf(name)),
@@ -64,7 +64,7 @@ export async function explainCluster(
     );
   }
   const reporters = (replicas ?? []).flatMap(({ status }) => status?.agent ?? []);
-  return { ...clusterView(cluster, signs, reporters, Date.now()), policies };
+  return { ...clusterView(cluster, signs, reporters, Date.now()), ...told, policies };
 }
 
 function explained(placing: Placing, records: readonly PolicyRollout[]): ClusterPolicy {

@@ -1,8 +1,9 @@
 import { KINDS, printable, type PolicyRollout } from '#api';
 import { rolloutView } from '#steering';
 import { connected } from '../../connection.js';
-import { print } from '../../output.js';
+import { print, warn } from '../../output.js';
 import type { SteeringOptions } from '../../steering/declare.js';
+import { findStandstill } from '../../steering/standstill.js';
 import { describeAgents, withAgents } from './agents.js';
 import { describeList } from './text.js';
 
@@ -19,6 +20,8 @@ export function run(options: ListOptions): Promise<void> {
       .filter((rollout) => rollout.needsPerson || !options.needsPerson)
       .sort((a, b) => Number(b.needsPerson) - Number(a.needsPerson));
     const items = await withAgents(client, scope, rollouts);
+    const standstill = await findStandstill(client);
+    if (standstill) warn(standstill);
     await print(options, { items }, () => {
       if (items.length === 0) {
         const where = options.allNamespaces ? '' : ` in namespace ${printable(namespace)}`;

@@ -10,6 +10,7 @@ import { print } from '../../output.js';
 import type { SteeringOptions } from '../../steering/declare.js';
 import { Outages } from '../../steering/outages.js';
 import { readRollout } from '../../steering/rollouts.js';
+import { findStandstill } from '../../steering/standstill.js';
 import { describeStatus, type RolloutStatus } from './text.js';
 
 export interface StatusOptions extends SteeringOptions {
@@ -30,12 +31,13 @@ export function run(name: string, options: StatusOptions): Promise<void> {
 
 async function readStatus(connection: Connection, subject: Subject): Promise<RolloutStatus> {
   const { client, namespace } = connection;
-  const [rollout, root] = await Promise.all([
+  const [rollout, root, standstill] = await Promise.all([
     readRollout(connection, subject),
     ifAllowed(client.get<Policy | PolicySet>(KINDS[subject.kind], { namespace, name: subject.name })),
+    findStandstill(client),
   ]);
   const agents = findCondition(root?.status?.conditions, AGENTS_CONDITION)?.message;
-  return { ...rolloutDetail(rollout, new Date()), agents };
+  return { ...rolloutDetail(rollout, new Date()), agents, standstill };
 }
 
 /** A terminal is redrawn, countdowns included. A pipe gets the status again only when it has changed. */

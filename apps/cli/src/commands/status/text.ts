@@ -15,6 +15,8 @@ const BAR_WIDTH = 24;
 export interface RolloutStatus extends RolloutDetail {
   /** What is wrong with its clusters' agents. */
   agents?: string;
+  /** Why the record may be out of date. */
+  standstill?: string;
 }
 
 export function describeStatus(rollout: RolloutStatus): string {
@@ -29,6 +31,7 @@ export function describeStatus(rollout: RolloutStatus): string {
   }
   const checkRows = checks.map((check) => [check.name, check.wave, statusCell(check.result), check.message]);
   return [
+    rollout.standstill && paint('bad', `${rollout.standstill}.`),
     heading(rollout, now),
     waves.length > 0 &&
       table(

@@ -6,6 +6,7 @@ import { formatName, parseName, type Subject } from '../../names.js';
 import { print } from '../../output.js';
 import type { SteeringOptions } from '../../steering/declare.js';
 import { Outages } from '../../steering/outages.js';
+import { findStandstill } from '../../steering/standstill.js';
 import { hubReader } from './hub-reader.js';
 import { verdictOn, type Annotation, type Verdict } from './verdict.js';
 
@@ -49,8 +50,13 @@ async function follow(connection: Connection, { subject, annotations, timeoutMs 
   const readerFor = hubReader(connection);
   let shown: string | undefined;
   for (let pollMs = FIRST_POLL_MS; ; pollMs = Math.min(pollMs * 1.2, SLOWEST_POLL_MS)) {
-    const reader = readerFor(Math.ceil(Math.min(Math.max(leftMs(), SHORTEST_LOOK_MS), LONGEST_LOOK_MS)));
-    const answer = await outages.tolerate(() => verdictOn(reader, subject, annotations));
+    const lookMs = Math.ceil(Math.min(Math.max(leftMs(), SHORTEST_LOOK_MS), LONGEST_LOOK_MS));
+    const answer = await outages.tolerate(async () => {
+      const found = await verdictOn(readerFor(lookMs), subject, annotations);
+      const standstill =
+        found.state === 'waiting' && (await findStandstill(connection.client, { timeoutMs: lookMs }));
+      return standstill ? { ...found, message: `${found.message}. ${standstill}` } : found;
+    });
     const verdict: Verdict =
       answer instanceof KubeError ? { state: 'waiting', message: answer.message } : answer;
     if (verdict.state !== 'waiting' || leftMs() <= 0) return verdict;

@@ -10,6 +10,7 @@ import { Reflector } from '@nestjs/core';
 import type { Request, Response } from 'express';
 import { REST_LIMITS } from '#steering';
 import { HubCache } from '../../cache/hub-cache.js';
+import { Standstill } from '../../health/standstill.js';
 import { Authentication } from './authentication.js';
 import { Authorization } from './authorization.js';
 import { COST, PERMISSION, targetOf, type ApiRequest, type Permission } from './permission.js';
@@ -25,6 +26,7 @@ export class AccessGuard implements CanActivate {
     private readonly authentication: Authentication,
     private readonly authorization: Authorization,
     private readonly cache: HubCache,
+    private readonly standstill: Standstill,
   ) {}
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
@@ -51,8 +53,11 @@ export class AccessGuard implements CanActivate {
     if (permission !== 'token' && !permission.filters)
       await this.authorization.require(caller, permission, target);
     // An empty cache would pass for a hub with no rollouts.
-    if (!this.cache.hasSynced) throw new ServiceUnavailableException('The hub is still starting.');
-    return true;
+    if (this.cache.hasSynced) return true;
+    const { reason } = this.standstill;
+    throw new ServiceUnavailableException(
+      reason ? `The hub cannot start work: ${reason}.` : 'The hub is still starting.',
+    );
   }
 }
 
