@@ -91,7 +91,7 @@ export class Rig {
       names.map((name) => ({
         name,
         labels: { environment, real: String(isReal(name)) },
-        annotations: usesGateway(name) ? (isReal(name) ? invited : diallingAnnotations(name)) : undefined,
+        annotations: usesGateway(name) ? (isReal(name) ? invited : diallingAnnotations()) : undefined,
         leaseDurationSeconds: LEASE_SECONDS,
       })),
     );

@@ -126,7 +126,7 @@ async function simulateDialling(
 ): Promise<void> {
   const clusters = simulatedClusters(count).map((cluster) => {
     const name = cluster.name.replace('simulated', 'dialling');
-    return { ...cluster, name, annotations: diallingAnnotations(name) };
+    return { ...cluster, name, annotations: diallingAnnotations() };
   });
   await addSimulatedClusters(client, clusters);
   const agents = clusters.map(({ name }) => new DiallingAgent(url, name));

@@ -2,7 +2,8 @@
 import { parseArgs } from 'node:util';
 import { timeFloor } from './floor.js';
 import { benchPolicy, Rig } from './rig.js';
-import { timeHub, timeTheRest } from './runs.js';
+import { timeTheRest } from './rest.js';
+import { timeHub } from './runs.js';
 
 const { values } = parseArgs({
   options: {

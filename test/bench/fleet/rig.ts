@@ -5,6 +5,7 @@ import { addSimulatedClusters, healthyCluster, Sandbox, SimulatedAgents } from '
 import { startCluster, startEtcd, startHub, startRedis } from '#sandbox';
 import { binding, configMapPolicy, object } from '../../support/builders.js';
 import { eventually } from '../../support/polling.js';
+import { callEtcd, etcdPrefix } from './etcd.js';
 
 export const NAMESPACE = 'bench';
 /** Long enough that no renewal falls into a timed run. The idle figure renews them all on purpose. */
@@ -83,24 +84,13 @@ export class Rig {
    */
   async wipe() {
     await this.api.service.kill();
-    const base64 = (text: string) => Buffer.from(text).toString('base64');
-    const post = async (verb, body) =>
-      (
-        await fetch(`${this.etcd.endpoint}/v3/${verb}`, { method: 'POST', body: JSON.stringify(body) })
-      ).json();
-    const { kvs } = await post('kv/range', {
-      key: base64('/'),
-      range_end: base64('0'),
-      limit: 1,
-      keys_only: true,
-    });
-    const [, prefix] = Buffer.from(kvs[0].key, 'base64').toString().split('/');
-    for (const kind of [`${POLICY_GROUP}/policies`, 'tranche.dev/policyrollouts']) {
+    const post = (verb, body) => callEtcd(this.etcd, verb, body);
+    const prefix = await etcdPrefix(this.etcd);
+    for (const kind of [`${POLICY_GROUP}/policies`, 'tranche.dev/policyrollouts'])
       await post('kv/deleterange', {
-        key: base64(`/${prefix}/${kind}/`),
-        range_end: base64(`/${prefix}/${kind}0`),
+        key: btoa(`${prefix}/${kind}/`),
+        range_end: btoa(`${prefix}/${kind}0`),
       });
-    }
     const { header } = await post('maintenance/status', {});
     await post('kv/compaction', { revision: header.revision, physical: true });
     await post('maintenance/defragment', {});
@@ -146,9 +136,10 @@ export function benchPolicy(name: string, staged: boolean, placementName = 'flee
   return { policy, binding: binding(policy, placementName) };
 }
 
-export function cpuSeconds(pid: number) {
+export function cpuSeconds(pid: number, of: 'itself' | 'ended children' = 'itself') {
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
-  return (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND;
+  const user = of === 'itself' ? 11 : 13;
+  return (Number(fields[user]) + Number(fields[user + 1])) / TICKS_PER_SECOND;
 }
 
 export function peakMebibytes(pid: number) {

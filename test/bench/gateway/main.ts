@@ -1,32 +1,29 @@
 // Times rollouts through the gateway: npm run bench:gateway -- [--sizes 10000,100000] [--policies 50] [--floor 10000]
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
+import { eventually } from '../../support/polling.js';
 import { timeFloor } from '../fleet/floor.js';
+import { timeIdleGates } from '../fleet/gates.js';
 import { benchPolicy, peakMebibytes, Rig } from '../fleet/rig.js';
 import { rollOut } from '../fleet/runs.js';
-import { eventually } from '../../support/polling.js';
-import { GatewayRig, PATIENCE } from './rig.js';
+import { GatewayRig, PATIENCE, sum } from './rig.js';
 
 const { values } = parseArgs({
   options: {
     sizes: { type: 'string', default: '10000' },
     // How many the largest fleet holds in the end.
-    policies: { type: 'string', default: '2' },
+    policies: { type: 'string', default: '0' },
     // The size at which to time the bare Kubernetes writes, or 0.
     floor: { type: 'string', default: '10000' },
-    lease: { type: 'string', default: '60' },
+    lease: { type: 'string', default: '600' },
   },
 });
 const CASES = [
   { title: 'All', waves: 1 },
   { title: 'Ten waves', waves: 10 },
 ];
-
-async function timed(work: () => Promise<unknown>) {
-  const startedMs = performance.now();
-  await work();
-  return `${((performance.now() - startedMs) / 1000).toFixed(1)} s`;
-}
+const JOINERS = 200;
+const IDLE_SECONDS = 60;
 
 async function timeFloors(size: number) {
   const rig = new Rig();
@@ -34,70 +31,85 @@ async function timeFloors(size: number) {
     await rig.start();
     await rig.grow(size);
     for (const { title, waves } of CASES) {
+      await rig.wipe();
       const seconds = await timeFloor(rig, [benchPolicy('floor', waves > 1).policy], waves);
       console.log(`${title}, ${size} clusters, bare Kubernetes writes: ${seconds.toFixed(1)} s`);
-      await rig.wipe();
     }
   } finally {
     await rig.sandbox.stop();
   }
 }
 
+/** Prints the time that it takes, and each part's CPU time for each of `count` things. */
+async function measure(title: string, count: number, work: () => Promise<unknown>) {
+  const [startedMs, before] = [performance.now(), rig.cpu()];
+  await work();
+  const seconds = ((performance.now() - startedMs) / 1000).toFixed(1);
+  const shares = Object.entries(rig.cpu()).map(
+    ([part, after]) => `${part} ${(((after - before[part]) * 1000) / count).toFixed(2)}`,
+  );
+  console.log(`${title}, ${rig.names.length} clusters: ${seconds} s. CPU ms each: ${shares.join(', ')}`);
+}
+
 let policies = 0;
-async function deploy(rig: GatewayRig, staged: boolean) {
+
+async function deploy(title: string, staged: boolean) {
   const { policy, binding } = benchPolicy(`policy-${policies++}`, staged);
   await rig.api.apply([binding]);
-  return rollOut(rig, [policy]);
+  await measure(title, rig.names.length, () => rollOut(rig, [policy]));
 }
 
-/** Until the hub has stopped writing. */
-async function rest(rig: GatewayRig) {
-  for (let before; before !== (before = (await rig.etcdWrites()) + (await rig.replicaVersions()));)
-    await sleep(3000);
-}
-
-async function timeSize(rig: GatewayRig, size: number) {
-  console.log(
-    `Growing to ${size - 1} clusters, connected and placed: ${await timed(() => rig.grow(size - 1))}`,
+/** By the log. Only the first wave's writes are mixed with those that set the others waiting. */
+async function reportLargeGates(waves: number) {
+  const gaps = await rig.database.query<{ ms: number }>(
+    `SELECT ms::integer FROM (
+       SELECT position, kind, lag(kind) OVER log AS before, at_ms - lag(at_ms) OVER log AS ms,
+         clusters[1] FROM tranche.changes WHERE kind IN ('assignment', 'report') WINDOW log AS (ORDER BY position)
+     ) steps WHERE kind = 'assignment' AND before = 'report' AND clusters = ANY($1) ORDER BY position DESC LIMIT $2`,
+    [rig.names.filter((_, index) => index % (rig.names.length / waves) === 0), waves - 2],
   );
-  console.log(`One more joins them: ${await timed(() => rig.grow(size))}`);
+  console.log(`Its last gates, report to write: ${gaps.map(({ ms }) => ms).join(', ')} ms`);
+}
+
+async function timeSize(size: number) {
+  await rig.clone(size - rig.names.length - JOINERS - 1);
+  await rig.rest();
+  await measure(`${JOINERS} join`, JOINERS, () => rig.join(JOINERS));
+  await rig.rest();
+  await measure('One more joins', 1, () => rig.join(1));
+  await rig.rest();
+  await deploy('All, to warm up', false);
   for (const { title, waves } of CASES) {
-    await rest(rig);
-    const before = rig.cpu();
-    const seconds = await deploy(rig, waves > 1);
-    const shares = Object.entries(rig.cpu()).map(
-      ([part, after]) => `${part} ${(((after - before[part]) * 1000) / size).toFixed(2)}`,
-    );
-    console.log(
-      `${title}, ${size} clusters: ${seconds.toFixed(1)} s. CPU ms a cluster: ${shares.join(', ')}`,
-    );
+    await rig.rest();
+    await deploy(title, waves > 1);
+    if (waves > 1) await reportLargeGates(waves);
   }
 }
 
-async function timeTheRest(rig: GatewayRig) {
-  while (policies < Number(values.policies)) await deploy(rig, false);
-  await rest(rig);
-  console.log(
-    `Peak memory of the hub with ${policies} policies: ${peakMebibytes(rig.hub.service.pid).toFixed(0)} MiB`,
-  );
-  const [writes, versions] = [await rig.etcdWrites(), await rig.replicaVersions()];
-  await sleep(Number(values.lease) * 1000);
-  console.log(
-    `Writes to etcd in one idle lease period: ${(await rig.etcdWrites()) === writes ? 'none' : 'some'}`,
-  );
+async function timeIdleness() {
+  await rig.rest();
+  const writes = await rig.etcdWrites();
+  const renewals = (rig.names.length * IDLE_SECONDS) / Number(values.lease);
+  await measure('Idle, for each renewal', renewals, () => sleep(IDLE_SECONDS * 1000));
+  console.log(`Writes to etcd meanwhile: ${(await rig.etcdWrites()) === writes ? 'none' : 'some'}`);
+}
 
-  const memory = () => rig.gateways.reduce((total, { service }) => total + peakMebibytes(service.pid), 0);
-  await Promise.all(rig.gateways.map(({ service }) => service.kill()));
-  let emptyMebibytes = 0;
-  const time = await timed(async () => {
-    await Promise.all(rig.gateways.map(({ service }) => service.start()));
-    emptyMebibytes = memory();
-    await eventually(async () => (await rig.connected()) === rig.size, PATIENCE);
-  });
-  const each = (((memory() - emptyMebibytes) * 1024) / rig.size).toFixed(0);
-  const written = (await rig.replicaVersions()) === versions ? 'none' : 'some';
+async function timeReconnect() {
+  const writes = await rig.rowWrites();
+  const memory = () => sum(rig.gateways.map(({ service }) => peakMebibytes(service.pid)));
+  await Promise.all(rig.gateways.map(({ service }) => service.restart()));
+  const emptyMebibytes = memory();
+  await measure('Every agent reconnects', rig.names.length, () =>
+    eventually(async () => (await rig.connected()) === rig.names.length, PATIENCE),
+  );
+  const each = (((memory() - emptyMebibytes) * 1024) / rig.names.length).toFixed(0);
+  const written = (await rig.rowWrites()) === writes ? 'none' : 'some';
+  console.log(`${each} KiB a connection. Assignments or reports written: ${written}`);
+}
+
+function reportPeak() {
   console.log(
-    `Every agent reconnects: ${time}, ${each} KiB a connection. Assignments or reports written: ${written}`,
+    `Peak memory of the hub, ${policies} policies: ${peakMebibytes(rig.hub.service.pid).toFixed(0)} MiB`,
   );
 }
 
@@ -105,8 +117,17 @@ if (Number(values.floor) > 0) await timeFloors(Number(values.floor));
 const rig = new GatewayRig(Number(values.lease));
 try {
   await rig.start();
-  for (const size of values.sizes.split(',').map(Number)) await timeSize(rig, size);
-  await timeTheRest(rig);
+  for (const [index, size] of values.sizes.split(',').map(Number).entries()) {
+    await timeSize(size);
+    if (index === 0) console.log(await timeIdleGates(rig));
+    reportPeak();
+  }
+  while (policies < Number(values.policies)) {
+    await deploy('All', false);
+    reportPeak();
+  }
+  await timeIdleness();
+  await timeReconnect();
 } finally {
   await rig.sandbox.stop();
 }

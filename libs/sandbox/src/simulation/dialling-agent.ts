@@ -9,21 +9,18 @@ import { healthyCluster, SIMULATED_AGENT, statusFor, type Script } from './repor
 
 const RETRY_MS = 1000;
 
-/** Anyone can work it out, which suits only a cluster that does not exist. */
-function simulatedKey(cluster: string): AgentKey {
-  return new AgentKey(hash('sha512', cluster, 'buffer'));
-}
+/** Anyone can work it out, which suits only clusters that do not exist. They share it, since a key is slow to make. */
+const KEY = new AgentKey(hash('sha512', 'simulated', 'buffer'));
 
 /** The annotations of a simulated cluster that has joined through a gateway. */
-export function diallingAnnotations(cluster: string): Record<string, string> {
-  return { [MEMBERSHIP.transport]: 'gateway', [MEMBERSHIP.agentKey]: simulatedKey(cluster).publicKey };
+export function diallingAnnotations(): Record<string, string> {
+  return { [MEMBERSHIP.transport]: 'gateway', [MEMBERSHIP.agentKey]: KEY.publicKey };
 }
 
 /** An agent on a real socket that evaluates nothing: a script says what it reports, at once. */
 export class DiallingAgent {
   /** Whether it has synced on its present connection. */
   isSynced = false;
-  readonly #key: AgentKey;
   readonly #versions = new Map<string, number>();
   readonly #timers = new Set<NodeJS.Timeout>();
   #socket?: WebSocket;
@@ -38,7 +35,6 @@ export class DiallingAgent {
     private readonly cluster: string,
     private readonly script: Script = healthyCluster,
   ) {
-    this.#key = simulatedKey(cluster);
     this.#dial();
   }
 
@@ -62,9 +58,7 @@ export class DiallingAgent {
   #take(message: GatewayMessage): void {
     const { cluster } = this;
     if (message.type === 'challenge')
-      this.#socket?.send(
-        JSON.stringify({ type: 'hello', cluster, ...this.#key.sign(message.nonce, cluster) }),
-      );
+      this.#socket?.send(JSON.stringify({ type: 'hello', cluster, ...KEY.sign(message.nonce, cluster) }));
     else if (message.type === 'welcome') this.#do(() => this.#begin());
     else if (message.type !== 'changed') this.#answer?.(message);
     else if (!message.policies) this.#do(() => this.#sync());
@@ -105,7 +99,7 @@ export class DiallingAgent {
     const { spec, ...content } = offer?.assignment.content ?? {};
     if (!offer || !spec) return void this.#versions.delete(policy);
     const { apiVersion, kind } = KINDS.Policy;
-    const metadata = { ...content, name: policy, namespace: this.cluster };
+    const metadata = { name: policy, namespace: this.cluster, ...content };
     const replica: Policy = { apiVersion, kind, metadata, spec, status: offer.report };
     const said = this.script(replica, this.cluster);
     const report = said && statusFor(replica, said);

@@ -54,8 +54,8 @@ export function statusFor(replica: Policy, report: Report): PolicyStatus {
   const before = replica.status?.lastReplicated === stamp ? replica.status : undefined;
   const hasBroken = before?.rolloutStatus === 'Succeeded' && rolloutStatus !== 'Succeeded';
   return {
-    ...signed,
     compliant,
+    ...signed,
     rolloutStatus,
     health:
       rolloutStatus === 'Succeeded' && judgesHealth(replica.spec.rolloutStrategy) ? 'Healthy' : undefined,
