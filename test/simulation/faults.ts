@@ -292,13 +292,13 @@ export const FAULTS = [
   ]),
   fault('A hub keeps the rows that a restore has dropped', 'edit databaseRestored', [
     `${HUB}/database/row-replicas.ts`,
-    "this.changed(undefined, gone, 'list')",
-    'void gone',
+    "this.changed(undefined, this.held(policy, cluster), 'list')",
+    '',
   ]),
   fault("A summary of a row's report hides a failure", 'flawedEdit gateway', [
     'libs/database/src/replica-encoding.ts',
-    '    ...rest,',
-    "    ...rest, compliant: 'Compliant', rolloutStatus: 'Succeeded',",
+    'extended(rest, {',
+    "extended(rest, { compliant: 'Compliant', rolloutStatus: 'Succeeded',",
   ]),
   fault('A move loses the replica', 'move', [
     `${HUB}/database/mover.ts`,

@@ -8,7 +8,7 @@ import type { Logger } from '#telemetry';
 import { admit } from './admission.js';
 import { Credit } from './credit.js';
 import { Malformed, parseHello, parseRequest } from './schemas.js';
-import { Session } from './session.js';
+import { Session, type Log } from './session.js';
 import type { Listener, Switchboard } from './switchboard.js';
 import type { Tables } from './tables.js';
 
@@ -25,8 +25,10 @@ export type Ending = keyof typeof CLOSE;
 export interface Surroundings {
   tables: Tables;
   switchboard: Switchboard;
+  changeLog: Log;
   log: Logger;
   helloMs: number;
+  pingMs: number;
   onRequest: (type: string) => void;
   onEnd: (why: Ending) => void;
 }
@@ -64,7 +66,10 @@ export class Connection implements Listener {
     socket.on('pong', () => (this.#isAnswering = this.#spend(1)));
     // The library has then closed the socket itself, with the code that WebSocket has for the fault.
     socket.on('error', ({ message }) => this.end('malformed', message));
+    // Each has its own timer, since pinging all at once would hold up every reply.
+    const pings = setInterval(() => this.#ping(), around.pingMs);
     socket.once('close', () => {
+      clearInterval(pings);
       this.#letGo();
       clearTimeout(this.#deadline);
     });
@@ -73,6 +78,10 @@ export class Connection implements Listener {
 
   get isAdmitted(): boolean {
     return this.#session !== undefined;
+  }
+
+  noteChange(): void {
+    this.#session?.noteChange();
   }
 
   hint(policies?: string[]): void {
@@ -88,7 +97,7 @@ export class Connection implements Listener {
   }
 
   /** A pong waits behind a message that is sent slowly, and a ping behind replies that are not read. */
-  ping(): void {
+  #ping(): void {
     if (!this.#isAnswering || this.socket.bufferedAmount > UNREAD_BYTES)
       return this.end('slow', 'no pong came in time');
     this.#isAnswering = false;
@@ -131,7 +140,7 @@ export class Connection implements Listener {
   }
 
   async #greet(hello: Hello): Promise<void> {
-    const { tables, switchboard } = this.around;
+    const { tables, switchboard, changeLog } = this.around;
     const { cluster } = hello;
     [this.#cluster, this.key] = [cluster, hello.key];
     // Before the key is looked up, so that no revocation can fall between the two.
@@ -141,7 +150,7 @@ export class Connection implements Listener {
     if (admission === 'Proposed') return this.end('tryAgain', 'waiting for the hub to record this key');
     if (this.#isEnded) return;
     clearTimeout(this.#deadline);
-    this.#session = new Session(cluster, tables, (position) => switchboard.awaitWitness(position));
+    this.#session = new Session(cluster, tables, changeLog);
     switchboard.makeRoom(cluster);
     this.#send({ type: 'welcome' });
   }

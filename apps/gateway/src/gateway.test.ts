@@ -169,6 +169,35 @@ describe('a session', () => {
     expect((await channel.call('sync', { digest })).versions).toBeUndefined();
   });
 
+  it('learns at its next sync of every change since the last, whether or not a hint has come', async () => {
+    const gateway = await runGateway(url);
+    const { cluster, key } = await joined();
+    const channel = dial(gateway, cluster, { key });
+    await channel.welcomed;
+    const row = { cluster, policy: POLICY };
+    let versions = {};
+    /** Three, so that the last is answered from the log. */
+    async function settle() {
+      const sync = () => channel.call('sync', { digest: manifestDigest(Object.entries(versions)) });
+      const first = await sync();
+      versions = first.versions ?? versions;
+      await sync();
+      const last = await sync();
+      expect(last.versions).toBeUndefined();
+      expect(last.nowMs).toBeGreaterThan(first.nowMs);
+      return first;
+    }
+    await settle();
+    const assigned = Number((await assign(cluster, '1')).metadata.resourceVersion);
+    expect((await settle()).versions).toEqual({ [POLICY]: assigned });
+    const reported = await replicas.report({ ...row, over: assigned }, { compliant: 'Compliant' });
+    expect((await settle()).versions).toEqual({ [POLICY]: reported });
+    await setTerms(cluster, { key: key.publicKey, leaseSeconds: 5 });
+    expect((await settle()).leaseSeconds).toBe(5);
+    await replicas.delete({ ...row, over: reported });
+    expect((await settle()).versions).toEqual({});
+  });
+
   it('cannot date a sign of life later than its last sync', async () => {
     const gateway = await runGateway(url);
     const { cluster, key } = await joined();

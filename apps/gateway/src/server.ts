@@ -4,11 +4,12 @@ import * as https from 'node:https';
 import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { WebSocketServer } from 'ws';
-import { Database, Feed } from '#database';
+import { Batcher, Database, Feed } from '#database';
 import { SUBPROTOCOL, WIRE_LIMITS } from '#protocol/gateway';
 import type { Logger, Metrics } from '#telemetry';
 import { Connection, type Surroundings } from './connection.js';
 import { Credit } from './credit.js';
+import type { Log } from './session.js';
 import { Switchboard } from './switchboard.js';
 import { tablesOf } from './tables.js';
 
@@ -16,6 +17,8 @@ const MAX_CONNECTIONS = 15_000;
 /** A fleet that reconnects at once is let in at this rate, and the rest are told when to come back. */
 const HANDSHAKES_PER_SECOND = 500;
 const RETRY_AFTER_SECONDS = 5;
+/** The syncs of this long share one read of the log. */
+const SYNCS_GATHER_MS = 50;
 
 export interface GatewayOptions {
   databaseUrl: string;
@@ -39,17 +42,26 @@ export interface RunningGateway {
 /** Resolves once it listens; `/readyz` tells when it can serve. It keeps nothing, and needs only the database. */
 export async function startGateway(options: GatewayOptions): Promise<RunningGateway> {
   const { tls, log, metrics, maxConnections = MAX_CONNECTIONS, patience = WIRE_LIMITS } = options;
+  const { helloMs, pingMs } = patience;
   const database = new Database(options.databaseUrl, 'tranche-gateway');
   const tables = tablesOf(database);
   const switchboard = new Switchboard(tables.members, log, () => database.requireSchema());
-  const feed = new Feed(database, switchboard);
+  const feed = new Feed(database, switchboard, 'gateway');
   const connections = new Set<Connection>();
-  const around = { tables, switchboard, log, helloMs: patience.helloMs, ...meters(metrics, connections) };
+  const around = {
+    tables,
+    switchboard,
+    changeLog: changeLogOf(feed, switchboard),
+    log,
+    helloMs,
+    pingMs,
+    ...meters(metrics, connections),
+  };
 
-  const timeouts = { headersTimeout: patience.helloMs, requestTimeout: patience.helloMs };
-  const settings = { ...timeouts, connectionsCheckingInterval: patience.helloMs / 2 };
+  const timeouts = { headersTimeout: helloMs, requestTimeout: helloMs };
+  const settings = { ...timeouts, connectionsCheckingInterval: helloMs / 2 };
   const server = tls
-    ? https.createServer({ ...settings, ...tls, handshakeTimeout: patience.helloMs })
+    ? https.createServer({ ...settings, ...tls, handshakeTimeout: helloMs })
     : http.createServer(settings);
   server.on('request', ({ url }: http.IncomingMessage, response: http.ServerResponse) => {
     const isWell = url === '/livez' || (url === '/readyz' && !switchboard.problem);
@@ -81,13 +93,11 @@ export async function startGateway(options: GatewayOptions): Promise<RunningGate
   });
   server.on('error', (err) => log.warn({ err }, 'cannot take a connection'));
   feed.start();
-  const pings = setInterval(() => connections.forEach((connection) => connection.ping()), patience.pingMs);
   const { address, port } = server.address() as AddressInfo;
   const url = `${tls ? 'wss' : 'ws'}://${address.includes(':') ? `[${address}]` : address}:${port}`;
   log.info({ url }, 'the gateway is listening');
 
   const stop = async (): Promise<void> => {
-    clearInterval(pings);
     feed.stop();
     const closed = new Promise((resolve) => server.close(resolve).closeAllConnections());
     for (const connection of connections) connection.end('tryAgain', 'the gateway is stopping');
@@ -95,6 +105,16 @@ export async function startGateway(options: GatewayOptions): Promise<RunningGate
     await database.close();
   };
   return { url, server, stop };
+}
+
+function changeLogOf(feed: Feed, switchboard: Switchboard): Log {
+  const rounds = new Batcher<undefined, undefined>(() => feed.catchUp().then(() => []), {
+    gatherMs: SYNCS_GATHER_MS,
+  });
+  return {
+    awaitWitness: (position) => switchboard.awaitWitness(position),
+    catchUp: () => rounds.add(undefined).then(() => switchboard.caughtUpAtMs),
+  };
 }
 
 function turnAway(raw: Duplex, status: number, header: string): void {

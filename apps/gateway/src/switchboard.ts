@@ -12,6 +12,8 @@ const POLICIES_IN_A_HINT = 100;
 export interface Listener {
   readonly key: string;
   readonly isAdmitted: boolean;
+  /** Something of its cluster has changed, or may have. */
+  noteChange(): void;
   hint(policies?: string[]): void;
   revoke(): void;
   displace(): void;
@@ -21,6 +23,8 @@ export interface Listener {
 export class Switchboard implements Follower {
   /** Why agents cannot be served now. */
   problem: string | undefined = 'the database has not been read yet';
+  /** The database's time when the log was last read to its end. */
+  caughtUpAtMs = 0;
   readonly #listeners = new Map<string, Set<Listener>>();
   /** Assignments that would be refused if they were asked for now. */
   #unwitnessed: Change[] = [];
@@ -62,17 +66,20 @@ export class Switchboard implements Follower {
   }
 
   async relist(): Promise<void> {
+    for (const cluster of this.#listeners.keys()) this.#noteChange(cluster);
     await this.requireSchema();
     this.#unwitnessed = [];
     await this.#review([...this.#listeners.keys()]);
   }
 
-  async apply(changes: Change[], _cursor: number, { witnessed }: Head): Promise<void> {
+  async apply(changes: Change[], cursor: number, { witnessed, position, nowMs }: Head): Promise<void> {
+    for (const { clusters } of changes) for (const cluster of clusters) this.#noteChange(cluster);
+    if (cursor === position) this.caughtUpAtMs = nowMs;
     const changed = changes.flatMap(({ kind, clusters }) => (kind === 'member' ? clusters : []));
     await this.#review([...new Set(changed)].filter((cluster) => this.#listeners.has(cluster)));
 
     this.#witnessed = witnessed;
-    for (const [done, position] of this.#waiting) if (position <= witnessed) done();
+    for (const [done, awaited] of this.#waiting) if (awaited <= witnessed) done();
     const assignments = [...this.#unwitnessed, ...changes.filter(({ kind }) => kind === 'assignment')];
     this.#unwitnessed = assignments.filter(({ position }) => position > witnessed);
     this.#hint(assignments.filter(({ position }) => position <= witnessed));
@@ -82,6 +89,10 @@ export class Switchboard implements Follower {
     if (err && err.message !== this.problem) this.log.warn({ err }, 'cannot follow the database; retrying');
     else if (!err && this.problem) this.log.info('following the database');
     this.problem = err?.message;
+  }
+
+  #noteChange(cluster: string): void {
+    this.#listeners.get(cluster)?.forEach((listener) => listener.noteChange());
   }
 
   #hint(assignments: Change[]): void {

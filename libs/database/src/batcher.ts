@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 
 const BATCH_ITEMS = 1000;
+const BUSY_ITEMS = 4;
 const BATCH_BYTES = 8 * 1024 * 1024;
 
 export interface BatchRules<Item> {
@@ -9,6 +10,8 @@ export interface BatchRules<Item> {
   bytesOf?: (item: Item) => number;
   /** How long to gather a batch. By default, until the event loop turns. */
   gatherMs?: number;
+  /** The same, only while calls keep coming. A call that comes alone does not wait. */
+  busyGatherMs?: number;
 }
 
 interface Waiting<Item, Result> {
@@ -39,8 +42,10 @@ export class Batcher<Item, Result> {
 
   async #drain(): Promise<void> {
     this.#running = true;
-    while (this.#waiting.length > 0) {
-      await (this.rules.gatherMs ? sleep(this.rules.gatherMs) : nextTurn());
+    for (let isBusy = false; this.#waiting.length > 0; isBusy = this.#waiting.length >= BUSY_ITEMS) {
+      const { gatherMs, busyGatherMs = gatherMs } = this.rules;
+      const waitMs = isBusy ? busyGatherMs : gatherMs;
+      await (waitMs && this.#waiting.length < BATCH_ITEMS ? sleep(waitMs) : nextTurn());
       const batch = this.#take();
       try {
         const results = batch.length > 0 ? await this.run(batch.map(({ item }) => item)) : [];

@@ -4,6 +4,8 @@ import { MIGRATIONS } from './migrations.js';
 
 /** Wakes every follower. It carries nothing, and one that is lost costs a second. */
 export const CHANNEL = 'tranche';
+/** The same for reports and signs of life, which are many, and which only hubs are in a hurry to hear of. */
+export const HUBS_CHANNEL = 'tranche_hubs';
 
 const CONNECTIONS = 6;
 const CALL_MS = 10_000;
@@ -37,15 +39,26 @@ export interface Statement {
   kind: ChangeKind;
   /** What it touches, for `Custody` to tell what a restore has lost. */
   marks?: readonly string[];
-  /** The columns of `input`. It also has `n`, the row's index. */
+  /** The columns of `input`. */
   columns: string;
   /**
    * Common table expressions over `input` and `next.position`. Each write must read `next`, so that it comes after
-   * the lock. One of them, `done`, has `n`, `cluster` and `policy` for each row that was changed.
+   * the lock. One of them, `done`, has `cluster` and `policy` for each row that was changed. Join no two
+   * of them: the server takes each for a few rows, and would compare every pair.
    */
   sql: string;
   /** `$4`, as JSON. */
   extra?: unknown;
+}
+
+/** No two inputs of a statement have the same key. */
+export interface Keyed {
+  cluster: string;
+  policy?: string | null;
+}
+
+export function rowKey({ cluster, policy }: Keyed): string {
+  return `${cluster}/${policy ?? ''}`;
 }
 
 export type Query = <Row>(text: string, values?: unknown[]) => Promise<Row[]>;
@@ -104,24 +117,25 @@ export class Database {
    */
   async change<Done extends object = object>(
     { kind, marks = [], columns, sql, extra }: Statement,
-    inputs: readonly object[],
+    inputs: readonly Keyed[],
   ): Promise<((Done & { version: number }) | undefined)[]> {
     const latest =
       marks.length === 0 ? '' : `, ${kind === 'report' ? 'reported' : 'assigned'} = position + 1`;
-    const [outcome] = await this.query<{ position: string; done: (Done & { n: number })[] | null }>(
+    const channel = kind === 'report' || kind === 'sign' ? HUBS_CHANNEL : CHANNEL;
+    const [outcome] = await this.query<{ position: string; done: (Done & Keyed)[] | null }>(
       `WITH next AS (
          UPDATE tranche.store SET position = position + 1 ${latest},
            marks = coalesce(marks || (SELECT jsonb_object_agg(mark, position + 1) FROM unnest($2::text[]) mark), marks)
          WHERE ${IS_OPEN} RETURNING position
-       ), input AS (SELECT * FROM json_to_recordset($1) AS (n integer, ${columns})),
+       ), input AS (SELECT * FROM json_to_recordset($1) AS (${columns})),
        ${sql},
        logged AS (
          INSERT INTO tranche.changes (position, kind, clusters, policies)
          SELECT next.position, $3, array_agg(done.cluster), array_agg(done.policy) FROM next, done GROUP BY 1
        )
-       SELECT position, (SELECT json_agg(done) FROM done) AS done, pg_notify('${CHANNEL}', '') FROM next`,
+       SELECT position, (SELECT json_agg(done) FROM done) AS done, pg_notify('${channel}', '') FROM next`,
       [
-        JSON.stringify(inputs.map((input, n) => ({ ...input, n }))),
+        JSON.stringify(inputs),
         [...new Set(marks)],
         kind,
         ...(extra === undefined ? [] : [JSON.stringify(extra)]),
@@ -129,8 +143,8 @@ export class Database {
     );
     if (!outcome) throw closedError();
     const version = Number(outcome.position);
-    const done = new Map(outcome.done?.map((row) => [row.n, { ...row, version }]));
-    return inputs.map((_, n) => done.get(n));
+    const done = new Map(outcome.done?.map((row) => [rowKey(row), Object.assign(row, { version })]));
+    return inputs.map((input) => done.get(rowKey(input)));
   }
 
   async transaction<T>(work: (query: Query) => Promise<T>): Promise<T> {
@@ -169,13 +183,13 @@ export class Database {
   }
 
   /** Resolves to what ends the listening. `onEnd` runs if the connection breaks. */
-  async listen(onWake: () => void, onEnd: () => void): Promise<() => void> {
+  async listen(channels: readonly string[], onWake: () => void, onEnd: () => void): Promise<() => void> {
     const client = new pg.Client(this.#config);
     const end = (): void => void client.end().catch(ignore);
     client.on('notification', onWake).on('error', ignore).once('end', onEnd);
     try {
       await client.connect();
-      await client.query(`LISTEN ${CHANNEL}`);
+      for (const channel of channels) await client.query(`LISTEN ${channel}`);
       return end;
     } catch (error) {
       end();

@@ -1,5 +1,5 @@
 import { Batcher } from './batcher.js';
-import type { ChangeKind, Database, Head } from './database.js';
+import { CHANNEL, HUBS_CHANNEL, type ChangeKind, type Database, type Head } from './database.js';
 
 /** With no wake-up, the log is read this often. That also shows that the database answers. */
 const POLL_MS = 1000;
@@ -37,6 +37,8 @@ export class Feed {
   constructor(
     private readonly database: Database,
     private readonly follower: Follower,
+    /** A gateway is given no signs of life, and is not woken for reports. */
+    private readonly of: 'hub' | 'gateway' = 'hub',
   ) {}
 
   start(): void {
@@ -80,7 +82,7 @@ export class Feed {
     const place = this.#place;
     const { head, rows } = await this.database.read<Change>(
       `SELECT position, kind, clusters, policies FROM tranche.changes
-       WHERE position > $1 ORDER BY position LIMIT ${PAGE_CHANGES}`,
+       WHERE position > $1 ${this.of === 'hub' ? '' : `AND kind <> 'sign'`} ORDER BY position LIMIT ${PAGE_CHANGES}`,
       [place?.cursor ?? Number.MAX_SAFE_INTEGER],
     );
     if (place?.epoch !== head.epoch || place.cursor < head.trimmed || place.cursor > head.position) {
@@ -101,7 +103,8 @@ export class Feed {
     const forget = (): undefined => {
       if (this.#listening === listening) this.#listening = undefined;
     };
-    const listening = this.database.listen(() => this.#wake(), forget).catch(forget);
+    const channels = this.of === 'hub' ? [CHANNEL, HUBS_CHANNEL] : [CHANNEL];
+    const listening = this.database.listen(channels, () => this.#wake(), forget).catch(forget);
     this.#listening = listening;
   }
 

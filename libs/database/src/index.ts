@@ -1,6 +1,7 @@
+export { Batcher } from './batcher.js';
 export { contentOf } from './contents.js';
 export * from './custody.js';
-export { checkDatabaseUrl, Database, type Head } from './database.js';
+export { checkDatabaseUrl, Database, rowKey, type Head } from './database.js';
 export { DatabaseError } from './errors.js';
 export * from './examination.js';
 export * from './feed.js';

@@ -1,12 +1,12 @@
 import { Batcher } from './batcher.js';
-import type { Database, Statement } from './database.js';
+import type { Database, Keyed, Statement } from './database.js';
 import { MEMBERS_MARK } from './marks.js';
 
 const PAGE_ROWS = 2000;
 const SELECT = `SELECT cluster, version, lease_seconds AS "leaseSeconds", key, token, token_until_ms AS "tokenUntilMs",
   sealed_keys AS "sealedKeys", sealed_digest AS "sealedDigest", proposed_key AS "proposedKey",
   proposed_by AS "proposedBy", status FROM tranche.members`;
-const DONE = 'RETURNING n, m.cluster, NULL::text AS policy';
+const DONE = 'RETURNING m.cluster, NULL::text AS policy';
 
 /** What a hub copies from a ManagedCluster, so that gateways need no API server. */
 export interface Terms {
@@ -30,8 +30,6 @@ export interface Member extends Terms {
   /** JSON: what the agent says of its cluster. */
   status: string | null;
 }
-
-type Keyed = { cluster: string };
 
 /** The clusters that may use a gateway. Each write resolves to whether it was made. */
 export class Members {
@@ -58,7 +56,7 @@ export class Members {
           proposed_key = CASE WHEN proposed_by IN (input.key, input.token) THEN proposed_key END,
           proposed_by = CASE WHEN proposed_by IN (input.key, input.token) THEN proposed_by END
         FROM next, input WHERE m.cluster = input.cluster AND m.version = input.over ${DONE}
-      ), done AS (SELECT n, cluster, NULL::text AS policy FROM made JOIN input USING (cluster) UNION ALL TABLE replaced)`,
+      ), done AS (SELECT cluster, NULL::text AS policy FROM made UNION ALL TABLE replaced)`,
   });
 
   readonly delete = this.#writer<Keyed & { over: number }>({

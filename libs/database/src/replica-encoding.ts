@@ -1,4 +1,4 @@
-import { ANNOTATIONS, KINDS } from '#api';
+import { ANNOTATIONS, extended, KINDS, sameJson } from '#api';
 import type { ObjectDiff, Policy, PolicySpec, PolicyStatus, TemplateDetails } from '#api';
 import { RECEIPT_ANNOTATION, SEAL_ANNOTATION } from '#protocol';
 import { contentOf, type Content } from './contents.js';
@@ -33,16 +33,24 @@ export interface ReplicaRow {
   status: string | null;
 }
 
+/** One replica after another has the same, which are then hashed once. */
+let lastNotes: object = {};
+
 export function encodeReplica({ metadata, spec }: Policy): {
   spec: Content;
   notes: Content;
   metadata: string;
 } {
-  const entries = Object.entries(metadata.annotations ?? {});
-  const annotations = Object.fromEntries(entries.filter(([key]) => OWN.has(key)));
+  const [annotations, notes]: [Record<string, string>, [string, string][]] = [{}, []];
+  for (const [key, value] of Object.entries(metadata.annotations ?? {})) {
+    if (OWN.has(key)) annotations[key] = value;
+    else notes.push([key, value]);
+  }
+  const shared = Object.fromEntries(notes);
+  if (!sameJson(shared, lastNotes)) lastNotes = shared;
   return {
     spec: contentOf(spec),
-    notes: contentOf(Object.fromEntries(entries.filter(([key]) => !OWN.has(key)))),
+    notes: contentOf(lastNotes),
     metadata: JSON.stringify({ labels: metadata.labels, annotations }),
   };
 }
@@ -61,7 +69,7 @@ export function decodeReplica(row: ReplicaRow, contents: ReadonlyMap<string, obj
       generation: row.generation,
       creationTimestamp: row.created,
       labels,
-      annotations: { ...contents.get(row.notes), ...annotations },
+      annotations: extended(contents.get(row.notes) ?? {}, annotations ?? {}),
     },
     spec: contents.get(row.spec) as PolicySpec,
     ...(row.status !== null && { status: JSON.parse(row.status) as PolicyStatus }),
@@ -81,8 +89,7 @@ export function summaryOf(status: PolicyStatus): PolicyStatus {
     details.find(({ compliant }) => compliant !== 'Compliant'),
     details.toSorted((a, b) => timeOf(b) - timeOf(a))[0],
   ]);
-  return {
-    ...rest,
+  return extended(rest, {
     healthMessage: cut(healthMessage),
     annotations: JSON.stringify(annotations ?? {}).length <= SUMMARY_ANNOTATIONS ? annotations : undefined,
     details: details
@@ -96,5 +103,5 @@ export function summaryOf(status: PolicyStatus): PolicyStatus {
         })),
       })),
     leftovers: leftovers?.slice(0, SUMMARY_LEFTOVERS).map(() => ({ object: {}, reason: '' }) as ObjectDiff),
-  };
+  });
 }

@@ -1,14 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { kubeTime, type Policy, type PolicyStatus } from '#api';
+import { extended, kubeTime, type Policy, type PolicyStatus } from '#api';
 import { Batcher } from './batcher.js';
 import { Contents } from './contents.js';
-import type { Database, Head } from './database.js';
+import { rowKey, type Database, type Head } from './database.js';
 import { assignmentsMark, bucketOf, reportsMark } from './marks.js';
 import { decodeReplica, encodeReplica, summaryOf, type ReplicaRow } from './replica-encoding.js';
 
 const PAGE_ROWS = 1000;
 /** A whole report may be a megabyte. */
 const WHOLE_PAGE_ROWS = 200;
+/** A statement costs the server as much as a few dozen rows do. */
+const BUSY_GATHER_MS = 20;
 const COLUMNS = 'cluster, policy, version, assigned, uid, created, generation, spec, notes, metadata';
 const SUMMARIES = `SELECT ${COLUMNS}, summary AS status FROM tranche.replicas`;
 const WHOLE = `SELECT ${COLUMNS}, body AS status FROM tranche.replicas LEFT JOIN tranche.reports USING (cluster, policy)`;
@@ -35,10 +37,6 @@ type Reports = 'whole' | 'summaries';
 type Stored = ReplicaRow & { assigned: number };
 type Put = ReturnType<typeof encodeReplica> & { replica: Policy };
 
-export function rowKey({ cluster, policy }: ReplicaKey): string {
-  return `${cluster}/${policy}`;
-}
-
 /** Replicas as rows. Calls that come together share a statement. */
 export class Replicas {
   readonly #contents: Contents;
@@ -50,9 +48,14 @@ export class Replicas {
   readonly #reports = new Batcher((all: (Conditional & { body: string })[]) => this.#report(all), {
     keyOf: rowKey,
     bytesOf: ({ body }) => body.length,
+    busyGatherMs: BUSY_GATHER_MS,
   });
-  readonly #reads = new Batcher((keys: ReplicaKey[]) => this.#read(WHOLE, keys));
-  readonly #manifests = new Batcher((clusters: string[]) => this.#manifest(clusters));
+  readonly #reads = new Batcher((keys: ReplicaKey[]) => this.#read(WHOLE, keys), {
+    busyGatherMs: BUSY_GATHER_MS,
+  });
+  readonly #manifests = new Batcher((clusters: string[]) => this.#manifest(clusters), {
+    busyGatherMs: BUSY_GATHER_MS,
+  });
 
   constructor(private readonly database: Database) {
     this.#contents = new Contents(database);
@@ -65,7 +68,7 @@ export class Replicas {
    * @returns The replica with the summary of its report, or undefined on a conflict.
    */
   put(replica: Policy, signal?: AbortSignal): Promise<Policy | undefined> {
-    return this.#puts.add({ ...encodeReplica(replica), replica }, signal);
+    return this.#puts.add(extended(encodeReplica(replica), { replica }), signal);
   }
 
   /** The deletion's position, or undefined if there is no replica at that version. */
@@ -76,7 +79,7 @@ export class Replicas {
   /** The replica's new version, or undefined if there is none at that version. */
   async report(key: Conditional, status: PolicyStatus): Promise<number | undefined> {
     const texts = { body: JSON.stringify(status), summary: JSON.stringify(summaryOf(status)) };
-    return (await this.#reports.add({ ...key, ...texts }))?.version;
+    return (await this.#reports.add(extended(key, texts)))?.version;
   }
 
   /** With its whole report. */
@@ -167,7 +170,7 @@ export class Replicas {
       metadata,
     }));
     const contents = new Map(puts.flatMap(({ spec, notes }) => [spec, notes]).map((one) => [one.hash, one]));
-    const done = await this.database.change<Pick<ReplicaRow, 'uid' | 'created' | 'generation' | 'status'>>(
+    const done = await this.database.change<Omit<ReplicaRow, 'version' | 'spec' | 'notes' | 'metadata'>>(
       {
         kind: 'assignment',
         marks: inputs.map(({ bucket }) => assignmentsMark(bucket)),
@@ -182,26 +185,22 @@ export class Replicas {
             INSERT INTO tranche.replicas (cluster, policy, version, assigned, generation, bucket, uid, created, spec, notes, metadata)
             SELECT cluster, policy, position, position, coalesce(generation, 1), bucket, uid, created, spec, notes, metadata
             FROM next, input WHERE input.over IS NULL
-            ON CONFLICT DO NOTHING RETURNING *
+            ON CONFLICT DO NOTHING RETURNING cluster, policy, uid, created, generation, summary AS status
           ), replaced AS (
             UPDATE tranche.replicas r SET version = position, assigned = position,
               generation = coalesce(input.generation, r.generation + (r.spec <> input.spec)::integer),
               spec = input.spec, notes = input.notes, metadata = input.metadata
-            FROM next, input WHERE ${IS_INPUT} RETURNING r.*
-          ), done AS (
-            SELECT n, cluster, policy, r.uid, r.created, r.generation, r.summary AS status
-            FROM (TABLE made UNION ALL TABLE replaced) r JOIN input USING (cluster, policy)
-          )`,
+            FROM next, input WHERE ${IS_INPUT} RETURNING r.cluster, r.policy, r.uid, r.created, r.generation, r.summary
+          ), done AS (TABLE made UNION ALL TABLE replaced)`,
       },
       inputs,
     );
-    return puts.map(({ replica, spec, notes, metadata }, n) => {
-      const [row, key] = [done[n], inputs[n] as ReplicaKey];
-      const own = new Map([
-        [spec.hash, replica.spec],
-        [notes.hash, JSON.parse(notes.body) as object],
-      ]);
-      return row && decodeReplica({ ...key, ...row, spec: spec.hash, notes: notes.hash, metadata }, own);
+    const values = new Map<string, object>(puts.map(({ replica, spec }) => [spec.hash, replica.spec]));
+    for (const { notes } of puts)
+      if (!values.has(notes.hash)) values.set(notes.hash, JSON.parse(notes.body) as object);
+    return puts.map(({ spec, notes, metadata }, n) => {
+      const row = done[n];
+      return row && decodeReplica(extended(row, { spec: spec.hash, notes: notes.hash, metadata }), values);
     });
   }
 
@@ -212,7 +211,7 @@ export class Replicas {
         marks: keys.map(({ policy }) => assignmentsMark(bucketOf(policy))),
         columns: 'cluster text, policy text, "over" bigint',
         sql: `done AS (
-          DELETE FROM tranche.replicas r USING next, input WHERE ${IS_INPUT} RETURNING n, r.cluster, r.policy
+          DELETE FROM tranche.replicas r USING next, input WHERE ${IS_INPUT} RETURNING r.cluster, r.policy
         )`,
       },
       keys,
@@ -225,13 +224,13 @@ export class Replicas {
         kind: 'report',
         marks: reports.map(({ policy }) => reportsMark(bucketOf(policy))),
         columns: 'cluster text, policy text, "over" bigint, summary text, body text',
-        sql: `done AS (
+        sql: `taken AS (
             UPDATE tranche.replicas r SET version = position, summary = input.summary
-            FROM next, input WHERE ${IS_INPUT} RETURNING n, r.cluster, r.policy
+            FROM next, input WHERE ${IS_INPUT} RETURNING r.cluster, r.policy, body
           ), whole AS (
-            INSERT INTO tranche.reports SELECT done.cluster, done.policy, body FROM done JOIN input USING (n)
+            INSERT INTO tranche.reports TABLE taken
             ON CONFLICT (cluster, policy) DO UPDATE SET body = excluded.body
-          )`,
+          ), done AS (SELECT cluster, policy FROM taken)`,
       },
       reports,
     );

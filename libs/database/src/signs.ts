@@ -5,7 +5,7 @@ import { DatabaseError } from './errors.js';
 
 const PAGE_ROWS = 5000;
 /** A large fleet renews all the time. Gathering keeps that from taking up the counter. */
-const GATHER_MS = 25;
+const GATHER_MS = 100;
 const SELECT = `SELECT cluster, version, sign, renewed_ms AS "renewedMs", proven_ms AS "provenMs",
   tranche.now_ms() AS "nowMs" FROM tranche.signs WHERE renewed_ms IS NOT NULL`;
 
@@ -80,7 +80,7 @@ export class Signs {
             renewed_ms = "atMs", proven_ms = CASE WHEN input.sign ? 'proof' THEN "atMs" ELSE s.proven_ms END
           FROM next, input JOIN tranche.signs was USING (cluster)
           WHERE s.cluster = input.cluster AND s.sign = was.sign AND coalesce(s.sign ->> 'instance', holder) = holder
-          RETURNING n, s.cluster, NULL::text AS policy, was.sign AS before
+          RETURNING s.cluster, NULL::text AS policy, was.sign AS before
         )`,
       },
       renewals,

@@ -131,7 +131,7 @@ export class Cleanup {
     );
     const untilMs = Math.min(clock.now() + SLICE_MS, restraints.changeAtMs);
     await this.slices.run(
-      { namespace, writes: writes.values() },
+      { namespace, writes },
       memory.failures,
       () => !memory.interrupted && clock.now() < untilMs,
       signal,

@@ -20,6 +20,7 @@ import { RolloutViews } from './rollout-views.js';
 import { RootMarks } from './root-marks.js';
 import { RootStatus } from './root-status.js';
 import { Triggers } from './triggers.js';
+import { Workload } from './workload.js';
 import { WriteSlices } from './write-slices.js';
 
 /** Runs every rollout. A change flows `Triggers`, `Pacer`, `RolloutReconciler`, `Planning`, `Records`, `ReplicaWriter`, `RootStatus`. */
@@ -46,7 +47,8 @@ export class Engine {
     const listings = new LiveListings(ports, desiredState);
     const freshness = new Freshness(ports, desiredState, listings);
     const planning = new Planning(ports, lastGood, memories);
-    const views = (this.views = new RolloutViews(ports, desiredState, records, planning));
+    const workload = new Workload(ports, desiredState);
+    const views = (this.views = new RolloutViews(ports, desiredState, records, planning, workload));
     const rootStatus = new RootStatus(ports, desiredState, views, slices);
     const cleanup = new Cleanup(
       ports,
@@ -89,6 +91,7 @@ export class Engine {
       rootStatus,
       memories,
       pacer,
+      workload,
     });
   }
 

@@ -14,6 +14,7 @@ import type { Removals } from './removals.js';
 import type { ReplicaWriter } from './replica-writer.js';
 import type { RootMarks } from './root-marks.js';
 import type { RootStatus } from './root-status.js';
+import type { Workload } from './workload.js';
 import type { LiveListings } from './live-listings.js';
 import type { Ports } from './ports.js';
 
@@ -36,6 +37,7 @@ interface Parts {
   rootStatus: RootStatus;
   memories: Memories;
   pacer: Pacer;
+  workload: Workload;
 }
 
 /** One pass over one rollout: plan, record, then act. */
@@ -56,7 +58,9 @@ export class RolloutReconciler {
       },
       reconcile: async (key, signal) => {
         this.parts.auditor.look(key);
-        const wakeAtMs = Math.min(await this.#keepUp(key, signal), await this.#pass(key, signal));
+        const wakeAtMs = await this.parts.workload.inTurn(key, async () =>
+          Math.min(await this.#keepUp(key, signal), await this.#pass(key, signal)),
+        );
         // The pass may have deleted the record, and no other follows a hub's own write.
         this.parts.auditor.look(key);
         this.parts.rootStatus.request(key);

@@ -65,7 +65,7 @@ export class Removals {
     failures.keepOnly(new Set(writes.map(({ cluster }) => cluster)));
     if (writes.length === 0) return Infinity;
     const untilMs = clock.now() + SLICE_MS;
-    const batch = { namespace: splitKey(policy).namespace, writes: writes.values() };
+    const batch = { namespace: splitKey(policy).namespace, writes };
     await this.slices.run(batch, failures, () => clock.now() < untilMs, signal);
     return clock.now() < untilMs ? failures.retryAtMs : clock.now();
   }

@@ -9,6 +9,7 @@ import type { Ports } from './ports.js';
 import type { Removals } from './removals.js';
 import type { Reservations } from './reservations.js';
 import { failedAs, StoreError } from './store-error.js';
+import { isSameVersion } from './transport.js';
 import { ReleaseRefused, SLICE_MS, type ClusterWrite, type WriteSlices } from './write-slices.js';
 
 const SHORTEST_SLICE_MS = 250;
@@ -143,7 +144,7 @@ function whyNotRelease({ slot }: Write, { unprotected, plan }: Planned): string 
 /** A report that came after the plan changes nothing, unless the write was decided on for the lack of one. */
 function stillApplies({ action, slot }: Write, current: ReplicaState | undefined): boolean {
   const planned = slot.replica as ReplicaState | undefined;
-  if (planned === current || (!planned && current?.removal)) return true;
+  if (isSameVersion(planned, current) || (!planned && current?.removal)) return true;
   const recalls = action === 'Hold' && planned?.revision === slot.revision;
   return (
     !recalls &&

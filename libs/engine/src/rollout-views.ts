@@ -4,6 +4,7 @@ import { splitKey } from './keys.js';
 import type { Planning, Planned } from './planning.js';
 import type { Records } from './records.js';
 import type { Ports } from './ports.js';
+import type { Workload } from './workload.js';
 
 /** A view is dropped after this long, so that deadlines show as they pass and an idle hub holds none. */
 const KEEP_MS = 1000;
@@ -23,6 +24,7 @@ export class RolloutViews {
     private readonly desiredState: DesiredState,
     private readonly records: Records,
     private readonly planning: Planning,
+    private readonly workload: Workload,
   ) {}
 
   /** Complete, in wave order. Undefined if there is no such rollout. */
@@ -53,7 +55,7 @@ export class RolloutViews {
   #view(key: string): View {
     const known = this.#views.get(key);
     if (known) return known;
-    const view = { planned: this.#plan(key) };
+    const view = { planned: this.workload.inTurn(key, () => this.#plan(key)) };
     this.#views.set(key, view);
     this.ports.clock.after(KEEP_MS, () => this.#views.get(key) === view && this.#views.delete(key));
     return view;

@@ -22,6 +22,8 @@ export interface ReplicaTransport {
   policies(cluster?: string): string[];
   onChange(listener: ChangeListener<ReplicaState>): void;
 
+  /** Whether this cluster's writes share a request with others that are begun at the same time. */
+  batches?(cluster: string): boolean;
   /** Creates the replica, or replaces it if it still has the resourceVersion given. Its report stays. */
   write(replica: Policy, signal: AbortSignal): Promise<void>;
   /** Changes only these annotations, and only if it is still at this version. Null takes one away. */
@@ -57,11 +59,24 @@ export interface ReplicaSelection {
 
 const NONE: ReadonlyMap<string, ReplicaState> = new Map();
 
+/** One policy's replicas, by cluster. Two reads of one replica need not give the same object. */
+export interface ReplicaShelf extends ReadonlyMap<string, ReplicaState> {
+  set(cluster: string, replica: ReplicaState): this;
+  delete(cluster: string): void;
+}
+
+/** Whether two reads found the replica in the same state, or both found none. */
+export function isSameVersion(a: ReplicaState | undefined, b: ReplicaState | undefined): boolean {
+  return a?.uid === b?.uid && a?.version === b?.version;
+}
+
 /** The part of a transport that answers from memory. A transport tells it of every change. */
 export class ReplicaIndex implements Pick<ReplicaTransport, 'of' | 'removing' | 'policies' | 'onChange'> {
-  readonly #assigned = new Map<string, Map<string, ReplicaState>>();
-  readonly #removing = new Map<string, Map<string, ReplicaState>>();
+  readonly #assigned = new Map<string, ReplicaShelf>();
+  readonly #removing = new Map<string, ReplicaShelf>();
   readonly #listeners: ChangeListener<ReplicaState>[] = [];
+
+  constructor(private readonly makeShelf: () => ReplicaShelf = () => new Map()) {}
 
   of(policy: string): ReadonlyMap<string, ReplicaState> {
     return this.#assigned.get(policy) ?? NONE;
@@ -98,12 +113,11 @@ export class ReplicaIndex implements Pick<ReplicaTransport, 'of' | 'removing' | 
       held?.delete(previous.cluster);
       if (held?.size === 0) from?.delete(previous.policy);
     }
-    if (next)
-      to?.set(next.policy, (to.get(next.policy) ?? new Map<string, ReplicaState>()).set(next.cluster, next));
+    if (next) to?.set(next.policy, (to.get(next.policy) ?? this.makeShelf()).set(next.cluster, next));
     for (const listener of this.#listeners) listener(next, previous, source);
   }
 
-  #indexFor({ removal }: ReplicaState): Map<string, Map<string, ReplicaState>> {
+  #indexFor({ removal }: ReplicaState): Map<string, ReplicaShelf> {
     return removal ? this.#removing : this.#assigned;
   }
 }

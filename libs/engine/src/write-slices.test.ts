@@ -1,12 +1,12 @@
 import { setImmediate } from 'node:timers/promises';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { VirtualClock } from '#scheduling';
 import { WriteFailures } from './memory.js';
 import { WriteSlices } from './write-slices.js';
 
 /** Rollouts whose writes end only when told to. */
 function rig() {
-  const slices = new WriteSlices({ clock: new VirtualClock(0) });
+  const slices = new WriteSlices({ clock: new VirtualClock(0), transport: {} });
   const sent = [];
   const start = (namespace, bytes, mayGoOn = () => true) => {
     const writes = Array.from({ length: 100 }, (_, n) => ({
@@ -14,7 +14,7 @@ function rig() {
       run: () => new Promise((end) => sent.push({ namespace, end })),
     }));
     return slices.run(
-      { namespace, bytes, writes: writes.values() },
+      { namespace, bytes, writes },
       new WriteFailures(),
       mayGoOn,
       new AbortController().signal,
@@ -46,4 +46,28 @@ it('sends no write whose plan was overtaken while it waited for room', async () 
   await setImmediate();
   expect(sent).toHaveLength(32);
   await Promise.all(runs);
+});
+
+it('begins the writes that share a request in rounds, which shrink when slow and end with the plan', async () => {
+  let nowMs = 0;
+  const transport = { batches: (cluster) => cluster !== 'alone' };
+  const slices = new WriteSlices({ clock: { now: () => nowMs }, transport });
+  const open = [];
+  const writes = Array.from({ length: 5000 }, (_, n) => ({
+    cluster: `c${n}`,
+    run: () => new Promise((end) => open.push(end)),
+  }));
+  const alone = { cluster: 'alone', run: vi.fn(async () => undefined) };
+  const batch = { namespace: 'a', writes: [...writes, alone] };
+  const run = slices.run(batch, new WriteFailures(), () => nowMs < 2000, new AbortController().signal);
+  expect(alone.run).toHaveBeenCalledOnce();
+  const rounds = [];
+  for (const takesMs of [10, 10, 10, 600, 600, 800, 0]) {
+    rounds.push(open.length);
+    nowMs += takesMs;
+    for (const end of open.splice(0)) end();
+    await setImmediate();
+  }
+  expect(rounds).toEqual([250, 500, 1000, 1000, 500, 250, 0]);
+  await run;
 });

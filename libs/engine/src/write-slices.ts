@@ -10,6 +10,8 @@ const IN_FLIGHT = 32;
 const LEAST_IN_FLIGHT = 4;
 /** The server's work grows with an object's size, so a larger write counts as several. */
 const BYTES_PER_REQUEST = 8192;
+/** The writes that share a request are begun in rounds. A round grows while it is quick, so none outlives its plan. */
+const ROUND = { least: 32, first: 250, most: 1000, quickMs: 250 };
 const FIRST_RETRY_MS = 100;
 const MAX_RETRY_MS = 30_000;
 const WARN_EVERY_MS = 10_000;
@@ -17,7 +19,7 @@ const WARN_EVERY_MS = 10_000;
 /** All that one slice writes for one cluster. */
 export interface ClusterWrite {
   cluster: string;
-  run(): Promise<void>;
+  run: () => Promise<void>;
 }
 
 /** What one rollout has to write. */
@@ -25,7 +27,13 @@ export interface WriteBatch {
   namespace: string;
   /** About how large each write is, if that is more than a little. */
   bytes?: number;
-  writes: Iterator<ClusterWrite>;
+  writes: Iterable<ClusterWrite>;
+}
+
+interface Slice {
+  isOver: () => boolean;
+  /** Never rejects. */
+  attempt: (write: ClusterWrite) => Promise<void>;
 }
 
 /** The store refuses the write that would release a cluster. */
@@ -55,41 +63,60 @@ export class WriteSlices {
     mayGoOn: () => boolean,
     signal: AbortSignal,
   ): Promise<void> {
+    const { clock, transport } = this.ports;
     let outages = 0;
-    const share = (): number => Math.max(LEAST_IN_FLIGHT, IN_FLIGHT / this.#writers);
-    const weight = Math.min(Math.ceil(bytes / BYTES_PER_REQUEST) || 1, IN_FLIGHT / LEAST_IN_FLIGHT);
-    // When the server is down, the rest of the fleet need not find that out too.
-    const isOver = (): boolean => !mayGoOn() || signal.aborted || outages >= IN_FLIGHT;
-    /** Asks whether to go on only once it has room, since the wait for that may have outlasted the plan. */
-    const writeNext = async (): Promise<boolean> => {
-      const next = isOver() ? undefined : writes.next();
-      if (!next || next.done) return false;
-      const write = next.value;
-      if (!failures.isDue(write.cluster, this.ports.clock.now())) return true;
-      try {
-        await write.run();
-        failures.delete(write.cluster);
-      } catch (error) {
-        if (signal.aborted) return false;
-        if (!failedAs(error, 'Conflict') && !failedAs(error, 'Refused')) outages++;
-        this.#noteFailure(failures, write.cluster, error);
-      }
-      return true;
+    const slice: Slice = {
+      // When the server is down, the rest of the fleet need not find that out too.
+      isOver: () => !mayGoOn() || signal.aborted || outages >= IN_FLIGHT,
+      attempt: async ({ cluster, run }) => {
+        if (!failures.isDue(cluster, clock.now())) return;
+        try {
+          await run();
+          failures.delete(cluster);
+        } catch (error) {
+          if (signal.aborted) return;
+          if (!failedAs(error, 'Conflict') && !failedAs(error, 'Refused')) outages++;
+          this.#noteFailure(failures, cluster, error);
+        }
+      },
     };
-    let hasMore = true;
-    const work = async (worker: number): Promise<void> => {
-      while (hasMore && worker < share()) {
-        if (!(await this.#allowances.within(namespace, weight, writeNext))) hasMore = false;
-      }
-    };
+    const [single, batched]: [ClusterWrite[], ClusterWrite[]] = [[], []];
+    for (const write of writes) (transport.batches?.(write.cluster) ? batched : single).push(write);
     this.#writers++;
     try {
-      await Promise.all(Array.from({ length: IN_FLIGHT }, (_, worker) => work(worker)));
+      await Promise.all([this.#oneByOne(single, namespace, bytes, slice), this.#inRounds(batched, slice)]);
     } finally {
       this.#writers--;
     }
     signal.throwIfAborted();
-    if (outages >= IN_FLIGHT) throw new StoreError('Unavailable', 'the API server fails every replica write');
+    if (outages >= IN_FLIGHT) throw new StoreError('Unavailable', 'the store fails every replica write');
+  }
+
+  async #oneByOne(writes: ClusterWrite[], namespace: string, bytes: number, slice: Slice): Promise<void> {
+    const share = (): number => Math.max(LEAST_IN_FLIGHT, IN_FLIGHT / this.#writers);
+    const weight = Math.min(Math.ceil(bytes / BYTES_PER_REQUEST) || 1, IN_FLIGHT / LEAST_IN_FLIGHT);
+    const left = writes.values();
+    let hasMore = writes.length > 0;
+    /** Asks whether to go on only once it has room, since the wait for that may have outlasted the plan. */
+    const writeNext = async (): Promise<void> => {
+      const write = slice.isOver() ? undefined : left.next().value;
+      if (write) await slice.attempt(write);
+      else hasMore = false;
+    };
+    const work = async (worker: number): Promise<void> => {
+      while (hasMore && worker < share()) await this.#allowances.within(namespace, weight, writeNext);
+    };
+    await Promise.all(Array.from({ length: IN_FLIGHT }, (_, worker) => work(worker)));
+  }
+
+  async #inRounds(writes: ClusterWrite[], slice: Slice): Promise<void> {
+    const { clock } = this.ports;
+    for (let from = 0, size = ROUND.first; from < writes.length && !slice.isOver();) {
+      const startedAtMs = clock.now();
+      await Promise.all(writes.slice(from, (from += size)).map(slice.attempt));
+      const isQuick = clock.now() - startedAtMs < ROUND.quickMs;
+      size = isQuick ? Math.min(2 * size, ROUND.most) : Math.max(size >> 1, ROUND.least);
+    }
   }
 
   #noteFailure(failures: WriteFailures, cluster: string, error: unknown): void {

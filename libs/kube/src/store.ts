@@ -191,7 +191,7 @@ export class Store<T extends KubeObject, Stored = T> {
         ? transform(object, previous?.stored, { listed })
         : (object as unknown as Stored);
       this.#map.check(stored);
-      return { ...lineage, stored };
+      return Object.assign(lineage, { stored });
     } catch (error) {
       onError?.(new Error(`cannot cache ${raw.kind} ${key}: ${String(error)}`, { cause: error }));
       return undefined;

@@ -32,8 +32,10 @@ export function lineageOf(
   const applies = !waits && slot.enforces && !slot.removes && slot.error === undefined;
   // A newcomer may be a cluster that has long had this revision, and only lost its replica.
   const isNew = !goesBack && (!newcomersOnly || returners === true) && !past.hasHad(cluster, slot);
+  const { good, had } = goodRevisions(cluster, slot, past, cause === 'Rollback' && !waits);
   return {
-    ...goodRevisions(cluster, slot, past, cause === 'Rollback' && !waits),
+    good,
+    had,
     trial: (applies && isNew) || undefined,
     tried: tried.length > 0 ? tried : undefined,
     undo: undoes && (cause === 'Rollback' || (staged && applies)) ? [...new Set(abandoned)] : undefined,
@@ -51,10 +53,11 @@ export function goodRevisions(
   restores = false,
 ): Pick<Release, 'good' | 'had'> {
   const before = ownReplica(cluster, slot)?.release;
+  if (!before) return { good: undefined, had: undefined };
   const latest = past.goodRevision(cluster, slot);
   const good = restores && past.hasHad(cluster, slot) ? slot.revision : latest;
-  const known = [latest, before?.good].flatMap((revision) => (revision ? shortened(revision) : []));
-  const had = [...new Set([...known, ...(before?.had?.split(' ') ?? [])])]
+  const known = [latest, before.good].flatMap((revision) => (revision ? shortened(revision) : []));
+  const had = [...new Set([...known, ...(before.had?.split(' ') ?? [])])]
     .filter((revision) => !good?.startsWith(revision))
     .slice(0, ROLLOUT_LIMITS.revisions);
   return { good, had: had.length > 0 ? had.join(' ') : undefined };

@@ -1,4 +1,4 @@
-import { ANNOTATIONS, isWaiting, stampOf, type Policy } from '#api';
+import { ANNOTATIONS, extended, isWaiting, stampOf, type Policy } from '#api';
 import type { Assignment, Order } from './assignment.js';
 import { NEXT_ANNOTATION, unpackNext } from './next.js';
 import { withoutTokens } from './ocm/token.js';
@@ -58,16 +58,15 @@ export function replicaAnnotations(
   }: Pick<Assignment, 'revision' | 'order' | 'reserved'> & { stamp: string },
   receipt: Omit<Receipt, 'removal' | 'reserved'>,
 ): Record<string, string> {
-  const stored: Receipt = {
-    ...receipt,
+  const stored: Receipt = extended(receipt, {
     removal: order.to === 'Remove' ? { prune: order.prune } : undefined,
     reserved: reserved?.length ? reserved : undefined,
-  };
+  });
   const annotations = {
     [ANNOTATIONS.revision]: revision,
     [ANNOTATIONS.lastReplicated]: stamp,
     ...(order.to === 'Wait' && { [ANNOTATIONS.waiting]: 'true' }),
     [RECEIPT_ANNOTATION]: JSON.stringify(stored),
   };
-  return { ...annotations, [SEAL_ANNOTATION]: sealOf(cluster, annotations) };
+  return extended(annotations, { [SEAL_ANNOTATION]: sealOf(cluster, annotations) });
 }

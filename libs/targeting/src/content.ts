@@ -9,6 +9,7 @@ import {
   type Lookups,
 } from '#replica';
 import { findGroupCycle } from './cycles.js';
+import { Uniform } from './map-view.js';
 import { withdrawalOf, type Rollout, type Targeting } from './targeting.js';
 
 /** What makes copies: the hub's rendering service, or the same from files. */
@@ -64,12 +65,16 @@ export async function renderPolicy(
     return cluster ? { cluster, enforce: reach.enforced.has(clusterName), after } : [];
   });
   const { copies, inputs, lookups } = await rendering.render(source, requests, kept);
+  const [first, ...others] = new Set(copies);
+  const isPlain = first && others.length === 0 && copies.length === reach.clusters.size + reach.offline.size;
   return {
     source,
     inputs,
     lookups,
     emptied: emptiedCopy(source.root),
-    copies: new Map(copies.map((copy, index) => [requests[index]?.cluster.metadata.name ?? '', copy])),
+    copies: isPlain
+      ? new Uniform([reach.clusters, reach.offline], first)
+      : new Map(copies.map((copy, index) => [requests[index]?.cluster.metadata.name ?? '', copy])),
     dependsOn: [...new Set([...new Set(copies)].flatMap(({ dependsOn }) => dependsOn))],
   };
 }

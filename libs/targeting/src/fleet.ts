@@ -1,4 +1,4 @@
-import { judgesHealth, matchesSelector } from '#api';
+import { extended, judgesHealth, matchesSelector } from '#api';
 import { agentKindOf, can, type AgentKind } from '#protocol';
 import {
   deliveredTo,
@@ -256,13 +256,13 @@ export class FleetBuilder {
     const stored = this.restored?.get(policy)?.get(cluster);
     const spec = stored?.rootSpec ?? root.spec;
     const drops = !stored && replica?.revision !== slot.revision && dropsTemplate(replica, spec);
-    return {
-      ...slot,
+    return extended(slot, {
       cannotInform: informCouldHarm(replica, spec, this.observed.hasDependents(cluster)),
       outdated: replica && (slot.outdated || hasWrongTokens(slot.agent, replica)),
       // Even a switch to inform would prune there, so it waits for its turn.
-      ...(drops && { enforces: true, harmless: false }),
-    };
+      enforces: drops || slot.enforces,
+      harmless: !drops && slot.harmless,
+    });
   }
 
   #isOutdated({ edited, relabelled, release }: ReplicaState, copy: Copy): boolean {

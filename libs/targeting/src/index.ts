@@ -4,6 +4,7 @@ export type { Grace } from './departures.js';
 export { copyOf, type Observed } from './fleet.js';
 export { governingStrategy } from './fleet-strategies.js';
 export { hubObjectsFrom, type HubObjects } from './hub-objects.js';
+export { MapView } from './map-view.js';
 export { delivers, type Reach, type Route } from './reach.js';
 export * from './readiness.js';
 export * from './replica-state.js';

@@ -1,4 +1,5 @@
 import { compareNames, rolloutName, type PlacementBinding, type PolicySet } from '#api';
+import { Uniform } from './map-view.js';
 import type { Selection } from './selection.js';
 
 /** One way in which a binding names a policy: directly, or through a set. */
@@ -77,10 +78,27 @@ export function byPrecedence(routes: readonly Route[]): Route[] {
 }
 
 export function reachOf(routes: readonly Route[]): Reach {
+  const enforced = new Set<string>();
+  for (const { selection, excluded } of routes.filter(({ enforce }) => enforce)) {
+    for (const cluster of [...selection.clusters, ...selection.offline]) {
+      if (!excluded.has(cluster)) enforced.add(cluster);
+    }
+  }
+  return { routes, ...governors(byPrecedence(routes)), enforced };
+}
+
+function governors(ordered: readonly Route[]): Pick<Reach, 'clusters' | 'offline'> {
+  const [only, ...others] = ordered;
+  // The policies of one placement then share its sets.
+  if (only?.excluded.size === 0 && others.length === 0) {
+    const { selection, rollout } = only;
+    return {
+      clusters: new Uniform([selection.clusters], rollout),
+      offline: new Uniform([selection.offline], rollout),
+    };
+  }
   const clusters = new Map<string, string>();
   const offline = new Map<string, string>();
-  const enforced = new Set<string>();
-  const ordered = byPrecedence(routes);
   for (const { selection, excluded, rollout } of ordered) {
     for (const cluster of selection.clusters) {
       if (!excluded.has(cluster) && !clusters.has(cluster)) clusters.set(cluster, rollout);
@@ -99,10 +117,5 @@ export function reachOf(routes: readonly Route[]): Reach {
       offline.set(cluster, rollout);
     }
   }
-  for (const { selection, excluded } of routes.filter(({ enforce }) => enforce)) {
-    for (const cluster of [...selection.clusters, ...selection.offline]) {
-      if (!excluded.has(cluster)) enforced.add(cluster);
-    }
-  }
-  return { routes, clusters, offline, enforced };
+  return { clusters, offline };
 }

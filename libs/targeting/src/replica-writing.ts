@@ -1,4 +1,4 @@
-import { ANNOTATIONS, digest, enforces, KINDS, replicaName } from '#api';
+import { ANNOTATIONS, digest, enforces, extended, KINDS, replicaName } from '#api';
 import type { Policy, PolicySpec, RolloutStrategy } from '#api';
 import type { Write } from '#planner';
 import { NEXT_ANNOTATION, packNext, replicaAnnotations, tokenOf } from '#protocol';
@@ -50,9 +50,9 @@ export function buildReplica(order: ReplicaOrder): Policy {
 
   const sameSpec = current && !current.edited && current.release?.spec === specDigest;
   const generation = (current?.generation ?? 0) + (sameSpec ? 0 : 1);
-  const annotations = {
-    ...content.annotations,
-    ...replicaAnnotations(
+  const annotations = extended(
+    content.annotations,
+    replicaAnnotations(
       cluster,
       {
         revision: copy.revision,
@@ -60,8 +60,7 @@ export function buildReplica(order: ReplicaOrder): Policy {
         order: { to: waiting ? 'Wait' : 'Release' },
         reserved,
       },
-      {
-        ...write.release,
+      extended(write.release, {
         shape: plain.shape,
         spec: specDigest,
         generation,
@@ -73,9 +72,9 @@ export function buildReplica(order: ReplicaOrder): Policy {
         ownActions: followsOwnActions(content.spec, waiting),
         tokens,
         retires: retiresTemplate(order),
-      },
+      }),
     ),
-  };
+  );
   return {
     apiVersion: KINDS.Policy.apiVersion,
     kind: KINDS.Policy.kind,
@@ -83,7 +82,7 @@ export function buildReplica(order: ReplicaOrder): Policy {
       name,
       namespace: cluster,
       resourceVersion: current && String(current.version),
-      labels: { ...content.labels, ...clusterLabels(cluster) },
+      labels: extended(content.labels, clusterLabels(cluster)),
       annotations,
     },
     spec,

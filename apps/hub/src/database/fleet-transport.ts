@@ -1,6 +1,6 @@
 import type { Policy } from '#api';
 import {
-  ReplicaIndex,
+  type ChangeListener,
   type ChangeSource,
   type Presence,
   type ReplicaSelection,
@@ -12,30 +12,62 @@ import type { ReplicaState } from '#targeting';
 import type { HubCache } from '../cache/hub-cache.js';
 import type { KubeTransport } from '../transport/kube-transport.js';
 import type { DatabaseCache } from './database-cache.js';
+import { MergedReplicas } from './merged-replicas.js';
 import { RowTransport } from './row-transport.js';
 
 /**
  * One transport over both stores. A new replica is made in its cluster's home, and any other is changed where it
  * is. While the `Mover` has one in both stores, only one of them counts.
  */
-export class FleetTransport extends ReplicaIndex implements ReplicaTransport {
+export class FleetTransport implements ReplicaTransport {
   readonly rows: RowTransport;
+  readonly #listeners: ChangeListener<ReplicaState>[] = [];
 
   constructor(
     private readonly cache: Pick<HubCache, 'clusters'>,
     readonly kube: KubeTransport,
     private readonly database: DatabaseCache,
   ) {
-    super();
     this.rows = new RowTransport(database);
-    for (const store of [kube, database.replicas]) {
-      store.onChange((next, previous, source) => this.#choose((next ?? previous) as ReplicaState, source));
-    }
-    cache.clusters.onChange((next, previous) => {
-      if (usesGateway(next) === usesGateway(previous)) return;
-      const cluster = (next ?? previous)?.metadata.name ?? '';
-      for (const policy of kube.policies(cluster)) this.#choose({ policy, cluster }, 'list');
+    const rows = database.replicas;
+    kube.onChange((next, previous, source) => {
+      const { policy, cluster } = (next ?? previous) as ReplicaState;
+      const row = rows.held(policy, cluster);
+      this.#tell(this.#choose(next, row), this.#choose(previous, row), source);
     });
+    rows.onChange((next, previous, source) => {
+      const { policy, cluster } = (next ?? previous) as ReplicaState;
+      const object = kube.held(policy, cluster);
+      this.#tell(this.#choose(object, next), this.#choose(object, previous), source);
+    });
+    cache.clusters.onChange((next, previous) => {
+      const [uses, used] = [usesGateway(next), usesGateway(previous)];
+      const cluster = (next ?? previous)?.metadata.name ?? '';
+      for (const policy of uses === used ? [] : kube.policies(cluster)) {
+        const both = [kube.held(policy, cluster), rows.held(policy, cluster)] as const;
+        this.#tell(this.#choose(...both, uses), this.#choose(...both, used), 'list');
+      }
+    });
+  }
+
+  of(policy: string): ReadonlyMap<string, ReplicaState> {
+    return this.#merged(policy, 'of');
+  }
+
+  removing(policy: string): ReadonlyMap<string, ReplicaState> {
+    return this.#merged(policy, 'removing');
+  }
+
+  held(policy: string, cluster: string): ReplicaState | undefined {
+    return this.#choose(this.kube.held(policy, cluster), this.database.replicas.held(policy, cluster));
+  }
+
+  policies(cluster?: string): string[] {
+    return [...new Set([...this.kube.policies(cluster), ...this.database.replicas.policies(cluster)])];
+  }
+
+  onChange(listener: ChangeListener<ReplicaState>): void {
+    this.#listeners.push(listener);
   }
 
   /** Of the API server. A pass catches up with the database instead. */
@@ -49,6 +81,10 @@ export class FleetTransport extends ReplicaIndex implements ReplicaTransport {
 
   usesGateway(cluster: string): boolean {
     return usesGateway(this.cache.clusters.get(cluster));
+  }
+
+  batches(cluster: string): boolean {
+    return this.usesGateway(cluster);
   }
 
   write(replica: Policy, signal: AbortSignal): Promise<void> {
@@ -107,12 +143,27 @@ export class FleetTransport extends ReplicaIndex implements ReplicaTransport {
     return held ? isRowVersion(held.version) : this.usesGateway(cluster);
   }
 
+  #merged(policy: string, part: 'of' | 'removing'): ReadonlyMap<string, ReplicaState> {
+    const [kube, rows] = [this.kube, this.database.replicas];
+    const lacks = (store: typeof kube | typeof rows): boolean =>
+      store.of(policy).size + store.removing(policy).size === 0;
+    if (lacks(kube)) return rows[part](policy);
+    if (lacks(rows)) return kube[part](policy);
+    return new MergedReplicas({ kube, rows, choose: (...both) => this.#choose(...both) }, policy, part);
+  }
+
   /** The later stamp counts. Under one stamp it is the original, which is not at home, until that is deleted. */
-  #choose({ policy, cluster }: Pick<ReplicaState, 'policy' | 'cluster'>, source: ChangeSource): void {
-    const [object, row] = [this.kube.held(policy, cluster), this.database.replicas.held(policy, cluster)];
-    const lead = object && row && (row.stampMs - object.stampMs || (this.usesGateway(cluster) ? -1 : 1));
-    const next = lead === undefined ? (row ?? object) : lead > 0 ? row : object;
-    const previous = this.held(policy, cluster);
-    if (next !== previous) this.changed(next, previous, source);
+  #choose(
+    object: ReplicaState | undefined,
+    row: ReplicaState | undefined,
+    isRowAtHome?: boolean,
+  ): ReplicaState | undefined {
+    if (!object || !row) return row ?? object;
+    const lead = row.stampMs - object.stampMs || ((isRowAtHome ?? this.usesGateway(row.cluster)) ? -1 : 1);
+    return lead > 0 ? row : object;
+  }
+
+  #tell(next: ReplicaState | undefined, previous: ReplicaState | undefined, source: ChangeSource): void {
+    if (next !== previous) for (const listener of this.#listeners) listener(next, previous, source);
   }
 }

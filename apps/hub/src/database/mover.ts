@@ -1,5 +1,5 @@
 import { KINDS, type ManagedCluster, type Policy } from '#api';
-import { StoreError } from '#engine';
+import { isSameVersion, StoreError } from '#engine';
 import type { KubeClient } from '#kube';
 import { can } from '#protocol';
 import { usesGateway } from '#protocol/gateway';
@@ -74,7 +74,7 @@ export class Mover {
   async #move(original: ReplicaState, toGateway: boolean, signal: AbortSignal): Promise<void> {
     const { transport } = this;
     const { policy, cluster } = original;
-    if (transport.held(policy, cluster) !== original) return transport.delete(original, signal);
+    if (!isSameVersion(transport.held(policy, cluster), original)) return transport.delete(original, signal);
     const whole = await transport.read(policy, cluster, signal);
     if (whole?.metadata.resourceVersion !== String(original.version))
       throw new StoreError(

@@ -3,6 +3,7 @@ import { rowKey, type Change, type Head, type ReplicaKey, type Replicas } from '
 import { DatabaseError } from '#database';
 import { ReplicaIndex, type ChangeSource } from '#engine';
 import { readReplica, type ReplicaState } from '#targeting';
+import { Shelves } from './shelves.js';
 
 const ROWS_AT_ONCE = 2000;
 
@@ -13,8 +14,14 @@ export class RowReplicas extends ReplicaIndex {
   /** The positions of this hub's deletions that the log has yet to bring, by row. */
   readonly #deleted = new Map<string, number>();
 
-  constructor(private readonly rows: Replicas) {
-    super();
+  /** The rows that this hub has written since a list began, which that list may lack. */
+  #writtenDuringList?: Set<string>;
+
+  constructor(
+    private readonly rows: Replicas,
+    private readonly shelves = new Shelves(),
+  ) {
+    super(() => shelves.make());
   }
 
   get cursor(): number {
@@ -23,6 +30,7 @@ export class RowReplicas extends ReplicaIndex {
 
   /** Takes in the reply to a write of this hub's own. */
   absorb(replica: Policy): void {
+    this.#writtenDuringList?.add(`${replica.metadata.namespace}/${replica.metadata.name}`);
     if (versionOf(replica) > this.#cursor) this.#take(replica, 'write', false);
   }
 
@@ -32,21 +40,34 @@ export class RowReplicas extends ReplicaIndex {
     if (held && held.version < position) this.changed(undefined, held, 'write');
   }
 
-  /** Whatever the database holds is the truth, also where it has gone back. Nothing is dropped by a list that fails. */
+  /**
+   * Whatever the database holds is the truth, also where it has gone back. The list is in the order of clusters, so
+   * what one lacks is known as the next begins, and nothing need be remembered for each row.
+   */
   async relist(): Promise<void> {
-    const unseen = new Set(
-      this.policies().flatMap((policy) => [...this.of(policy).values(), ...this.removing(policy).values()]),
-    );
+    const written = (this.#writtenDuringList = new Set<string>());
+    const unlisted = new Set(this.shelves.clusters);
+    const listed = new Map<string, Set<string>>();
+    const dropMissing = (cluster: string): void => {
+      for (const policy of unlisted.delete(cluster) ? this.policies(cluster) : []) {
+        const key = keyOf({ policy, cluster });
+        if (listed.get(cluster)?.has(key.policy) || written.has(rowKey(key))) continue;
+        this.changed(undefined, this.held(policy, cluster), 'list');
+      }
+      listed.delete(cluster);
+    };
     this.#deleted.clear();
     for await (const page of this.rows.list({}, 'summaries')) {
       for (const replica of page) {
+        const { namespace: cluster = '', name } = replica.metadata;
+        if (!listed.has(cluster)) for (const before of listed.keys()) dropMissing(before);
+        listed.set(cluster, (listed.get(cluster) ?? new Set<string>()).add(name));
         const held = this.#heldFor(replica);
-        if (held) unseen.delete(held);
         if (held?.version !== versionOf(replica)) this.#replace(replica, held, 'list', true);
       }
     }
-    for (const gone of unseen)
-      if (this.held(gone.policy, gone.cluster) === gone) this.changed(undefined, gone, 'list');
+    for (const cluster of unlisted) dropMissing(cluster);
+    this.#writtenDuringList = undefined;
   }
 
   async follow(changes: readonly Change[], cursor: number, { epoch }: Head): Promise<void> {

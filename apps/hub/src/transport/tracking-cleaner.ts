@@ -21,16 +21,14 @@ export class TrackingCleaner {
     @Inject(TRANSPORT) private readonly transport: ReplicaTransport,
     queue: WorkQueue,
   ) {
-    queue.register(KIND, {
-      reconcile: (key, signal) => this.#clean(key, signal),
-      keys: () =>
-        transport
-          .policies()
-          .flatMap((policy) => [...transport.of(policy).values()].filter(({ tracked }) => tracked))
-          .map(({ policy, cluster }) => `${policy}/${cluster}`),
-    });
-    transport.onChange((next) => {
-      if (next?.tracked) queue.enqueue(KIND, `${next.policy}/${next.cluster}`);
+    const tracked = new Set<string>();
+    queue.register(KIND, { reconcile: (key, signal) => this.#clean(key, signal), keys: () => tracked });
+    transport.onChange((next, previous) => {
+      if (previous?.tracked) tracked.delete(`${previous.policy}/${previous.cluster}`);
+      if (!next?.tracked) return;
+      const key = `${next.policy}/${next.cluster}`;
+      tracked.add(key);
+      queue.enqueue(KIND, key);
     });
   }
 

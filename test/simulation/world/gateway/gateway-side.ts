@@ -128,12 +128,20 @@ export class GatewaySide {
     const members = { read: async () => ({ leaseSeconds: LEASE_MS / 1000 }) };
     const tables = { ...this.database.tables((_, run) => run()), members };
     const awaitWitness = () => Promise.race([this.#witnessed.promise, sleep(clock, WITNESS_PATIENCE_MS)]);
+    let seen = this.database.head;
+    const catchUp = async () => {
+      const { head, rows } = await tables.changes(seen.position);
+      const isNamed = rows.some(({ kind, clusters }) => kind !== 'sign' && clusters.includes(cluster));
+      if (isNamed || head.epoch !== seen.epoch) session.noteChange();
+      return (seen = head).nowMs;
+    };
+    const session = new Session(cluster, tables, { awaitWitness, catchUp });
     return new Line({
       clock,
       cluster,
       gateway,
       callee,
-      session: new Session(cluster, tables, awaitWitness),
+      session,
       onAnswer: ({ sign }, _, sentAtMs) => sign?.proof && oracle.onProof(cluster, sentAtMs),
       onDelivery: (_, { offer }, sentAtMs) =>
         offer && oracle.onHandedOut(cluster, offer.assignment, sentAtMs),

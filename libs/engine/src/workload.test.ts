@@ -1,0 +1,24 @@
+import { setImmediate } from 'node:timers/promises';
+import { expect, it } from 'vitest';
+import { Workload } from './workload.js';
+
+it('has large rollouts take turns, and keeps no small one waiting', async () => {
+  const placed = { a: 100_000, b: 100_000, c: 100_000, small: 100, deleted: 0 };
+  const targeting = {
+    reach: (policy) => ({ clusters: { size: placed[policy] } }),
+    set: () => ({ spec: { policies: ['a', 'b', 'c'] } }),
+  };
+  const transport = { of: (policy) => ({ size: policy === 'ns/deleted' ? 50_000 : 0 }) };
+  const clock = { after: (_, run) => run() };
+  const workload = new Workload({ clock, transport }, { targeting: () => targeting });
+  const running = new Map();
+  for (const name of ['policy-a', 'policy-b', 'policyset-all', 'policy-deleted', 'policy-small'])
+    void workload.inTurn(`ns/${name}`, () => new Promise((end) => running.set(name, end)));
+  const turns = [];
+  for (await setImmediate(); running.size > 0; await setImmediate()) {
+    turns.push([...running.keys()].sort());
+    for (const end of running.values()) end();
+    running.clear();
+  }
+  expect(turns).toEqual([['policy-a', 'policy-b', 'policy-small'], ['policyset-all'], ['policy-deleted']]);
+});

@@ -1,0 +1,43 @@
+import { rolloutOwner } from '#api';
+import { Allowances } from '#scheduling';
+import type { DesiredState } from './desired-state.js';
+import { splitKey } from './keys.js';
+import type { Ports } from './ports.js';
+
+/** A plan takes about 1 KB for each replica, and lives as long as its pass. */
+const PLANNED_REPLICAS = 200_000;
+/** Every worker of the queue can plan this many at once within the same memory, so these never wait. */
+const SMALL = 5000;
+
+/** Has large rollouts take turns to be planned, so that a hub's memory does not grow with their number. */
+export class Workload {
+  readonly #allowances = new Allowances(PLANNED_REPLICAS);
+
+  constructor(
+    private readonly ports: Pick<Ports, 'clock' | 'transport'>,
+    private readonly desiredState: DesiredState,
+  ) {}
+
+  /** `work` must not ask for another turn, since it would wait for itself. */
+  inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
+    const replicas = this.#replicasOf(key);
+    if (replicas <= SMALL) return work();
+    return this.#allowances.within('', Math.min(replicas, PLANNED_REPLICAS), async () => {
+      // One large plan after another would keep the hub from renewing its Lease.
+      await new Promise<void>((resume) => this.ports.clock.after(0, resume));
+      return work();
+    });
+  }
+
+  #replicasOf(key: string): number {
+    const { namespace, name } = splitKey(key);
+    const owner = rolloutOwner(name);
+    if (!owner) return 0;
+    const targeting = this.desiredState.targeting(namespace);
+    const policies =
+      owner.kind === 'Policy' ? [owner.name] : (targeting.set(owner.name)?.spec.policies ?? []);
+    const sizeOf = (policy: string): number =>
+      Math.max(targeting.reach(policy).clusters.size, this.ports.transport.of(`${namespace}/${policy}`).size);
+    return policies.reduce((sum, policy) => sum + sizeOf(policy), 0);
+  }
+}
