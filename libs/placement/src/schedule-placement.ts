@@ -55,12 +55,12 @@ export function* surveyFleet(placement: Placement, fleet: Fleet, nowMs: number):
       resultOf(
         placement,
         orMisconfigured(() => select(decisions)),
-        funnel,
+        { funnel, decisions },
         nowMs,
       );
   } catch (error) {
     if (!(error instanceof Misconfigured)) throw error;
-    return () => resultOf(placement, error, funnel, nowMs);
+    return () => resultOf(placement, error, { funnel, decisions: [] }, nowMs);
   }
 }
 
@@ -71,12 +71,13 @@ function nameFits({ metadata }: Placement): boolean {
 function resultOf(
   placement: Placement,
   selection: Selection | Misconfigured,
-  funnel: Omit<Funnel, 'selected'>,
+  { funnel, decisions: all }: { funnel: Omit<Funnel, 'selected'>; decisions: readonly PlacementDecision[] },
   nowMs: number,
 ): PlacementResult {
   const failed = selection instanceof Misconfigured;
   const { groups, expiryMs } = failed ? { groups: [], expiryMs: Infinity } : selection;
-  const { decisions, status } = storeGroups(placement, groups);
+  const held = all.filter((decision) => isDecisionOf(placement, decision));
+  const { decisions, status } = storeGroups(placement, groups, held);
   const selected = status.numberOfSelectedClusters ?? 0;
   const conditions = placementConditions(
     placement,
