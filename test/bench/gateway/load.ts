@@ -1,9 +1,26 @@
 // One process of scripted agents, since a process can have only so many sockets.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { DiallingAgent } from '#sandbox';
 
+/** A new fleet dials a few at a time. All at once is timed apart. */
+const DIALLING = 100;
+
 const agents: DiallingAgent[] = [];
+
+async function add(url: string, names: string[]) {
+  let dialling: DiallingAgent[] = [];
+  for (const name of names) {
+    while (dialling.length >= DIALLING) {
+      await sleep(200);
+      dialling = dialling.filter(({ isSynced }) => !isSynced);
+    }
+    agents.push(new DiallingAgent(url, name));
+    dialling.push(agents.at(-1));
+  }
+}
+
 process.on('message', ({ url, names }: { url?: string; names?: string[] }) => {
-  for (const name of names ?? []) agents.push(new DiallingAgent(url, name));
+  if (names) void add(url, names);
   process.send(agents.filter(({ isSynced }) => isSynced).length);
 });
 process.once('disconnect', () => process.exit());

@@ -18,6 +18,7 @@ const { values } = parseArgs({
     lease: { type: 'string', default: '600' },
   },
 });
+const sizes = values.sizes.split(',').map(Number);
 const CASES = [
   { title: 'All', waves: 1 },
   { title: 'Ten waves', waves: 10 },
@@ -94,14 +95,20 @@ async function timeIdleness() {
   console.log(`Writes to etcd meanwhile: ${(await rig.etcdWrites()) === writes ? 'none' : 'some'}`);
 }
 
+/** One gateway after another. Two cores cannot stand in for 100,000 machines that all dial at once. */
 async function timeReconnect() {
   const writes = await rig.rowWrites();
   const memory = () => sum(rig.gateways.map(({ service }) => peakMebibytes(service.pid)));
-  await Promise.all(rig.gateways.map(({ service }) => service.restart()));
-  const emptyMebibytes = memory();
-  await measure('Every agent reconnects', rig.names.length, () =>
-    eventually(async () => (await rig.connected()) === rig.names.length, PATIENCE),
-  );
+  const seconds = [];
+  let emptyMebibytes = 0;
+  for (const { service } of rig.gateways) {
+    const startedMs = performance.now();
+    await service.restart();
+    emptyMebibytes += peakMebibytes(service.pid);
+    await eventually(async () => (await rig.connected()) === rig.names.length, PATIENCE);
+    seconds.push(((performance.now() - startedMs) / 1000).toFixed(1));
+  }
+  console.log(`Each gateway is killed, and its agents are back in: ${seconds.join(', ')} s`);
   const each = (((memory() - emptyMebibytes) * 1024) / rig.names.length).toFixed(0);
   const written = (await rig.rowWrites()) === writes ? 'none' : 'some';
   console.log(`${each} KiB a connection. Assignments or reports written: ${written}`);
@@ -117,10 +124,11 @@ if (Number(values.floor) > 0) await timeFloors(Number(values.floor));
 const rig = new GatewayRig(Number(values.lease));
 try {
   await rig.start();
-  for (const [index, size] of values.sizes.split(',').map(Number).entries()) {
+  for (const [index, size] of sizes.entries()) {
     await timeSize(size);
     if (index === 0) console.log(await timeIdleGates(rig));
     reportPeak();
+    if (size !== sizes.at(-1)) await timeReconnect();
   }
   while (policies < Number(values.policies)) {
     await deploy('All', false);
