@@ -19,9 +19,30 @@ const CORES = availableParallelism();
 const SHORT_LIVED = ['--no-opt', '--min-semi-space-size=32'];
 const leftOut = CHROMIUM ? [] : ['**/*.browser.test.ts'];
 // Said last, where it is read, and once, though each project loads this file.
-if (!CHROMIUM && !globalThis.saidNoChromium) {
+if (!CHROMIUM && process.argv.includes('slow') && !globalThis.saidNoChromium) {
   globalThis.saidNoChromium = true;
   process.once('exit', () => console.warn(`The dashboard's browser tests were left out. ${NO_CHROMIUM}`));
+}
+
+function onRealServers(name) {
+  return {
+    extends: true,
+    test: {
+      name,
+      include: [`test/${name}/**/*.test.ts`],
+      exclude: leftOut,
+      globalSetup: ['test/support/global-setup.ts', 'test/support/bundle.ts'],
+      setupFiles: ['test/support/each-file.ts'],
+      // A file waits for about half of its time. Each has servers of its own, which take up to 2 GB.
+      maxWorkers: Math.min(2 * CORES, 6),
+      // The servers are Go programs that live for seconds, and share the cores.
+      env: { GOGC: '400', GOMAXPROCS: '2', SANDBOX_NODE_FLAGS: SHORT_LIVED.join(' ') },
+      execArgv: SHORT_LIVED,
+      testTimeout: 120_000,
+      hookTimeout: 180_000,
+      sequence: { groupOrder: 1 },
+    },
+  };
 }
 
 export default defineConfig({
@@ -43,24 +64,8 @@ export default defineConfig({
           maxWorkers: CORES,
         },
       },
-      {
-        extends: true,
-        test: {
-          name: 'e2e',
-          include: ['test/e2e/**/*.test.ts'],
-          exclude: leftOut,
-          globalSetup: ['test/support/global-setup.ts', 'test/support/bundle.ts'],
-          setupFiles: ['test/support/each-file.ts'],
-          // A file waits for about half of its time. Each has servers of its own, which take up to 2 GB.
-          maxWorkers: Math.min(2 * CORES, 6),
-          // The servers are Go programs that live for seconds, and share the cores.
-          env: { GOGC: '400', GOMAXPROCS: '2', SANDBOX_NODE_FLAGS: SHORT_LIVED.join(' ') },
-          execArgv: SHORT_LIVED,
-          testTimeout: 120_000,
-          hookTimeout: 180_000,
-          sequence: { groupOrder: 1 },
-        },
-      },
+      onRealServers('e2e'),
+      onRealServers('slow'),
     ],
   },
 });
