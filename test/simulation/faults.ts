@@ -310,4 +310,9 @@ export const FAULTS = [
     'forgotten?.includes(markOf(target))',
     'false',
   ]),
+  fault(
+    'A wave ends when its offline cluster loses its row',
+    'edit lostWhileOffline soakMs ProgressivePerGroup',
+    [`${PLANNER}/fleet-progress.ts`, 'row.clusters.length > 0 || !isOpen(', 'true || !isOpen('],
+  ),
 ];

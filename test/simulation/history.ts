@@ -73,7 +73,10 @@ const GATEWAY_THEMES: Theme[] = [
     'edit gatewayFrozen lateRenewal databaseFrozen databaseDown serverDown sicken',
     { soakMs: 20_000, probed: true },
   ],
-  ['edit sicken lag hubDown gatewayKilled reconnect databaseRestored', { soakMs: 20_000, probed: true }],
+  [
+    'edit sicken lag hubDown gatewayKilled lostWhileOffline databaseRestored',
+    { soakMs: 20_000, probed: true },
+  ],
   ['edit flawedEdit databaseRestored databaseRestored rollback hubDown crash'],
   [
     'switchParcel handOver databaseRestored pause delete restartAgent',

@@ -23,7 +23,7 @@ export interface Replica {
   says: Verdict | undefined;
   /** Since when it has been released and a success, without a break. */
   succeedsSinceMs: number | undefined;
-  /** Its last state before a restore took the report away. The success goes on if the agent counts no break since. */
+  /** Its last state before a restore took the report back. The success goes on if the agent counts no break since. */
   unreported?: Replica;
   /** Someone other than the hub wrote it last. */
   byHand: boolean;
@@ -52,6 +52,7 @@ export function readReplica(
   const says = echoed ?? (isFresh ? verdictOf(status, isJudged(object, acts)) : undefined);
   const succeeds = !waiting && !removal && (acts ? says === 'Compliant' : isFresh && says !== 'Failed');
   const { unreported } = before ?? {};
+  const isPutBack = isSameWrite && before.object.status && (!status || isEarlierRow(object, before.object));
   const earlier = unreported && unreported.object.status.breaks === status?.breaks ? unreported : before;
   return {
     mark,
@@ -68,11 +69,17 @@ export function readReplica(
         : JSON.parse(annotations['tranche.dev/release']).undo,
     says,
     succeedsSinceMs: succeeds ? (earlier?.stamp === stamp && earlier.succeedsSinceMs) || nowMs : undefined,
-    unreported: status ? undefined : isSameWrite && before.object.status ? before : unreported,
+    unreported: isPutBack ? (unreported ?? before) : undefined,
     byHand: isSameWrite ? before.byHand : byHand,
     knownAsOfMs,
     object,
   };
+}
+
+/** Versions of rows begin at 1e14. */
+function isEarlierRow(object, than): boolean {
+  const [version, later] = [object, than].map(({ metadata }) => Number(metadata.resourceVersion));
+  return version >= 1e14 && version < later;
 }
 
 export function stampOf({ metadata }): string {

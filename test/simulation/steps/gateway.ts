@@ -3,7 +3,7 @@ import { rolloutOf } from '../setup.js';
 import { NAMESPACE } from '../world/manifests.js';
 import type { World } from '../world/world.js';
 import { CHANGES } from './changes.js';
-import { announce, outage } from './fleet.js';
+import { announce, FLEET, outage } from './fleet.js';
 import { durationOf, onSite, pick, type Deed } from './step.js';
 
 const FREEZING_POINTS = [
@@ -99,6 +99,11 @@ export const GATEWAY: Record<string, Deed> = {
     const paused = user.order(rolloutOf(setup, taker), 'pause') && `pause ${taker}`;
     const deeds = [paused, CHANGES.handOver!(world, particulars)].filter(Boolean);
     return [`${words}, and then loses the last assignment of ${giver}`, ...deeds].join('; ');
+  },
+  /** The first cluster goes offline, and the database is emptied. */
+  lostWhileOffline(world, { y }) {
+    const words = GATEWAY.databaseRestored!(world, { x: 4, y: 1 });
+    return words && [words, FLEET.offline!(world, { x: 0, y })].filter(Boolean).join('; ');
   },
   reconnect({ gateway }) {
     const { lines } = gateway!;
