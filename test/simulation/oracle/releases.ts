@@ -150,7 +150,7 @@ function isEmpty(facts: Facts, { rollout }: Waves, mandatory: string | undefined
     facts.cached(facts.place(cluster)).some((place) => place.group === mandatory && facts.isPlaced(place)) ||
     rollout.policies.some(
       (policy) =>
-        facts.slot(policy, cluster).stored.now &&
+        (facts.slot(policy, cluster).stored.now || facts.slot(policy, cluster).wasLost) &&
         facts
           .place(cluster)
           .since(-Infinity)
