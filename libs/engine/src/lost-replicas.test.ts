@@ -1,11 +1,12 @@
 import { expect, it } from 'vitest';
 import { perGroup } from '../../../test/support/builders.js';
 import { AnsweringFleet } from '../test/answering-fleet.js';
-import { web } from '../test/stage.js';
+import { cluster, web } from '../test/stage.js';
 
 /** The canary soaks, goes offline, and loses its replica, as after a restore of the database. */
-async function losing(orders = {}) {
+async function losing(orders = {}, others = []) {
   const fleet = new AnsweringFleet();
+  fleet.put(...others.map((name) => cluster(name, 'canary')));
   await fleet.apply(web('v1', perGroup({ minSuccessTime: '60s' })));
   fleet.offline.add('canary');
   await fleet.setReachable('canary', false);
@@ -34,6 +35,17 @@ it('keeps it open through a pause', async () => {
   await fleet.wait(120);
   expect(fleet.holds).toEqual(['Release v1', 'Wait v1']);
 });
+
+it.each([[{}], [{ paused: true }]])(
+  'waits for it beside a canary that has passed, under %j',
+  async (orders) => {
+    const fleet = await losing(orders, ['second']);
+    await fleet.restart();
+    await fleet.order({ paused: false });
+    await fleet.wait(120);
+    expect([fleet.enforced('second'), fleet.enforced('prod')]).toEqual([['v1'], []]);
+  },
+);
 
 it('still passes over a canary that was offline before its wave opened', async () => {
   const fleet = new AnsweringFleet();

@@ -26,12 +26,18 @@ export function keepBooks(
     holds.staged ||
     somewhere(strategy, ({ soakMs, deadlineMs = Infinity }) => soakMs || deadlineMs !== Infinity);
   const results = checks.length > 0 ? checks.flatMap(({ result }) => result ?? []) : record.checks;
+  const lost = clusters.filter((each) => each.lost).map(({ cluster }) => cluster.name);
   const retrying = clusters.some(({ retrying, refusal }) => retrying || refusal);
   return booked(
     { ...record, checks: results },
     {
       ...(timed
-        ? storeSoaks(soaksOf(assessment), bookkeeping, { soakMs: strategy.soakMs, waves, watchedVersion })
+        ? storeSoaks(soaksOf(assessment), bookkeeping, {
+            soakMs: strategy.soakMs,
+            waves,
+            watchedVersion,
+            lost,
+          })
         : { ...NO_SOAKS, seenVersion: undefined }),
       refusals: storeRefusals(clusters),
       departures: storeDepartures(departures, bookkeeping, nowMs),

@@ -23,7 +23,7 @@ export interface ClusterProgress {
   passed: boolean;
   /** It is Failed or TimeOut, and past its deadline. */
   overdue: boolean;
-  /** It is offline with no replica, and is all that is left of an open wave. */
+  /** It is offline in an open wave, and has lost its replica. */
   lost?: true;
   /** It is due a new stamp and deadline. */
   retrying: boolean;

@@ -2,6 +2,7 @@ import type { RolloutRecord, WaveStatus } from '#api';
 import { isFailing, progressOfCluster, wasRecalled } from './cluster-progress.js';
 import type { ClusterProgress, ProgressContext } from './cluster-progress.js';
 import { emptyGroups, pacingAmong, type Pacing } from './pacing.js';
+import { clustersInFlight } from './progress-rows.js';
 import { bypassedStage } from './scout.js';
 import { everyCluster, exceptedIn, isHeld } from './slots.js';
 import type { Blocker, Fleet, FleetCluster, Slot, WaveName } from './snapshot.js';
@@ -62,11 +63,10 @@ export function progressOfFleet(fleet: Fleet, given: Omit<ProgressContext, 'pace
     }
   }
   const previous = new Map(record.waves.map((wave) => [wave.name, wave]));
-  // Only its replica shows that an offline cluster was released. Its loss must not end a wave that the record has open.
   for (const row of rows) {
-    if (row.clusters.length > 0 || !isOpen(previous.get(row.name), record)) continue;
-    row.clusters = row.away.filter(hasNoReplica).map((each) => ({ ...each, status: 'ToApply', lost: true }));
-    row.away = row.away.filter((each) => !hasNoReplica(each));
+    const lost = isOpen(previous.get(row.name), record) ? lostFrom(row, record) : new Set<ClusterProgress>();
+    for (const each of lost) row.clusters.push({ ...each, status: 'ToApply', lost: true });
+    row.away = row.away.filter((each) => !lost.has(each));
   }
   const awaitsApproval = (wave: (typeof rows)[number]): boolean =>
     wave.away.length > 0 && wave.pacing.approvals > 0 && (!record.finishedAt || previous.has(wave.name));
@@ -105,8 +105,18 @@ function isOpen(wave: WaveStatus | undefined, { finishedAt, rollback }: RolloutR
   return ['Progressing', 'Soaking', 'Failed'].includes(wave?.state ?? '') && !finishedAt && !rollback;
 }
 
-function hasNoReplica({ cluster }: ClusterProgress): boolean {
-  return cluster.slots.every(({ replica }) => !replica);
+/**
+ * The offline clusters of an open wave that have lost their replicas. The change may be what cut them off, so the
+ * wave must not end without them. The record names those in flight; where they are all that is left, it need not.
+ */
+function lostFrom(
+  { clusters, away }: Pick<WaveProgress, 'clusters' | 'away'>,
+  { bookkeeping }: RolloutRecord,
+): Set<ClusterProgress> {
+  const bare = away.filter(({ cluster }) => cluster.slots.every(({ replica }) => !replica));
+  if (bare.length === 0 || clusters.length === 0) return new Set(bare);
+  const inFlight = new Set(clustersInFlight(bookkeeping));
+  return new Set(bare.filter(({ cluster }) => inFlight.has(cluster.name)));
 }
 
 function releasedIn({ soak, cluster }: ClusterProgress): string | undefined {

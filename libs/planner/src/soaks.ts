@@ -91,14 +91,18 @@ export const NO_SOAKS: SoakBooks = {
   soaks: undefined,
 };
 
+interface SoakFacts {
+  soakMs: number;
+  waves: readonly Required<WaveSoak>[];
+  watchedVersion: number;
+  /** Clusters in flight that have lost their replicas. Each keeps a row, with a stamp that no release has. */
+  lost: readonly string[];
+}
+
 export function storeSoaks(
   soaks: readonly Soak[],
   before: Bookkeeping,
-  {
-    soakMs,
-    waves,
-    watchedVersion,
-  }: { soakMs: number; waves: readonly Required<WaveSoak>[]; watchedVersion: number },
+  { soakMs, waves, watchedVersion, lost }: SoakFacts,
 ): SoakBooks {
   const apart = waves.filter((wave) => wave.soakMs !== soakMs);
   const hasSoak = soakMs > 0 || apart.length > 0;
@@ -115,7 +119,10 @@ export function storeSoaks(
   );
   return {
     ...NO_SOAKS,
-    progress: storeRows(rows, before),
+    progress: storeRows(
+      [...lost.map((cluster): ProgressRow => [cluster, 0, 0, 0, 0, -1, 0]), ...rows],
+      before,
+    ),
     seenVersion: seen < 0 ? undefined : String(Math.min(seen, watchedVersion)),
     soakMs: (rows.length > 0 && soakMs) || undefined,
     soaks:
