@@ -1,4 +1,4 @@
-// Times rollouts through the gateway: npm run bench:gateway -- [--sizes 10000,100000] [--policies 50] [--floor 10000]
+// Times rollouts through the gateway: npm run bench:gateway -- [--sizes 10000,100000] [--held 47] [--floor 10000]
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { eventually } from '../../support/polling.js';
@@ -11,8 +11,8 @@ import { GatewayRig, PATIENCE, sum } from './rig.js';
 const { values } = parseArgs({
   options: {
     sizes: { type: 'string', default: '10000' },
-    // How many the largest fleet holds in the end.
-    policies: { type: 'string', default: '0' },
+    // How many policies every cluster has before anything is timed.
+    held: { type: 'string', default: '0' },
     // The size at which to time the bare Kubernetes writes, or 0.
     floor: { type: 'string', default: '10000' },
     lease: { type: 'string', default: '600' },
@@ -73,7 +73,10 @@ async function reportLargeGates(waves: number) {
 }
 
 async function timeSize(size: number) {
-  await rig.clone(size - rig.names.length - JOINERS - 1);
+  const readySeconds = await rig.clone(size - rig.names.length - JOINERS - 1);
+  console.log(
+    `A new hub is ready, ${rig.names.length} clusters, ${policies} policies: ${readySeconds.toFixed(1)} s`,
+  );
   await rig.rest();
   await measure(`${JOINERS} join`, JOINERS, () => rig.join(JOINERS));
   await rig.rest();
@@ -124,18 +127,22 @@ if (Number(values.floor) > 0) await timeFloors(Number(values.floor));
 const rig = new GatewayRig(Number(values.lease));
 try {
   await rig.start();
+  const held = Array.from({ length: Number(values.held) }, () => benchPolicy(`policy-${policies++}`, false));
+  await rig.api.apply(held.map(({ binding }) => binding));
+  if (held.length > 0)
+    await rollOut(
+      rig,
+      held.map(({ policy }) => policy),
+    );
   for (const [index, size] of sizes.entries()) {
     await timeSize(size);
-    if (index === 0) console.log(await timeIdleGates(rig));
+    if (index === 0 && held.length === 0) console.log(await timeIdleGates(rig));
     reportPeak();
     if (size !== sizes.at(-1)) await timeReconnect();
   }
-  while (policies < Number(values.policies)) {
-    await deploy('All', false);
-    reportPeak();
-  }
   await timeIdleness();
   await timeReconnect();
+  reportPeak();
 } finally {
   await rig.sandbox.stop();
 }

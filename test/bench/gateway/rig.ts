@@ -74,14 +74,19 @@ export class GatewayRig {
     await this.#connect(added);
   }
 
-  /** The same, quickly. It starts the hub anew. */
+  /** The same, quickly. It starts the hub anew, and gives the seconds until that is ready. */
   async clone(count: number) {
     const added = this.#name(count);
     await this.hub.service.stop();
-    await cloneCluster(this.etcd, this.database, this.names[0], added);
+    const held = await cloneCluster(this.etcd, this.database, this.names[0], added);
+    // Until it is scheduled again, the Placement must not seem to have dropped the new clusters.
+    await this.api.client.delete(KINDS.PlacementDecision, { namespace: NAMESPACE, name: 'fleet-decision-1' });
+    const startedMs = performance.now();
     await this.hub.service.start();
     await this.hubIsReady();
-    await this.#connect(added);
+    const readySeconds = (performance.now() - startedMs) / 1000;
+    await this.#connect(added, held);
+    return readySeconds;
   }
 
   async connected() {
@@ -134,7 +139,7 @@ export class GatewayRig {
     return this.names.slice(first);
   }
 
-  async #connect(added: string[]) {
+  async #connect(added: string[], held = {}) {
     const size = this.names.length;
     for (let part = 0; part * SOCKETS_PER_PROCESS < size; part++) {
       this.gateways[part] ??= await startGateway(this.sandbox, { databaseUrl: this.postgres.url });
@@ -145,10 +150,11 @@ export class GatewayRig {
         (_, at) => Math.floor((size - added.length + at) / SOCKETS_PER_PROCESS) === part,
       );
       for (const name of names.splice(0, GATED_CLUSTERS - this.#near.length)) this.#dial(url, name);
-      load.send({ url, names });
+      load.send({ url, names, held });
       await once(load, 'message');
+      const dialled = Math.min(size, (part + 1) * SOCKETS_PER_PROCESS);
+      await eventually(async () => (await this.connected()) >= dialled, PATIENCE);
     }
-    await eventually(async () => (await this.connected()) === size, PATIENCE);
     await eventually(async () => {
       const { status } = await this.api.client.get(KINDS.Placement, { namespace: NAMESPACE, name: 'fleet' });
       return status?.numberOfSelectedClusters === size;

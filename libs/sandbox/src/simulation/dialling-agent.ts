@@ -38,6 +38,12 @@ export class DiallingAgent {
     this.#dial();
   }
 
+  /** Has it begin as one that has reported on these versions of its replicas. */
+  holding(versions: Record<string, number>): this {
+    for (const [policy, version] of Object.entries(versions)) this.#versions.set(policy, version);
+    return this;
+  }
+
   stop(): void {
     this.#isStopped = true;
     for (const timer of this.#timers) clearTimeout(timer);
