@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { perGroup } from '../../../test/support/builders.js';
+import { KINDS } from '#api';
+import { binding, object, perGroup } from '../../../test/support/builders.js';
 import { AnsweringFleet } from '../test/answering-fleet.js';
 import { cluster, web } from '../test/stage.js';
 
@@ -52,4 +53,37 @@ it('still passes over a canary that was offline before its wave opened', async (
   await fleet.setReachable('canary', false);
   await fleet.apply(web('v1', perGroup()));
   expect(fleet.holds).toEqual(['nothing', 'Release v1']);
+});
+
+const member = (name, spec = {}) => web('v1', spec, name);
+const shop = (...policies) =>
+  object(KINDS.PolicySet, 'team/shop', { spec: { policies, ...perGroup({ minSuccessTime: '60s' }) } });
+
+/** The set's canary soaks, and goes offline. */
+async function soakingSet(others, db = {}) {
+  const fleet = new AnsweringFleet();
+  fleet.store.delete('PlacementBinding', 'team/web');
+  fleet.put(...others.map((name) => cluster(name, 'canary')));
+  await fleet.apply(member('web'), member('db', db), shop('web', 'db'), binding(shop(), 'fleet'));
+  fleet.offline.add('canary');
+  await fleet.setReachable('canary', false);
+  return fleet;
+}
+
+it.each([
+  [[], 'enforce'],
+  [['second'], 'enforce'],
+  [['second'], 'inform'],
+])('waits for a canary that has lost one member of a set, beside %j, set to %s', async (others, action) => {
+  const fleet = await soakingSet(others, { remediationAction: action });
+  await fleet.restart(() => fleet.store.delete('Policy', 'canary/team.db'));
+  await fleet.wait(120);
+  expect([fleet.enforced('prod'), fleet.replica('canary', 'db')]).toEqual([[], expect.anything()]);
+});
+
+it('passes over a canary that was offline when its set got a new member', async () => {
+  const fleet = await soakingSet(['second']);
+  await fleet.apply(member('cache'), shop('web', 'db', 'cache'));
+  await fleet.wait(120);
+  expect([fleet.enforced('canary', 'cache'), fleet.enforced('prod', 'cache')]).toEqual([[], ['v1']]);
 });

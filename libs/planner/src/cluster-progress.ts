@@ -23,7 +23,7 @@ export interface ClusterProgress {
   passed: boolean;
   /** It is Failed or TimeOut, and past its deadline. */
   overdue: boolean;
-  /** It is offline in an open wave, and has lost its replica. */
+  /** It is offline in an open wave, and has lost a replica. */
   lost?: true;
   /** It is due a new stamp and deadline. */
   retrying: boolean;

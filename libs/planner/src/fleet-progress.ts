@@ -49,24 +49,28 @@ export function progressOfFleet(fleet: Fleet, given: Omit<ProgressContext, 'pace
     const clusters = wave.clusters.map((cluster) => progressOfCluster(cluster, within));
     return { name, group, part, mandatory, pacing, clusters, away: [] as ClusterProgress[] };
   });
-  const skipped: ClusterProgress[] = [];
-  for (const [index, row] of rows.entries()) {
+  const previous = new Map(record.waves.map((wave) => [wave.name, wave]));
+  const dropouts = rows.map((row, index) => {
+    const own: ClusterProgress[] = [];
     for (const cluster of fleet.waves[index]?.offline ?? []) {
       const progress = progressOfCluster(cluster, contextOf(row.name, row.pacing));
-      if (keepsItsPlace(progress, context)) {
+      if (keepsItsPlace(progress, context))
         (rows.find(({ name }) => name === releasedIn(progress)) ?? row).clusters.push(progress);
+      else own.push({ ...progress, status: 'Skip' });
+    }
+    return { row, own };
+  });
+  const skipped: ClusterProgress[] = [];
+  for (const { row, own } of dropouts) {
+    const lost = isOpen(previous.get(row.name), record) ? lostFrom(row, own, record) : undefined;
+    for (const each of own) {
+      if (lost?.has(each)) {
+        row.clusters.push({ ...each, status: 'ToApply', lost: true });
         continue;
       }
-      const skip: ClusterProgress = { ...progress, status: 'Skip' };
-      if (skip.held) row.away.push(skip);
-      if (cluster.slots.some(({ replica }) => replica)) skipped.push(skip);
+      if (each.held) row.away.push(each);
+      if (each.cluster.slots.some(({ replica }) => replica)) skipped.push(each);
     }
-  }
-  const previous = new Map(record.waves.map((wave) => [wave.name, wave]));
-  for (const row of rows) {
-    const lost = isOpen(previous.get(row.name), record) ? lostFrom(row, record) : new Set<ClusterProgress>();
-    for (const each of lost) row.clusters.push({ ...each, status: 'ToApply', lost: true });
-    row.away = row.away.filter((each) => !lost.has(each));
   }
   const awaitsApproval = (wave: (typeof rows)[number]): boolean =>
     wave.away.length > 0 && wave.pacing.approvals > 0 && (!record.finishedAt || previous.has(wave.name));
@@ -106,17 +110,25 @@ function isOpen(wave: WaveStatus | undefined, { finishedAt, rollback }: RolloutR
 }
 
 /**
- * The offline clusters of an open wave that have lost their replicas. The change may be what cut them off, so the
- * wave must not end without them. The record names those in flight; where they are all that is left, it need not.
+ * The offline clusters of an open wave that have lost a replica. The change may be what cut them off, so the wave
+ * must not end without them. The record names those in flight; where they are all that is left, it need not.
  */
 function lostFrom(
-  { clusters, away }: Pick<WaveProgress, 'clusters' | 'away'>,
-  { bookkeeping }: RolloutRecord,
+  { clusters }: Pick<WaveProgress, 'clusters'>,
+  dropouts: readonly ClusterProgress[],
+  { bookkeeping, startedAt }: RolloutRecord,
 ): Set<ClusterProgress> {
-  const bare = away.filter(({ cluster }) => cluster.slots.every(({ replica }) => !replica));
-  if (bare.length === 0 || clusters.length === 0) return new Set(bare);
+  const lacking = dropouts.filter(({ cluster }) => cluster.slots.some(({ replica }) => !replica));
+  if (lacking.length === 0) return new Set();
   const inFlight = new Set(clustersInFlight(bookkeeping));
-  return new Set(bare.filter(({ cluster }) => inFlight.has(cluster.name)));
+  // One that has been in flight since an earlier rollout may lack a member only because that is new to the set.
+  const inThisRollout = new Set(clustersInFlight(bookkeeping, Date.parse(startedAt)));
+  const isLost = ({ cluster, held }: ClusterProgress): boolean =>
+    inThisRollout.has(cluster.name) ||
+    (held &&
+      cluster.slots.every(({ replica }) => !replica) &&
+      (clusters.length === 0 || inFlight.has(cluster.name)));
+  return new Set(lacking.filter(isLost));
 }
 
 function releasedIn({ soak, cluster }: ClusterProgress): string | undefined {

@@ -79,12 +79,17 @@ function isSamePage(page: readonly ProgressRow[], other: readonly ProgressRow[] 
   return page.length === other.length && page.every(isSameRow);
 }
 
-/** The clusters that the record shows as released and not passed, or as about to be released. */
-export function clustersInFlight(bookkeeping: Bookkeeping): string[] {
+/**
+ * The clusters that the record shows as released and not passed, or as about to be released.
+ *
+ * @param sinceMs Leaves out those that are known to have been released before it.
+ */
+export function clustersInFlight(bookkeeping: Bookkeeping, sinceMs = 0): string[] {
   const { releasing = [], cohorts = [] } = bookkeeping;
+  const counts = ([, stampMs, passed]: ProgressRow): boolean => !passed && (stampMs || Infinity) >= sinceMs;
   return [
     ...releasing,
     ...cohorts.flatMap(({ open = [] }) => open.map(({ cluster }) => cluster)),
-    ...pagesOf(bookkeeping).flatMap((page) => page.filter((row) => !row[2]).map((row) => row[0])),
+    ...pagesOf(bookkeeping).flatMap((page) => page.filter(counts).map((row) => row[0])),
   ];
 }

@@ -79,7 +79,7 @@ function actionFor(place: Place, context: WriteContext): Action {
   if (context.restoring) return rollbackAction(place, context);
   if (progress.status === 'Skip') return skippedAction(place, context);
   // A waiting replica would make it look as if it had gone offline before its release.
-  if (progress.lost && !turn) return undefined;
+  if (progress.lost && progress.held && !turn) return undefined;
   if (!isReleased(cluster, slot))
     return !isGated(slot) || turn ? 'Release' : holdAction(place, waitingModeOf(place, context), context);
 
