@@ -17,6 +17,8 @@ interface View {
 /** Where every cluster of a rollout stands, worked out from this hub's caches. Any hub can answer. */
 export class RolloutViews {
   readonly #views = new Map<string, View>();
+  /** Those that wait for their turn. No change can outdate them, and any more would keep passes waiting. */
+  readonly #unbegun = new Map<string, View>();
   readonly #listeners = new Set<(namespace: string, name: string) => void>();
 
   constructor(
@@ -53,11 +55,18 @@ export class RolloutViews {
   }
 
   #view(key: string): View {
-    const known = this.#views.get(key);
+    const known = this.#views.get(key) ?? this.#unbegun.get(key);
     if (known) return known;
-    const view = { planned: this.workload.inTurn(key, () => this.#plan(key)) };
-    this.#views.set(key, view);
-    this.ports.clock.after(KEEP_MS, () => this.#views.get(key) === view && this.#views.delete(key));
+    const view: View = { planned: Promise.resolve(undefined) };
+    let hasBegun = false;
+    view.planned = this.workload.inTurn(key, () => {
+      hasBegun = true;
+      this.#unbegun.delete(key);
+      this.#views.set(key, view);
+      this.ports.clock.after(KEEP_MS, () => this.#views.get(key) === view && this.#views.delete(key));
+      return this.#plan(key);
+    });
+    if (!hasBegun) this.#unbegun.set(key, view);
     return view;
   }
 

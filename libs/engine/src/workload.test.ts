@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, it } from 'vitest';
+import { RolloutViews } from './rollout-views.js';
 import { Workload } from './workload.js';
 
 it('has large rollouts take turns, and keeps no small one waiting', async () => {
@@ -21,4 +22,17 @@ it('has large rollouts take turns, and keeps no small one waiting', async () => 
     running.clear();
   }
   expect(turns).toEqual([['policy-a', 'policy-b', 'policy-small'], ['policyset-all'], ['policy-deleted']]);
+});
+
+it('gives all who look at a changing rollout one place in the line', async () => {
+  const line = [];
+  const workload = { inTurn: (_, work) => new Promise((resolve) => line.push(() => resolve(work()))) };
+  const views = new RolloutViews({ clock: { after: () => {} } }, {}, { latest: () => {} }, {}, workload);
+  const look = () => (views.invalidate('ns/policy-a'), views.planned('ns/policy-a'));
+  const early = [look(), look(), look()];
+  expect(line).toHaveLength(1);
+  line[0]();
+  await Promise.all(early);
+  void look();
+  expect(line).toHaveLength(2);
 });
