@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { canonicalJson, sameJson } from './json.js';
+import { canonicalJson, extended, sameJson } from './json.js';
 
 it('finds two values the same just when their canonical JSON is', () => {
   const { value } = fc.letrec((tie) => ({
@@ -17,4 +17,10 @@ it('finds two values the same just when their canonical JSON is', () => {
     }),
     { seed: 1, numRuns: 5000 },
   );
+});
+
+it('extends an object with a key named __proto__ as with any other', () => {
+  const odd = JSON.parse('{"__proto__":{"compliant":"Compliant"}}');
+  for (const result of [extended(odd, {}), extended({}, odd)])
+    expect([result.compliant, Object.keys(result)]).toEqual([undefined, ['__proto__']]);
 });

@@ -10,6 +10,8 @@ export function extended<Base extends object, More extends object>(
   base: Base,
   more: More,
 ): Omit<Base, keyof More> & More {
+  // To assign this key would set the prototype.
+  if (Object.hasOwn(base, '__proto__') || Object.hasOwn(more, '__proto__')) return { ...base, ...more };
   return Object.assign({}, base, more);
 }
 
