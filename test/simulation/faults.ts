@@ -2,7 +2,7 @@ import type { Patch } from './simulator.js';
 
 export interface Fault {
   name: string;
-  /** Deeds and settings. Only histories that have them all are played, which saves time and tells the oracle nothing. */
+  /** Deeds, settings and clusters. Only histories that have them all are played, which saves time and tells the oracle nothing. */
   needs: string[];
   patches: Patch[];
 }
@@ -313,6 +313,25 @@ export const FAULTS = [
   fault(
     'A wave ends when its offline cluster loses its row',
     'edit lostWhileOffline soakMs ProgressivePerGroup',
-    [`${PLANNER}/fleet-progress.ts`, 'row.clusters.length > 0 || !isOpen(', 'true || !isOpen('],
+    [`${PLANNER}/fleet-progress.ts`, 'isOpen(previous.get(row.name), record) ?', 'false ?'],
   ),
+  fault(
+    'A wave goes on with its other clusters when an offline one loses its row',
+    'edit lostWhileOffline soakMs ProgressivePerGroup c2',
+    [`${PLANNER}/fleet-progress.ts`, 'lacking.length === 0', 'lacking.length === 0 || clusters.length > 0'],
+  ),
+  fault(
+    "A wave ends when its offline cluster loses one of a set's rows",
+    'edit lostWhileOffline soakMs ProgressivePerGroup set',
+    [
+      `${PLANNER}/fleet-progress.ts`,
+      'slots.some(({ replica }) => !replica)',
+      'slots.every(({ replica }) => !replica)',
+    ],
+  ),
+  fault('A gateway answers a sync from what it read before a change', 'edit gatewayFrozen', [
+    'apps/gateway/src/session.ts',
+    'this.#changes++;',
+    '',
+  ]),
 ];

@@ -29,7 +29,7 @@ function nextSeedWith(words: string[], afterSeed: number): number {
     const settings = Object.entries(setup).filter(([, value]) => value);
     const has = [
       ...steps.map(({ deed }) => deed),
-      ...setup.clusters.map(({ agent }) => agent),
+      ...setup.clusters.flatMap(({ name, agent }) => [name, agent]),
       ...settings.flat(),
     ];
     if (words.every((word) => has.includes(word))) return seed;

@@ -3,6 +3,7 @@
 import { groupOfName } from '../setup.js';
 import { firstOf, type Complaint } from './complaint.js';
 import type { Facts, Slot } from './facts.js';
+import { whyPastLostCluster } from './losses.js';
 import type { Wave, Waves } from './waves.js';
 
 export function whyNotItsTurn(
@@ -20,7 +21,7 @@ export function whyNotItsTurn(
   const gates = type === 'ProgressivePerGroup' ? earlier : earlier.filter(({ mandatory }) => mandatory);
   return (
     (!isApproved(facts, waves, wave, slot.cluster, isRemoval) && 'unapproved') ||
-    firstOf(gates, (gate) => whyNotDone(facts, waves, gate) || whyPastLostWave(facts, waves, gate)) ||
+    firstOf(gates, (gate) => whyNotDone(facts, waves, gate) || whyPastLostCluster(facts, waves, gate)) ||
     whyOverBudget(waves) ||
     whyNoRoom(facts, waves, wave, slot)
   );
@@ -77,36 +78,6 @@ function whyNotDone(facts: Facts, waves: Waves, { group, mandatory, clusters }: 
         !waves.mayBeFinished(cluster) && !waves.surelyLacksChange(cluster) && !behind.includes(cluster),
     );
   return isMeasured && !hasPassedCheck(waves, group) && `before the check of ${group} had passed a soak`;
-}
-
-/** A wave's only cluster was released, and has gone offline and lost its replica. That does not end the wave. */
-function whyPastLostWave(facts: Facts, waves: Waves, { group, clusters }: Wave): Complaint {
-  const everIn = facts.clusters.filter((each) =>
-    facts
-      .place(each)
-      .since(-Infinity)
-      .some((place) => place.group === group),
-  );
-  const [cluster] = everIn;
-  if (
-    clusters.length > 0 ||
-    everIn.length !== 1 ||
-    waves.steadyGroupOf(cluster!) !== group ||
-    waves.isIgnored(cluster!)
-  )
-    return undefined;
-  const { status, began } = waves.rollout;
-  const isOwed = (slot: Slot) =>
-    slot.wasLost &&
-    slot.stamped.rolloutUID === status.now?.rolloutUID &&
-    slot.stamped.atMs >= Math.max(began.asOfMs, facts.nowMs - waves.terms.deadlineMs) &&
-    facts.place(slot.cluster).heldSinceMs(({ selected }) => selected) <= slot.stamped.atMs &&
-    waves.isWanted(slot, slot.written.now) &&
-    !slot.stored
-      .since(slot.stamped.atMs)
-      .some((each) => waves.isWanted(slot, each) && (each.says === 'Failed' || waves.hasSoaked(slot, each)));
-  const slots = waves.slotsOn(cluster!);
-  return slots.length > 0 && slots.every(isOwed) && `before ${cluster}, which lost its replica, had passed`;
 }
 
 function hasPassedCheck(waves: Waves, group: string): boolean {

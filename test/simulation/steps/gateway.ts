@@ -1,5 +1,5 @@
 // What happens to the database, to the gateways, and to the way by which a cluster reaches its hub.
-import { rolloutOf } from '../setup.js';
+import { policiesOf, rolloutOf } from '../setup.js';
 import { NAMESPACE } from '../world/manifests.js';
 import type { World } from '../world/world.js';
 import { CHANGES } from './changes.js';
@@ -57,6 +57,14 @@ function freezeAt(point: string | undefined, world: World, count: number, durati
   );
 }
 
+function loseLatestAssignment(world: World) {
+  const { database } = world.gateway!;
+  const agesOf = (policy: string) => database.changesSinceAssignment(`${NAMESPACE}.${policy}`);
+  const restore = () => database.restore(Math.min(...policiesOf(world.setup).map(agesOf)));
+  const words = databaseIs('down', world, 2000, restore);
+  return words && `${words}, and then loses its latest assignment`;
+}
+
 export const GATEWAY: Record<string, Deed> = {
   databaseDown: (world, { y }) => databaseIs('down', world, durationOf(y)),
   databaseFrozen: (world, { y }) => databaseIs('frozen', world, durationOf(y)),
@@ -100,9 +108,12 @@ export const GATEWAY: Record<string, Deed> = {
     const deeds = [paused, CHANGES.handOver!(world, particulars)].filter(Boolean);
     return [`${words}, and then loses the last assignment of ${giver}`, ...deeds].join('; ');
   },
-  /** The first cluster goes offline, and the database is emptied. */
+  /** The first cluster goes offline, and the database is emptied. A set loses only its latest assignment. */
   lostWhileOffline(world, { y }) {
-    const words = GATEWAY.databaseRestored!(world, { x: 4, y: 1 });
+    const words =
+      world.setup.policies === 'set'
+        ? loseLatestAssignment(world)
+        : GATEWAY.databaseRestored!(world, { x: 4, y: 1 });
     return words && [words, FLEET.offline!(world, { x: 0, y })].filter(Boolean).join('; ');
   },
   reconnect({ gateway }) {

@@ -14,7 +14,9 @@ const WITNESS_PATIENCE_MS = 3000;
 /** The database, two gateways, and each hub's and each agent's link to them. `world` is the `World`. */
 export class GatewaySide {
   readonly database: StandInDatabase;
-  readonly gateways = [0, 1].map(() => new StandInGateway(() => this.review()));
+  readonly gateways = [true, false].map(
+    (losesItsPlace) => new StandInGateway(() => this.review(), losesItsPlace),
+  );
   /** The clusters that cannot reach any gateway. */
   readonly cut = new Set<string>();
   readonly #feeds = new Set<StandInFeed>();

@@ -16,7 +16,11 @@ export class StandInGateway {
   freezesAt?: string;
   #thawed?: Deferred;
 
-  constructor(private readonly onFreeze: () => void) {}
+  /** @param losesItsPlace After a freeze it has fallen off the end of the log, so its hints name no policy. */
+  constructor(
+    private readonly onFreeze: () => void,
+    readonly losesItsPlace: boolean,
+  ) {}
 
   get isFrozen(): boolean {
     return this.#thawed !== undefined;
@@ -81,8 +85,9 @@ export class Line {
   async hint(policies?: string[]) {
     const { gateway, clock } = this.ends;
     // After a freeze it has first to read the log.
-    await gateway.hold('hint')?.then(() => sleep(clock, POLL_MS));
-    if (this.#isOpen) this.ends.callee.onChanged(policies);
+    const thawed = gateway.hold('hint');
+    await thawed?.then(() => sleep(clock, POLL_MS));
+    if (this.#isOpen) this.ends.callee.onChanged(thawed && gateway.losesItsPlace ? undefined : policies);
   }
 
   call(type: string, fields: object): Promise<object> {
