@@ -1,4 +1,4 @@
-import { beforeAll, describe, onTestFinished } from 'vitest';
+import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { CLUSTER_LEASE_NAME, KINDS } from '#api';
 import { isNotFound } from '#kube';
 import { leaseAnnotations, reportStatus } from '#protocol';
@@ -15,11 +15,23 @@ import { Readiness } from '../../apps/hub/src/health/readiness.js';
 import { KubeTransport } from '../../apps/hub/src/transport/kube-transport.js';
 import { transportContract } from '../../libs/engine/test/transport-contract.js';
 import { dial, runGateway } from '../support/gateway.js';
-import { eventually, object, unique, useWorld } from '../support/index.js';
+import { eventually, object, tranche, unique, useWorld } from '../support/index.js';
 
 const world = useWorld();
 
 const log = createLogger({ name: 'test', level: 'silent' });
+
+// First, since the tests below open a database.
+it('joins no cluster to a gateway before a hub has opened a database', async () => {
+  const flags = ['--gateway', 'wss://gateway.example', '--print', 'token'];
+  const joined = await tranche(['join', 'edge', ...flags, '--kubeconfig', world.api.kubeconfig()]);
+  expect(joined).toMatchObject({
+    code: 2,
+    stdout: '',
+    stderr: expect.stringContaining('no hub has a database'),
+  });
+  expect(await world.client.get(KINDS.ManagedCluster, { name: 'edge' })).toBeUndefined();
+});
 
 async function connect(databaseUrl?: string) {
   const cache = new HubCache(world.client, new HubContact(new Readiness()), log);

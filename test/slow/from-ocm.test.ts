@@ -10,6 +10,7 @@ import {
   type Policy,
 } from '#api';
 import { Informer } from '#kube';
+import { MEMBERSHIP } from '#protocol/gateway';
 import { markAvailable, registerCluster, type Cluster } from '#sandbox';
 import { run, type AdoptFlags } from '../../apps/cli/src/commands/adopt/run.js';
 import type { Deployment } from '../../apps/cli/src/commands/adopt/site.js';
@@ -176,6 +177,16 @@ function reportAsKlusterlet(name: string) {
 
 /** OCM's agent would prune for a copy that has no replica, and could for a replica that waits. */
 async function refusesToPrune(managed: Cluster) {
+  const moveTo = (transport: string | null) =>
+    world.client.patch(
+      KINDS.ManagedCluster,
+      { name: 'canary' },
+      { metadata: { annotations: { [MEMBERSHIP.transport]: transport } } },
+    );
+  await moveTo('gateway');
+  await expect(adopt(managed, { back: true })).rejects.toThrow('canary uses a gateway');
+  await moveTo(null);
+
   const stray = policy('canary/policies.stray', []);
   stray.metadata.labels = { [LABELS.rootPolicy]: 'policies.stray' };
   stray.metadata.annotations = { 'tranche.dev/waiting': 'true' };
