@@ -3,7 +3,7 @@ import { APPS_GROUP, KINDS, parseSelector } from '#api';
 import { hubObjectsFrom, Targeting } from '#targeting';
 import { managedCluster } from '../test/builders.js';
 import { fleetCsv } from './fleet-export.js';
-import { FleetSurvey } from './fleet-survey.js';
+import { surveyClusters } from './fleet-survey.js';
 
 const NOW = '2027-01-01T00:00:00.000Z';
 const good = { compliant: 'Compliant', health: 'Healthy' };
@@ -60,7 +60,11 @@ function survey(filter = {}) {
     ),
   }));
   const signs = (name) => ({ renewedAtMs: Date.parse(NOW) - (name === 'e-overdue' ? 200_000 : 0) });
-  return new FleetSurvey({ clusters, policies, signs, reporters: () => [] }, filter, Date.parse(NOW));
+  const steps = surveyClusters({ clusters, policies, signs, reporters: () => [] }, filter, Date.parse(NOW));
+  for (;;) {
+    const { done, value } = steps.next();
+    if (done) return value;
+  }
 }
 
 const namesIn = ({ rows }) => rows.map(({ name }) => name);

@@ -34,6 +34,15 @@ interface Column extends SurveyedPolicy {
   key: string;
   due: ReadonlyMap<string, unknown>;
   restraints: Restraints;
+  /** How many of the matching clusters it is placed on, and the verdicts of those that are in touch. */
+  clusters: number;
+  fresh: Tally;
+}
+
+interface Cell {
+  column: Column;
+  replica: ReplicaState | undefined;
+  excepted: boolean;
 }
 
 type Tally = FleetCluster['policies'] & { degraded: number; unwell: number; healthy: number };
@@ -56,28 +65,47 @@ const STATE_FINDINGS: Record<Cluster['state'], Finding[]> = {
   Deleting: ['Deleting'],
 };
 
-/** It counts over the whole fleet, and builds views only for the rows that are asked for. */
+/** It yields after each cluster, since a large fleet takes seconds and a hub has other work. */
+export function* surveyClusters(
+  sources: FleetSources,
+  { search = '', selector, policy, state }: FleetFilter,
+  nowMs: number,
+): Generator<void, FleetSurvey> {
+  const columns = columnsOf(sources.policies, policy, nowMs);
+  const text = search.toLowerCase();
+  const [found, rows]: [FleetRow[], FleetRow[]] = [[], []];
+  for (const cluster of sources.clusters) {
+    const { name, labels } = cluster.metadata;
+    if (!name.includes(text) || !matchesSelector(selector, labels)) continue;
+    yield;
+    const cells = columns.map((column) => cellOf(name, column)).filter((cell) => cell !== undefined);
+    if (policy !== undefined && cells.length === 0) continue;
+    const row = rowOf(cluster, cells, stateOf(cluster, sources.signs(name), nowMs));
+    found.push(row);
+    if (state !== undefined && !row.findings.includes(state)) continue;
+    rows.push(row);
+    for (const cell of cells) {
+      cell.column.clusters++;
+      if (!row.old) add(cell.column.fresh, cell);
+    }
+  }
+  return new FleetSurvey(sources, columns, rows, countsOf(found), nowMs);
+}
+
+/** It has counted over the whole fleet, and builds views only for the rows that are asked for. */
 export class FleetSurvey {
   /** Those that match every filter, worst first. */
   readonly rows: FleetRow[];
-  /** Of those that match every filter but `state`, so that the counts stay while one of them is chosen. */
-  readonly counts: FleetCounts;
-  readonly #columns: Column[];
 
+  /** @param counts Of those that match every filter but `state`, so that they stay while one of them is chosen. */
   constructor(
     private readonly sources: FleetSources,
-    { search = '', selector, policy, state }: FleetFilter,
+    private readonly columns: readonly Column[],
+    rows: readonly FleetRow[],
+    readonly counts: FleetCounts,
     private readonly nowMs: number,
   ) {
-    this.#columns = columnsOf(sources.policies, policy, nowMs);
-    const text = search.toLowerCase();
-    const found = sources.clusters
-      .filter(({ metadata }) => metadata.name.includes(text) && matchesSelector(selector, metadata.labels))
-      .map((cluster) => this.#row(cluster))
-      .filter(({ tally }) => policy === undefined || tally.placed > 0);
-    this.counts = countsOf(found);
-    this.rows = found
-      .filter(({ findings }) => state === undefined || findings.includes(state))
+    this.rows = rows
       .map((row) => ({ row, rank: rankOf(row) }))
       .sort(
         (a, b) =>
@@ -90,8 +118,8 @@ export class FleetSurvey {
 
   /** The policies on the matching clusters, worst first, and these rows with a verdict on each. */
   table(rows: readonly FleetRow[]): { policies: FleetPolicy[]; items: FleetCluster[] } {
-    const shown = this.#columns
-      .map((column) => ({ column, policy: policyOver(this.rows, column) }))
+    const shown = this.columns
+      .map((column) => ({ column, policy: policyOf(column) }))
       .filter(({ policy }) => policy.clusters > 0)
       .sort((a, b) => b.policy.degraded - a.policy.degraded || b.policy.nonCompliant - a.policy.nonCompliant);
     const items = rows.map((row) => ({
@@ -115,21 +143,27 @@ export class FleetSurvey {
   /** The cluster's rows of the compliance export. */
   verdicts({ name: cluster, cluster: managed }: FleetRow): ComplianceRow[] {
     const time = new Date(this.nowMs).toISOString();
-    return this.#columns
+    return this.columns
       .filter((column) => isPlaced(cluster, column))
       .map(({ targeting: { namespace }, name: policy, replicas }) =>
         complianceRow({ cluster, namespace, policy, time }, replicas.get(cluster), managed),
       );
   }
+}
 
-  #row(cluster: ManagedCluster): FleetRow {
-    const { name } = cluster.metadata;
-    const tally = emptyTally();
-    for (const column of this.#columns) add(tally, name, column);
-    const old = isOutOfTouch(cluster);
-    const state = stateOf(cluster, this.sources.signs(name), this.nowMs);
-    return { name, cluster, old, tally, findings: [...STATE_FINDINGS[state], ...findingsIn(tally, old)] };
-  }
+function rowOf(cluster: ManagedCluster, cells: readonly Cell[], state: Cluster['state']): FleetRow {
+  const tally = emptyTally();
+  for (const cell of cells) add(tally, cell);
+  const old = isOutOfTouch(cluster);
+  const findings = [...STATE_FINDINGS[state], ...findingsIn(tally, old)];
+  return { name: cluster.metadata.name, cluster, old, tally, findings };
+}
+
+/** Undefined where the policy is not placed. */
+function cellOf(cluster: string, column: Column): Cell | undefined {
+  const replica = column.replicas.get(cluster);
+  if (!replica && !column.due.has(cluster)) return undefined;
+  return { column, replica, excepted: isExcepted(cluster, column) };
 }
 
 function columnsOf(policies: readonly SurveyedPolicy[], only: string | undefined, nowMs: number): Column[] {
@@ -142,7 +176,13 @@ function columnsOf(policies: readonly SurveyedPolicy[], only: string | undefined
       const { targeting, name } = policy;
       const own = restraints.get(targeting) ?? new Restraints(targeting.objects, targeting.namespace, nowMs);
       restraints.set(targeting, own);
-      return { ...policy, due: clustersDue(targeting, name), restraints: own };
+      return {
+        due: clustersDue(targeting, name),
+        restraints: own,
+        clusters: 0,
+        fresh: emptyTally(),
+        ...policy,
+      };
     });
 }
 
@@ -186,10 +226,7 @@ const COMPLIANCE_FIELDS = {
 } as const;
 const HEALTH_FIELDS = { Healthy: 'healthy', Progressing: 'unwell', Degraded: 'degraded' } as const;
 
-function add(tally: Tally, cluster: string, column: Column): void {
-  const replica = column.replicas.get(cluster);
-  if (!replica && !column.due.has(cluster)) return;
-  const excepted = isExcepted(cluster, column);
+function add(tally: Tally, { replica, excepted }: Cell): void {
   tally.placed++;
   tally[replica?.compliant ? COMPLIANCE_FIELDS[replica.compliant] : 'noReport']++;
   if (excepted) tally.excepted++;
@@ -236,14 +273,7 @@ function countsOf(rows: readonly FleetRow[]): FleetCounts {
   return { clusters: rows.length, states, excused };
 }
 
-function policyOver(rows: readonly FleetRow[], column: Column): FleetPolicy {
-  const { targeting, name } = column;
-  const fresh = emptyTally();
-  let old = 0;
-  for (const row of rows) {
-    if (!row.old) add(fresh, row.name, column);
-    else if (isPlaced(row.name, column)) old++;
-  }
-  const { placed, compliant, nonCompliant, degraded } = fresh;
-  return { namespace: targeting.namespace, name, clusters: placed + old, compliant, nonCompliant, degraded };
+function policyOf({ targeting: { namespace }, name, clusters, fresh }: Column): FleetPolicy {
+  const { compliant, nonCompliant, degraded } = fresh;
+  return { namespace, name, clusters, compliant, nonCompliant, degraded };
 }

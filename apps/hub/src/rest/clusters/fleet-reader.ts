@@ -1,9 +1,10 @@
 import { BadRequestException, Inject, Injectable } from '@nestjs/common';
 import { parseSelector } from '#api';
 import { DesiredState, splitKey, type ReplicaTransport } from '#engine';
-import { FleetSurvey, type Fleet } from '#steering';
+import { surveyClusters, type Fleet, type FleetSurvey } from '#steering';
 import type { FleetFilterQuery, FleetQuery } from '#steering/schemas';
 import { HubCache } from '../../cache/hub-cache.js';
+import { TimeSlices } from '../../queue/time-slices.js';
 import { TRANSPORT } from '../../transport/transport.module.js';
 import { Authorization } from '../access/authorization.js';
 import type { Caller } from '../access/permission.js';
@@ -18,6 +19,7 @@ export class FleetReader {
     private readonly desiredState: DesiredState,
     private readonly authorization: Authorization,
     private readonly compliance: ComplianceReader,
+    private readonly slices: TimeSlices,
     @Inject(TRANSPORT) private readonly transport: ReplicaTransport,
   ) {}
 
@@ -43,7 +45,7 @@ export class FleetReader {
       if (!shown.has(namespace)) return [];
       return { targeting: this.desiredState.targeting(namespace), name, replicas: this.transport.of(key) };
     });
-    return new FleetSurvey(
+    const steps = surveyClusters(
       {
         clusters: this.cache.clusters.list(),
         signs: (name) => this.transport.presence(name),
@@ -53,5 +55,6 @@ export class FleetReader {
       { ...query, selector },
       now.getTime(),
     );
+    return (await this.slices.finish('', steps, () => true)) as FleetSurvey;
   }
 }
