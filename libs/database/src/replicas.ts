@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { extended, kubeTime, type Policy, type PolicyStatus } from '#api';
 import { Batcher } from './batcher.js';
 import { Contents } from './contents.js';
@@ -120,12 +121,16 @@ export class Replicas {
 
   /** Each page is from a snapshot of its own. */
   async *list(selection: Selection, reports: Reports): AsyncIterable<Policy[]> {
-    let after: string | undefined;
-    do {
-      const page = await this.page(selection, reports, after);
+    let page = await this.page(selection, reports);
+    while (page.continue) {
+      // The server reads the next page while the caller works on this one.
+      const next = this.page(selection, reports, page.continue);
+      next.catch(() => undefined);
+      await nextTurn();
       yield page.items;
-      after = page.continue;
-    } while (after);
+      page = await next;
+    }
+    yield page.items;
   }
 
   async #read(select: string, keys: readonly ReplicaKey[]): Promise<Found[]> {

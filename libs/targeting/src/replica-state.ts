@@ -176,8 +176,8 @@ function readIntegrity(
 ): Pick<ReplicaState, 'seal' | 'release' | 'edited' | 'metadata' | 'relabelled'> {
   const seal = annotations[SEAL_ANNOTATION];
   const sameWrite = previous?.seal === seal ? previous : undefined;
-  const intact = seal === sealOf(namespace, annotations);
-  const release = intact ? (sameWrite?.release ?? receiptOf({ name, namespace, annotations })) : undefined;
+  const isKnown = sameWrite?.release && seal === sealOf(namespace, annotations);
+  const release = isKnown ? sameWrite.release : receiptOf({ name, namespace, annotations });
   const wasOurs = (seal ?? previous?.seal) !== undefined || previous?.edited === true;
   const checksum = crc32(JSON.stringify([labels, annotations]));
   const metadata = sameWrite?.metadata ?? checksum;
