@@ -4,8 +4,8 @@ import { CHANNEL, type Database, type Query } from './database.js';
 import { DatabaseError, lacksSchema } from './errors.js';
 import { lossOf, marksOf, type Loss, type Marks } from './marks.js';
 
-/** A follower that is away for longer than this reads everything again. */
-const LOG_MS = 600_000;
+/** A follower that is away for longer reads everything again. That takes minutes in a large fleet, and must end sooner. */
+const LOG_MS = 3_600_000;
 /** More than the store can take. Opening it skips ahead at this rate, so that no number is ever used twice. */
 const CHANGES_PER_MS = 20;
 

@@ -14,6 +14,8 @@ import { cloneCluster } from './clones.js';
 
 /** Under the 20,000 files that a process may usually open. */
 const SOCKETS_PER_PROCESS = 15_000;
+/** As the manual advises for a large fleet. */
+const NODE_OPTIONS = '--max-semi-space-size=64';
 export const PATIENCE = { timeoutMs: 3_600_000 };
 
 /** A hub, PostgreSQL, and as many gateways and processes of agents as the fleet takes. */
@@ -49,7 +51,7 @@ export class GatewayRig {
       object(KINDS.ManagedClusterSetBinding, `${NAMESPACE}/global`, { spec: { clusterSet: 'global' } }),
       placement('fleet', { decisionStrategy: { groupStrategy: { clustersPerDecisionGroup: '10%' } } }),
     ]);
-    const env = { TRANCHE_DATABASE_URL: this.postgres.url };
+    const env = { TRANCHE_DATABASE_URL: this.postgres.url, NODE_OPTIONS };
     const kubeconfig = this.api.kubeconfig('hub');
     this.hub = await startHub(sandbox, { kubeconfig, env, readyPath: '/livez' });
     await this.hubIsReady();

@@ -8,7 +8,8 @@ import { throttledWarning } from '../logging.js';
 const REPORTS_MS = 1000;
 /** An idle store is compared with its witness this often. That writes nothing. */
 const IDLE_MS = 30_000;
-const TIDY_MS = 600_000;
+/** Tidying reads every replica. */
+const TIDY_MS = 3_600_000;
 
 /** Runs the store's custody whenever it is due. Every hub does, so that it needs neither the queue nor a leader. */
 export class Custodian {

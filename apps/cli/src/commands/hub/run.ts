@@ -42,6 +42,8 @@ export async function run({
   };
   // On a large machine V8 lets garbage grow to three times the live heap, which here is mostly the fleet's caches.
   setFlagsFromString('--heap-growing-percent=30');
+  // On the core or two that a hub is given, more threads only add work: a tenth, as it reads a large fleet.
+  setFlagsFromString('--no-parallel-scavenge');
   await runUntilStopped(async () => (await import('#hub')).startHub(options));
 }
 
