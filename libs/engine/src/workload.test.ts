@@ -4,13 +4,14 @@ import { RolloutViews } from './rollout-views.js';
 import { Workload } from './workload.js';
 
 it('has large rollouts take turns, and keeps no small one waiting', async () => {
-  const placed = { a: 100_000, b: 100_000, c: 100_000, small: 100, deleted: 0 };
+  const placed = { a: 50_000, b: 50_000, c: 50_000, small: 100, deleted: 0 };
   const targeting = {
     reach: (policy) => ({ clusters: { size: placed[policy] } }),
     set: () => ({ spec: { policies: ['a', 'b', 'c'] } }),
   };
   const transport = { of: (policy) => ({ size: policy === 'ns/deleted' ? 50_000 : 0 }) };
-  const clock = { after: (_, run) => run() };
+  const breaths = [];
+  const clock = { after: (ms, run) => (breaths.push(ms), run()) };
   const workload = new Workload({ clock, transport }, { targeting: () => targeting });
   const running = new Map();
   for (const name of ['policy-a', 'policy-b', 'policyset-all', 'policy-deleted', 'policy-small'])
@@ -22,6 +23,7 @@ it('has large rollouts take turns, and keeps no small one waiting', async () => 
     running.clear();
   }
   expect(turns).toEqual([['policy-a', 'policy-b', 'policy-small'], ['policyset-all'], ['policy-deleted']]);
+  expect(breaths).toEqual([0, 0, 200, 100]);
 });
 
 it('gives all who look at a changing rollout one place in the line', async () => {

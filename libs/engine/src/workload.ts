@@ -5,9 +5,10 @@ import { splitKey } from './keys.js';
 import type { Ports } from './ports.js';
 
 /** A plan takes about 1 KB for each replica, and lives as long as its pass. */
-const PLANNED_REPLICAS = 200_000;
+const PLANNED_REPLICAS = 100_000;
 /** Every worker of the queue can plan this many at once within the same memory, so these never wait. */
 const SMALL = 5000;
+const BREATH_MS_PER_REPLICA = 0.002;
 
 /** Has large rollouts take turns to be planned, so that a hub's memory does not grow with their number. */
 export class Workload {
@@ -22,11 +23,16 @@ export class Workload {
   inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
     const replicas = this.#replicasOf(key);
     if (replicas <= SMALL) return work();
-    return this.#allowances.within('', Math.min(replicas, PLANNED_REPLICAS), async () => {
-      // One large plan after another would keep the hub from renewing its Lease.
-      await new Promise<void>((resume) => this.ports.clock.after(0, resume));
+    const share = Math.min(replicas, PLANNED_REPLICAS);
+    let hasWaited = false;
+    const turn = this.#allowances.within('', share, async () => {
+      // Renewing the Lease takes many turns of the event loop, and would fail if each had a large plan in it.
+      const breathMs = hasWaited ? share * BREATH_MS_PER_REPLICA : 0;
+      await new Promise<void>((resume) => this.ports.clock.after(breathMs, resume));
       return work();
     });
+    hasWaited = true;
+    return turn;
   }
 
   #replicasOf(key: string): number {

@@ -30,8 +30,10 @@ export class HubContact {
 
   /** An outage that the hub found when it started counts. A restart of the hub is none. */
   get lastOutageEndedAtMs(): number | undefined {
-    const times = this.#watches.flatMap((watch) => watch.health.lastOutageEndedAtMs ?? []);
-    return times.length > 0 ? Math.max(...times) : undefined;
+    let latestMs = 0;
+    // A sweep asks this for every cluster, so it builds no list.
+    for (const { health } of this.#watches) latestMs = Math.max(latestMs, health.lastOutageEndedAtMs ?? 0);
+    return latestMs || undefined;
   }
 
   /** Runs whenever `connected` changes. */
