@@ -17,7 +17,7 @@ const BRIEFLY = { forMs: 300 };
 let scope: string;
 beforeEach(async () => void (scope = await world.namespace()));
 
-const embedded = async () => new EmbeddedBackend(world.client, scope, log);
+const embedded = async () => new EmbeddedBackend(world.client, scope, log, () => 0);
 const bullmq = async ({ prefix = scope, url = '' } = {}) =>
   new RedisBackend(redisSettings({ redisUrl: url || (await world.redis()).url }), async () => prefix, log);
 
@@ -174,6 +174,12 @@ describe.each([
 });
 
 describe('the embedded queue', () => {
+  it('holds its Lease for longer in a large fleet', async () => {
+    await start(Promise.resolve(new EmbeddedBackend(world.client, scope, log, () => 100_000)));
+    const read = () => world.client.get(KINDS.Lease, { namespace: scope, name: 'tranche-hub' });
+    await eventually(async () => expect((await read()).spec.leaseDurationSeconds).toBe(30));
+  });
+
   it('stops work when another hub has its Lease', async () => {
     const { queue, passes } = await start(embedded(), { reconcile: untilAborted, keys: ['k'] });
     await eventually(() => passes.length === 1);

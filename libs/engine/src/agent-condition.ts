@@ -18,7 +18,8 @@ export function withAgentCondition(
   nowMs: number,
 ): { conditions: Condition[]; expiresAtMs: number } {
   const contested = new Set<string>();
-  const byAgent = new Map<AgentProfile, Set<string>>();
+  /** The clusters of those that lack something. */
+  const byAgent = new Map<AgentProfile, Set<string> | undefined>();
   let expiresAtMs = Infinity;
   for (const policy of policies) {
     for (const { cluster, agent } of transport.of(policy).values()) {
@@ -27,10 +28,11 @@ export function withAgentCondition(
         contested.add(cluster);
         expiresAtMs = Math.min(expiresAtMs, untilMs);
       }
-      if (agent) byAgent.set(agent, (byAgent.get(agent) ?? new Set<string>()).add(cluster));
+      if (agent && !byAgent.has(agent)) byAgent.set(agent, lacking(agent).length > 0 ? new Set() : undefined);
+      if (agent) byAgent.get(agent)?.add(cluster);
     }
   }
-  const older = [...byAgent].filter(([agent]) => lacking(agent).length > 0);
+  const older = [...byAgent].flatMap(([agent, clusters]) => (clusters ? [[agent, clusters] as const] : []));
   const problems = [
     ...(contested.size > 0
       ? [

@@ -92,6 +92,7 @@ export class Engine {
       memories,
       pacer,
       workload,
+      views,
     });
   }
 

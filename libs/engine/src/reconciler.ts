@@ -12,6 +12,7 @@ import type { Planning, Planned } from './planning.js';
 import { ownerUID, type Records } from './records.js';
 import type { Removals } from './removals.js';
 import type { ReplicaWriter } from './replica-writer.js';
+import type { RolloutViews } from './rollout-views.js';
 import type { RootMarks } from './root-marks.js';
 import type { RootStatus } from './root-status.js';
 import type { Workload } from './workload.js';
@@ -38,6 +39,7 @@ interface Parts {
   memories: Memories;
   pacer: Pacer;
   workload: Workload;
+  views: RolloutViews;
 }
 
 /** One pass over one rollout: plan, record, then act. */
@@ -98,8 +100,12 @@ export class RolloutReconciler {
     const { clock } = this.ports;
     const memory = memories.of(key);
     memory.interrupted = false;
+    const show = this.parts.views.follow(key);
     const entry = await desiredState.entry(key);
-    if (!entry) return cleanup.run(key, memory, signal);
+    if (!entry) {
+      show(undefined);
+      return cleanup.run(key, memory, signal);
+    }
     const { rollout } = entry.content;
     const basis = await this.#openRecord(key, entry, signal);
     if (!basis || freshness.isBehind(rollout, basis)) return clock.now() + CATCH_UP_MS;
@@ -112,9 +118,10 @@ export class RolloutReconciler {
     const acts = writer.hasWork(planned, memory);
     if (!(await freshness.isSound(planned, memory, acts, signal))) return clock.now() + CATCH_UP_MS;
     if (memory.interrupted) return clock.now();
-    if (!planned.plan.pauseFirst) return this.#carryOut(planned, memory, acts, signal);
-    await records.pause(basis, signal);
-    return clock.now();
+    if (planned.plan.pauseFirst) return records.pause(basis, signal).then(() => clock.now());
+    const dueAtMs = await this.#carryOut(planned, memory, acts, signal);
+    show(acts ? undefined : planned);
+    return dueAtMs;
   }
 
   /** All that a write rests on is stored before it. */

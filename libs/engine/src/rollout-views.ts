@@ -19,6 +19,8 @@ export class RolloutViews {
   readonly #views = new Map<string, View>();
   /** Those that wait for their turn. No change can outdate them, and any more would keep passes waiting. */
   readonly #unbegun = new Map<string, View>();
+  /** The rollouts that have not changed since their pass began. */
+  readonly #unchanged = new Set<string>();
   readonly #listeners = new Set<(namespace: string, name: string) => void>();
 
   constructor(
@@ -41,6 +43,14 @@ export class RolloutViews {
     return this.#view(key).planned;
   }
 
+  /** Call this as a pass begins. What it gives shows that pass's plan, if nothing has changed since, and so saves another. */
+  follow(key: string): (planned: Planned | undefined) => void {
+    this.#unchanged.add(key);
+    return (planned) => {
+      if (this.#unchanged.delete(key) && planned) this.#keep(key, { planned: Promise.resolve(planned) });
+    };
+  }
+
   /** The listener runs whenever a rollout's clusters may have changed, which is often. */
   onChange(listener: (namespace: string, name: string) => void): () => void {
     this.#listeners.add(listener);
@@ -49,6 +59,7 @@ export class RolloutViews {
 
   invalidate(key: string): void {
     this.#views.delete(key);
+    this.#unchanged.delete(key);
     if (this.#listeners.size === 0) return;
     const { namespace, name } = splitKey(key);
     for (const listener of this.#listeners) listener(namespace, name);
@@ -62,12 +73,16 @@ export class RolloutViews {
     view.planned = this.workload.inTurn(key, () => {
       hasBegun = true;
       this.#unbegun.delete(key);
-      this.#views.set(key, view);
-      this.ports.clock.after(KEEP_MS, () => this.#views.get(key) === view && this.#views.delete(key));
+      this.#keep(key, view);
       return this.#plan(key);
     });
     if (!hasBegun) this.#unbegun.set(key, view);
     return view;
+  }
+
+  #keep(key: string, view: View): void {
+    this.#views.set(key, view);
+    this.ports.clock.after(KEEP_MS, () => this.#views.get(key) === view && this.#views.delete(key));
   }
 
   async #plan(key: string): Promise<Planned | undefined> {

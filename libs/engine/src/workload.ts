@@ -8,7 +8,9 @@ import type { Ports } from './ports.js';
 const PLANNED_REPLICAS = 100_000;
 /** Every worker of the queue can plan this many at once within the same memory, so these never wait. */
 const SMALL = 5000;
-const BREATH_MS_PER_REPLICA = 0.002;
+/** A turn that had to wait first leaves the event loop one breath for each so many replicas. */
+const REPLICAS_PER_BREATH = 5000;
+const BREATH_MS = 10;
 
 /** Has large rollouts take turns to be planned, so that a hub's memory does not grow with their number. */
 export class Workload {
@@ -26,9 +28,9 @@ export class Workload {
     const share = Math.min(replicas, PLANNED_REPLICAS);
     let hasWaited = false;
     const turn = this.#allowances.within('', share, async () => {
-      // Renewing the Lease takes many turns of the event loop, and would fail if each had a large plan in it.
-      const breathMs = hasWaited ? share * BREATH_MS_PER_REPLICA : 0;
-      await new Promise<void>((resume) => this.ports.clock.after(breathMs, resume));
+      // Opening a watch takes many rounds of the event loop, and times out if each has a large plan in it.
+      for (let left = hasWaited ? share : 0; left > 0; left -= REPLICAS_PER_BREATH)
+        await new Promise<void>((resume) => this.ports.clock.after(BREATH_MS, resume));
       return work();
     });
     hasWaited = true;

@@ -8,8 +8,8 @@ export interface LeaderElectionOptions {
   name: string;
   /** Unique to this process. */
   identity: string;
-  /** How long others wait for a leader that has gone quiet. 10 by default. */
-  leaseSeconds?: number;
+  /** How long others wait for a leader that has gone quiet. It is asked at each renewal. */
+  leaseSeconds: () => number;
   onChange: (leading: boolean) => void;
   onError?: (error: Error) => void;
 }
@@ -23,7 +23,7 @@ const RELEASE_TIMEOUT_MS = 2000;
 /** Picks one process by a Lease. Each times the lease on its own clock, so clocks need not agree. */
 export class LeaderElection {
   readonly #stopping = new AbortController();
-  readonly #leaseMs: number;
+  #leaseMs = 0;
   #loop?: Promise<void>;
   #lease?: Lease;
   #changeSeenAtMs = 0;
@@ -35,9 +35,7 @@ export class LeaderElection {
   constructor(
     private readonly client: KubeClient,
     private readonly options: LeaderElectionOptions,
-  ) {
-    this.#leaseMs = (options.leaseSeconds ?? 10) * 1000;
-  }
+  ) {}
 
   /** Reads the clock, so it is right even in a process that has just woken from a freeze. */
   get leading(): boolean {
@@ -89,6 +87,7 @@ export class LeaderElection {
   }
 
   async #contend(signal: AbortSignal): Promise<void> {
+    this.#leaseMs = this.options.leaseSeconds() * 1000;
     const call = { signal, timeoutMs: this.#leaseMs / 2 };
     const found = await this.client.get<Lease>(KINDS.Lease, this.options, call);
     if (found?.metadata.resourceVersion !== this.#lease?.metadata.resourceVersion) {

@@ -32,8 +32,8 @@ const MAX_BACKOFF_MS = 10_000;
 const MAX_RETRY_AFTER_MS = 60_000;
 /** A watch that ends sooner counts as a failure, so that a server which ends them all is not flooded. */
 const HEALTHY_WATCH_MS = 900;
-/** A watch that ends this near to its term was ended by a server that is still there. */
-const ON_TIME_MS = 1000;
+/** A watch that ends this near to its term was ended by a server that is still there. A busy process sees that late. */
+const ON_TIME_MS = { early: 1000, late: 4000 };
 
 /**
  * Lists, then watches, and retries until it is stopped. It trusts a position only straight after a list, or
@@ -133,7 +133,7 @@ export class WatchLoop<T extends KubeObject = KubeObject> {
         },
       });
       if (witness?.proven === false) this.#lastChange = undefined;
-      else if (Math.abs(followedMs() - timeoutSeconds * 1000) < ON_TIME_MS) this.#position = position;
+      else if (isOnTime(followedMs() - timeoutSeconds * 1000)) this.#position = position;
     } catch (error) {
       if (error instanceof KubeError || !watching.signal.aborted) throw error;
     } finally {
@@ -152,6 +152,10 @@ export class WatchLoop<T extends KubeObject = KubeObject> {
     if (event.type !== 'BOOKMARK') this.#lastChange = event;
     this.follower.onEvent(event);
   }
+}
+
+function isOnTime(pastTermMs: number): boolean {
+  return pastTermMs > -ON_TIME_MS.early && pastTermMs < ON_TIME_MS.late;
 }
 
 /** Whether the same watch is worth asking for again. */

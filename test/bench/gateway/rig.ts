@@ -158,6 +158,8 @@ export class GatewayRig {
       await eventually(async () => (await this.connected()) >= dialled, PATIENCE);
     }
     await eventually(async () => {
+      // Its status names every decision, so reading it often would load the API server.
+      await sleep(size / 100);
       const { status } = await this.api.client.get(KINDS.Placement, { namespace: NAMESPACE, name: 'fleet' });
       return status?.numberOfSelectedClusters === size;
     }, PATIENCE);

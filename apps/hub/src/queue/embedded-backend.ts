@@ -7,6 +7,9 @@ import { waitAtMost, type Backend } from './backend.js';
 import type { Lane } from './lane.js';
 
 const LEASE_NAME = 'tranche-hub';
+const LEASE_SECONDS = 10;
+/** A pass over a large fleet holds the event loop for seconds, and a hub that lost its Lease for that would start over. */
+const CLUSTERS_PER_LEASE_SECOND = 5000;
 const STOP_PATIENCE_MS = 2000;
 
 /** Runs keys in this process, for as long as it holds the hub's Lease. */
@@ -21,10 +24,12 @@ export class EmbeddedBackend implements Backend {
     client: KubeClient,
     private readonly namespace: string,
     private readonly log: Logger,
+    clusters: () => number,
   ) {
     this.#election = new LeaderElection(client, {
       namespace,
       name: LEASE_NAME,
+      leaseSeconds: () => LEASE_SECONDS + Math.floor(clusters() / CLUSTERS_PER_LEASE_SECOND),
       identity: `${hostname()}_${randomUUID()}`,
       onChange: (leading) => this.#onElection(leading),
       onError: throttledWarning(log, `cannot use Lease ${namespace}/${LEASE_NAME}`),

@@ -7,6 +7,9 @@ import { Readiness } from '../health/readiness.js';
 import { HUB_OPTIONS, type HubOptions } from '../options.js';
 import { WorkQueue } from './work-queue.js';
 
+/** A sweep plans every rollout. Spaced so, sweeps take under a tenth of a large hub's time. */
+const LEAST_MS_PER_REPLICA = 0.5;
+
 /** Lets the queue work only from caches that are full and current, and with CRDs that are, and sweeps it. */
 @Injectable()
 export class QueueDriver implements OnApplicationBootstrap, OnModuleDestroy {
@@ -29,7 +32,15 @@ export class QueueDriver implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   onApplicationBootstrap(): void {
-    const sweep = (): void => this.queue.sweep();
+    let sweptAtMs = Date.now();
+    const sweep = (): void => {
+      const replicas = this.cache.rollouts
+        .list()
+        .reduce((sum, { status }) => sum + (status?.summary?.clusters ?? 0), 0);
+      if (Date.now() < sweptAtMs + replicas * LEAST_MS_PER_REPLICA) return;
+      sweptAtMs = Date.now();
+      this.queue.sweep();
+    };
     this.scheduler.addInterval('sweep', setInterval(sweep, this.options.sweepIntervalMs));
     this.contact.onChange(() => this.#followContact());
     void this.cache.synced.then(() => {

@@ -3,6 +3,7 @@ import { ScheduleModule } from '@nestjs/schedule';
 import { KINDS } from '#api';
 import { KubeClient } from '#kube';
 import { Metrics, type Logger } from '#telemetry';
+import { HubCache } from '../cache/hub-cache.js';
 import { LOGGER } from '../logging.js';
 import { HUB_OPTIONS, type HubOptions } from '../options.js';
 import type { Backend } from './backend.js';
@@ -18,9 +19,14 @@ import { WorkQueue } from './work-queue.js';
   providers: [
     {
       provide: WorkQueue,
-      inject: [HUB_OPTIONS, KubeClient, LOGGER, Metrics],
-      useFactory: async (options: HubOptions, client: KubeClient, log: Logger, metrics: Metrics) =>
-        new WorkQueue(await chooseBackend(options, client, log), log, metrics),
+      inject: [HUB_OPTIONS, KubeClient, LOGGER, Metrics, HubCache],
+      useFactory: async (
+        options: HubOptions,
+        client: KubeClient,
+        log: Logger,
+        metrics: Metrics,
+        cache: HubCache,
+      ) => new WorkQueue(await chooseBackend(options, client, log, cache), log, metrics),
     },
     QueueDriver,
     TimeSlices,
@@ -29,9 +35,14 @@ import { WorkQueue } from './work-queue.js';
 })
 export class QueueModule {}
 
-async function chooseBackend(options: HubOptions, client: KubeClient, log: Logger): Promise<Backend> {
+async function chooseBackend(
+  options: HubOptions,
+  client: KubeClient,
+  log: Logger,
+  cache: HubCache,
+): Promise<Backend> {
   const { redisUrl, redisPrefix, namespace = client.defaultNamespace } = options;
-  if (!redisUrl) return new EmbeddedBackend(client, namespace, log);
+  if (!redisUrl) return new EmbeddedBackend(client, namespace, log, () => cache.clusters.size);
   const { RedisBackend } = await import('./redis-backend.js');
   const findPrefix = async (): Promise<string> => redisPrefix ?? `tranche:${await clusterId(client)}`;
   return new RedisBackend(redisSettings({ ...options, redisUrl }), findPrefix, log);
