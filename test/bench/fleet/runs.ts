@@ -24,7 +24,7 @@ export async function rollOut(rig: Pick<Rig, 'api'>, policies) {
 export function timeHub(rig: Rig, policies) {
   rig.onReplica = () => undefined;
   return rig.withHub(async () => {
-    const cpu = () => [rig.hub.service.pid, rig.api.service.pid].map(cpuSeconds);
+    const cpu = () => [rig.hub.service.pid, rig.api.service.pid].map((pid) => cpuSeconds(pid));
     const [writesBefore, cpuBefore] = [await rig.hubWrites(), cpu()];
     const seconds = await rollOut(rig, policies);
     const [hubCpu, serverCpu] = cpu().map((after, index) => after - cpuBefore[index]);
