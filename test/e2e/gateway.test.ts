@@ -179,7 +179,7 @@ it(
       { timeoutMs: 120_000 },
     );
     await succeeds();
-    expect(world.hub.service.logs()).toContain('the database has gone back in time');
+    await eventually(() => expect(world.hub.service.logs()).toContain('the database has gone back in time'));
     expect((await made('second', edge)).metadata.uid).toBe(second.metadata.uid);
 
     // Each moves to the other transport, with no new stamp.

@@ -29,7 +29,7 @@ it("takes over 0.1.0's soak, halt and rollback as they stand, and not before its
   const complaint = /PolicyRollout CRD is older than this hub.*tranche crds --group tranche.dev/;
   await eventually(async () => expect(await readyz(hub)).toMatch(complaint));
   await eventually(() => expect(hub.service.logs()).toMatch(/the Policy CRD is older/));
-  expect(hub.service.logs()).toMatch(complaint);
+  await eventually(() => expect(hub.service.logs()).toMatch(complaint));
   expect(await leader()).toBeTruthy();
   await old.service.stop();
   await fleet.deployConfigMap('fresh', { version: 'v1' }, HOUR);

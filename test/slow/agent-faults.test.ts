@@ -74,10 +74,8 @@ describe.concurrent('an agent', () => {
       kubeconfig: world.api.kubeconfig('agent'),
     });
     await eventually(async () => expect(await conditions(spoke)).toMatchObject([{ type: 'AgentConflict' }]));
-    expect([spoke.agent.logs(), second.logs()]).toEqual([
-      expect.stringContaining('The other one stands back'),
-      expect.stringContaining('This one stands back'),
-    ]);
+    await eventually(() => expect(spoke.agent.logs()).toContain('The other one stands back'));
+    await eventually(() => expect(second.logs()).toContain('This one stands back'));
     expect(await world.client.list(KINDS.ConfigurationPolicy, { namespace: spoke.name })).toEqual([]);
     await second.kill();
     await eventually(async () => expect(await conditions(spoke)).toEqual([]));

@@ -8,6 +8,7 @@ import { RENEWALS_AFTER_SOAK_MS, soakMsOf } from './agents.js';
 import { healthyCluster, SIMULATED_AGENT, statusFor, type Script } from './report.js';
 
 const RETRY_MS = 1000;
+const LONGEST_RETRY_MS = 15_000;
 
 /** Anyone can work it out, which suits only clusters that do not exist. They share it, since a key is slow to make. */
 const KEY = new AgentKey(hash('sha512', 'simulated', 'buffer'));
@@ -52,12 +53,17 @@ export class DiallingAgent {
 
   #dial(): void {
     const socket = (this.#socket = new WebSocket(this.url, SUBPROTOCOL, { perMessageDeflate: false }));
+    let askedMs = 0;
     socket.on('error', () => undefined);
+    socket.once('unexpected-response', (_, { headers }) => {
+      askedMs = Number(headers['retry-after'] ?? 0) * 1000 * (1 + Math.random());
+      socket.terminate();
+    });
     socket.on('message', (data: Buffer) => this.#take(JSON.parse(data.toString()) as GatewayMessage));
     socket.once('close', () => {
       this.isSynced = false;
       this.#answer?.(undefined);
-      this.#after(backoffMs(++this.#failures, 500, 15_000), () => this.#dial());
+      this.#after(Math.max(askedMs, backoffMs(++this.#failures, 500, LONGEST_RETRY_MS)), () => this.#dial());
     });
   }
 
