@@ -292,7 +292,7 @@ export const FAULTS = [
   ]),
   fault('A hub keeps the rows that a restore has dropped', 'edit databaseRestored', [
     `${HUB}/database/row-replicas.ts`,
-    "this.changed(undefined, this.held(policy, cluster), 'list')",
+    "this.changed(undefined, this.#heldAt(key), 'list')",
     '',
   ]),
   fault("A summary of a row's report hides a failure", 'flawedEdit gateway', [

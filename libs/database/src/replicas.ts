@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { extended, kubeTime, type Policy, type PolicyStatus } from '#api';
 import { Batcher } from './batcher.js';
 import { Contents } from './contents.js';
@@ -7,14 +6,14 @@ import { rowKey, type Database, type Head } from './database.js';
 import { assignmentsMark, bucketOf, reportsMark } from './marks.js';
 import { decodeReplica, encodeReplica, summaryOf, type ReplicaRow } from './replica-encoding.js';
 
-const PAGE_ROWS = 1000;
-/** A whole report may be a megabyte. */
-const WHOLE_PAGE_ROWS = 200;
+/** A whole report may be a megabyte, and a manifest may name thousands of policies. */
+const PAGE_ROWS = 200;
 /** A statement costs the server as much as a few dozen rows do. */
 const BUSY_GATHER_MS = 20;
 const COLUMNS = 'cluster, policy, version, assigned, uid, created, generation, spec, notes, metadata';
 const SUMMARIES = `SELECT ${COLUMNS}, summary AS status FROM tranche.replicas`;
 const WHOLE = `SELECT ${COLUMNS}, body AS status FROM tranche.replicas LEFT JOIN tranche.reports USING (cluster, policy)`;
+const MANIFESTS = 'SELECT cluster, json_object_agg(policy, version) AS versions FROM tranche.replicas';
 const IS_INPUT = 'r.cluster = input.cluster AND r.policy = input.policy AND r.version = input.over';
 
 export interface ReplicaKey {
@@ -33,8 +32,13 @@ export interface Found {
   assigned: number;
 }
 
+/** The version of each of a cluster's replicas, by name. */
+export interface Manifest {
+  cluster: string;
+  versions: Record<string, number>;
+}
+
 type Selection = { cluster?: string; policies?: readonly string[] };
-type Reports = 'whole' | 'summaries';
 type Stored = ReplicaRow & { assigned: number };
 type Put = ReturnType<typeof encodeReplica> & { replica: Policy };
 
@@ -93,44 +97,36 @@ export class Replicas {
     return this.#read(SUMMARIES, keys);
   }
 
-  /** The version of each of a cluster's replicas, by name. */
   manifest(cluster: string): Promise<{ head: Head; versions: Record<string, number> }> {
     return this.#manifests.add(cluster);
   }
 
-  /** In the order of cluster and name. What the selection leaves out is not restricted. */
-  async page(
-    { cluster, policies }: Selection,
-    reports: Reports,
-    after = '',
-  ): Promise<{ items: Policy[]; continue?: string }> {
-    const [select, size] = reports === 'whole' ? [WHOLE, WHOLE_PAGE_ROWS] : [SUMMARIES, PAGE_ROWS];
+  /** Every cluster's manifest. Each page is from a snapshot of its own. */
+  async *manifests(): AsyncIterable<Manifest[]> {
+    for (let after: string | undefined = ''; after !== undefined;) {
+      const { rows }: { rows: Manifest[] } = await this.database.read<Manifest>(
+        `${MANIFESTS} WHERE cluster > $1 GROUP BY cluster ORDER BY cluster LIMIT ${PAGE_ROWS}`,
+        [after],
+      );
+      yield rows;
+      after = rows[PAGE_ROWS - 1]?.cluster;
+    }
+  }
+
+  /** With their whole reports, in the order of cluster and name. What the selection leaves out is not restricted. */
+  async page({ cluster, policies }: Selection, after = ''): Promise<{ items: Policy[]; continue?: string }> {
     const [afterCluster, afterPolicy = ''] = after.split('/');
     // Only an equality lets the index by policy give the order.
     const named =
       policies?.length === 1 ? 'policy = ($4::text[])[1]' : '($4::text[] IS NULL OR policy = ANY($4))';
     const { rows } = await this.database.read<Stored>(
-      `${select} WHERE (cluster, policy) > ($1, $2) AND cluster >= $1 AND ($3::text IS NULL OR cluster = $3) AND ${named}
-       ORDER BY cluster, policy LIMIT ${size}`,
+      `${WHOLE} WHERE (cluster, policy) > ($1, $2) AND cluster >= $1 AND ($3::text IS NULL OR cluster = $3) AND ${named}
+       ORDER BY cluster, policy LIMIT ${PAGE_ROWS}`,
       [afterCluster, afterPolicy, cluster, policies],
     );
     const contents = await this.#contentsOf(rows);
-    const last = rows[size - 1];
+    const last = rows[PAGE_ROWS - 1];
     return { items: rows.map((row) => decodeReplica(row, contents)), continue: last && rowKey(last) };
-  }
-
-  /** Each page is from a snapshot of its own. */
-  async *list(selection: Selection, reports: Reports): AsyncIterable<Policy[]> {
-    let page = await this.page(selection, reports);
-    while (page.continue) {
-      // The server reads the next page while the caller works on this one.
-      const next = this.page(selection, reports, page.continue);
-      next.catch(() => undefined);
-      await nextTurn();
-      yield page.items;
-      page = await next;
-    }
-    yield page.items;
   }
 
   async #read(select: string, keys: readonly ReplicaKey[]): Promise<Found[]> {
@@ -147,9 +143,8 @@ export class Replicas {
   }
 
   async #manifest(clusters: string[]): Promise<{ head: Head; versions: Record<string, number> }[]> {
-    const { head, rows } = await this.database.read<{ cluster: string; versions: Record<string, number> }>(
-      `SELECT cluster, json_object_agg(policy, version) AS versions FROM tranche.replicas
-       WHERE cluster = ANY($1) GROUP BY cluster`,
+    const { head, rows } = await this.database.read<Manifest>(
+      `${MANIFESTS} WHERE cluster = ANY($1) GROUP BY cluster`,
       [clusters],
     );
     const byCluster = new Map(rows.map(({ cluster, versions }) => [cluster, versions]));

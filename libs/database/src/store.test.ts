@@ -126,9 +126,18 @@ describe('replicas', () => {
     expect(await database.query('SELECT hash FROM tranche.contents')).toHaveLength(2);
     for (const selection of [{}, { policies: ['team.web'] }]) {
       const listed = [];
-      for await (const page of replicas.list(selection, 'summaries')) listed.push(...page);
+      for (let after = ''; after !== undefined;) {
+        const page = await replicas.page(selection, after);
+        listed.push(...page.items);
+        after = page.continue;
+      }
       expect(listed.map(({ metadata }) => metadata.namespace)).toEqual(clusters);
     }
+    const manifests = [];
+    for await (const page of replicas.manifests()) manifests.push(...page);
+    expect(manifests).toEqual(
+      clusters.map((cluster, at) => ({ cluster, versions: { 'team.web': versionOf(stored[at]) } })),
+    );
   });
 
   it('let one of several writers win', async () => {

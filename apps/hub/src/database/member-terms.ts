@@ -1,12 +1,16 @@
-import { CLUSTER_CONDITIONS, DEFAULT_LEASE_DURATION_SECONDS, findCondition, setCondition } from '#api';
+import {
+  CLUSTER_CONDITIONS,
+  DEFAULT_LEASE_DURATION_SECONDS,
+  findCondition,
+  setCondition,
+  SILENT_PERIODS,
+} from '#api';
 import type { Condition, ManagedCluster, ManagedClusterStatus } from '#api';
 import type { Member, Terms } from '#database';
 import type { Presence } from '#engine';
 import { MEMBERSHIP, readMembership, usesGateway } from '#protocol/gateway';
 
 const MAX_LEASE_SECONDS = 2 ** 31 - 1;
-/** As many as the hub allows before it calls a cluster unreachable. */
-const SILENT_PERIODS = 5;
 
 export type Admittance = Omit<Terms, 'sealedKeys' | 'sealedDigest'>;
 

@@ -78,6 +78,11 @@ export class PackedReplicas {
     return page && unpack(page, (number as number) % PAGE_ROWS, cluster);
   }
 
+  has(cluster: string): boolean {
+    const number = this.packing.numberOf(cluster) ?? NaN;
+    return this.#pages.get(pageOf(number))?.shapes[number % PAGE_ROWS] !== undefined;
+  }
+
   set(replica: ReplicaState): void {
     const number = this.packing.enrol(replica.cluster);
     const page = this.#pages.get(pageOf(number)) ?? this.#addPage(pageOf(number));

@@ -61,7 +61,7 @@ export class RowTransport {
     after?: string,
   ): Promise<{ items: Policy[]; continue?: string }> {
     const names = policies?.map((policy) => keyOf({ policy, cluster: '' }).policy);
-    const page = await stored(this.cache.tables.replicas.page({ cluster, policies: names }, 'whole', after));
+    const page = await stored(this.cache.tables.replicas.page({ cluster, policies: names }, after));
     return { ...page, items: page.items.map(plainReplica) };
   }
 

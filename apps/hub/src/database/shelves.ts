@@ -56,6 +56,10 @@ class Shelf extends MapView<ReplicaState> implements ReplicaShelf {
     return (this.unpacked ?? this.packed).get(cluster);
   }
 
+  override has(cluster: string): boolean {
+    return this.packed.has(cluster);
+  }
+
   set(cluster: string, replica: ReplicaState): this {
     this.packed.set(replica);
     this.unpacked?.set(cluster, replica);

@@ -110,9 +110,13 @@ export class StandInDatabase {
       async function* () {
         yield await call(false, read)();
       };
-    // A list is in the order of clusters.
-    const rows = () =>
-      [...this.#contents.rows.keys()].sort().map((key) => this.#contents.rows.get(key)!.replica);
+    const rows = () => [...this.#contents.rows.values()].map(({ replica }) => replica.metadata);
+    const versionsOn = (cluster: string) =>
+      Object.fromEntries(
+        rows()
+          .filter(({ namespace }) => namespace === cluster)
+          .map(({ name, resourceVersion }) => [name, Number(resourceVersion)]),
+      );
     const signs = (clusters = [...this.#contents.signs.keys()]) =>
       clusters
         .flatMap((cluster) => this.#contents.signs.get(cluster) ?? [])
@@ -137,12 +141,12 @@ export class StandInDatabase {
             replica: summarised(this.#contents.rows.get(keyOf(key))?.replica),
           })),
         ),
-        manifest: call(false, (cluster) => {
-          const own = rows().filter(({ metadata }) => metadata.namespace === cluster);
-          const versions = own.map(({ metadata }) => [metadata.name, Number(metadata.resourceVersion)]);
-          return { head: this.head, versions: Object.fromEntries(versions) };
-        }),
-        list: list(() => rows().map(summarised)),
+        manifest: call(false, (cluster) => ({ head: this.head, versions: versionsOn(cluster) })),
+        manifests: list(() =>
+          [...new Set(rows().map(({ namespace }) => namespace))]
+            .sort()
+            .map((cluster) => ({ cluster, versions: versionsOn(cluster) })),
+        ),
       },
       signs: {
         renew: call(true, (renewal) => this.#renew(renewal)),
