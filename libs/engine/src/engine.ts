@@ -47,7 +47,7 @@ export class Engine {
     const listings = new LiveListings(ports, desiredState);
     const freshness = new Freshness(ports, desiredState, listings);
     const planning = new Planning(ports, lastGood, memories);
-    const workload = new Workload(ports, desiredState);
+    const workload = new Workload(ports, desiredState, memories);
     const views = (this.views = new RolloutViews(ports, desiredState, records, planning, workload));
     const rootStatus = new RootStatus(ports, desiredState, views, slices);
     const cleanup = new Cleanup(

@@ -2,6 +2,9 @@ import type { RolloutRecord } from '#api';
 import type { Plan } from '#planner';
 import type { StoredMember } from './ports.js';
 
+/** Long enough for a rollout that has ended to have its root show that. */
+const AWAITED_MS = 60_000;
+
 export interface WriteFailure {
   sinceMs: number;
   attempts: number;
@@ -43,6 +46,8 @@ export class RolloutMemory {
   silent = new Set<string>();
   /** Something happened that may close the gate, so the writes under way must stop. */
   interrupted = false;
+  /** Until then its passes and views go ahead of routine ones. */
+  awaitedUntilMs = 0;
   readonly failures = new WriteFailures();
   /** Of the writes that no plan asks for. */
   readonly upkeepFailures = new WriteFailures();
@@ -52,6 +57,10 @@ export class RolloutMemory {
   /** What each member of each stored revision would prune, and the success after which that was read. */
   prunable?: { occasion: string; marks: Promise<{ member: string; marks: readonly string[] }[]> };
   #rolloutUID?: string;
+
+  markAwaited(nowMs: number): void {
+    this.awaitedUntilMs = nowMs + AWAITED_MS;
+  }
 
   learn({ progress, record, writes, removals }: Plan, nowMs: number): void {
     this.clusters = record.summary?.clusters ?? 0;

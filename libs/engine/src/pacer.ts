@@ -7,6 +7,8 @@ const REST_MS_PER_CLUSTER = 0.05;
 /** The rest before news that changes nothing but counts. */
 const LONG_REST_MS_PER_CLUSTER = 2;
 const LONGEST_REST_MS = 2000;
+/** Past 20,000 clusters the longest rest grows too, or passes would take a growing share of the time. */
+const LONGEST_REST_MS_PER_CLUSTER = 0.1;
 
 /** Spaces out passes over large rollouts, so that a stream of reports never costs a pass each. */
 export class Pacer {
@@ -19,6 +21,12 @@ export class Pacer {
   now(key: string): void {
     this.memories.of(key).calledAtMs = this.ports.clock.now();
     this.ports.queue.enqueue(ROLLOUT_WORK, key);
+  }
+
+  /** The same, and ahead of routine passes, though the rollout may have ended long ago. */
+  ahead(key: string): void {
+    this.memories.of(key).markAwaited(this.ports.clock.now());
+    this.now(key);
   }
 
   /** The same, and the writes under way stop first. */
@@ -43,7 +51,8 @@ export class Pacer {
 
   #restEndMs(key: string, msPerCluster: number): number {
     const { passedAtMs, clusters } = this.memories.of(key);
-    return passedAtMs + Math.floor(Math.min(LONGEST_REST_MS, clusters * msPerCluster));
+    const longestMs = Math.max(LONGEST_REST_MS, clusters * LONGEST_REST_MS_PER_CLUSTER);
+    return passedAtMs + Math.floor(Math.min(longestMs, clusters * msPerCluster));
   }
 
   #at(key: string, atMs: number): void {

@@ -60,11 +60,12 @@ export class RolloutReconciler {
       },
       reconcile: async (key, signal) => {
         this.parts.auditor.look(key);
-        const wakeAtMs = await this.parts.workload.inTurn(key, async () => {
+        const wakeAtMs = await this.parts.workload.passInTurn(key, async () => {
           // The wait for a turn may have outlasted this hub's right to the key.
           signal.throwIfAborted();
           return Math.min(await this.#keepUp(key, signal), await this.#pass(key, signal));
         });
+        if (wakeAtMs === undefined) return undefined;
         // The pass may have deleted the record, and no other follows a hub's own write.
         this.parts.auditor.look(key);
         this.parts.rootStatus.request(key);

@@ -23,6 +23,8 @@ const LEAST_INTERVAL_MS = 1000;
 /** A status with 1,000 rows is a heavy write, so one that only counts progress is made less often. */
 const INTERVAL_MS_PER_CLUSTER = 5;
 const LONGEST_INTERVAL_MS = 5000;
+/** Each status takes a plan of its own, so for the largest rollouts even the longest interval grows. */
+const LONGEST_INTERVAL_MS_PER_CLUSTER = 0.3;
 /** Rollouts that are written at once take turns at that rate, up to this many. */
 const MAX_TURNS = 6;
 /** Most renderings end sooner than this, and are not worth a write. */
@@ -145,7 +147,8 @@ export class RootStatus {
       return earliestMs;
     const clusters = Math.max(shown?.summary?.clusters ?? 0, record?.summary?.clusters ?? 0);
     const turns = Math.min(MAX_TURNS, Math.max(1, this.slices.busy));
-    const restMs = turns * Math.min(LONGEST_INTERVAL_MS, clusters * INTERVAL_MS_PER_CLUSTER);
+    const longestMs = Math.max(LONGEST_INTERVAL_MS, Math.floor(clusters * LONGEST_INTERVAL_MS_PER_CLUSTER));
+    const restMs = turns * Math.min(longestMs, clusters * INTERVAL_MS_PER_CLUSTER);
     return Math.max(earliestMs, (this.#checkedAtMs.get(key) ?? 0) + restMs);
   }
 

@@ -304,7 +304,7 @@ export class Triggers {
     // An agent waits only a moment before it prunes, so what these are to take over is reserved at once.
     const roots = policies.flatMap((name) => this.desiredState.objects.policy(namespace, name) ?? []);
     for (const giver of roots.flatMap((root) => this.reservations.affectedBy(root)).map(splitKey)) {
-      this.pacer.now(rolloutKey(giver.namespace, 'Policy', giver.name));
+      this.pacer.ahead(rolloutKey(giver.namespace, 'Policy', giver.name));
     }
   }
 

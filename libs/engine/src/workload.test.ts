@@ -1,5 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, it } from 'vitest';
+import { VirtualClock } from '#scheduling';
+import { Memories } from './memory.js';
 import { RolloutViews } from './rollout-views.js';
 import { Workload } from './workload.js';
 
@@ -11,8 +13,12 @@ it('has large rollouts take turns, and keeps no small one waiting', async () => 
   };
   const transport = { of: (policy) => ({ size: policy === 'ns/deleted' ? 50_000 : 0 }) };
   const breaths = [];
-  const clock = { after: (ms, run) => (breaths.push(ms), run()) };
-  const workload = new Workload({ clock, transport }, { targeting: () => targeting });
+  const clock = { now: () => 0, after: (ms, run) => (breaths.push(ms), run()) };
+  const workload = new Workload(
+    { clock, transport, records: new Map() },
+    { targeting: () => targeting },
+    new Memories(),
+  );
   const running = new Map();
   for (const name of ['policy-a', 'policy-b', 'policyset-all', 'policy-deleted', 'policy-small'])
     void workload.inTurn(`ns/${name}`, () => new Promise((end) => running.set(name, end)));
@@ -24,6 +30,68 @@ it('has large rollouts take turns, and keeps no small one waiting', async () => 
   }
   expect(turns).toEqual([['policy-a', 'policy-b', 'policy-small'], ['policyset-all'], ['policy-deleted']]);
   expect(breaths).toHaveLength(20 + 10);
+});
+
+/** Policies of 100,000 clusters each, whose passes end one at a time when told to. */
+function largeFleet(records) {
+  const clock = new VirtualClock(0);
+  const memories = new Memories();
+  const [begun, ends, elsewhere] = [[], [], new Set()];
+  const nameOf = (key) => key.replace('ns/policy-', '');
+  const pass = (key) =>
+    workload.passInTurn(key, () => new Promise((end) => (begun.push(nameOf(key)), ends.push(end))));
+  const ports = {
+    clock,
+    transport: { of: () => ({ size: 100_000 }) },
+    records: { get: (key) => ({ status: { bookkeeping: {}, ...(records[nameOf(key)] ?? FINISHED) } }) },
+    queue: { enqueue: (_, key) => (elsewhere.has(nameOf(key)) ? undefined : void pass(key)) },
+  };
+  const targeting = { reach: () => ({ clusters: { size: 0 } }) };
+  const workload = new Workload(ports, { targeting: () => targeting }, memories);
+  return {
+    elsewhere,
+    ask: (...names) => names.forEach((name) => void pass(`ns/policy-${name}`)),
+    edit: (name) => (memories.of(`ns/policy-${name}`).interrupted = true),
+    async order() {
+      for (let step = 0; step < 1000; step++) {
+        await setImmediate();
+        ends.shift()?.();
+        await clock.advance(10);
+      }
+      return begun.splice(0).join(' ');
+    },
+  };
+}
+
+const FINISHED = { finishedAt: '2026-01-01T00:00:00Z' };
+
+it('lets a change go ahead of routine passes, and then makes each of those once, in order', async () => {
+  const fleet = largeFleet({ change: {}, joined: { bookkeeping: { newcomersOnly: true } } });
+  fleet.ask('a', 'b', 'joined', 'edited', 'c', 'b', 'change');
+  fleet.edit('edited');
+  fleet.ask('edited');
+  expect(await fleet.order()).toBe('a change edited b joined c');
+});
+
+it('goes on with routine passes when another hub has taken one', async () => {
+  const fleet = largeFleet({});
+  fleet.elsewhere.add('b');
+  fleet.ask('a', 'b', 'c');
+  expect(await fleet.order()).toBe('a c');
+});
+
+it('counts a rollout as awaited for a minute after its end', async () => {
+  const records = { change: {} };
+  const fleet = largeFleet(records);
+  fleet.ask('change');
+  await fleet.order();
+  records.change = FINISHED;
+  const orders = [];
+  for (let tenSeconds = 0; tenSeconds < 6; tenSeconds++) {
+    fleet.ask('a', 'b', 'change');
+    orders.push(await fleet.order());
+  }
+  expect(orders).toEqual([...Array(5).fill('a change b'), 'a b change']);
 });
 
 it('gives all who look at a changing rollout one place in the line', async () => {

@@ -1,7 +1,8 @@
 import { rolloutOwner } from '#api';
 import { Allowances } from '#scheduling';
 import type { DesiredState } from './desired-state.js';
-import { splitKey } from './keys.js';
+import { ROLLOUT_WORK, splitKey } from './keys.js';
+import type { Memories } from './memory.js';
 import type { Ports } from './ports.js';
 
 /** A plan takes about 1 KB for each replica, and lives as long as its pass. */
@@ -11,30 +12,88 @@ const SMALL = 5000;
 /** A turn that had to wait first leaves the event loop one breath for each so many replicas. */
 const REPLICAS_PER_BREATH = 5000;
 const BREATH_MS = 10;
+const CALL_AGAIN_MS = 1000;
 
-/** Has large rollouts take turns to be planned, so that a hub's memory does not grow with their number. */
+/**
+ * Has large rollouts take turns to be planned, so that a hub's memory does not grow with their number.
+ *
+ * A hub's start, a sweep or one new cluster calls for a pass over every policy. That is routine work, and it has a
+ * line of its own. Only the head of that line competes with the rollouts that someone awaits.
+ */
 export class Workload {
   readonly #allowances = new Allowances(PLANNED_REPLICAS);
+  /** The replicas of the routine passes that have, or wait for, a turn. */
+  #routineReplicas = 0;
+  /** Routine passes that wait outside, oldest first, and those of them that have been called back. */
+  readonly #postponed = new Set<string>();
+  readonly #called = new Set<string>();
 
   constructor(
-    private readonly ports: Pick<Ports, 'clock' | 'transport'>,
+    private readonly ports: Pick<Ports, 'clock' | 'transport' | 'records' | 'queue'>,
     private readonly desiredState: DesiredState,
+    private readonly memories: Memories,
   ) {}
 
   /** `work` must not ask for another turn, since it would wait for itself. */
   inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
-    const replicas = this.#replicasOf(key);
-    if (replicas <= SMALL) return work();
-    const share = Math.min(replicas, PLANNED_REPLICAS);
+    const share = this.#shareOf(key);
+    if (share <= SMALL) return work();
     let hasWaited = false;
-    const turn = this.#allowances.within('', share, async () => {
-      // Opening a watch takes many rounds of the event loop, and times out if each has a large plan in it.
-      for (let left = hasWaited ? share : 0; left > 0; left -= REPLICAS_PER_BREATH)
-        await new Promise<void>((resume) => this.ports.clock.after(BREATH_MS, resume));
-      return work();
-    });
+    const take = (): Promise<T> =>
+      this.#allowances.within('all', share, async () => {
+        // Opening a watch takes many rounds of the event loop, and times out if each has a large plan in it.
+        for (let left = hasWaited ? share : 0; left > 0; left -= REPLICAS_PER_BREATH)
+          await new Promise<void>((resume) => this.ports.clock.after(BREATH_MS, resume));
+        return work();
+      });
+    const turn = this.#isAwaited(key) ? take() : this.#allowances.within('routine', share, take);
     hasWaited = true;
     return turn;
+  }
+
+  /**
+   * The same for a pass. A routine one is postponed while others are under way, since it would hold a worker of the
+   * queue as it waited, and keep an edit of its own policy waiting too.
+   *
+   * @returns Undefined if it is postponed. Its key is then enqueued in its turn.
+   */
+  async passInTurn<T>(key: string, pass: () => Promise<T>): Promise<T | undefined> {
+    const share = this.#shareOf(key);
+    const routine = share > SMALL && !this.#isAwaited(key) ? share : 0;
+    const wasCalled = this.#called.delete(key);
+    if (routine > 0 && !wasCalled && this.#routineReplicas >= PLANNED_REPLICAS)
+      return void this.#postponed.add(key);
+    this.#postponed.delete(key);
+    this.#routineReplicas += routine;
+    try {
+      return await this.inTurn(key, pass);
+    } finally {
+      this.#routineReplicas -= routine;
+      if (routine > 0 || wasCalled) this.#callNext();
+    }
+  }
+
+  #callNext(): void {
+    const [key] = this.#postponed;
+    if (key === undefined) return;
+    this.#postponed.delete(key);
+    this.#called.add(key);
+    this.ports.queue.enqueue(ROLLOUT_WORK, key);
+    // Another hub may take the key, and then no pass ends here to call the next.
+    this.ports.clock.after(CALL_AGAIN_MS, () => this.#routineReplicas === 0 && this.#callNext());
+  }
+
+  #isAwaited(key: string): boolean {
+    const record = this.ports.records.get(key)?.status;
+    const memory = this.memories.of(key);
+    const nowMs = this.ports.clock.now();
+    if (!record || memory.interrupted || (!record.finishedAt && !record.bookkeeping.newcomersOnly))
+      memory.markAwaited(nowMs);
+    return nowMs < memory.awaitedUntilMs;
+  }
+
+  #shareOf(key: string): number {
+    return Math.min(this.#replicasOf(key), PLANNED_REPLICAS);
   }
 
   #replicasOf(key: string): number {
