@@ -65,8 +65,10 @@ export async function renderPolicy(
     return cluster ? { cluster, enforce: reach.enforced.has(clusterName), after } : [];
   });
   const { copies, inputs, lookups } = await rendering.render(source, requests, kept);
-  const [first, ...others] = new Set(copies);
-  const isPlain = first && others.length === 0 && copies.length === reach.clusters.size + reach.offline.size;
+  const distinct = [...new Set(copies)];
+  const [first] = distinct;
+  const isPlain =
+    first && distinct.length === 1 && copies.length === reach.clusters.size + reach.offline.size;
   return {
     source,
     inputs,
@@ -75,7 +77,7 @@ export async function renderPolicy(
     copies: isPlain
       ? new Uniform([reach.clusters, reach.offline], first)
       : new Map(copies.map((copy, index) => [requests[index]?.cluster.metadata.name ?? '', copy])),
-    dependsOn: [...new Set([...new Set(copies)].flatMap(({ dependsOn }) => dependsOn))],
+    dependsOn: [...new Set(distinct.flatMap(({ dependsOn }) => dependsOn))],
   };
 }
 

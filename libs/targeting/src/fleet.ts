@@ -87,6 +87,18 @@ export class FleetBuilder {
 
   build(recordUID: string): Fleet {
     const { waves, name } = this.content.rollout;
+    const placedSlot = (column: Column, cluster: string): Slot | undefined =>
+      column.reach.clusters.get(cluster) === name ? this.#slot(column, cluster) : undefined;
+    // The waves hold every cluster that this rollout governs, once each. So no set of a whole fleet's names is needed.
+    const placed = waves.map(({ clusters, ...wave }) => ({
+      ...wave,
+      clusters: clusters.map((cluster) => this.#cluster(cluster, placedSlot)).filter((made) => !!made),
+      offline: [] as FleetCluster[],
+    }));
+    const isPlaced = (cluster: string): boolean =>
+      this.#columns.some(
+        (column) => column.reach.clusters.get(cluster) === name && this.#copyFor(column, cluster),
+      );
     const seen = new Set<string>();
     const gather = (
       names: Iterable<string>,
@@ -94,20 +106,13 @@ export class FleetBuilder {
     ): FleetCluster[] => {
       const found: FleetCluster[] = [];
       for (const cluster of names) {
-        const made = seen.has(cluster) ? undefined : this.#cluster(cluster, slotOf);
+        const made = isPlaced(cluster) || seen.has(cluster) ? undefined : this.#cluster(cluster, slotOf);
         if (!made) continue;
         seen.add(cluster);
         found.push(made);
       }
       return found;
     };
-    const placed = waves.map(({ clusters, ...wave }) => ({
-      ...wave,
-      clusters: gather(clusters, (column, cluster) =>
-        column.reach.clusters.get(cluster) === name ? this.#slot(column, cluster) : undefined,
-      ),
-      offline: [] as FleetCluster[],
-    }));
     const offline = this.#columns.flatMap(({ reach }) =>
       gather(reach.offline.keys(), (column, cluster) =>
         column.reach.offline.get(cluster) === name ? this.#slot(column, cluster) : undefined,
@@ -209,10 +214,14 @@ export class FleetBuilder {
     };
   }
 
+  #copyFor({ policy, content }: Column, cluster: string): Copy | undefined {
+    return this.restored?.get(policy)?.get(cluster) ?? content?.copies.get(cluster);
+  }
+
   #slot(column: Column, cluster: string): CopySlot | undefined {
     const { policy, uid: root } = column;
     const stored = this.restored?.get(policy)?.get(cluster);
-    const copy = stored ?? column.content?.copies.get(cluster);
+    const copy = this.#copyFor(column, cluster);
     if (!copy) return undefined;
     const replica = column.replicas.get(cluster);
     const agent = this.#agentOn(cluster, replica);
