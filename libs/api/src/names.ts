@@ -57,6 +57,8 @@ export const CLUSTER_CONDITIONS = {
 export const PRUNE_FINALIZER = `${P}/delete-related-objects`;
 export const CLUSTER_LEASE_NAME = 'managed-cluster-lease';
 export const DEFAULT_LEASE_DURATION_SECONDS = 60;
+/** A cluster is unreachable once its Lease has not been renewed for this many periods. */
+export const SILENT_PERIODS = 5;
 export const ENCRYPTION_KEY_SECRET = 'policy-encryption-key';
 
 export const MAX_LABEL_VALUE = 63;

@@ -1,6 +1,6 @@
 import { sameJson } from '#api';
 import { FIRST_ROW_VERSION } from '#protocol';
-import { CHANNEL, type Database, type Query } from './database.js';
+import { CHANNEL, IS_OPEN, type Database, type Query } from './database.js';
 import { DatabaseError, lacksSchema } from './errors.js';
 import { lossOf, marksOf, type Loss, type Marks } from './marks.js';
 
@@ -122,7 +122,7 @@ export class Custody {
 async function stateOf(query: Query): Promise<State> {
   const [state] = await query<State>(
     `SELECT hub, epoch, marks, position::float8, tranche.incarnation() AS incarnation,
-       coalesce(incarnation = tranche.incarnation(), false) AS "isOpen"
+       ${IS_OPEN} AS "isOpen"
      FROM tranche.store`,
   );
   if (!state) throw new DatabaseError('the table tranche.store is empty; is a restore still under way?');

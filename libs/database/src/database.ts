@@ -65,7 +65,7 @@ export type Query = <Row>(text: string, values?: unknown[]) => Promise<Row[]>;
 
 const HEAD = `json_build_object('epoch', epoch, 'position', position, 'assigned', assigned, 'reported', reported,
   'witnessed', witnessed, 'trimmed', trimmed, 'nowMs', tranche.now_ms())`;
-const IS_OPEN = `incarnation = tranche.incarnation()`;
+export const IS_OPEN = `coalesce(incarnation = tranche.incarnation(), false)`;
 
 /** The URL holds a password, so no message repeats it. */
 export function checkDatabaseUrl(url: string): void {

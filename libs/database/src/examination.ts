@@ -1,4 +1,4 @@
-import type { Database } from './database.js';
+import { IS_OPEN, type Database } from './database.js';
 import { lacksSchema } from './errors.js';
 
 export interface StoreFacts {
@@ -23,7 +23,7 @@ export async function examineStore(database: Database): Promise<StoreFacts> {
   if (facts.isStandby) return facts;
   try {
     const [store] = await database.query<StoreFacts['store']>(
-      `SELECT hub, coalesce(incarnation = tranche.incarnation(), false) AS "isOpen" FROM tranche.store`,
+      `SELECT hub, ${IS_OPEN} AS "isOpen" FROM tranche.store`,
     );
     return { ...facts, store };
   } catch (error) {

@@ -1,10 +1,8 @@
-import type { KubeObject } from '#api';
+import { SILENT_PERIODS, type KubeObject } from '#api';
 import { OWN_MANAGER, type ManagedFields } from '#compliance';
 import type { Clock } from '#scheduling';
 import { recordOf } from '../fields.js';
 
-/** As many as a hub allows before it calls a cluster unreachable. */
-const SILENT_PERIODS = 5;
 const FACTS = ['capacity', 'allocatable', 'clusterClaims', 'version'];
 
 /**

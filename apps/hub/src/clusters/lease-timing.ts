@@ -1,10 +1,10 @@
-import { DEFAULT_LEASE_DURATION_SECONDS, type ManagedCluster } from '#api';
+import { DEFAULT_LEASE_DURATION_SECONDS, SILENT_PERIODS, type ManagedCluster } from '#api';
 import { availability, type LeaseVerdict } from './conditions.js';
 
-// A cluster is unreachable after five silent periods. The last two are witnessed by live reads of its Lease,
-// one at each end, so that a stalled watch, or a hub or an API server that was frozen, condemns nobody.
-const PERIODS_BEFORE_FIRST_READ = 3;
+// The last silent periods are witnessed by live reads of the Lease, one at each end, so that a stalled watch, or a
+// hub or an API server that was frozen, condemns nobody.
 const PERIODS_BETWEEN_READS = 2;
+const PERIODS_BEFORE_FIRST_READ = SILENT_PERIODS - PERIODS_BETWEEN_READS;
 
 /** A live read of a Lease. `renewTime` is by the agent's clock, so it is only compared for equality. */
 export interface LeaseRead {

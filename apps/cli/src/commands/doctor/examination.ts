@@ -1,9 +1,10 @@
 import { KINDS, LABELS, type KubeObject, type ManagedCluster, type Policy } from '#api';
-import { KubeError, type KubeClient } from '#kube';
+import type { KubeClient } from '#kube';
 import { listOf } from '#planner/words';
 import { usesGateway } from '#protocol/gateway';
 import type { Connection } from '../../connection.js';
 import type { FleetReplicas } from '../../fleet-replicas.js';
+import { ifAllowed } from '../../live-objects.js';
 import type { ConnectionOptions, OutputOptions, RestOptions } from '../../options.js';
 import { findOcmAgents, type OcmAgents } from './ocm-agents.js';
 
@@ -107,12 +108,7 @@ async function serverTimeMs(client: KubeClient): Promise<number> {
 
 async function findHub(client: KubeClient): Promise<InstalledHub | undefined> {
   const labelSelector = 'app.kubernetes.io/name=tranche-hub';
-  const [found] = await client
-    .list<Deployment>(KINDS.Deployment, { labelSelector })
-    .catch((error: unknown) => {
-      if (error instanceof KubeError && error.status === 403) return [];
-      throw error;
-    });
+  const [found] = (await ifAllowed(client.list<Deployment>(KINDS.Deployment, { labelSelector }))) ?? [];
   if (!found) return undefined;
   const { namespace = '' } = found.metadata;
   const { serviceAccountName = 'default', containers } = found.spec.template.spec;

@@ -4,6 +4,7 @@ import {
   DEFAULT_LEASE_DURATION_SECONDS,
   findCondition,
   KINDS,
+  SILENT_PERIODS,
   type Lease,
 } from '#api';
 import type { KubeClient } from '#kube';
@@ -12,8 +13,6 @@ import { usesGateway } from '#protocol/gateway';
 import { ifAllowed } from '../../live-objects.js';
 import { orElse, skippingGateways, type Examination, type Finding } from './examination.js';
 
-/** As many as the hub allows before it calls a cluster unreachable. */
-const SILENT_PERIODS = 5;
 /** Well above what whole seconds and a slow request add. */
 export const TOLERATED_SKEW_MS = 30_000;
 
