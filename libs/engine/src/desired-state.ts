@@ -77,6 +77,12 @@ export class DesiredState {
     return { targeting, content: await known.content, edition };
   }
 
+  /** Whether `entry` has been asked for since the namespace last changed, so that asking again takes little time. */
+  hasEntry(key: string): boolean {
+    const { namespace, name } = splitKey(key);
+    return this.#shelves.get(namespace)?.rollouts.has(name) ?? false;
+  }
+
   /** One root's copies, by `namespace/name`. */
   content(policy: string): Promise<PolicyContent | undefined> {
     return this.#render(policy);

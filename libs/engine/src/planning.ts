@@ -1,7 +1,7 @@
 import type { PolicyRollout } from '#api';
-import { isRolledBack, plan, type Plan } from '#planner';
+import { isRolledBack, plan, progressOn, type FleetProgress, type Plan } from '#planner';
 import { can } from '#protocol';
-import { takeSnapshot } from '#targeting';
+import { takeSnapshot, type Observed } from '#targeting';
 import type { Entry } from './desired-state.js';
 import { crdDigest } from './crds.js';
 import { FleetAgents } from './fleet-agents.js';
@@ -33,7 +33,31 @@ export class Planning {
     this.#agents = new FleetAgents(ports.transport);
   }
 
-  async run(entry: Entry, basis: PolicyRollout): Promise<Planned> {
+  run(entry: Entry, basis: PolicyRollout): Promise<Planned> {
+    return this.#plan(entry, basis, (policy) => this.ports.transport.of(policy));
+  }
+
+  /**
+   * Where a cluster stands, if it has finished a rollout with what it should hold. No other cluster bears on that, so
+   * it is planned alone. Undefined if it has not, or if a rollback or a staged removal may still reach it.
+   */
+  async finishedOn(cluster: string, entry: Entry, basis: PolicyRollout): Promise<FleetProgress | undefined> {
+    if (basis.status?.rollback || basis.status?.bookkeeping.leavers) return undefined;
+    const { rollout } = entry.content;
+    const waves = rollout.waves.map((wave) => ({
+      ...wave,
+      clusters: wave.clusters.includes(cluster) ? [cluster] : [],
+    }));
+    const alone = { ...entry, content: { ...entry.content, rollout: { ...rollout, waves } } };
+    const { plan } = await this.#plan(alone, basis, (policy) => {
+      const replica = this.ports.transport.of(policy).get(cluster);
+      return new Map(replica ? [[cluster, replica]] : []);
+    });
+    const found = progressOn(plan.progress, cluster);
+    return found.length > 0 && found.every(({ finished }) => finished) ? plan.progress : undefined;
+  }
+
+  async #plan(entry: Entry, basis: PolicyRollout, replicas: Observed['replicas']): Promise<Planned> {
     const restored = isRolledBack(basis.status) ? await this.lastGood.restore(basis, entry) : undefined;
     const { failures } = this.memories.of(keyOf(basis));
     const nowMs = this.ports.clock.now();
@@ -49,7 +73,7 @@ export class Planning {
       quietUntilMs: (contact.connected ? (contact.lastOutageEndedAtMs ?? -Infinity) : nowMs) + RECONNECT_MS,
       graceMs: this.ports.removalGraceMs,
       leftAtMs: (policy, cluster) => this.memories.leftAtMs(policy, cluster, nowMs),
-      replicas: (policy) => this.ports.transport.of(policy),
+      replicas,
       renewedAtMs: (cluster) => this.#provenAtMs(entry, cluster),
       agentOn: (cluster) => this.#agents.agentOn(cluster),
       hasDependents: (cluster) => this.#agents.hasDependents(cluster),

@@ -121,7 +121,8 @@ export class RolloutReconciler {
     if (memory.interrupted) return clock.now();
     if (planned.plan.pauseFirst) return records.pause(basis, signal).then(() => clock.now());
     const dueAtMs = await this.#carryOut(planned, memory, acts, signal);
-    show(acts ? undefined : planned);
+    // A write or an event may change where clusters stand.
+    show(acts || planned.plan.events.length > 0 ? undefined : planned);
     return dueAtMs;
   }
 

@@ -1,5 +1,6 @@
-import { clusterViews, type ClusterView } from '#planner';
-import type { DesiredState } from './desired-state.js';
+import type { PolicyRollout } from '#api';
+import { clusterViews, progressOn, type ClusterView, type FleetProgress, type Slot } from '#planner';
+import type { DesiredState, Entry } from './desired-state.js';
 import { splitKey } from './keys.js';
 import type { Planning, Planned } from './planning.js';
 import type { Records } from './records.js';
@@ -12,6 +13,14 @@ const KEEP_MS = 1000;
 interface View {
   planned: Promise<Planned | undefined>;
   clusters?: readonly ClusterView[];
+}
+
+/** One cluster in one rollout. */
+export interface Place {
+  rollout: PolicyRollout;
+  /** Absent, with no slots, where the rollout no longer reaches the cluster. */
+  position: ClusterView | undefined;
+  slots: readonly Slot[];
 }
 
 /** Where every cluster of a rollout stands, worked out from this hub's caches. Any hub can answer. */
@@ -38,6 +47,16 @@ export class RolloutViews {
     return planned && (view.clusters ??= clusterViews(planned.plan.progress));
   }
 
+  /** A cluster is in every rollout, so where it has finished one, the rest of the fleet is not planned for it. */
+  async placeOf(cluster: string, key: string): Promise<Place | undefined> {
+    const read = (): Promise<[Entry, PolicyRollout] | undefined> => this.#inputs(key);
+    const inputs = await (this.desiredState.hasEntry(key) ? read() : this.workload.inTurn(key, read));
+    const alone = inputs && (await this.planning.finishedOn(cluster, ...inputs));
+    if (alone) return placeIn(alone, cluster, inputs[1]);
+    const planned = await this.planned(key);
+    return planned && placeIn(planned.plan.progress, cluster, planned.basis);
+  }
+
   /** A plan to look at. Nothing of it is stored or acted on. */
   planned(key: string): Promise<Planned | undefined> {
     return this.#view(key).planned;
@@ -47,7 +66,8 @@ export class RolloutViews {
   follow(key: string): (planned: Planned | undefined) => void {
     this.#unchanged.add(key);
     return (planned) => {
-      if (this.#unchanged.delete(key) && planned) this.#keep(key, { planned: Promise.resolve(planned) });
+      const basis = this.#unchanged.delete(key) && this.records.latest(key);
+      if (planned && basis) this.#keep(key, { planned: Promise.resolve({ ...planned, basis }) });
     };
   }
 
@@ -57,9 +77,10 @@ export class RolloutViews {
     return () => this.#listeners.delete(listener);
   }
 
-  invalidate(key: string): void {
+  /** @param isOwnRecord This hub stored the record, which outdates no plan that a pass has under way. */
+  invalidate(key: string, isOwnRecord = false): void {
     this.#views.delete(key);
-    this.#unchanged.delete(key);
+    if (!isOwnRecord) this.#unchanged.delete(key);
     if (this.#listeners.size === 0) return;
     const { namespace, name } = splitKey(key);
     for (const listener of this.#listeners) listener(namespace, name);
@@ -69,14 +90,12 @@ export class RolloutViews {
     const known = this.#views.get(key) ?? this.#unbegun.get(key);
     if (known) return known;
     const view: View = { planned: Promise.resolve(undefined) };
-    let hasBegun = false;
+    this.#unbegun.set(key, view);
     view.planned = this.workload.inTurn(key, () => {
-      hasBegun = true;
       this.#unbegun.delete(key);
       this.#keep(key, view);
-      return this.#plan(key);
+      return this.#inputs(key).then((inputs) => inputs && this.planning.run(...inputs));
     });
-    if (!hasBegun) this.#unbegun.set(key, view);
     return view;
   }
 
@@ -85,9 +104,14 @@ export class RolloutViews {
     this.ports.clock.after(KEEP_MS, () => this.#views.get(key) === view && this.#views.delete(key));
   }
 
-  async #plan(key: string): Promise<Planned | undefined> {
+  async #inputs(key: string): Promise<[Entry, PolicyRollout] | undefined> {
     const entry = this.records.latest(key) && (await this.desiredState.entry(key));
     const basis = this.records.latest(key);
-    return entry && basis?.status ? this.planning.run(entry, basis) : undefined;
+    return entry && basis?.status ? [entry, basis] : undefined;
   }
+}
+
+function placeIn(progress: FleetProgress, name: string, rollout: PolicyRollout): Place {
+  const slots = progressOn(progress, name).flatMap(({ cluster }) => cluster.slots);
+  return { rollout, position: clusterViews(progress, name)[0], slots };
 }

@@ -77,8 +77,8 @@ export class Triggers {
     });
     this.ports.records.onChange((next, previous, source) => {
       const key = keyOf((next ?? previous) as KubeObject);
-      this.views.invalidate(key);
       const ordered = next?.metadata.generation !== previous?.metadata.generation;
+      this.views.invalidate(key, source === 'write' && !ordered);
       // A pass knows of its own writes. An order that this hub stored for a caller is news to it.
       if (source === 'write' && !(ordered && next && previous)) return;
       if (ordered) this.pacer.interrupt(key);

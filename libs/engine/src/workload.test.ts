@@ -106,3 +106,20 @@ it('gives all who look at a changing rollout one place in the line', async () =>
   void look();
   expect(line).toHaveLength(2);
 });
+
+it("shows a pass's plan in place of another, unless the rollout changed during the pass", async () => {
+  const workload = { inTurn: async () => 'planned anew' };
+  const views = new RolloutViews(
+    { clock: { after: () => {} } },
+    {},
+    { latest: () => 'as stored' },
+    {},
+    workload,
+  );
+  const shows = [views.follow('ns/policy-a'), views.follow('ns/policy-b')];
+  views.invalidate('ns/policy-a', true);
+  views.invalidate('ns/policy-b');
+  for (const show of shows) show({ plan: 'of the pass', basis: 'as it was' });
+  expect(await views.planned('ns/policy-a')).toEqual({ plan: 'of the pass', basis: 'as stored' });
+  expect(await views.planned('ns/policy-b')).toBe('planned anew');
+});

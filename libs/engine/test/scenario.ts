@@ -119,6 +119,7 @@ const EXPECTATIONS = {
   },
   async clusters({ hub, key }, words, where) {
     const views = await hub.engine.views.clusters(...key.split('/'));
+    for (const view of views) expect((await hub.engine.views.placeOf(view.name, key)).position).toEqual(view);
     const statuses = views.map(({ name, rolloutStatus }) => [name, rolloutStatus]);
     expect(Object.fromEntries(statuses), where).toMatchObject(pairs(words));
   },

@@ -1,5 +1,5 @@
 import type { ClusterRolloutStatus, Compliance, Health, Restraint } from '#api';
-import type { FleetProgress } from './fleet-progress.js';
+import { placedClusters, type FleetProgress } from './fleet-progress.js';
 import { healthOf } from './health.js';
 import { complaintOf } from './messages.js';
 import type { ClusterProgress } from './cluster-progress.js';
@@ -27,10 +27,19 @@ export interface ClusterView {
   message?: string;
 }
 
-/** Every cluster, in wave order, with the skipped ones last. */
-export function clusterViews({ waves, skipped }: FleetProgress): ClusterView[] {
+/** Every cluster, or only the one named, in wave order, with the skipped ones last. */
+export function clusterViews({ waves, skipped }: FleetProgress, only?: string): ClusterView[] {
   return [...waves, { name: '', clusters: skipped }].flatMap(({ name, clusters }) =>
-    clusters.map((progress) => viewOf(progress, name)),
+    clusters
+      .filter(({ cluster }) => (only ?? cluster.name) === cluster.name)
+      .map((progress) => viewOf(progress, name)),
+  );
+}
+
+/** A cluster of a set is found twice if only some members are under an exception there. */
+export function progressOn(fleet: FleetProgress, name: string): ClusterProgress[] {
+  return [...placedClusters(fleet), ...fleet.skipped, ...fleet.excepted].filter(
+    ({ cluster }) => cluster.name === name,
   );
 }
 

@@ -1,7 +1,7 @@
 export { describeCycle } from './blockers.js';
 export { recordCheck, type CheckRun, type Measurement } from './checks.js';
 export type { ClusterProgress } from './cluster-progress.js';
-export { clusterViews, worstCompliance, type ClusterView } from './cluster-view.js';
+export { clusterViews, progressOn, worstCompliance, type ClusterView } from './cluster-view.js';
 export { leastOf, resolveCount, type Count } from './count.js';
 export { shortestDurationMs } from './duration.js';
 export { readFleetStrategy, strategyInEffect } from './fleet-strategy.js';

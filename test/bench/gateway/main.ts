@@ -1,9 +1,10 @@
 // Times rollouts through the gateway: npm run bench:gateway -- [--sizes 10000,100000] [--held 47] [--floor 10000]
+// [--only join,all]
 import { parseArgs } from 'node:util';
 import { timeFloor } from '../fleet/floor.js';
 import { timeIdleGates } from '../fleet/gates.js';
 import { benchPolicy, Rig } from '../fleet/rig.js';
-import { GatewayRig } from './rig.js';
+import { GatewayRig, sum } from './rig.js';
 import { JOINERS, Steps, WAVES } from './steps.js';
 
 const { values } = parseArgs({
@@ -13,14 +14,16 @@ const { values } = parseArgs({
     held: { type: 'string', default: '0' },
     // The size at which to time the bare Kubernetes writes, or 0.
     floor: { type: 'string', default: '10000' },
+    only: { type: 'string', default: 'crowd,join,warm,all,waves,pages,idle,reconnect,restart,gates' },
     lease: { type: 'string', default: '600' },
   },
 });
 const sizes = values.sizes.split(',').map(Number);
 const [held, floor, lease] = [values.held, values.floor, values.lease].map(Number);
+const wants = (step: string) => values.only.split(',').includes(step);
 const CASES = [
-  { title: 'All', waves: 1 },
-  { title: 'Ten waves', waves: WAVES },
+  { id: 'all', title: 'All', waves: 1 },
+  { id: 'waves', title: 'Ten waves', waves: WAVES },
 ];
 
 async function timeFloors(size: number) {
@@ -39,15 +42,16 @@ async function timeFloors(size: number) {
 }
 
 async function timeSize(size: number) {
-  const readySeconds = await rig.clone(size - rig.names.length - JOINERS - 1);
+  const joiners = [wants('crowd') && JOINERS, wants('join') && 1].filter(Boolean);
+  const readySeconds = await rig.clone(size - rig.names.length - sum(joiners));
   console.log(`A new hub is ready, with ${steps.policies} policies: ${readySeconds.toFixed(1)} s`);
-  await steps.join(JOINERS);
-  await steps.join(1);
-  await steps.deploy('All, to warm up', false);
-  for (const { title, waves } of CASES) await steps.deploy(title, waves > 1);
-  await steps.fleetPage();
-  await steps.idle(lease);
-  await steps.reconnect();
+  for (const count of joiners) await steps.join(count);
+  if (wants('warm')) await steps.deploy('All, to warm up', false);
+  if (wants('idle')) await steps.idle();
+  for (const { id, title, waves } of CASES) if (wants(id)) await steps.deploy(title, waves > 1);
+  if (wants('pages')) await steps.pages();
+  if (wants('reconnect')) await steps.reconnect();
+  if (wants('restart')) await steps.restartDatabase();
   steps.reportPeak();
 }
 
@@ -58,7 +62,7 @@ try {
   await rig.start();
   if (held > 0) await steps.hold(held);
   for (const size of sizes) await timeSize(size);
-  console.log(await timeIdleGates(rig));
+  if (wants('gates')) console.log(await timeIdleGates(rig));
 } finally {
   await rig.sandbox.stop();
 }

@@ -11,6 +11,8 @@ const IDLE_SECONDS = 60;
 /** What is timed on a fleet. Each step prints its figures. */
 export class Steps {
   policies = 0;
+  /** The cores that each part takes while the fleet is idle, once that has been measured at this size. */
+  #idle?: { size: number; cores: Record<string, number> };
 
   constructor(private readonly rig: GatewayRig) {}
 
@@ -46,22 +48,42 @@ export class Steps {
     if (staged) await this.#reportGates();
   }
 
-  async idle(leaseSeconds: number) {
+  async idle() {
     const { rig } = this;
     await rig.rest();
     const writes = await rig.etcdWrites();
-    const renewals = (rig.names.length * IDLE_SECONDS) / leaseSeconds;
-    await this.#measure('Idle, for each renewal', renewals, () => sleep(IDLE_SECONDS * 1000));
+    const cores = await this.#spent(() => sleep(IDLE_SECONDS * 1000)).then(({ seconds, cpu }) =>
+      mapParts(cpu, (spent) => spent / seconds),
+    );
+    this.#idle = { size: rig.names.length, cores };
+    console.log(`Idle, ${rig.names.length} clusters. Cores: ${listed(cores)}`);
     console.log(`Writes to etcd meanwhile: ${(await rig.etcdWrites()) === writes ? 'none' : 'some'}`);
   }
 
-  async fleetPage() {
+  async pages() {
     const { hub, api, names } = this.rig;
+    const headers = { authorization: `Bearer ${api.token()}` };
+    const read = async (path: string) => (await fetch(`${hub.url}/api/v1/${path}`, { headers })).json();
     await this.#measure("The dashboard's fleet page", names.length, async () => {
-      const headers = { authorization: `Bearer ${api.token()}` };
-      const { total } = await (await fetch(`${hub.url}/api/v1/fleet`, { headers })).json();
+      const { total } = await read('fleet');
       if (total !== names.length) throw new Error(`the fleet page counts ${total} clusters`);
     });
+    await this.#measure("One cluster's page, for each policy", this.policies, async () => {
+      const { policies } = await read(`clusters/${names.at(-1)}`);
+      const succeeded = policies.filter(({ rolloutStatus }) => rolloutStatus === 'Succeeded').length;
+      if (succeeded !== this.policies) throw new Error(`the cluster's page shows ${succeeded} successes`);
+    });
+  }
+
+  /** From when PostgreSQL answers again. */
+  async restartDatabase() {
+    const { rig } = this;
+    await rig.postgres.service.stop();
+    await eventually(async () => !(await fetch(`${rig.hub.url}/readyz`)).ok, PATIENCE);
+    await rig.postgres.service.start();
+    const startedMs = performance.now();
+    await rig.hubIsReady();
+    console.log(`PostgreSQL is restarted, and the hub is ready in: ${secondsSince(startedMs).toFixed(1)} s`);
   }
 
   /** One gateway after another. Two cores cannot stand in for 100,000 machines that all dial at once. */
@@ -75,7 +97,7 @@ export class Steps {
       await service.restart();
       emptyMebibytes += peakMebibytes(service.pid);
       await eventually(async () => (await rig.connected()) === rig.names.length, PATIENCE);
-      seconds.push(((performance.now() - startedMs) / 1000).toFixed(1));
+      seconds.push(secondsSince(startedMs).toFixed(1));
     }
     const mebibytes = sum(rig.gateways.map(({ service }) => peakMebibytes(service.pid)));
     const each = (((mebibytes - emptyMebibytes) * 1024) / rig.names.length).toFixed(0);
@@ -91,15 +113,20 @@ export class Steps {
 
   /** Prints the time that it takes, and each part's CPU time for each of `count` things. */
   async #measure(title: string, count: number, work: () => Promise<unknown>) {
-    const { rig } = this;
-    await rig.rest();
-    const [startedMs, before] = [performance.now(), rig.cpu()];
+    const size = this.rig.names.length;
+    await this.rig.rest();
+    const { seconds, cpu } = await this.#spent(work);
+    const each = (idle = {}) =>
+      listed(mapParts(cpu, (spent, part) => ((spent - (idle[part] ?? 0) * seconds) * 1000) / count));
+    console.log(`${title}, ${size} clusters: ${seconds.toFixed(1)} s. CPU ms each: ${each()}`);
+    if (this.#idle?.size === size) console.log(`  Less what idling takes: ${each(this.#idle.cores)}`);
+  }
+
+  async #spent(work: () => Promise<unknown>) {
+    const [startedMs, before] = [performance.now(), this.rig.cpu()];
     await work();
-    const seconds = ((performance.now() - startedMs) / 1000).toFixed(1);
-    const shares = Object.entries(rig.cpu()).map(
-      ([part, after]) => `${part} ${(((after - before[part]) * 1000) / count).toFixed(2)}`,
-    );
-    console.log(`${title}, ${rig.names.length} clusters: ${seconds} s. CPU ms each: ${shares.join(', ')}`);
+    const cpu = mapParts(this.rig.cpu(), (after, part) => after - before[part]);
+    return { seconds: secondsSince(startedMs), cpu };
   }
 
   /** By the log. The first gates are left out, since the writes that set later waves waiting run into them. */
@@ -114,4 +141,19 @@ export class Steps {
     );
     console.log(`Its last gates, from report to write: ${gaps.map(({ ms }) => ms).join(', ')} ms`);
   }
+}
+
+function secondsSince(startedMs: number) {
+  return (performance.now() - startedMs) / 1000;
+}
+
+function mapParts(parts: Record<string, number>, change: (value: number, part: string) => number) {
+  return Object.fromEntries(Object.entries(parts).map(([part, value]) => [part, change(value, part)]));
+}
+
+function listed(parts: Record<string, number>) {
+  const all = { ...parts, total: sum(Object.values(parts)) };
+  return Object.entries(all)
+    .map(([part, value]) => `${part} ${value.toFixed(2)}`)
+    .join(', ');
 }

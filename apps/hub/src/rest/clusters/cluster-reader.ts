@@ -1,7 +1,6 @@
 import { ForbiddenException, Inject, Injectable } from '@nestjs/common';
 import { compareNames, KINDS, type ManagedCluster } from '#api';
 import { allItems } from '#kube';
-import { placedClusters } from '#planner';
 import {
   clusterPolicy,
   clusterView,
@@ -83,18 +82,10 @@ export class ClusterReader {
   async #explained(placing: Placing): Promise<ClusterPolicy> {
     const { targeting, rollout: name, cluster, policy } = placing;
     const { namespace } = targeting;
-    const [clusters, planned] = await Promise.all([
-      this.views.clusters(namespace, name),
-      this.views.planned(`${namespace}/${name}`),
-    ]);
-    const position = clusters?.find((view) => view.name === cluster);
-    const { progress } = planned?.plan ?? {};
-    // A cluster of a set is listed twice if only some members are under an exception there.
-    const slot = (progress ? [...placedClusters(progress), ...progress.skipped, ...progress.excepted] : [])
-      .flatMap((each) => (each.cluster.name === cluster ? each.cluster.slots : []))
-      .find((each) => each.policy === policy);
+    const { rollout, position, slots } = (await this.views.placeOf(cluster, `${namespace}/${name}`)) ?? {};
+    const slot = slots?.find((each) => each.policy === policy);
     const replica = this.transport.of(`${namespace}/${policy}`).get(cluster);
     const explained = clusterPolicy(placing, position ?? {}, Date.now());
-    return { ...explained, ...standingOf(explained, { rollout: planned?.basis, position, slot, replica }) };
+    return { ...explained, ...standingOf(explained, { rollout, position, slot, replica }) };
   }
 }
