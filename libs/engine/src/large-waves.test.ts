@@ -55,3 +55,18 @@ it('gives a whole wave that regresses one new deadline', async () => {
   await after(0.1);
   expect(world.record.message).toMatch(/^Halted.* 1100 failures/);
 });
+
+it("shows a set's outcome on its members at once, though their counts are written seldom", async () => {
+  const world = new World();
+  await world.change(() => {
+    world.groups = ['first'];
+    for (const name of NAMES) world.join(name, 'first');
+    for (const name of ['web', 'api']) world.policies.set(name, { version: 'v1', enforces: true });
+  });
+  const member = () => world.store.get('Policy', 'ns/web').status.rolloutStatus;
+  await world.wait(1200);
+  expect(member()).toBe('Progressing');
+  world.clock.together(() => NAMES.forEach((name) => world.report(name, 'Compliant')));
+  await world.wait(1200);
+  expect(member()).toBe('Succeeded');
+});

@@ -216,6 +216,8 @@ export interface Queue {
   register(kind: string, handler: QueueHandler): void;
   enqueue(kind: string, key: string): void;
   enqueueAt(kind: string, key: string, timeMs: number): void;
+  /** Where hubs share the queue, has any of them run the key after the delay. Gives the function that cancels this. */
+  backUp?(kind: string, key: string, delayMs: number): (() => void) | undefined;
 }
 
 /** Whether the hub can see its store. What it could not see must not be held against a cluster. */

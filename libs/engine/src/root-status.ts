@@ -6,6 +6,7 @@ import {
   STAGED_REMOVAL_FINALIZER,
   type PolicySet,
   type RolloutOwnerKind,
+  type RolloutRecord,
 } from '#api';
 import type { FleetProgress } from '#planner';
 import { SEAL_ANNOTATION } from '#protocol';
@@ -13,7 +14,7 @@ import { EMPTY_SET, leastReady, missingMember, readinessOf, withReadiness } from
 import { policySetStatus, policyStatus, progressStatus, rowsOf, worstHeadline } from '#targeting';
 import type { Headline, Readiness, Row } from '#targeting';
 import type { DesiredState } from './desired-state.js';
-import { rolloutKey, splitKey, STATUS_WORK } from './keys.js';
+import { keyOf, rolloutKey, splitKey, STATUS_WORK } from './keys.js';
 import { withAgentCondition } from './agent-condition.js';
 import type { WriteSlices } from './write-slices.js';
 import type { RolloutViews } from './rollout-views.js';
@@ -73,13 +74,21 @@ export class RootStatus {
     });
     this.#follow('Policy', ports.desired.cached.Policy);
     this.#follow('PolicySet', ports.desired.cached.PolicySet);
+    ports.records.onChange((next, previous) => {
+      if (!next || gistOf(next.status) === gistOf(previous?.status)) return;
+      for (const key of this.#showing(keyOf(next))) this.#checkedAtMs.delete(key);
+    });
   }
 
-  /** Asks for the statuses that show a rollout: its owner's, and those of the members or the sets around it. */
   request(key: string): void {
+    for (const shown of this.#showing(key)) this.#schedule(shown);
+  }
+
+  /** The statuses that show a rollout: its owner's, and those of the members or the sets around it. */
+  #showing(key: string): string[] {
     const { namespace, name } = splitKey(key);
     const owner = rolloutOwner(name);
-    if (!owner) return;
+    if (!owner) return [];
     const sets = this.desiredState.objects.policySets(namespace);
     const set =
       owner.kind === 'PolicySet' ? sets.find(({ metadata }) => metadata.name === owner.name) : undefined;
@@ -87,8 +96,10 @@ export class RootStatus {
     const around = sets.filter(
       (other) => other === set || other.spec.policies.some((policy) => policies.includes(policy)),
     );
-    for (const policy of policies) this.#schedule(rolloutKey(namespace, 'Policy', policy));
-    for (const { metadata } of around) this.#schedule(rolloutKey(namespace, 'PolicySet', metadata.name));
+    return [
+      ...policies.map((policy) => rolloutKey(namespace, 'Policy', policy)),
+      ...around.map(({ metadata }) => rolloutKey(namespace, 'PolicySet', metadata.name)),
+    ];
   }
 
   /** A pass waits for its copies, and until it ends the record would go on saying that no cluster is placed. */
@@ -289,6 +300,12 @@ const NO_MEMBERS: Headline = {
   reason: 'NoClusters',
   message: 'No member of the set exists',
 };
+
+/** What every root that shows a rollout must show soon, however large the rollout is. */
+function gistOf(record: RolloutRecord | undefined): string {
+  const { rolloutUID, rolloutStatus, reason } = record ?? {};
+  return [rolloutUID, rolloutStatus, rolloutStatus === 'Failed' && reason].join();
+}
 
 function policiesOf(root: Root): string[] {
   return isSet(root) ? root.spec.policies : [root.metadata.name];

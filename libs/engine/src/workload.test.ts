@@ -36,20 +36,28 @@ it('has large rollouts take turns, and keeps no small one waiting', async () => 
 function largeFleet(records) {
   const clock = new VirtualClock(0);
   const memories = new Memories();
-  const [begun, ends, elsewhere] = [[], [], new Set()];
+  const [begun, ends, elsewhere, backups] = [[], [], new Set(), new Set()];
   const nameOf = (key) => key.replace('ns/policy-', '');
   const pass = (key) =>
     workload.passInTurn(key, () => new Promise((end) => (begun.push(nameOf(key)), ends.push(end))));
   const ports = {
     clock,
     transport: { of: () => ({ size: 100_000 }) },
-    records: { get: (key) => ({ status: { bookkeeping: {}, ...(records[nameOf(key)] ?? FINISHED) } }) },
-    queue: { enqueue: (_, key) => (elsewhere.has(nameOf(key)) ? undefined : void pass(key)) },
+    records: {
+      get: (key) => ({
+        status: { bookkeeping: {}, summary: SUMMARY, ...(records[nameOf(key)] ?? FINISHED) },
+      }),
+    },
+    queue: {
+      enqueue: (_, key) => (elsewhere.has(nameOf(key)) ? undefined : void pass(key)),
+      backUp: (_, key) => (backups.add(nameOf(key)), () => backups.delete(nameOf(key))),
+    },
   };
   const targeting = { reach: () => ({ clusters: { size: 0 } }) };
   const workload = new Workload(ports, { targeting: () => targeting }, memories);
   return {
     elsewhere,
+    backups,
     ask: (...names) => names.forEach((name) => void pass(`ns/policy-${name}`)),
     edit: (name) => (memories.of(`ns/policy-${name}`).interrupted = true),
     async order() {
@@ -63,14 +71,48 @@ function largeFleet(records) {
   };
 }
 
+const SUMMARY = { clusters: 100_000, toApply: 0, progressing: 1 };
+const NEWCOMERS = { bookkeeping: { newcomersOnly: true } };
 const FINISHED = { finishedAt: '2026-01-01T00:00:00Z' };
 
 it('lets a change go ahead of routine passes, and then makes each of those once, in order', async () => {
-  const fleet = largeFleet({ change: {}, joined: { bookkeeping: { newcomersOnly: true } } });
+  const fleet = largeFleet({ change: {}, joined: NEWCOMERS });
   fleet.ask('a', 'b', 'joined', 'edited', 'c', 'b', 'change');
   fleet.edit('edited');
   fleet.ask('edited');
   expect(await fleet.order()).toBe('a change edited b joined c');
+});
+
+it.each([
+  ['a member of a set', { reason: 'GovernedBySet', summary: { clusters: 0 } }, 'a b it'],
+  ['one that is rolled back', { reason: 'RolledBack' }, 'a b it'],
+  ['one that is halted', { reason: 'Halted' }, 'a it b'],
+  ["the rollback of newcomers' releases", { ...NEWCOMERS, reason: 'RollingBack' }, 'a it b'],
+  ['a widened placement', { ...NEWCOMERS, summary: { ...SUMMARY, toApply: 50_000 } }, 'a it b'],
+])('gives %s its place', async (_, record, order) => {
+  const fleet = largeFleet({ it: record });
+  fleet.ask('a', 'b', 'it');
+  expect(await fleet.order()).toBe(order);
+});
+
+it('keeps a backup of each pass for as long as it is postponed', async () => {
+  const fleet = largeFleet({});
+  fleet.ask('a', 'b', 'c', 'b');
+  expect([...fleet.backups].sort()).toEqual(['b', 'c']);
+  await fleet.order();
+  expect([...fleet.backups]).toEqual([]);
+});
+
+it('postpones passes again that were all called during an outage', async () => {
+  const fleet = largeFleet({});
+  const names = ['b', 'c', 'd', 'e'];
+  for (const name of names) fleet.elsewhere.add(name);
+  fleet.ask('a', ...names);
+  await fleet.order();
+  fleet.elsewhere.clear();
+  fleet.ask(...names);
+  expect([...fleet.backups]).toEqual(['d', 'e']);
+  expect(await fleet.order()).toBe('b c d e');
 });
 
 it('goes on with routine passes when another hub has taken one', async () => {

@@ -1,4 +1,4 @@
-import { rolloutOwner } from '#api';
+import { rolloutOwner, type RolloutRecord } from '#api';
 import { Allowances } from '#scheduling';
 import type { DesiredState } from './desired-state.js';
 import { ROLLOUT_WORK, splitKey } from './keys.js';
@@ -13,6 +13,8 @@ const SMALL = 5000;
 const REPLICAS_PER_BREATH = 5000;
 const BREATH_MS = 10;
 const CALL_AGAIN_MS = 1000;
+/** Longer than the routine line ever takes, or each backup would add a pass to it. */
+const BACKUP_MS = 600_000;
 
 /**
  * Has large rollouts take turns to be planned, so that a hub's memory does not grow with their number.
@@ -24,8 +26,9 @@ export class Workload {
   readonly #allowances = new Allowances(PLANNED_REPLICAS);
   /** The replicas of the routine passes that have, or wait for, a turn. */
   #routineReplicas = 0;
-  /** Routine passes that wait outside, oldest first, and those of them that have been called back. */
-  readonly #postponed = new Set<string>();
+  /** Routine passes that wait outside, oldest first, each with what drops its backup. */
+  readonly #postponed = new Map<string, (() => void) | undefined>();
+  /** Those that have been called back. */
   readonly #called = new Set<string>();
 
   constructor(
@@ -61,8 +64,11 @@ export class Workload {
     const share = this.#shareOf(key);
     const routine = share > SMALL && !this.#isAwaited(key) ? share : 0;
     const wasCalled = this.#called.delete(key);
-    if (routine > 0 && !wasCalled && this.#routineReplicas >= PLANNED_REPLICAS)
-      return void this.#postponed.add(key);
+    // One that was called goes before any that came meanwhile, but an outage may have left many called at once.
+    const room = (wasCalled ? 2 : 1) * PLANNED_REPLICAS;
+    this.#postponed.get(key)?.();
+    if (routine > 0 && this.#routineReplicas >= room)
+      return void this.#postponed.set(key, this.ports.queue.backUp?.(ROLLOUT_WORK, key, BACKUP_MS));
     this.#postponed.delete(key);
     this.#routineReplicas += routine;
     try {
@@ -74,8 +80,9 @@ export class Workload {
   }
 
   #callNext(): void {
-    const [key] = this.#postponed;
+    const [key] = this.#postponed.keys();
     if (key === undefined) return;
+    this.#postponed.get(key)?.();
     this.#postponed.delete(key);
     this.#called.add(key);
     this.ports.queue.enqueue(ROLLOUT_WORK, key);
@@ -87,8 +94,7 @@ export class Workload {
     const record = this.ports.records.get(key)?.status;
     const memory = this.memories.of(key);
     const nowMs = this.ports.clock.now();
-    if (!record || memory.interrupted || (!record.finishedAt && !record.bookkeeping.newcomersOnly))
-      memory.markAwaited(nowMs);
+    if (!record || memory.interrupted || isChangeUnderWay(record)) memory.markAwaited(nowMs);
     return nowMs < memory.awaitedUntilMs;
   }
 
@@ -107,4 +113,12 @@ export class Workload {
       Math.max(targeting.reach(policy).clusters.size, this.ports.transport.of(`${namespace}/${policy}`).size);
     return policies.reduce((sum, policy) => sum + sizeOf(policy), 0);
   }
+}
+
+/** A few newcomers are no change. A record with no clusters, as of a member of a set, never finishes. */
+function isChangeUnderWay({ finishedAt, reason, summary, bookkeeping }: RolloutRecord): boolean {
+  if (finishedAt || !summary?.clusters || reason === 'RolledBack') return false;
+  return (
+    !bookkeeping.newcomersOnly || reason === 'RollingBack' || summary.toApply + summary.progressing > SMALL
+  );
 }

@@ -14,7 +14,14 @@ export async function play(lines: { text: string; where: string }[]) {
     if (first === '=') await EXPECTATIONS[what](world, words, `${where}: ${text}`);
     else if (first === 'wait') await wait(world, parseDurationMs(what), where);
     else await world.change(() => text.split(' and ').forEach((command) => obey(world, command, where)));
+    await expectOneStory(world, where);
   }
+}
+
+/** A cluster's own page must say what the rollout's does, though it may be planned alone. */
+async function expectOneStory({ hub, key }, where) {
+  for (const view of (await hub?.engine.views.clusters(...key.split('/'))) ?? [])
+    expect((await hub.engine.views.placeOf(view.name, key)).position, where).toEqual(view);
 }
 
 function obey(world, command, where) {
@@ -119,7 +126,6 @@ const EXPECTATIONS = {
   },
   async clusters({ hub, key }, words, where) {
     const views = await hub.engine.views.clusters(...key.split('/'));
-    for (const view of views) expect((await hub.engine.views.placeOf(view.name, key)).position).toEqual(view);
     const statuses = views.map(({ name, rolloutStatus }) => [name, rolloutStatus]);
     expect(Object.fromEntries(statuses), where).toMatchObject(pairs(words));
   },

@@ -74,6 +74,12 @@ export class WorkQueue {
     this.#lane(kind)?.queue.addAt(key, timeMs);
   }
 
+  /** For work that only this process remembers. Gives the function that cancels the backup, if there is one. */
+  backUp(kind: string, key: string, delayMs: number): (() => void) | undefined {
+    const lane = this.#lane(kind);
+    return lane && this.backend.backUp?.(lane, key, delayMs);
+  }
+
   /** Enqueues every handler's keys. A hub that is not working drops its own: it sweeps when it begins. */
   sweep(): void {
     if (this.#state !== 'started') return;
