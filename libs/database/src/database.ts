@@ -109,6 +109,17 @@ export class Database {
     return { head: found.head, rows: found.rows ?? [] };
   }
 
+  /** The rows of a SELECT that takes the clusters after `$1`, one for each. Each page is from a snapshot of its own. */
+  async *pages<Row extends { cluster: string }>(select: string, size: number): AsyncIterable<Row[]> {
+    for (let after: string | undefined = ''; after !== undefined;) {
+      const { rows }: { rows: Row[] } = await this.read<Row>(`${select} ORDER BY cluster LIMIT ${size}`, [
+        after,
+      ]);
+      yield rows;
+      after = rows[size - 1]?.cluster;
+    }
+  }
+
   /**
    * Raises the counter, makes the changes and logs them. It is one statement, so the counter's lock is never held
    * while the server waits for this process.

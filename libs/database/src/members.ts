@@ -105,15 +105,8 @@ export class Members {
     return (await this.database.read<Member>(`${SELECT} WHERE cluster = ANY($1)`, [clusters])).rows;
   }
 
-  async *list(): AsyncIterable<Member[]> {
-    for (let after: string | undefined = ''; after !== undefined;) {
-      const { rows }: { rows: Member[] } = await this.database.read<Member>(
-        `${SELECT} WHERE cluster > $1 ORDER BY cluster LIMIT ${PAGE_ROWS}`,
-        [after],
-      );
-      yield rows;
-      after = rows[PAGE_ROWS - 1]?.cluster;
-    }
+  list(): AsyncIterable<Member[]> {
+    return this.database.pages(`${SELECT} WHERE cluster > $1`, PAGE_ROWS);
   }
 
   #writer<Input extends Keyed>(statement: Statement): (input: Input) => Promise<boolean> {

@@ -101,16 +101,8 @@ export class Replicas {
     return this.#manifests.add(cluster);
   }
 
-  /** Every cluster's manifest. Each page is from a snapshot of its own. */
-  async *manifests(): AsyncIterable<Manifest[]> {
-    for (let after: string | undefined = ''; after !== undefined;) {
-      const { rows }: { rows: Manifest[] } = await this.database.read<Manifest>(
-        `${MANIFESTS} WHERE cluster > $1 GROUP BY cluster ORDER BY cluster LIMIT ${PAGE_ROWS}`,
-        [after],
-      );
-      yield rows;
-      after = rows[PAGE_ROWS - 1]?.cluster;
-    }
+  manifests(): AsyncIterable<Manifest[]> {
+    return this.database.pages(`${MANIFESTS} WHERE cluster > $1 GROUP BY cluster`, PAGE_ROWS);
   }
 
   /** With their whole reports, in the order of cluster and name. What the selection leaves out is not restricted. */

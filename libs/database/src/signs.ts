@@ -58,15 +58,8 @@ export class Signs {
     return (await this.database.read<SignRow>(`${SELECT} AND cluster = ANY($1)`, [clusters])).rows;
   }
 
-  async *list(): AsyncIterable<SignRow[]> {
-    for (let after: string | undefined = ''; after !== undefined;) {
-      const { rows }: { rows: SignRow[] } = await this.database.read<SignRow>(
-        `${SELECT} AND cluster > $1 ORDER BY cluster LIMIT ${PAGE_ROWS}`,
-        [after],
-      );
-      yield rows;
-      after = rows[PAGE_ROWS - 1]?.cluster;
-    }
+  list(): AsyncIterable<SignRow[]> {
+    return this.database.pages(`${SELECT} AND cluster > $1`, PAGE_ROWS);
   }
 
   #renew(renewals: Renewal[]): Promise<({ before: SignOfLife } | undefined)[]> {
